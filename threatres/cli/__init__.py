@@ -2,15 +2,13 @@
 
 import atexit
 import gc
-import pkgutil
 import sys
-from importlib import import_module
 from io import TextIOWrapper
 
 import typer
 
-from threatres.cli import commands
 from threatres.cli.output import printable
+from threatres.features import FEATURES, import_all
 from threatres.model.errors import Refusal
 
 
@@ -24,8 +22,8 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+    for module in import_all(feature.commands for feature in FEATURES):
+        app.add_typer(module.app)
     return app
 
 

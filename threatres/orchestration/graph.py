@@ -1,17 +1,14 @@
-"""Assembles the definitions from the modules in `parts`."""
-
-import pkgutil
-from importlib import import_module
+"""Assembles the definitions from the assets of every feature."""
 
 import dagster as dg
 
-from threatres.orchestration import parts
+from threatres.features import FEATURES, import_all
 from threatres.settings.executor import ExecutorSettings
 from threatres.stages.workspace import Workspace
 
 
 def build_definitions(workspace: Workspace) -> dg.Definitions:
-    modules = (import_module(f"{parts.__name__}.{module.name}") for module in pkgutil.iter_modules(parts.__path__))
+    modules = import_all(feature.assets for feature in FEATURES)
     executor = dg.Definitions(executor=_executor(workspace.settings.section(ExecutorSettings)))
     return dg.Definitions.merge(executor, *(module.build(workspace) for module in modules))
 

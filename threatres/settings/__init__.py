@@ -1,23 +1,35 @@
-"""Where state lives, and `threatres.toml`. Each module of this package describes the table of its name."""
+"""Where state lives, and how `threatres.toml` is read. Each feature describes its own tables."""
 
 import os
-import pkgutil
 import tomllib
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from threatres.features import FEATURES
 from threatres.model.errors import Refusal
+
+# Settings name an environment variable and never hold the secret. The pattern refuses a URL pasted here by mistake.
+Variable = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
 
 
 class Section(BaseModel):
+    """A part of the settings file. An unknown key is refused."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-AnySection = TypeVar("AnySection", bound=BaseModel)
+class SettingsTable(Section):
+    """A top-level table of the settings file. Its feature also lists `table_name` in `features.py`."""
+
+    table_name: ClassVar[str]
+
+
+AnyModel = TypeVar("AnyModel", bound=BaseModel)
+AnyTable = TypeVar("AnyTable", bound=SettingsTable)
 
 
 def _default_home() -> Path:
@@ -47,17 +59,15 @@ class Settings(BaseSettings):
             tables = tomllib.loads(self.file.read_text("utf-8-sig")) if self.file.exists() else {}
         except ValueError as error:
             raise Refusal(f"{self.file}: {error}") from None
-        known = sorted(module.name for module in pkgutil.iter_modules(__path__))
+        known = sorted(name for feature in FEATURES for name in feature.settings_tables)
         for name in tables.keys() - known:
             raise Refusal(f"{self.file}: unknown table [{name}]; the tables are {', '.join(known)}")
         return tables
 
-    def section(self, model: type[AnySection]) -> AnySection:
-        """The table named after the module that defines `model`."""
-        name = model.__module__.rpartition(".")[2]
-        return self.validated(model, self.tables.get(name, {}), name)
+    def section(self, model: type[AnyTable]) -> AnyTable:
+        return self.validated(model, self.tables.get(model.table_name, {}), model.table_name)
 
-    def validated(self, model: type[AnySection], table: object, name: str) -> AnySection:
+    def validated(self, model: type[AnyModel], table: object, name: str) -> AnyModel:
         try:
             return model.model_validate(table)
         except ValidationError as error:

@@ -1,9 +1,11 @@
 from pydantic import NonNegativeFloat, PositiveInt
 
-from threatres.settings import Section
+from threatres.settings import SettingsTable
 
 
-class AlertSettings(Section):
+class AlertSettings(SettingsTable):
+    table_name = "alerts"
+
     drain_schedule: str = "*/5 * * * *"
     # Slack's limit, and within the others'.
     seconds_between_messages: NonNegativeFloat = 1

@@ -3,10 +3,8 @@ from typing import Annotated, Literal
 from pydantic import Field, PositiveFloat, RootModel
 
 from threatres.model.markings import Tlp
-from threatres.settings import Section
+from threatres.settings import Section, Variable
 
-# Settings name the variable and never hold the secret. The pattern refuses a URL pasted here by mistake.
-Variable = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
 Address = Annotated[str, Field(pattern=r"^[^\s@<>,]+@[^\s@<>,]+$")]
 
 

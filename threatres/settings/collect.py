@@ -2,10 +2,12 @@ from datetime import date
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
-from threatres.settings import Section
+from threatres.settings import SettingsTable
 
 
-class CollectSettings(Section):
+class CollectSettings(SettingsTable):
+    table_name = "collect"
+
     # No schedule, and no request to any source. Files still load.
     offline: bool = False
     # The first daily partition. When set, dated APIs are also asked for nothing older.

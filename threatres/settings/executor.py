@@ -1,10 +1,12 @@
 from typing import Literal
 
-from threatres.settings import Section
+from threatres.settings import SettingsTable
 
 
-class ExecutorSettings(Section):
+class ExecutorSettings(SettingsTable):
     """How Dagster's own runs execute. Commands always run in their own process."""
+
+    table_name = "executor"
 
     # Starting a process for each step costs far more than most steps do.
     kind: Literal["in_process", "multiprocess", "celery"] = "in_process"

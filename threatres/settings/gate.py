@@ -1,10 +1,12 @@
 from pydantic import Field
 
-from threatres.settings import Section
+from threatres.settings import SettingsTable
 
 
-class GateSettings(Section):
+class GateSettings(SettingsTable):
     """When a result is suspect, and waits for a person."""
+
+    table_name = "gate"
 
     min_reduction_percent: float = Field(0, ge=0, le=100)
     max_reduction_percent: float = Field(90, ge=0, le=100)

@@ -1,10 +1,12 @@
 from pydantic import Field, PositiveFloat
 
-from threatres.settings import Section
+from threatres.settings import SettingsTable
 
 
-class HealthSettings(Section):
+class HealthSettings(SettingsTable):
     """When a source counts as unwell."""
+
+    table_name = "health"
 
     # How long a live source may go without a good reply, beyond its own interval between requests.
     max_silence_hours: PositiveFloat = 26

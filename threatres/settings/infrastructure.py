@@ -3,7 +3,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field, FiniteFloat, PositiveInt
 
 from threatres.normalize.addresses import Key, parse_key
-from threatres.settings import Section
+from threatres.settings import Section, SettingsTable
 
 
 def _key(value: object) -> Key:
@@ -24,7 +24,9 @@ class CooccurrenceSettings(Section):
     checked_links: PositiveInt = 50
 
 
-class InfrastructureSettings(Section):
+class InfrastructureSettings(SettingsTable):
+    table_name = "infrastructure"
+
     # What the source `rdap` asks the registries about, when it is on.
     rdap: list[Annotated[Key, BeforeValidator(_key)]] = Field(default=[])
     cooccurrence: CooccurrenceSettings = CooccurrenceSettings()

@@ -4,8 +4,7 @@ from pydantic import Field, HttpUrl, PositiveFloat, PositiveInt
 
 from threatres.model.decisions import Tier
 from threatres.model.markings import Tlp
-from threatres.settings import Section
-from threatres.settings.channels import Variable
+from threatres.settings import Section, Variable
 
 
 class JudgeSettings(Section):

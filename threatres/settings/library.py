@@ -2,11 +2,13 @@ from typing import Annotated
 
 from pydantic import StringConstraints
 
-from threatres.settings import Section
+from threatres.settings import SettingsTable
 
 
-class LibrarySettings(Section):
+class LibrarySettings(SettingsTable):
     """The ids that the two authorities are asked for. Nothing from a user's documents is ever sent to them."""
+
+    table_name = "library"
 
     openlibrary: tuple[Annotated[str, StringConstraints(pattern=r"^OL[0-9]+[AWM]$")], ...] = ()
     wikidata: tuple[Annotated[str, StringConstraints(pattern=r"^Q[0-9]+$")], ...] = ()

@@ -1,10 +1,11 @@
 from pydantic import PositiveFloat
 
-from threatres.settings import Section
-from threatres.settings.channels import Variable
+from threatres.settings import SettingsTable, Variable
 
 
-class OperationsSettings(Section):
+class OperationsSettings(SettingsTable):
+    table_name = "operations"
+
     # The channel that hears of failed checks and runs. By default, the one called `operations` if there is one.
     channel: str | None = None
     # The environment variable with an address to call while the scheduler is alive.

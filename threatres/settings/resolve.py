@@ -1,10 +1,12 @@
 from pydantic import NonNegativeInt
 
 from threatres.model.rules import Rules
-from threatres.settings import Section
+from threatres.settings import SettingsTable
 
 
-class ResolveSettings(Section):
+class ResolveSettings(SettingsTable):
+    table_name = "resolve"
+
     domain_window_days: NonNegativeInt = Rules.domain_window_days
     name_window_days: NonNegativeInt = Rules.name_window_days
     disabled_rules: tuple[str, ...] = ()

@@ -6,8 +6,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, HttpUrl, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
 from threatres.model.markings import Reliability, Tlp
-from threatres.settings import Section
-from threatres.settings.channels import Variable
+from threatres.settings import Section, Variable
 
 FieldName = Literal[
     "source_id", "name", "alias", "domain", "actor", "country", "region", "sector",

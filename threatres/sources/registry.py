@@ -1,4 +1,4 @@
-"""Finds the sources: every `SOURCE` in a module of this package, those of other packages, and the user's."""
+"""Finds the sources: every `SOURCE` in the features' source packages, those of other packages, and the user's."""
 
 import pkgutil
 import re
@@ -8,12 +8,12 @@ from importlib import import_module
 from importlib.metadata import entry_points
 from typing import NamedTuple
 
-import threatres.sources
+from threatres.features import FEATURES, import_all
 from threatres.model.errors import NotFound, Refusal
 from threatres.settings import Settings
 from threatres.settings.collect import CollectSettings
 from threatres.settings.sources import OwnSourceSettings, SourceSettings
-from threatres.sources.declaration import Source
+from threatres.sources.declaration import INCIDENTS, Source
 from threatres.sources.own import own_source
 
 ENTRY_POINTS = "threatres.sources"
@@ -36,9 +36,16 @@ class Registry(NamedTuple):
 
 @cache
 def built_in() -> dict[str, Source]:
-    found = pkgutil.walk_packages(threatres.sources.__path__, "threatres.sources.")
-    declared = (getattr(import_module(module.name), "SOURCE", None) for module in found)
-    return {source.name: source for source in declared if source}
+    packages = import_all(feature.sources for feature in FEATURES)
+    modules = (
+        import_module(f"{package.__name__}.{module.name}")
+        for package in packages
+        for module in pkgutil.iter_modules(package.__path__)
+    )
+    declared = (getattr(module, "SOURCE", None) for module in modules)
+    # Catalogues come first wherever sources are listed.
+    ordered = sorted(filter(None, declared), key=lambda source: (source.group != INCIDENTS, source.group))
+    return {source.name: source for source in ordered}
 
 
 @cache

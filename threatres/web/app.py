@@ -1,19 +1,17 @@
-"""Builds the application from the modules of `pages` and `api`."""
+"""Builds the application from the pages and API routes of every feature."""
 
 import asyncio
 import getpass
-import pkgutil
 import zlib
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, closing
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 
+from threatres.features import FEATURES, import_all
 from threatres.model.access import User
 from threatres.model.errors import Refusal
 from threatres.model.hosts import is_loopback
@@ -24,7 +22,6 @@ from threatres.store.mentions import index_mentions
 from threatres.store.overview import tallies
 from threatres.store.pool import open_pool
 from threatres.store.stats import stats
-from threatres.web import api, pages
 from threatres.web.applier import Applier
 from threatres.web.context import current_user
 from threatres.web.errors import Problem, answer_errors
@@ -73,13 +70,14 @@ def create_app(workspace: Workspace, address: str = "127.0.0.1", names: Collecti
     app.state.applier = Applier(workspace.settings)
     app.state.owner = None if public else User(getpass.getuser())
     app.state.static_version = zlib.crc32(b"".join(file.read_bytes() for file in sorted(_STATIC.iterdir())))
+    pages = import_all(feature.pages for feature in FEATURES)
     app.state.navigation = sorted(
-        (module.NAV for module in modules(pages) if hasattr(module, "NAV")), key=lambda entry: entry.order
+        (module.NAV for module in pages if hasattr(module, "NAV")), key=lambda entry: entry.order
     )
-    for module in modules(pages):
+    for module in pages:
         signed_in = [] if getattr(module, "OPEN_TO_ALL", False) else [Depends(current_user)]
         app.include_router(module.router, dependencies=[*signed_in, Depends(check_form_token)], include_in_schema=False)
-    for module in modules(api):
+    for module in import_all(feature.api for feature in FEATURES):
         app.include_router(module.router, prefix=API, dependencies=[Depends(current_user)], responses=_PROBLEMS)
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_middleware(Guard, names=(address, *names), public=public)
@@ -95,7 +93,3 @@ def warm_up(app: FastAPI) -> None:
         app.state.memo(db, tallies, Tlp.RED)
         app.state.memo(db, stats, Tlp.RED)
         index_mentions(db)
-
-
-def modules(package: ModuleType) -> list[ModuleType]:
-    return [import_module(f"{package.__name__}.{module.name}") for module in pkgutil.iter_modules(package.__path__)]

@@ -8,6 +8,7 @@ import jinja2
 from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
+from threatres.features import FEATURES
 from threatres.model.access import Role
 from threatres.model.rules import EVENT_RULES, VICTIM_RULES
 from threatres.web import wording
@@ -16,7 +17,7 @@ from threatres.web.guard import CSRF_COOKIE, csrf_token
 _NOTICE_COOKIE = "threatres_notice"
 
 templates = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    loader=jinja2.FileSystemLoader([Path(__file__).parents[1] / feature.name / "templates" for feature in FEATURES]),
     autoescape=True,
     auto_reload=False,
     lstrip_blocks=True,

@@ -1,16 +1,18 @@
-"""One module for each group of sources, named after it, with a `RESOLVER`. `stages.resolve` runs them all alike."""
+"""What a feature provides to have a group of sources resolved: a `RESOLVER`, listed in `features.py`."""
 
-import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from threatres.features import FEATURES
 from threatres.model.decisions import Decision
 from threatres.model.entities import Grouping
 from threatres.model.records import Observation
 from threatres.stages.workspace import Workspace
 from threatres.store.database import Database, Row
 from threatres.store.resolves import Run
+
+_MODULES = {group: module for feature in FEATURES for group, module in feature.resolvers.items()}
 
 
 class Inputs(NamedTuple):
@@ -51,9 +53,9 @@ class Resolver(NamedTuple):
 
 
 def groups() -> list[str]:
-    return [module.name for module in pkgutil.iter_modules(__path__)]
+    return sorted(_MODULES)
 
 
 def resolver_of(group: str) -> Resolver:
-    resolver: Resolver = import_module(f"{__name__}.{group}").RESOLVER
+    resolver: Resolver = import_module(_MODULES[group]).RESOLVER
     return resolver

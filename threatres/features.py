@@ -1,0 +1,148 @@
+"""The one list of features.
+
+Each entry names the modules that a feature adds to the command line, the dashboard, the API and Dagster. They are
+given as text and imported only when needed, so that `threatres --help` loads neither Dagster nor FastAPI.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from types import ModuleType
+
+
+@dataclass(frozen=True)
+class Feature:
+    # The feature's folder. Its `templates` folder, if it has one, is searched for pages.
+    name: str
+    # The tables of threatres.toml that it reads.
+    settings_tables: tuple[str, ...] = ()
+    # Packages that are searched for modules with a `SOURCE`.
+    sources: tuple[str, ...] = ()
+    # Modules with a `RESOLVER`, by the group of sources that each resolves. The store keeps these group names.
+    resolvers: Mapping[str, str] = field(default_factory=dict)
+    # Modules with a Typer `app`.
+    commands: tuple[str, ...] = ()
+    # Modules with a FastAPI `router`, served under /api/v1.
+    api: tuple[str, ...] = ()
+    # Modules with a FastAPI `router`, and a `NAV` if the navigation links to them.
+    pages: tuple[str, ...] = ()
+    # Modules with `build(workspace)`, which returns Dagster definitions.
+    assets: tuple[str, ...] = ()
+    # Modules with `forget(db, names, mark)`, which takes redacted names out of the feature's own tables.
+    redactors: tuple[str, ...] = ()
+
+
+FEATURES = (
+    Feature(
+        "demo",
+        commands=("threatres.cli.commands.demo",),
+    ),
+    Feature(
+        "alerts",
+        commands=("threatres.cli.commands.alert", "threatres.cli.commands.watchlist"),
+        api=("threatres.web.api.watchlists",),
+        pages=("threatres.web.pages.watchlists",),
+        assets=("threatres.orchestration.parts.alerts",),
+        redactors=("threatres.store.alerts",),
+    ),
+    Feature(
+        "screening",
+        commands=("threatres.cli.commands.screen",),
+        pages=("threatres.web.pages.screening",),
+    ),
+    Feature(
+        "exports",
+        commands=("threatres.cli.commands.export",),
+        api=("threatres.web.api.export",),
+    ),
+    Feature(
+        "review",
+        settings_tables=("judges",),
+        commands=("threatres.cli.commands.decide", "threatres.cli.commands.explain", "threatres.cli.commands.judges"),
+        api=("threatres.web.api.decisions", "threatres.web.api.judges"),
+        pages=("threatres.web.pages.review", "threatres.web.pages.judges"),
+        assets=("threatres.orchestration.parts.judges",),
+    ),
+    Feature(
+        "library",
+        settings_tables=("library",),
+        sources=("threatres.sources.library",),
+        resolvers={"library": "threatres.stages.resolvers.library", "mentions": "threatres.stages.resolvers.mentions"},
+        commands=("threatres.cli.commands.library",),
+        api=("threatres.web.api.library",),
+        pages=("threatres.web.pages.library",),
+        assets=("threatres.orchestration.parts.library",),
+    ),
+    Feature(
+        "infrastructure",
+        settings_tables=("infrastructure",),
+        sources=("threatres.sources.infrastructure",),
+        resolvers={"infrastructure": "threatres.stages.resolvers.infrastructure"},
+        commands=("threatres.cli.commands.lookup",),
+        api=("threatres.web.api.lookup",),
+        pages=("threatres.web.pages.lookup",),
+        assets=("threatres.orchestration.parts.infrastructure",),
+    ),
+    Feature(
+        "incidents",
+        settings_tables=("resolve",),
+        sources=("threatres.sources.catalogues",),
+        resolvers={"incidents": "threatres.stages.resolvers.incidents"},
+        commands=("threatres.cli.commands.find", "threatres.cli.commands.stats", "threatres.cli.commands.dedupe"),
+        api=("threatres.web.api.details", "threatres.web.api.events", "threatres.web.api.overview"),
+        pages=("threatres.web.pages.details", "threatres.web.pages.overview", "threatres.web.pages.search"),
+        assets=("threatres.orchestration.parts.incidents",),
+    ),
+    Feature(
+        "threats",
+        sources=("threatres.sources.threats",),
+        resolvers={"actors": "threatres.stages.resolvers.actors"},
+        commands=("threatres.cli.commands.entities",),
+        api=("threatres.web.api.entities",),
+        pages=("threatres.web.pages.entities", "threatres.web.pages.settings"),
+        assets=("threatres.orchestration.parts.actors",),
+    ),
+    Feature(
+        "operations",
+        settings_tables=("operations",),
+        commands=("threatres.cli.commands.accounts", "threatres.cli.commands.db"),
+        api=("threatres.web.api.redactions",),
+        pages=("threatres.web.pages.account",),
+        assets=("threatres.orchestration.parts.operations",),
+    ),
+    # The shared folders and the shells add their parts in the same way.
+    Feature("channels", settings_tables=("alerts", "channels")),
+    Feature(
+        "resolution",
+        settings_tables=("gate",),
+        commands=("threatres.cli.commands.resolve",),
+        assets=("threatres.orchestration.parts.resolving",),
+    ),
+    Feature(
+        "collect",
+        settings_tables=("collect", "health"),
+        commands=("threatres.cli.commands.collect", "threatres.cli.commands.status"),
+        api=("threatres.web.api.sources",),
+        pages=("threatres.web.pages.sources",),
+        assets=("threatres.orchestration.parts.raw", "threatres.orchestration.parts.inbox"),
+    ),
+    Feature("sources", settings_tables=("sources",)),
+    Feature("store", settings_tables=("storage",)),
+    Feature(
+        "web",
+        commands=("threatres.cli.commands.serve",),
+        api=("threatres.web.api.schema",),
+        pages=("threatres.web.pages.signin", "threatres.web.pages.reference"),
+    ),
+    Feature(
+        "orchestration",
+        settings_tables=("executor",),
+        commands=("threatres.cli.commands.dagster",),
+        assets=("threatres.orchestration.abandoned",),
+    ),
+)
+
+
+def import_all(names_by_feature: Iterable[Iterable[str]]) -> list[ModuleType]:
+    """Import one kind of module for every feature, as in `import_all(feature.pages for feature in FEATURES)`."""
+    return [import_module(name) for names in names_by_feature for name in names]
