@@ -1,7 +1,7 @@
 """Threat entities on the real feeds, and decisions, previews and the audit on invented incidents."""
 
 from benchmarks.harness import Bench
-from threatres.stages.decide import OWNER
+from threatres.model.access import OWNER
 from threatres.store import review, threats
 from threatres.store.database import column, rows
 

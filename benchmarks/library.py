@@ -12,8 +12,9 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from benchmarks.harness import SMALL, Bench
+from threatres.model.groups import LIBRARY
 from threatres.model.ids import record_id
-from threatres.model.library import LIBRARY, MENTIONS, PERSON, WORK
+from threatres.model.library import MENTIONS, PERSON, WORK
 from threatres.model.records import Observation, Record
 from threatres.normalize.people import person_name
 from threatres.resolve.library import Library, resolve_library

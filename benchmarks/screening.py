@@ -15,9 +15,10 @@ from zlib import crc32
 from benchmarks.harness import Bench
 from threatres.alert.findings import Finding
 from threatres.alert.suppliers import Supplier, read_supplier
+from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
 from threatres.model.records import Parsed, Record
-from threatres.sources.declaration import INCIDENTS, Source
+from threatres.sources.declaration import Source
 from threatres.stages.load import Loader
 from threatres.stages.matching import Matched
 from threatres.stages.normalize import normalize_observations

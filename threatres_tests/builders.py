@@ -4,8 +4,9 @@ import json
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from threatres.model.groups import INCIDENTS
 from threatres.model.records import REPORT, Parsed, Record
-from threatres.sources.declaration import INCIDENTS, Source
+from threatres.sources.declaration import Source
 from threatres.stages.load import Loader
 from threatres.stages.normalize import normalize_observations
 from threatres.stages.resolve import resolve_group

@@ -8,9 +8,9 @@ from threatres.alert.findings import earliest
 from threatres.alert.incidents import Incident
 from threatres.alert.lifecycle import Change, News
 from threatres.alert.messages import Message, one_line
+from threatres.model.caveats import CAVEAT
 from threatres.model.markings import Tlp, strictest
 
-CAVEAT = "threatres repeats what public catalogues state. It does not verify that an incident happened."
 _CLAIM_CAVEAT = (
     "This is a claim by a criminal group, as catalogues repeat it. No filing that threatres holds confirms it."
 )

@@ -27,7 +27,7 @@ def judge(author: str | None, reason: str = "") -> Judge:
 
 def decided(act: Callable[["Database"], "Action"], as_json: bool) -> None:
     """Store a decision, resolve again, and report the entities that came of it."""
-    from threatres.stages.decide import apply
+    from threatres.stages.applying import apply
     from threatres.store.decisions import entities_decided
 
     workspace = open_workspace()

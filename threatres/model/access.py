@@ -32,3 +32,7 @@ class User:
 
     def cleared_for(self, marking: str) -> bool:
         return TLP_RANK[Tlp(marking)] <= TLP_RANK[self.clearance]
+
+
+# Whoever runs a command has the store's files, and so may see and do everything.
+OWNER = User("owner")

@@ -1,8 +1,5 @@
 """The entity and link types of infrastructure. Each of its records names its entity in the field `key`."""
 
-# The asset group, and the scope of its resolver.
-INFRASTRUCTURE = "infrastructure"
-
 ADDRESS = "address"
 NETWORK = "network"
 ASN = "asn"

@@ -2,8 +2,6 @@
 
 from enum import StrEnum
 
-# The asset group, and the source that takes a user's own files.
-LIBRARY = "library"
 # Raise this when a change to the library's rules can change a stored result.
 LIBRARY_RULES_VERSION = 1
 

@@ -1,7 +1,5 @@
 """The words for threat entities: actors, malware, tools and the other STIX objects."""
 
-# The group of their sources.
-ACTORS = "actors"
 # The owning group that every user is in.
 EVERYONE = "everyone"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from threatres.model.library import LIBRARY
+from threatres.model.groups import LIBRARY
 from threatres.orchestration.pipeline import import_files
 from threatres.orchestration.runner import Outcome, materialize
 from threatres.sources.library import countries

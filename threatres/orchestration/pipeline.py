@@ -9,7 +9,7 @@ from typing import Any
 import dagster as dg
 
 from threatres.model.errors import Refusal
-from threatres.model.threats import ACTORS
+from threatres.model.groups import ACTORS
 from threatres.orchestration.common import raw_key, stages
 from threatres.orchestration.resolving import ACCEPT_JOB, REBUILD_JOB
 from threatres.orchestration.runner import Outcome, materialize

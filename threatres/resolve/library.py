@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import Edge, Grouping
-from threatres.model.library import AUTHORSHIP, CONCEPT, LIBRARY, PERSON, PLACE, PROPOSED_AUTHOR, TEXT, WORK
+from threatres.model.groups import LIBRARY
+from threatres.model.library import AUTHORSHIP, CONCEPT, PERSON, PLACE, PROPOSED_AUTHOR, TEXT, WORK
 from threatres.model.records import Fields, Observation
 from threatres.normalize.people import is_person
 from threatres.normalize.works import title_key

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from threatres.model.entities import Description
-from threatres.model.library import AUTHORITY_IDS, LIBRARY
+from threatres.model.groups import LIBRARY
+from threatres.model.library import AUTHORITY_IDS
 from threatres.model.markings import TLP_RANK, Tlp, strictest
 from threatres.model.records import Fields, Observation
 from threatres.normalize.people import person_name

@@ -6,12 +6,11 @@ from datetime import date
 from urllib.parse import urlsplit
 
 from threatres.model.errors import BadPayload
+from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Reliability, Tlp
 from threatres.model.records import Kind, Parsed
 from threatres.normalize.unpack import MAX_BYTES
 from threatres.settings import Settings
-
-INCIDENTS = "incidents"
 
 
 @dataclass(frozen=True)

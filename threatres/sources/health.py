@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 from statistics import median, median_low
 from typing import Any, NamedTuple
 
+from threatres.model.groups import INCIDENTS
 from threatres.settings.health import HealthSettings
-from threatres.sources.declaration import INCIDENTS, Source
+from threatres.sources.declaration import Source
 from threatres.sources.periods import LATEST
 
 ASPECTS = ("fetch", "freshness", "volume", "fill", "fields", "quarantine", "periods")

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from threatres.features import FEATURES, import_all
 from threatres.model.errors import NotFound, Refusal
+from threatres.model.groups import INCIDENTS
 from threatres.settings import Settings
 from threatres.settings.collect import CollectSettings
 from threatres.settings.sources import OwnSourceSettings, SourceSettings
-from threatres.sources.declaration import INCIDENTS, Source
+from threatres.sources.declaration import Source
 from threatres.sources.own import own_source
 
 ENTRY_POINTS = "threatres.sources"

@@ -13,9 +13,9 @@ from threatres.alert.lifecycle import Since, advance
 from threatres.alert.messages import Message
 from threatres.alert.wording import Wording
 from threatres.model.errors import Refusal
+from threatres.model.groups import INCIDENTS
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.settings.alerts import AlertSettings
-from threatres.sources.declaration import INCIDENTS
 from threatres.stages.channels import find_channel
 from threatres.stages.watchlists import Watched, changing, watch
 from threatres.stages.workspace import Workspace

@@ -4,18 +4,16 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from threatres.model.access import User
+from threatres.model.access import OWNER, User
 from threatres.model.decisions import Decision, Judge, Verdict
 from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound, Refusal
+from threatres.model.groups import ACTORS
 from threatres.model.ids import parse_id
-from threatres.model.threats import ACTORS
-from threatres.stages.workspace import Workspace
 from threatres.store import decisions, review
 from threatres.store.database import Database
 from threatres.store.decisions import Held
 
-OWNER = User("owner")
 # An unmerge stores a decision for each pair that it parts.
 MAX_PAIRS = 20_000
 MAX_ALIAS_LENGTH = 300
@@ -121,16 +119,6 @@ def undo(db: Database, action: str, judge: Judge, user: User = OWNER) -> Action:
     if not scopes:
         raise Refusal(f"{action} is undone already")
     return Action(action, scopes[0])
-
-
-def apply(workspace: Workspace, scope: str) -> str | None:
-    """Resolve a group again. Returns why the result is held, if it is."""
-    from threatres.stages.normalize import normalize_observations
-    from threatres.stages.resolve import resolve_group
-
-    # Reports that came in meanwhile are published too, and search must find them.
-    normalize_observations(workspace)
-    return resolve_group(workspace, scope).held_because
 
 
 def _entity(db: Database, wanted: str, entity_type: str | None, user: User) -> Held:

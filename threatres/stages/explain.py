@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from threatres.model.access import User
+from threatres.model.access import OWNER, User
 from threatres.model.entities import DECLINED, EVENT, VICTIM, Grouping
 from threatres.model.errors import NotFound
 from threatres.model.records import REPORT, Observation
@@ -14,12 +14,10 @@ from threatres.stages.normalize import as_report
 from threatres.stages.workspace import Workspace
 from threatres.store import decisions, fetches, placements
 from threatres.store.database import Database, Row, snapshot
-from threatres.store.details import current_id
-
-_OWNER = User("")
+from threatres.store.records import current_id
 
 
-def explain(workspace: Workspace, db: Database, left: str, right: str, user: User = _OWNER) -> Row:
+def explain(workspace: Workspace, db: Database, left: str, right: str, user: User = OWNER) -> Row:
     """Takes ids of records or entities. A verdict has `type`, `merged`, `reason`, and `steps` of rule and evidence."""
     with snapshot(db):
         pair = [_find(db, text, user) for text in (left, right)]

@@ -5,12 +5,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 
-from threatres.model.access import User
+from threatres.model.access import OWNER, User
 from threatres.model.decisions import Decision
 from threatres.model.errors import Refusal
 from threatres.resolve.judging import CONTESTED, Answer, Case, agreement, decision, expected_answer, score
 from threatres.settings.judges import JudgeSettings
-from threatres.stages.decide import OWNER
 from threatres.stages.panel import Hearing, Panel, configured_judges
 from threatres.stages.workspace import Workspace
 from threatres.store import decisions, review

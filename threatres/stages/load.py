@@ -10,7 +10,7 @@ from threatres.model.errors import BadPayload, Refusal
 from threatres.model.memory import without_collector
 from threatres.model.records import Parsed
 from threatres.sources.declaration import Source
-from threatres.stages.redact import uphold_tombstones
+from threatres.stages.tombstones import uphold_tombstones
 from threatres.stages.workspace import Workspace
 from threatres.store import fetches, observations
 from threatres.store.database import Database

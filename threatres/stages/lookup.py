@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from threatres.model.errors import Refusal
-from threatres.model.infrastructure import ADDRESS, ASN, CO_OCCURS, DOMAIN, INFRASTRUCTURE, KNOWN_VICTIM, NETWORK
+from threatres.model.groups import INFRASTRUCTURE
+from threatres.model.infrastructure import ADDRESS, ASN, CO_OCCURS, DOMAIN, KNOWN_VICTIM, NETWORK
 from threatres.model.lookup import Answer, Lookup, Statement
 from threatres.model.markings import Tlp
 from threatres.normalize.addresses import Key, parse_key

@@ -6,14 +6,14 @@ from hashlib import sha256
 from typing import Any
 
 from threatres.model.entities import Link
-from threatres.model.infrastructure import ADDRESS, CO_OCCURS, INFRASTRUCTURE, KNOWN_VICTIM
+from threatres.model.groups import INCIDENTS, INFRASTRUCTURE
+from threatres.model.infrastructure import ADDRESS, CO_OCCURS, KNOWN_VICTIM
 from threatres.normalize.addresses import Key
 from threatres.relate.cooccurrence import Pair, Pool, co_occurring, pool_of
 from threatres.relate.holders import victim_links
 from threatres.resolve.gate import population_shift
 from threatres.settings.gate import GateSettings
 from threatres.settings.infrastructure import InfrastructureSettings
-from threatres.sources.declaration import INCIDENTS
 from threatres.stages.workspace import Workspace
 from threatres.store import entities, infrastructure, lookup
 from threatres.store.database import Database, Row, exclusive, snapshot

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from hashlib import sha256
 from typing import Any
 
+from threatres.model.groups import INCIDENTS
 from threatres.model.memory import without_collector
 from threatres.resolve.gate import population_shift
 from threatres.resolve.preview import compare
 from threatres.settings.gate import GateSettings
-from threatres.sources.declaration import INCIDENTS
 from threatres.stages.resolvers import Inputs, Result, groups, resolver_of
 from threatres.stages.workspace import Workspace
 from threatres.store import decisions, entities, fetches, lineage, observations

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from threatres.alert.matching import HIT, POSSIBLE
 from threatres.alert.results import CLEAR, UNCHECKED, Result, result
 from threatres.alert.sheets import Columns, beside, read_supplier_sheet
-from threatres.alert.wording import CAVEAT
 from threatres.export.sheets import NOTES_COLUMN
+from threatres.model.caveats import CAVEAT
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp, strictest
 from threatres.model.memory import without_collector

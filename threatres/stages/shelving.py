@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from threatres.model.errors import Refusal
-from threatres.model.library import LIBRARY
+from threatres.model.groups import LIBRARY
 from threatres.sources.library import openlibrary, wikidata
 
 _HEAD_BYTES = 2**18

@@ -5,19 +5,19 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from threatres.model.access import User
+from threatres.model.access import OWNER, User
 from threatres.model.decisions import Judge
 from threatres.model.errors import Refusal
+from threatres.model.groups import ACTORS
 from threatres.model.ids import parse_id, record_id
 from threatres.model.markings import TLP_RANK, Reliability, Tlp
-from threatres.model.threats import ACTORS, UNIFIED
+from threatres.model.threats import UNIFIED
 from threatres.model.unification import Edit, Rule
 from threatres.model.validation import validated
 from threatres.normalize.dates import parse_date
 from threatres.sources.declaration import Source
 from threatres.sources.registry import built_in
 from threatres.sources.threats.own import EDITS, own_source
-from threatres.stages.decide import OWNER
 from threatres.stages.load import Loader
 from threatres.stages.resolve import preview_group, resolve_group
 from threatres.stages.workspace import Workspace

@@ -20,7 +20,7 @@ from threatres.stages.screen import ADDED_COLUMNS, ALL_FOUND
 from threatres.stages.workspace import Workspace
 from threatres.store import watchlists
 from threatres.store.database import Database, Row, exclusive, snapshot
-from threatres.store.details import current_id
+from threatres.store.records import current_id
 from threatres.store.watchlists import Listed
 
 _NAME = re.compile(r"\w[\w .-]{0,63}")

@@ -1,9 +1,8 @@
 """What a reader may see."""
 
 from threatres.model.access import User
-from threatres.model.library import LIBRARY
+from threatres.model.groups import ACTORS, LIBRARY
 from threatres.model.markings import Tlp
-from threatres.model.threats import ACTORS
 from threatres.store.database import Database, Row, column, value
 
 # Conditions on `entities e` and `observations o`, which take the parameters that `reader` gives.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from threatres.model.access import User
+from threatres.model.access import OWNER, User
 from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound
 from threatres.model.filters import EventFilter
@@ -13,23 +13,12 @@ from threatres.store import threats
 from threatres.store.clearance import VISIBLE_ENTITY, VISIBLE_OBSERVATION, reader
 from threatres.store.database import Database, Row, row, rows, snapshot, value
 from threatres.store.filters import described, select_events
+from threatres.store.records import OBSERVATIONS, current_id, record
 
-RECORD = "record"
-_OWNER = User("")
 _MOST_LINKS = 200
-_OBSERVATIONS = """select o.seq, o.record_id, o.source, s.title as source_title, s.kind, s.licence, s.credit,
-        s.reliability, o.fields, o.collected_at, o.payload, seen.first_seen, seen.last_seen, seen.times_seen,
-        (select location from fetches f where (f.source, f.payload) = (o.source, o.payload) order by id limit 1)
-    from observations o join sources s on s.name = o.source join sightings seen on seen.seq = o.seq"""
 
 
-def current_id(db: Database, text: str) -> str:
-    """The id itself, or the one that it redirects to."""
-    wanted = parse_id(text)
-    return str(value(db, "select redirect from retired_ids where id = %s", [wanted]) or wanted)
-
-
-def show(db: Database, text: str, user: User = _OWNER, most_records: int | None = None) -> Row:
+def show(db: Database, text: str, user: User = OWNER, most_records: int | None = None) -> Row:
     """What the user may not see is reported exactly as what is not there."""
     asked = parse_id(text)
     with snapshot(db):
@@ -42,7 +31,7 @@ def show(db: Database, text: str, user: User = _OWNER, most_records: int | None 
     return found if found["id"] == asked else {**found, "redirected_from": asked}
 
 
-def entity(db: Database, entity_id: str, user: User = _OWNER, most_records: int | None = None) -> Row | None:
+def entity(db: Database, entity_id: str, user: User = OWNER, most_records: int | None = None) -> Row | None:
     parameters: Row = reader(db, user) | {"id": entity_id, "most": most_records}
     query = f"""select id, type, title, tlp, sources, records, golden, provenance, changed_at,
         {VISIBLE_ENTITY} as visible from entities e where id = %(id)s"""
@@ -57,7 +46,7 @@ def entity(db: Database, entity_id: str, user: User = _OWNER, most_records: int 
         db,
         f"""select o.*, m.rule, m.matched, m.evidence
         from (select m.* from {members} and {VISIBLE_OBSERVATION} {order} limit %(most)s) m
-        join ({_OBSERVATIONS}) o on o.seq = m.observation {order}""",
+        join ({OBSERVATIONS}) o on o.seq = m.observation {order}""",
         parameters,
     )
     if found["type"] == EVENT:
@@ -123,26 +112,6 @@ def _links(db: Database, parameters: Row) -> list[Row]:
         order by l.confidence desc, e.id limit {_MOST_LINKS}""",
         parameters,
     )
-
-
-def record(db: Database, record_id: str, user: User = _OWNER) -> Row | None:
-    """Every version of one record, with the one that counts first."""
-    parameters = reader(db, user) | {"id": record_id}
-    order = "order by exists (select from superseded x where x.seq = o.seq), o.seq desc"
-    versions = rows(db, f"{_OBSERVATIONS} where o.record_id = %(id)s and {VISIBLE_OBSERVATION} {order}", parameters)
-    if not versions:
-        return None
-    placed = f"""select e.type, e.id from members m join entities e on e.id = m.entity_id
-        where m.record_id = %(id)s and {VISIBLE_ENTITY} order by 1"""
-    fields = versions[0]["fields"]
-    return {
-        "id": record_id,
-        "type": RECORD,
-        "title": str(fields.get("name") or fields.get("title") or record_id),
-        "entities": dict(db.execute(placed, parameters).fetchall()),
-        "skipped": value(db, "select reason from skips where id = %(id)s", parameters),
-        "observations": versions,
-    }
 
 
 def _events(db: Database, user: User, column: str, wanted: str) -> list[Row]:

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from threatres.model.groups import LIBRARY
 from threatres.model.ids import record_id
-from threatres.model.library import CONCEPT, LIBRARY, MENTIONS, PERSON, PLACE, TEXT, WORK, WRITTEN_BY
+from threatres.model.library import CONCEPT, MENTIONS, PERSON, PLACE, TEXT, WORK, WRITTEN_BY
 from threatres.model.records import Observation
 from threatres.model.threats import ALIASED_TYPES, TOOL
 from threatres.store.database import Database, Row, rows, value

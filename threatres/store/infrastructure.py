@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 from threatres.model.entities import VICTIM
+from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.infrastructure import (
     ADDRESS,
     ASN,
     CO_OCCURS,
     CONTACT,
     DOMAIN,
-    INFRASTRUCTURE,
     NETWORK,
     ORGANISATION,
     TYPES,

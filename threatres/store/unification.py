@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
+from threatres.model.groups import ACTORS
 from threatres.model.records import Observation
-from threatres.model.threats import ACTORS
 from threatres.model.unification import Rule, RuleVersion
 from threatres.store.database import Database
 from threatres.store.observations import last_observation

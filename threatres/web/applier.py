@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from threatres.model.errors import Refusal
 from threatres.settings import Settings
-from threatres.stages import decide
+from threatres.stages.applying import apply
 from threatres.stages.workspace import Workspace
 
 _log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ class Outcome(NamedTuple):
 
 def apply_here(settings: Settings, scope: str) -> str | None:
     # The settings file is read again, so that this resolve follows the same rules as the pipeline's next.
-    return decide.apply(Workspace(Settings(home=settings.home, database_url=settings.database_url)), scope)
+    return apply(Workspace(Settings(home=settings.home, database_url=settings.database_url)), scope)
 
 
 def _apply_in_own_process(settings: Settings, scope: str) -> str | None:

@@ -6,9 +6,10 @@ import pytest
 
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.errors import NotFound, Refusal
+from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
 from threatres.model.records import Parsed, Record
-from threatres.sources.declaration import INCIDENTS, Source
+from threatres.sources.declaration import Source
 from threatres.stages import alerts as stage
 from threatres.stages.alerts import raise_alerts
 from threatres.stages.load import Loader

@@ -6,8 +6,8 @@ import pytest
 from threatres.export.sheets import sheet_chunks
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.errors import Refusal
+from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
-from threatres.sources.declaration import INCIDENTS
 from threatres.stages.screen import screen
 from threatres.store import decisions
 from threatres.store.database import value

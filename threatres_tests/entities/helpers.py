@@ -4,13 +4,13 @@ import json
 from datetime import UTC, datetime
 from itertools import count
 
+from threatres.model.access import OWNER
 from threatres.model.decisions import Judge
+from threatres.model.groups import ACTORS
 from threatres.model.ids import make_id, record_id
 from threatres.model.records import Observation
-from threatres.model.threats import ACTORS
 from threatres.model.unification import Rule, RuleVersion
 from threatres.resolve.threats.unify import unify
-from threatres.stages.decide import OWNER
 from threatres.stages.load import Loader
 from threatres.stages.resolve import resolve_group
 from threatres.stages.unification import declare_source

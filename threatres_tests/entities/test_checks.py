@@ -7,6 +7,7 @@ from threatres.orchestration.instance import open_instance
 from threatres.resolve.gate import Change, suspicion
 from threatres.settings.gate import GateSettings
 from threatres.stages import decide
+from threatres.stages.applying import apply
 from threatres.store.database import column, value
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.entities.helpers import ANALYST, entity_of
@@ -95,7 +96,7 @@ def test_a_first_run_a_new_source_and_a_decision_are_not_suspect(workspace, db, 
     resolve(bounded, accept=True)
     # One merge of victims joins ten pairs of events.
     merged = decide.merge(db, [entity_of(db, "victim")[name] for name in NAMES[:2]], ANALYST)
-    assert decide.apply(configure(""), merged.scope) is None
+    assert apply(configure(""), merged.scope) is None
 
 
 def test_new_settings_wait_for_acceptance_however_little_they_regroup(workspace, db, configure):

@@ -4,13 +4,14 @@ from itertools import combinations
 import psycopg
 import pytest
 
+from threatres.model.access import OWNER
 from threatres.model.decisions import Decision, Judge, Tier, Verdict
 from threatres.model.errors import NotFound, Refusal
+from threatres.model.groups import INCIDENTS
 from threatres.model.ids import record_id
-from threatres.sources.declaration import INCIDENTS
 from threatres.stages import decide
+from threatres.stages.applying import apply
 from threatres.stages.audit import audit_lineage
-from threatres.stages.decide import OWNER
 from threatres.stages.resolve import resolve_group
 from threatres.stages.watchlists import import_watchlist
 from threatres.store import review
@@ -42,7 +43,7 @@ def victims(workspace, db):
 
 
 def applied(workspace, action):
-    assert decide.apply(workspace, action.scope) is None
+    assert apply(workspace, action.scope) is None
     assert audit_lineage(workspace)["violations"] == 0
     return action.id
 
@@ -115,7 +116,7 @@ def test_whichever_record_is_taken_out_the_others_stay_together(workspace, db, v
         taken = applied(workspace, decide.unmerge(db, [record_id(source, "alder")], ANALYST, entity_type))
         assert sizes(db, entity_type) == [1, 2, 3]
         assert review.queue(db, OWNER) == []
-        decide.apply(workspace, decide.undo(db, taken, ANALYST).scope)
+        apply(workspace, decide.undo(db, taken, ANALYST).scope)
     applied(workspace, decide.unmerge(db, [entity_of(db, entity_type)[ALDER]], ANALYST))
     assert sizes(db, entity_type) == [1, 1, 1, 3]
     applied(workspace, decide.merge(db, [record_id(source, "alder") for source in "abc"], ANALYST, entity_type))

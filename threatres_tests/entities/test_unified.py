@@ -2,15 +2,15 @@ from datetime import date, timedelta
 
 import pytest
 
-from threatres.model.access import User
+from threatres.model.access import OWNER, User
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.filters import EventFilter
+from threatres.model.groups import ACTORS
 from threatres.model.markings import Tlp
-from threatres.model.threats import ACTORS
 from threatres.model.unification import Rule
 from threatres.stages import decide
+from threatres.stages.applying import apply
 from threatres.stages.audit import audit_lineage
-from threatres.stages.decide import OWNER
 from threatres.stages.unification import edit_contributor, preview_rule, run_on_existing, save_rule
 from threatres.store import review, threats
 from threatres.store.database import column
@@ -34,7 +34,7 @@ def test_a_contributor_keeps_its_data_and_its_id_and_joins_one_entity_only(works
     assert [one["attribute"] for one in whole["conflicts"]] == ["country"]
     with pytest.raises(Refusal, match="already contributes"):
         decide.merge(db, [other, wren], ANALYST)
-    decide.apply(workspace, decide.merge(db, [wren, whole["id"]], ANALYST).scope)
+    apply(workspace, decide.merge(db, [wren, whole["id"]], ANALYST).scope)
     assert opened(db, wren)["id"] == whole["id"]
 
 
@@ -73,7 +73,7 @@ def test_off_keeps_what_is_unified_and_leaves_merging_by_hand(workspace, db):
     assert [opened(db, one)["status"] for one in (moth, wren, kite)] == ["unified", "standalone", "standalone"]
     decide.merge(db, [wren, late], ANALYST)
     decide.unmerge(db, [moth], ANALYST)
-    decide.apply(workspace, ACTORS)
+    apply(workspace, ACTORS)
     assert [opened(db, one)["status"] for one in (moth, wren)] == ["standalone", "unified"]
     with pytest.raises(Refusal, match="off"):
         run_on_existing(workspace, "admin")
@@ -87,7 +87,7 @@ def test_on_touches_only_what_arrives_afterwards_until_it_is_run_on_existing_dat
     for source in "cd":
         feed(workspace, source, stix("Wren"))
     assert preview_rule(workspace)["types"][ACTOR]["would_merge"] == 1
-    decide.apply(workspace, ACTORS)
+    apply(workspace, ACTORS)
     assert sizes(db, ACTOR) == [1, 1, 2]
     run_on_existing(workspace, "admin")
     assert sizes(db, ACTOR) == [2, 2]
@@ -99,7 +99,7 @@ def test_new_terms_reach_existing_entities_only_when_run_and_the_owning_group_hi
     with pytest.raises(Refusal, match="no source typo"):
         save_rule(db, Rule(criteria=[{"preferred_source": "typo"}]), "admin")
     save_rule(db, Rule(owning_group="intel", criteria=[{"preferred_source": "b"}]), "admin")
-    decide.apply(workspace, decide.merge(db, [wren, kite], ANALYST).scope)
+    apply(workspace, decide.merge(db, [wren, kite], ANALYST).scope)
     outsider = User("outsider", groups=())
     assert [one["title"] for one in threats.find(db, outsider)] == ["Moth"]
     run_on_existing(workspace, "admin")
@@ -162,7 +162,7 @@ def test_an_alias_finds_a_groups_victims_and_their_events_keep_its_name(workspac
         found = search_events(db, EventFilter(text=alias), 10)["results"]
         assert [(one["victim"], one["actor"]) for one in found] == [("Alder Freight", "nightjar")]
     assert threats.actors_named(db, "Kite", Tlp.RED) == threats.actors_named(db, "Duskcrypt", Tlp.CLEAR) == []
-    decide.apply(workspace, decide.alias(db, spies, "Wren", ANALYST).scope)
+    apply(workspace, decide.alias(db, spies, "Wren", ANALYST).scope)
     assert opened(db, spies)["claims"] == [{"actor": "wren", "events": 1}]
     assert column(db, "select (e.*)::text from events e order by id") == before
 

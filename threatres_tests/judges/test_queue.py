@@ -4,12 +4,13 @@ import json
 
 import pytest
 
+from threatres.model.access import OWNER
 from threatres.model.decisions import Decision, Judge, Tier, Verdict
 from threatres.model.errors import Refusal
+from threatres.model.groups import ACTORS
 from threatres.model.markings import Tlp
-from threatres.model.threats import ACTORS
 from threatres.orchestration.graph import build_definitions
-from threatres.stages.decide import OWNER, undo
+from threatres.stages.decide import undo
 from threatres.stages.judge import apply_verdicts, hear_decided, hear_queue
 from threatres.stages.resolve import resolve_group
 from threatres.stages.watchlists import import_watchlist

@@ -7,8 +7,9 @@ import zipfile
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
+from threatres.model.groups import LIBRARY
 from threatres.model.ids import record_id
-from threatres.model.library import LIBRARY, WORK
+from threatres.model.library import WORK
 from threatres.model.records import Observation
 from threatres.resolve.library import resolve_library
 from threatres.sources.library.files import parse_file

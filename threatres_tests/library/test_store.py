@@ -6,13 +6,14 @@ from datetime import UTC, datetime
 import dagster as dg
 import pytest
 
+from threatres.model.access import OWNER
 from threatres.model.decisions import Judge, Tier
-from threatres.model.library import AUTHORSHIP, LIBRARY, MENTIONS
+from threatres.model.groups import LIBRARY
+from threatres.model.library import AUTHORSHIP, MENTIONS
 from threatres.orchestration.graph import build_definitions
 from threatres.stages import decide
 from threatres.stages.audit import audit_lineage
 from threatres.stages.collect import collect
-from threatres.stages.decide import OWNER
 from threatres.stages.load import Loader
 from threatres.stages.resolve import resolve_group
 from threatres.stages.shelving import files_by_source

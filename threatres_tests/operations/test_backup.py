@@ -5,8 +5,8 @@ import pytest
 from threatres.model.access import User
 from threatres.model.decisions import Judge
 from threatres.model.errors import Refusal
+from threatres.model.groups import INCIDENTS
 from threatres.settings import Settings
-from threatres.sources.declaration import INCIDENTS
 from threatres.stages import decide
 from threatres.stages.access import issue_token, recognise
 from threatres.stages.alerts import raise_alerts

@@ -2,7 +2,7 @@
 
 import pytest
 
-from threatres.sources.declaration import INCIDENTS
+from threatres.model.groups import INCIDENTS
 from threatres.sources.registry import built_in
 from threatres.stages.load import Loader
 from threatres.store.database import value

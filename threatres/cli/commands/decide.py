@@ -7,6 +7,7 @@ import typer
 
 from threatres.cli.deciding import Author, Reason, decided, fail_if_held, judge
 from threatres.cli.output import AsJson, open_workspace, print_table, print_values, printable, report
+from threatres.model.access import OWNER
 from threatres.model.errors import Refusal
 
 app = typer.Typer()
@@ -53,14 +54,13 @@ def review(
     if item := same or different:
         return decided(lambda db: decide.answer(db, item, bool(same), judge(author, reason)), as_json)
     with open_workspace().connect() as db:
-        document = {"open": open_counts(db, decide.OWNER), "items": queue(db, decide.OWNER, type, limit)}
+        document = {"open": open_counts(db, OWNER), "items": queue(db, OWNER, type, limit)}
     return report(document, as_json, _print_queue)
 
 
 @decisions.command("list")
 def list_decisions(limit: Limit = 50, as_json: AsJson = False) -> None:
     """The latest decisions."""
-    from threatres.stages.decide import OWNER
     from threatres.store.review import history
 
     shown = ("id", "entity_type", "verdict", "left", "right", "tier", "author", "undone", "reason")
@@ -104,7 +104,7 @@ def export(out: Annotated[Path, typer.Option("--out", "-o")], as_json: AsJson = 
 @decisions.command("import")
 def import_file(file: Path, as_json: AsJson = False) -> None:
     """Add the decisions of an exported file."""
-    from threatres.stages.decide import apply
+    from threatres.stages.applying import apply
     from threatres.stages.decision_files import import_decisions
 
     workspace = open_workspace()

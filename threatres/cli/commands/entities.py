@@ -52,9 +52,9 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """List the entities that have a name, with their contributors."""
+    from threatres.model.access import OWNER
     from threatres.model.ids import parse_id
     from threatres.model.threats import TYPES
-    from threatres.stages.decide import OWNER
     from threatres.store import threats
 
     if type and type not in TYPES:

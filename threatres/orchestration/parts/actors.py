@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from threatres.model.threats import ACTORS
+from threatres.model.groups import ACTORS
 from threatres.orchestration.common import columns
 from threatres.orchestration.resolving import resolver_asset
 from threatres.stages.workspace import Workspace

@@ -5,6 +5,7 @@ from typing import Any
 
 import dagster as dg
 
+from threatres.model.groups import INCIDENTS
 from threatres.orchestration.common import (
     AFTER_NEW_DATA,
     KINDS,
@@ -15,7 +16,6 @@ from threatres.orchestration.common import (
     refusals_as_failures,
 )
 from threatres.orchestration.resolving import audit_result, held_result, run_resolver, sample_result, sample_spec
-from threatres.sources.declaration import INCIDENTS
 from threatres.stages.audit import audit_boundary, audit_lineage
 from threatres.stages.normalize import normalize_observations
 from threatres.stages.workspace import Workspace

@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from threatres.model.infrastructure import INFRASTRUCTURE
+from threatres.model.groups import INFRASTRUCTURE
 from threatres.orchestration.common import (
     AFTER_NEW_DATA,
     KINDS,

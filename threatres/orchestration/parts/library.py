@@ -2,7 +2,8 @@
 
 import dagster as dg
 
-from threatres.model.library import LIBRARY, MENTIONS
+from threatres.model.groups import LIBRARY
+from threatres.model.library import MENTIONS
 from threatres.orchestration.common import AFTER_NEW_DATA, KINDS, STAGE, columns, metadata
 from threatres.orchestration.resolving import resolver_asset, run_resolver
 from threatres.stages.workspace import Workspace

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from threatres.model.infrastructure import ASN, CONTACT, INFRASTRUCTURE
+from threatres.model.groups import INFRASTRUCTURE
+from threatres.model.infrastructure import ASN, CONTACT
 from threatres.model.records import Parsed
 from threatres.normalize.addresses import asn_key
 from threatres.normalize.unpack import decode, read_json, unpack

@@ -1,7 +1,8 @@
 """Which autonomous system announces which addresses: iptoasn.com's tables, or any of the same shape."""
 
 from threatres.model.errors import BadPayload
-from threatres.model.infrastructure import ASN, INFRASTRUCTURE, NETWORK
+from threatres.model.groups import INFRASTRUCTURE
+from threatres.model.infrastructure import ASN, NETWORK
 from threatres.model.records import Parsed, Record
 from threatres.normalize.addresses import asn_key, range_key
 from threatres.normalize.delimited import delimited_rows

@@ -2,7 +2,8 @@
 
 import re
 
-from threatres.model.infrastructure import ADDRESS, INFRASTRUCTURE
+from threatres.model.groups import INFRASTRUCTURE
+from threatres.model.infrastructure import ADDRESS
 from threatres.model.records import Parsed
 from threatres.normalize.addresses import address_key
 from threatres.normalize.unpack import decode, unpack

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 
 from threatres.model.errors import BadPayload
-from threatres.model.infrastructure import ADDRESS, DOMAIN, INFRASTRUCTURE, NETWORK, PATTERN
+from threatres.model.groups import INFRASTRUCTURE
+from threatres.model.infrastructure import ADDRESS, DOMAIN, NETWORK, PATTERN
 from threatres.model.records import Parsed
 from threatres.normalize.addresses import parse_key
 from threatres.normalize.unpack import decode, read_json, unpack

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from threatres.model.errors import BadPayload, Refusal
-from threatres.model.infrastructure import ASN, CONTACT, DOMAIN, INFRASTRUCTURE, NETWORK, ORGANISATION
+from threatres.model.groups import INFRASTRUCTURE
+from threatres.model.infrastructure import ASN, CONTACT, DOMAIN, NETWORK, ORGANISATION
 from threatres.model.records import Fields, Parsed, Record
 from threatres.normalize.addresses import Key, asn_key, domain_key, first_address, parse_key, range_key, span
 from threatres.normalize.dates import parse_date

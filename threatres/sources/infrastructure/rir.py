@@ -3,7 +3,8 @@
 from functools import lru_cache
 
 from threatres.model.errors import BadPayload
-from threatres.model.infrastructure import ASN, INFRASTRUCTURE, NETWORK, ORGANISATION
+from threatres.model.groups import INFRASTRUCTURE
+from threatres.model.infrastructure import ASN, NETWORK, ORGANISATION
 from threatres.model.records import Parsed
 from threatres.normalize.addresses import asn_key, counted_key, network_key
 from threatres.normalize.dates import parse_date

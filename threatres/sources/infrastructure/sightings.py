@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from threatres.model.errors import BadPayload
-from threatres.model.infrastructure import ADDRESS, INFRASTRUCTURE
+from threatres.model.groups import INFRASTRUCTURE
+from threatres.model.infrastructure import ADDRESS
 from threatres.model.markings import Tlp
 from threatres.model.records import Parsed
 from threatres.normalize.addresses import address_key

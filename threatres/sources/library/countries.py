@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from threatres.model.library import LIBRARY, PLACE
+from threatres.model.groups import LIBRARY
+from threatres.model.library import PLACE
 from threatres.model.records import Parsed, Record
 from threatres.normalize.unpack import decode, read_json
 from threatres.normalize.vocabulary import spellings

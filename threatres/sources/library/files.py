@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import PurePosixPath
 
 from threatres.model.errors import BadPayload
-from threatres.model.library import LIBRARY
+from threatres.model.groups import LIBRARY
 from threatres.model.markings import TLP_RANK, Tlp, strictest
 from threatres.model.records import Parsed
 from threatres.normalize.indicators import find_indicators

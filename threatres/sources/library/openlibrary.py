@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from threatres.model.errors import BadPayload
-from threatres.model.library import LIBRARY, PERSON, WORK
+from threatres.model.groups import LIBRARY
+from threatres.model.library import PERSON, WORK
 from threatres.model.records import Parsed, Record, Rejected
 from threatres.normalize.people import natural_name
 from threatres.normalize.unpack import decode, read_json, unpack

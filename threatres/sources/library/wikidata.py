@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from threatres.model.errors import BadPayload
-from threatres.model.library import LIBRARY, PERSON, PLACE
+from threatres.model.groups import LIBRARY
+from threatres.model.library import PERSON, PLACE
 from threatres.model.records import Parsed, Record, Rejected
 from threatres.normalize.unpack import decode, read_json, unpack
 from threatres.settings import Settings

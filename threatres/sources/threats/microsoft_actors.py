@@ -3,8 +3,9 @@
 from typing import Any
 
 from threatres.model.errors import BadPayload
+from threatres.model.groups import ACTORS
 from threatres.model.records import Parsed, Record
-from threatres.model.threats import ACTORS, THREAT_ACTOR
+from threatres.model.threats import THREAT_ACTOR
 from threatres.normalize.table import header_key
 from threatres.sources.declaration import Endpoint, Source
 from threatres.sources.threats.values import document, read_each, record, text, texts

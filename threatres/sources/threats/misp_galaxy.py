@@ -3,8 +3,9 @@
 from typing import Any
 
 from threatres.model.errors import BadPayload
+from threatres.model.groups import ACTORS
 from threatres.model.records import Parsed, Record
-from threatres.model.threats import ACTORS, MALWARE, THREAT_ACTOR, TOOL
+from threatres.model.threats import MALWARE, THREAT_ACTOR, TOOL
 from threatres.sources.declaration import Endpoint, Source
 from threatres.sources.threats.values import document, flag, read_each, record, text, texts
 

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from threatres.model.groups import ACTORS
 from threatres.model.records import Parsed
-from threatres.model.threats import ACTORS, MALWARE, OTHER_OBJECT, RELATIONSHIP, THREAT_ACTOR, TOOL
+from threatres.model.threats import MALWARE, OTHER_OBJECT, RELATIONSHIP, THREAT_ACTOR, TOOL
 from threatres.sources.declaration import Endpoint, Source
 from threatres.sources.threats.stix import objects_in, read_objects
 

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from threatres.model.groups import ACTORS
 from threatres.model.markings import Reliability, Tlp
 from threatres.model.records import Parsed, Record
-from threatres.model.threats import ACTORS, EDIT, THREAT_ACTOR
+from threatres.model.threats import EDIT, THREAT_ACTOR
 from threatres.normalize.unpack import is_archive, unpack
 from threatres.sources.declaration import Source
 from threatres.sources.threats.microsoft_actors import is_mapping, read_mapping

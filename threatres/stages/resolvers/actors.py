@@ -5,9 +5,10 @@ from typing import Any
 
 from threatres.model.decisions import Verdict
 from threatres.model.entities import Description, Link
+from threatres.model.groups import ACTORS
 from threatres.model.ids import make_id
 from threatres.model.rules import RULES_VERSION
-from threatres.model.threats import ACTORS, EDIT, RELATIONSHIP
+from threatres.model.threats import EDIT, RELATIONSHIP
 from threatres.model.unification import RuleVersion, governing
 from threatres.resolve.linking import declined_links
 from threatres.resolve.threats.ties import Entity, names_of, stated_links

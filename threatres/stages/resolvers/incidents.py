@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from threatres.model.entities import EVENT, VICTIM, Description, Link
+from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp, strictest
 from threatres.model.records import REPORT, Observation
 from threatres.model.rules import RULES_VERSION
@@ -15,7 +16,6 @@ from threatres.resolve.incidents import Resolution, resolve_reports
 from threatres.resolve.linking import declined_links, edge_links
 from threatres.settings.gate import GateSettings
 from threatres.settings.resolve import ResolveSettings
-from threatres.sources.declaration import INCIDENTS
 from threatres.stages.normalize import as_report
 from threatres.stages.resolvers import Inputs, Resolver, Result
 from threatres.store import decisions, entities, observations

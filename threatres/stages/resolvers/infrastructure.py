@@ -8,7 +8,8 @@ from itertools import chain
 from typing import Any
 
 from threatres.model.entities import Description, Grouping, Link
-from threatres.model.infrastructure import DOMAIN, INFRASTRUCTURE, TYPES
+from threatres.model.groups import INFRASTRUCTURE
+from threatres.model.infrastructure import DOMAIN, TYPES
 from threatres.model.markings import Tlp, strictest
 from threatres.model.records import Observation
 from threatres.model.rules import RULES_VERSION

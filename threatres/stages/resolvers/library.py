@@ -5,7 +5,8 @@ from typing import Any
 
 from threatres.model.decisions import Tier, Verdict
 from threatres.model.entities import DISPUTED, Description, Link
-from threatres.model.library import AUTHORSHIP, LIBRARY, LIBRARY_RULES_VERSION, PERSON, WORK, WRITTEN_BY
+from threatres.model.groups import LIBRARY
+from threatres.model.library import AUTHORSHIP, LIBRARY_RULES_VERSION, PERSON, WORK, WRITTEN_BY
 from threatres.model.markings import Tlp
 from threatres.model.records import Observation
 from threatres.normalize.works import title_in_text

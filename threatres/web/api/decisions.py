@@ -10,8 +10,8 @@ from threatres.stages import decide
 from threatres.stages.explain import explain
 from threatres.store import review
 from threatres.store.cursors import offset_of, page_at
-from threatres.web.api.events import Cursor, Limit
 from threatres.web.context import Analyst, Applying, CurrentUser, Db, Space
+from threatres.web.paging import Cursor, Limit
 
 router = APIRouter(tags=["decisions"])
 Wait = Annotated[int, Query(ge=0, le=120, description="Seconds to wait for the resolve that applies it.")]

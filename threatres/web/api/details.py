@@ -11,6 +11,7 @@ from threatres.model.errors import NotFound
 from threatres.model.markings import Tlp
 from threatres.store import details
 from threatres.store.database import Row
+from threatres.store.records import RECORD
 from threatres.web import wording
 from threatres.web.api.events import Event
 from threatres.web.context import CurrentUser, Db
@@ -109,11 +110,11 @@ def get_entity(request: Request, db: Db, user: CurrentUser, id: UUID, descriptio
 @router.get("/records/{id}", response_model=RecordDetails)
 def get_record(request: Request, db: Db, user: CurrentUser, id: UUID, descriptions: Descriptions = False) -> Any:
     """One record as its source stated it."""
-    return _reply(request, details.show(db, str(id), user), details.RECORD, descriptions)
+    return _reply(request, details.show(db, str(id), user), RECORD, descriptions)
 
 
 def _reply(request: Request, found: Row, expected: str, descriptions: bool) -> Row | RedirectResponse:
-    if found["type"] != expected and (expected != "entity" or found["type"] == details.RECORD):
+    if found["type"] != expected and (expected != "entity" or found["type"] == RECORD):
         raise NotFound(f"that is no {expected}; ask for /api/v1{wording.path(found)}")
     if "redirected_from" in found:
         query = f"?{request.url.query}" if request.url.query else ""

@@ -10,11 +10,10 @@ from threatres.store.changes import changes
 from threatres.store.search import search_events
 from threatres.web.context import CurrentUser, Db
 from threatres.web.filters import Moment, Wanted
+from threatres.web.paging import Cursor, Limit
 from threatres.web.wording import COUNT_CAVEATS
 
 router = APIRouter(tags=["incidents"])
-Limit = Annotated[int, Query(ge=1, le=1000, description="Rows on a page.")]
-Cursor = Annotated[str | None, Query(description="`next_cursor` from the page before.")]
 Day = date
 
 

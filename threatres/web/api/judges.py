@@ -5,8 +5,8 @@ from pydantic import BaseModel, Field
 
 from threatres.stages.judge import scores, verdicts
 from threatres.stages.panel import configured_judges
-from threatres.web.api.events import Limit
 from threatres.web.context import CurrentUser, Db, Space
+from threatres.web.paging import Limit
 
 router = APIRouter(tags=["judges"])
 

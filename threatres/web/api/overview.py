@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from threatres.sources.declaration import INCIDENTS
+from threatres.model.groups import INCIDENTS
 from threatres.stages.health import status
 from threatres.store.overview import tallies
 from threatres.store.stats import stats

@@ -5,18 +5,18 @@ from fastapi import APIRouter, Form, Query
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
-from threatres.alert.wording import CAVEAT
 from threatres.export.sheets import SheetFormat
+from threatres.model.caveats import CAVEAT
 from threatres.model.markings import Tlp
 from threatres.stages import watchlists
 from threatres.stages.coverage import coverage
 from threatres.stages.screen import screen
 from threatres.store import alerts, outbox
 from threatres.store import watchlists as stored
-from threatres.web.api.events import Limit
 from threatres.web.context import Analyst, CurrentUser, Db, Space
 from threatres.web.downloads import ANY_FILE, sheet
 from threatres.web.filters import Day
+from threatres.web.paging import Limit
 from threatres.web.uploads import Upload
 
 router = APIRouter(tags=["watchlists"])

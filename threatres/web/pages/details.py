@@ -5,6 +5,7 @@ from fastapi.responses import RedirectResponse, Response
 
 from threatres.model.entities import EVENT, VICTIM
 from threatres.store import details
+from threatres.store.records import RECORD
 from threatres.web import wording
 from threatres.web.context import CurrentUser, Db
 from threatres.web.rendering import render
@@ -23,7 +24,7 @@ def show(request: Request, db: Db, user: CurrentUser, id: str) -> Response:
     if request.url.path != wording.path(found):
         # Temporary, since an unmerge can bring a retired id back.
         return RedirectResponse(wording.path(found), 307)
-    template = found["type"] if found["type"] in (EVENT, VICTIM, details.RECORD) else "entity"
+    template = found["type"] if found["type"] in (EVENT, VICTIM, RECORD) else "entity"
     by_seq = {one["seq"]: one for one in found["observations"]}
     section = "/entities" if template == "entity" else "/search"
     return render(request, f"{template}.html", found=found, by_seq=by_seq, section=section)

@@ -6,8 +6,9 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.responses import Response
 
 from threatres.model.access import Role
+from threatres.model.groups import ACTORS
 from threatres.model.markings import Reliability, Tlp
-from threatres.model.threats import ACTORS, TYPES
+from threatres.model.threats import TYPES
 from threatres.model.unification import Criterion, Mode, Rule
 from threatres.model.validation import validated
 from threatres.sources.registry import built_in

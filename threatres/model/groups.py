@@ -1,0 +1,7 @@
+"""The groups of sources. One resolver resolves each group, and the store keeps these names."""
+
+INCIDENTS = "incidents"
+ACTORS = "actors"
+INFRASTRUCTURE = "infrastructure"
+# Also the name of the source that takes a user's own files.
+LIBRARY = "library"

@@ -1,0 +1,32 @@
+"""Keeps redacted values out of payloads, also when a source sends them again."""
+
+from collections.abc import Callable
+
+from threatres.collect.archive import Archive
+from threatres.model.records import Parsed
+from threatres.sources.declaration import Source
+from threatres.stages.payload_edits import edited, exposed
+from threatres.store import fetches, redactions
+from threatres.store.database import Database
+from threatres.store.versions import Version, versions_of
+
+
+def uphold_tombstones(archive: Archive, db: Database, source: Source, payload: str, parsed: Parsed) -> None:
+    """Take redacted values out of a payload that has brought them in again."""
+    tombstones = redactions.tombstones(db, source.name)
+    if tombstones and exposed(versions_of(db, source.name, parsed.records, tombstones), tombstones):
+        data = archive.get(payload)
+        if data and (after := edited(data, payload_reader(db, source, payload, tombstones), tombstones)) != data:
+            replace_payload(archive, db, payload, after)
+
+
+def payload_reader(
+    db: Database, source: Source, payload: str, tombstones: dict[str, list[str]]
+) -> Callable[[bytes], list[Version]]:
+    location = fetches.first_location(db, source.name, payload)
+    return lambda data: list(versions_of(db, source.name, source.read(data, location).records, tombstones))
+
+
+def replace_payload(archive: Archive, db: Database, payload: str, after: bytes | None) -> None:
+    with db.transaction():
+        redactions.log_replacement(db, payload, archive.replace(payload, after))
