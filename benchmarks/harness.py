@@ -10,8 +10,8 @@ from pathlib import Path
 from statistics import median, quantiles
 from typing import NamedTuple
 
+from threatres.demo.service import invent_until_today, write_files
 from threatres.settings import Settings
-from threatres.stages.demo import invent_until_today, write_files
 from threatres.stages.workspace import Workspace
 
 SMALL, LARGE = 5_000, 340_920

@@ -66,7 +66,7 @@ def _at_size(bench: Bench, records: int) -> Timing:
 
 
 def _some_victims(bench: Bench) -> list[str]:
-    from threatres.stages.demo import invent_until_today
+    from threatres.demo.service import invent_until_today
 
     # The same seed gives the same first organisations at any size.
     return [victim.name for victim in invent_until_today(3 * _WATCHED).victims[:_WATCHED]]

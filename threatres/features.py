@@ -35,7 +35,7 @@ class Feature:
 FEATURES = (
     Feature(
         "demo",
-        commands=("threatres.cli.commands.demo",),
+        commands=("threatres.demo.cli",),
     ),
     Feature(
         "alerts",

@@ -20,9 +20,9 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Run the whole pipeline on invented catalogues, in a store of its own."""
+    from threatres.demo import service as demo
     from threatres.orchestration import pipeline
     from threatres.orchestration.runner import Outcome
-    from threatres.stages import demo
 
     workspace = demo.fresh_demo_workspace(open_workspace())
     say(f"Inventing {records:,} records")
