@@ -39,11 +39,11 @@ FEATURES = (
     ),
     Feature(
         "alerts",
-        commands=("threatres.cli.commands.alert", "threatres.cli.commands.watchlist"),
-        api=("threatres.web.api.watchlists",),
-        pages=("threatres.web.pages.watchlists",),
-        assets=("threatres.orchestration.parts.alerts",),
-        redactors=("threatres.store.alerts",),
+        commands=("threatres.alerts.cli.alert", "threatres.alerts.cli.watchlist"),
+        api=("threatres.alerts.api",),
+        pages=("threatres.alerts.pages",),
+        assets=("threatres.alerts.assets",),
+        redactors=("threatres.alerts.store.alerts",),
     ),
     Feature(
         "screening",

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from threatres.alerts.service.watchlists import import_watchlist
+from threatres.alerts.store.alerts import alerts
 from threatres.demo.catalogues import Catalogues, invent, truth_key
 from threatres.demo.scoring import pair_accuracy
 from threatres.model.entities import EVENT
@@ -13,10 +15,8 @@ from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
 from threatres.model.records import REPORT
 from threatres.settings import Settings
-from threatres.stages.watchlists import import_watchlist
 from threatres.stages.workspace import DEMO_MARKER, Workspace
 from threatres.store import details
-from threatres.store.alerts import alerts
 from threatres.store.entities import membership
 from threatres.store.observations import current_observations
 

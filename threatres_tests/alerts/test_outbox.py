@@ -6,8 +6,8 @@ import dagster as dg
 import pytest
 
 from threatres.alert.messages import Message
+from threatres.alerts.assets import build
 from threatres.model.markings import Tlp
-from threatres.orchestration.parts.alerts import build
 from threatres.stages import outbox as stage
 from threatres.stages.outbox import drain
 from threatres.store import outbox

@@ -4,6 +4,7 @@ from itertools import combinations
 import psycopg
 import pytest
 
+from threatres.alerts.service.watchlists import import_watchlist
 from threatres.model.access import OWNER
 from threatres.model.decisions import Decision, Judge, Tier, Verdict
 from threatres.model.errors import NotFound, Refusal
@@ -13,7 +14,6 @@ from threatres.stages import decide
 from threatres.stages.applying import apply
 from threatres.stages.audit import audit_lineage
 from threatres.stages.resolve import resolve_group
-from threatres.stages.watchlists import import_watchlist
 from threatres.store import review
 from threatres.store.database import column, rows
 from threatres.store.decisions import Outranked, decisions_in_force, record

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from threatres.alerts.service.watchlists import import_watchlist
 from threatres.model.access import OWNER
 from threatres.model.decisions import Decision, Judge, Tier, Verdict
 from threatres.model.errors import Refusal
@@ -13,7 +14,6 @@ from threatres.orchestration.graph import build_definitions
 from threatres.stages.decide import undo
 from threatres.stages.judge import apply_verdicts, hear_decided, hear_queue
 from threatres.stages.resolve import resolve_group
-from threatres.stages.watchlists import import_watchlist
 from threatres.store import review
 from threatres.store.database import column, value
 from threatres.store.decisions import decisions_in_force, record

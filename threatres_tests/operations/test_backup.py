@@ -2,6 +2,8 @@ from zipfile import ZipFile
 
 import pytest
 
+from threatres.alerts.service.alerts import raise_alerts
+from threatres.alerts.service.watchlists import import_watchlist
 from threatres.model.access import User
 from threatres.model.decisions import Judge
 from threatres.model.errors import Refusal
@@ -9,12 +11,10 @@ from threatres.model.groups import INCIDENTS
 from threatres.settings import Settings
 from threatres.stages import decide
 from threatres.stages.access import issue_token, recognise
-from threatres.stages.alerts import raise_alerts
 from threatres.stages.audit import audit_lineage
 from threatres.stages.backup import backup, restore
 from threatres.stages.outbox import drain
 from threatres.stages.resolve import resolve_group
-from threatres.stages.watchlists import import_watchlist
 from threatres.stages.workspace import DEMO_MARKER, Workspace
 from threatres.store import accounts
 from threatres.store.database import column

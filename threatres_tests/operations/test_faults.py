@@ -13,10 +13,10 @@ from pathlib import Path
 
 import pytest
 
+from threatres.alerts.service.watchlists import import_watchlist
 from threatres.cli import main
 from threatres.orchestration.instance import open_instance
 from threatres.stages.audit import audit_lineage
-from threatres.stages.watchlists import import_watchlist
 from threatres.stages.workspace import Workspace
 from threatres.store.database import value
 from threatres_tests.pipeline.mirrors import mirror_catalogues

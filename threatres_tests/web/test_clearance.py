@@ -7,9 +7,9 @@ import zipfile
 
 import pytest
 
+from threatres.alerts.service.alerts import raise_alerts
+from threatres.alerts.service.watchlists import import_watchlist
 from threatres.model.markings import Tlp
-from threatres.stages.alerts import raise_alerts
-from threatres.stages.watchlists import import_watchlist
 from threatres_tests.builders import claim, load, resolve
 
 SUPPLIERS = b"name\nNorvale Freight\nSable Hush\nQuillon Dental\n"

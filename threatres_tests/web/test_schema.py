@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from threatres.stages.watchlists import import_watchlist
+from threatres.alerts.service.watchlists import import_watchlist
 from threatres.store.database import value
 from threatres_tests.web.client import listening
 

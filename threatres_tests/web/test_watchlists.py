@@ -1,7 +1,7 @@
 import csv
 import io
 
-from threatres.stages.alerts import raise_alerts
+from threatres.alerts.service.alerts import raise_alerts
 from threatres_tests.web.client import serving, text_of
 
 SHEET = {

@@ -3,8 +3,8 @@ from typing import get_args
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
+from threatres.alerts.store import watchlists
 from threatres.model.filters import Confidence, EventKind
-from threatres.store import watchlists
 from threatres.store.mentions import MOST_MENTIONS
 from threatres.store.overview import incident_sources, tallies
 from threatres.store.search import search_events

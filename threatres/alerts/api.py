@@ -5,14 +5,15 @@ from fastapi import APIRouter, Form, Query
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
+from threatres.alerts.service import watchlists
+from threatres.alerts.store import alerts
+from threatres.alerts.store import watchlists as stored
 from threatres.export.sheets import SheetFormat
 from threatres.model.caveats import CAVEAT
 from threatres.model.markings import Tlp
-from threatres.stages import watchlists
 from threatres.stages.coverage import coverage
 from threatres.stages.screen import screen
-from threatres.store import alerts, outbox
-from threatres.store import watchlists as stored
+from threatres.store import outbox
 from threatres.web.context import Analyst, CurrentUser, Db, Space
 from threatres.web.downloads import ANY_FILE, sheet
 from threatres.web.filters import Day

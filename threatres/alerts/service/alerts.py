@@ -8,19 +8,20 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from threatres.alert.incidents import Incident, incidents_of
-from threatres.alert.lifecycle import Since, advance
 from threatres.alert.messages import Message
-from threatres.alert.wording import Wording
+from threatres.alerts.rules.incidents import Incident, incidents_of
+from threatres.alerts.rules.lifecycle import Since, advance
+from threatres.alerts.service.watchlists import Watched, changing, watch
+from threatres.alerts.store import alerts, watchlists
+from threatres.alerts.store.alerts import RECORD, Audience
+from threatres.alerts.wording import Wording
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.settings.alerts import AlertSettings
 from threatres.stages.channels import find_channel
-from threatres.stages.watchlists import Watched, changing, watch
 from threatres.stages.workspace import Workspace
-from threatres.store import alerts, fetches, outbox, screening, watchlists
-from threatres.store.alerts import RECORD, Audience
+from threatres.store import fetches, outbox, screening
 from threatres.store.database import Database
 from threatres.store.resolves import Run, last_run
 

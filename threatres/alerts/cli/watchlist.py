@@ -32,7 +32,7 @@ def import_sheet(
     as_json: AsJson = False,
 ) -> None:
     """Create a watchlist from a supplier sheet, or replace its suppliers."""
-    from threatres.stages.watchlists import import_watchlist
+    from threatres.alerts.service.watchlists import import_watchlist
 
     with reading(file) as data:
         summary = import_watchlist(open_workspace(), name, data, chosen_columns(name_column, domain_column), channel)
@@ -46,7 +46,7 @@ def import_sheet(
 @watchlist.command("list")
 def list_watchlists(clearance: Clearance = Tlp.RED, as_json: AsJson = False) -> None:
     """List the watchlists."""
-    from threatres.store.watchlists import watchlists
+    from threatres.alerts.store.watchlists import watchlists
 
     with open_workspace().connect() as db:
         report(watchlists(db, clearance), as_json, _table("name", "suppliers", "hits", "possible", "channels"))
@@ -56,7 +56,7 @@ def list_watchlists(clearance: Clearance = Tlp.RED, as_json: AsJson = False) -> 
 def show(name: Name, as_json: AsJson = False) -> None:
     """List a watchlist's suppliers, as they were read."""
     from threatres.alert.matching import why_unchecked
-    from threatres.store import watchlists
+    from threatres.alerts.store import watchlists
 
     with open_workspace().connect() as db:
         listed = watchlists.suppliers(db, watchlists.find(db, name)["name"]).values()
@@ -67,7 +67,7 @@ def show(name: Name, as_json: AsJson = False) -> None:
 @watchlist.command()
 def matches(name: Name, clearance: Clearance = Tlp.RED, as_json: AsJson = False) -> None:
     """List the victims that a watchlist's suppliers match, as of its last import or alert run."""
-    from threatres.store import watchlists
+    from threatres.alerts.store import watchlists
 
     with open_workspace().connect() as db:
         found = watchlists.matches(db, name, clearance)
@@ -83,7 +83,7 @@ def dismiss(
     as_json: AsJson = False,
 ) -> None:
     """Say "not my supplier" of a match. It lasts through rebuilds and imports."""
-    from threatres.stages import watchlists
+    from threatres.alerts.service import watchlists
 
     report(watchlists.dismiss(open_workspace(), name, victim, supplier, getuser(), reason), as_json)
 
@@ -91,7 +91,7 @@ def dismiss(
 @watchlist.command()
 def dismissed(name: Name, clearance: Clearance = Tlp.RED, as_json: AsJson = False) -> None:
     """List a watchlist's dismissals."""
-    from threatres.store import watchlists
+    from threatres.alerts.store import watchlists
 
     with open_workspace().connect() as db:
         found = watchlists.dismissals(db, name, clearance)
@@ -101,7 +101,7 @@ def dismissed(name: Name, clearance: Clearance = Tlp.RED, as_json: AsJson = Fals
 @watchlist.command()
 def restore(name: Name, dismissal: Annotated[int, typer.Argument(help="Its id, from `dismissed`.")]) -> None:
     """Take a dismissal back."""
-    from threatres.stages import watchlists
+    from threatres.alerts.service import watchlists
 
     watchlists.restore(open_workspace(), name, dismissal)
     say("The match counts again.")
@@ -114,7 +114,7 @@ def channels(
     none: Annotated[bool, typer.Option("--none", help="Record its alerts and send them nowhere.")] = False,
 ) -> None:
     """Set where a watchlist's alerts go."""
-    from threatres.stages.watchlists import set_channels
+    from threatres.alerts.service.watchlists import set_channels
 
     if none == bool(channel):
         raise typer.BadParameter("name one or more channels, or give --none")
@@ -125,7 +125,7 @@ def channels(
 @watchlist.command()
 def remove(name: Name) -> None:
     """Delete a watchlist, with its dismissals. The alerts that it raised stay."""
-    from threatres.stages.watchlists import remove_watchlist
+    from threatres.alerts.service.watchlists import remove_watchlist
 
     remove_watchlist(open_workspace(), name)
     say("Removed.")
@@ -139,7 +139,7 @@ def alerts(
     as_json: AsJson = False,
 ) -> None:
     """List the alerts that were raised, newest first."""
-    from threatres.store.alerts import alerts as raised
+    from threatres.alerts.store.alerts import alerts as raised
 
     with open_workspace().connect() as db:
         report(raised(db, clearance, name, limit), as_json, _table("raised_at", "watchlist", "kind", "title"))

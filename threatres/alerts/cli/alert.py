@@ -35,7 +35,7 @@ def alert(
         with workspace.connect() as db:
             report({"channel": discard, "discarded": outbox.discard(db, discard)}, as_json)
     elif dry_run:
-        from threatres.stages.alerts import raise_alerts
+        from threatres.alerts.service.alerts import raise_alerts
 
         raised = raise_alerts(workspace, dry_run=True)
         messages = [{"watchlist": name, "channel": to or None, **one._asdict()} for name, to, one in raised.messages]

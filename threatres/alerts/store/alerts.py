@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from threatres.alert.incidents import Sketch
-from threatres.alert.lifecycle import Told
 from threatres.alert.messages import Message, one_line
+from threatres.alerts.rules.incidents import Sketch
+from threatres.alerts.rules.lifecycle import Told
 from threatres.model.markings import Tlp
 from threatres.normalize.names import parse_name
 from threatres.store.database import Database, Row, json_text, row, rows, value

@@ -5,12 +5,13 @@ from fastapi import APIRouter, Form, Query, Request
 from fastapi.responses import Response
 
 from threatres.alert.matching import why_unchecked
+from threatres.alerts.service import watchlists
+from threatres.alerts.store import alerts
+from threatres.alerts.store import watchlists as stored
 from threatres.model.errors import Refusal
-from threatres.stages import watchlists
 from threatres.stages.channels import channel_names
 from threatres.stages.coverage import coverage
-from threatres.store import alerts, outbox
-from threatres.store import watchlists as stored
+from threatres.store import outbox
 from threatres.store.database import Row
 from threatres.web.context import Analyst, CurrentUser, Db, Space
 from threatres.web.rendering import Nav, redirect, render

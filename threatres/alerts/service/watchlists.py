@@ -9,6 +9,8 @@ from threatres.alert.findings import Finding, is_dismissed
 from threatres.alert.matching import why_unchecked
 from threatres.alert.sheets import Columns, read_supplier_sheet
 from threatres.alert.suppliers import Supplier, read_supplier
+from threatres.alerts.store import watchlists
+from threatres.alerts.store.watchlists import Listed
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.markings import Tlp
 from threatres.model.memory import without_collector
@@ -18,10 +20,8 @@ from threatres.stages.matching import Matched
 from threatres.stages.normalize import normalize_observations
 from threatres.stages.screen import ADDED_COLUMNS, ALL_FOUND
 from threatres.stages.workspace import Workspace
-from threatres.store import watchlists
 from threatres.store.database import Database, Row, exclusive, snapshot
 from threatres.store.records import current_id
-from threatres.store.watchlists import Listed
 
 _NAME = re.compile(r"\w[\w .-]{0,63}")
 

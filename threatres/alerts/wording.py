@@ -5,9 +5,9 @@ from datetime import date
 from typing import Any
 
 from threatres.alert.findings import earliest
-from threatres.alert.incidents import Incident
-from threatres.alert.lifecycle import Change, News
 from threatres.alert.messages import Message, one_line
+from threatres.alerts.rules.incidents import Incident
+from threatres.alerts.rules.lifecycle import Change, News
 from threatres.model.caveats import CAVEAT
 from threatres.model.markings import Tlp, strictest
 

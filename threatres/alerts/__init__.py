@@ -1,0 +1,1 @@
+"""Watchlists, and the alerts that they raise."""
