@@ -13,17 +13,17 @@ from pathlib import Path
 from zlib import crc32
 
 from benchmarks.harness import Bench
-from threatres.alert.findings import Finding
-from threatres.alert.suppliers import Supplier, read_supplier
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
 from threatres.model.records import Parsed, Record
+from threatres.screening.model import Supplier, read_supplier
+from threatres.screening.rules.findings import Finding
+from threatres.screening.service.matching import Matched
+from threatres.screening.service.screen import screen
 from threatres.sources.declaration import Source
 from threatres.stages.load import Loader
-from threatres.stages.matching import Matched
 from threatres.stages.normalize import normalize_observations
 from threatres.stages.resolve import resolve_group
-from threatres.stages.screen import screen
 from threatres.stages.workspace import Workspace
 from threatres.store.database import snapshot
 from threatres.store.fetches import FILE, Fetch

@@ -47,8 +47,8 @@ FEATURES = (
     ),
     Feature(
         "screening",
-        commands=("threatres.cli.commands.screen",),
-        pages=("threatres.web.pages.screening",),
+        commands=("threatres.screening.cli.screen",),
+        pages=("threatres.screening.pages.screen",),
     ),
     Feature(
         "exports",

@@ -11,14 +11,14 @@ from threatres.alerts.store import watchlists as stored
 from threatres.export.sheets import SheetFormat
 from threatres.model.caveats import CAVEAT
 from threatres.model.markings import Tlp
-from threatres.stages.coverage import coverage
-from threatres.stages.screen import screen
+from threatres.screening.pages.uploads import Upload
+from threatres.screening.service.coverage import coverage
+from threatres.screening.service.screen import screen
 from threatres.store import outbox
 from threatres.web.context import Analyst, CurrentUser, Db, Space
 from threatres.web.downloads import ANY_FILE, sheet
 from threatres.web.filters import Day
 from threatres.web.paging import Limit
-from threatres.web.uploads import Upload
 
 router = APIRouter(tags=["watchlists"])
 

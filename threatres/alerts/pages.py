@@ -4,18 +4,18 @@ from urllib.parse import quote
 from fastapi import APIRouter, Form, Query, Request
 from fastapi.responses import Response
 
-from threatres.alert.matching import why_unchecked
 from threatres.alerts.service import watchlists
 from threatres.alerts.store import alerts
 from threatres.alerts.store import watchlists as stored
 from threatres.model.errors import Refusal
+from threatres.screening.pages.uploads import Upload
+from threatres.screening.rules.matching import why_unchecked
+from threatres.screening.service.coverage import coverage
 from threatres.stages.channels import channel_names
-from threatres.stages.coverage import coverage
 from threatres.store import outbox
 from threatres.store.database import Row
 from threatres.web.context import Analyst, CurrentUser, Db, Space
 from threatres.web.rendering import Nav, redirect, render
-from threatres.web.uploads import Upload
 
 NAV = Nav("Watchlists", "/watchlists", 30)
 router = APIRouter(prefix="/watchlists")

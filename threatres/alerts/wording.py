@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from threatres.alert.findings import earliest
 from threatres.alert.messages import Message, one_line
 from threatres.alerts.rules.incidents import Incident
 from threatres.alerts.rules.lifecycle import Change, News
 from threatres.model.caveats import CAVEAT
 from threatres.model.markings import Tlp, strictest
+from threatres.screening.rules.findings import earliest
 
 _CLAIM_CAVEAT = (
     "This is a claim by a criminal group, as catalogues repeat it. No filing that threatres holds confirms it."

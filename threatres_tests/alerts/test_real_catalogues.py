@@ -3,7 +3,7 @@ import re
 from collections import Counter
 from datetime import date
 
-from threatres.stages.screen import screen
+from threatres.screening.service.screen import screen
 from threatres.store.database import column
 
 SYLLABLES = ["zor", "vex", "qui", "plo", "dru", "yth", "ska", "wum", "fej", "gnu"]

@@ -3,9 +3,9 @@ import io
 import pytest
 from xlsxwriter import Workbook
 
-from threatres.alert.sheets import Columns, read_supplier_sheet
-from threatres.alert.suppliers import Supplier, read_supplier
 from threatres.model.errors import BadPayload
+from threatres.screening.model import Supplier, read_supplier
+from threatres.screening.sheets import Columns, read_supplier_sheet
 
 NAMES = ["Norvale Freight", "Quillon Press", "Müller Tessaro", "Orlop Marine", "Zephyrine Labs"]
 DOMAINS = ["norvale.io", "quillon.fr", "tessaro.de", "orlop.co.uk", "zephyrine.com"]

@@ -6,11 +6,11 @@ from math import inf
 import pytest
 
 from threatres.model.markings import Tlp
+from threatres.screening.service.coverage import coverage
 from threatres.settings.health import HealthSettings
 from threatres.sources.health import staleness
 from threatres.sources.periods import LATEST
 from threatres.stages import health
-from threatres.stages.coverage import coverage
 from threatres.stages.load import Loader
 from threatres.store.fetches import Fetch, payloads_of
 from threatres_tests.builders import claim, load, resolve

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from threatres.cli.output import AsJson, open_workspace, print_table, print_values, printable, report
-from threatres.cli.suppliers import DomainColumns, NameColumns, SupplierFile, chosen_columns, reading
 from threatres.model.markings import Tlp
 from threatres.progress import say
+from threatres.screening.cli.sheet_options import DomainColumns, NameColumns, SupplierFile, chosen_columns, reading
 
 app = typer.Typer()
 watchlist = typer.Typer(help="Keep watching lists of suppliers.", no_args_is_help=True)
@@ -55,8 +55,8 @@ def list_watchlists(clearance: Clearance = Tlp.RED, as_json: AsJson = False) -> 
 @watchlist.command()
 def show(name: Name, as_json: AsJson = False) -> None:
     """List a watchlist's suppliers, as they were read."""
-    from threatres.alert.matching import why_unchecked
     from threatres.alerts.store import watchlists
+    from threatres.screening.rules.matching import why_unchecked
 
     with open_workspace().connect() as db:
         listed = watchlists.suppliers(db, watchlists.find(db, name)["name"]).values()

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from threatres.alert.findings import Evidence, Finding, by_incident, earliest
-from threatres.alert.matching import HIT
 from threatres.model.ids import make_id
+from threatres.screening.rules.findings import Evidence, Finding, by_incident, earliest
+from threatres.screening.rules.matching import HIT
 
 # Resolution prefers a false split. Here a split would be a second alert.
 _SAME_CLAIM_DAYS = 30

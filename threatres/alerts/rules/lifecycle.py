@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from threatres.alert.matching import HIT, POSSIBLE
 from threatres.alerts.rules.incidents import Incident, Sketch
+from threatres.screening.rules.matching import HIT, POSSIBLE
 
 _RANK = {None: 0, POSSIBLE: 1, HIT: 2}
 

@@ -18,10 +18,11 @@ from threatres.alerts.wording import Wording
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import TLP_RANK, Tlp
+from threatres.screening import store as screening
 from threatres.settings.alerts import AlertSettings
 from threatres.stages.channels import find_channel
 from threatres.stages.workspace import Workspace
-from threatres.store import fetches, outbox, screening
+from threatres.store import fetches, outbox
 from threatres.store.database import Database
 from threatres.store.resolves import Run, last_run
 

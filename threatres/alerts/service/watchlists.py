@@ -5,20 +5,20 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from threatres.alert.findings import Finding, is_dismissed
-from threatres.alert.matching import why_unchecked
-from threatres.alert.sheets import Columns, read_supplier_sheet
-from threatres.alert.suppliers import Supplier, read_supplier
 from threatres.alerts.store import watchlists
 from threatres.alerts.store.watchlists import Listed
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.markings import Tlp
 from threatres.model.memory import without_collector
 from threatres.normalize.table import is_filled
+from threatres.screening.model import Supplier, read_supplier
+from threatres.screening.rules.findings import Finding, is_dismissed
+from threatres.screening.rules.matching import why_unchecked
+from threatres.screening.service.matching import Matched
+from threatres.screening.service.screen import ADDED_COLUMNS, ALL_FOUND
+from threatres.screening.sheets import Columns, read_supplier_sheet
 from threatres.stages.channels import find_channel
-from threatres.stages.matching import Matched
 from threatres.stages.normalize import normalize_observations
-from threatres.stages.screen import ADDED_COLUMNS, ALL_FOUND
 from threatres.stages.workspace import Workspace
 from threatres.store.database import Database, Row, exclusive, snapshot
 from threatres.store.records import current_id

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from threatres.alert.findings import Dismissal, Finding
-from threatres.alert.suppliers import Supplier
 from threatres.model.errors import NotFound
 from threatres.model.markings import Tlp
+from threatres.screening.model import Supplier
+from threatres.screening.rules.findings import Dismissal, Finding
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, Row, analyze, column, copy_rows, row, rows, value
 from threatres.store.filters import AT_PRECISION

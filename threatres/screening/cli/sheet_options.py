@@ -10,7 +10,7 @@ import typer
 from threatres.model.errors import BadPayload, Refusal
 
 if TYPE_CHECKING:
-    from threatres.alert.sheets import Columns
+    from threatres.screening.sheets import Columns
 
 SupplierFile = Annotated[Path, typer.Argument(metavar="FILE", help="CSV, a workbook, or one supplier on each line.")]
 NameColumns = Annotated[
@@ -20,7 +20,7 @@ DomainColumns = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help=
 
 
 def chosen_columns(names: list[str] | None, domains: list[str] | None) -> "Columns":
-    from threatres.alert.sheets import Columns
+    from threatres.screening.sheets import Columns
 
     return Columns(names or (), domains or ())
 
@@ -28,7 +28,7 @@ def chosen_columns(names: list[str] | None, domains: list[str] | None) -> "Colum
 @contextmanager
 def reading(file: Path) -> Iterator[bytes]:
     """The file's bytes. Whatever is wrong with them is reported under its name."""
-    from threatres.alert.sheets import MAX_SHEET_BYTES
+    from threatres.screening.sheets import MAX_SHEET_BYTES
 
     with file.open("rb") as opened:
         data = opened.read(MAX_SHEET_BYTES + 1)

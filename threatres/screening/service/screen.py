@@ -5,16 +5,16 @@ from datetime import UTC, date, datetime
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from threatres.alert.matching import HIT, POSSIBLE
-from threatres.alert.results import CLEAR, UNCHECKED, Result, result
-from threatres.alert.sheets import Columns, beside, read_supplier_sheet
 from threatres.export.sheets import NOTES_COLUMN
 from threatres.model.caveats import CAVEAT
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp, strictest
 from threatres.model.memory import without_collector
-from threatres.stages.coverage import Coverage, coverage
-from threatres.stages.matching import Matched
+from threatres.screening.results import CLEAR, UNCHECKED, Result, result
+from threatres.screening.rules.matching import HIT, POSSIBLE
+from threatres.screening.service.coverage import Coverage, coverage
+from threatres.screening.service.matching import Matched
+from threatres.screening.sheets import Columns, beside, read_supplier_sheet
 from threatres.stages.normalize import normalize_observations
 from threatres.stages.workspace import Workspace
 from threatres.store.database import snapshot

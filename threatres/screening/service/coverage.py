@@ -4,11 +4,11 @@ from datetime import UTC, date, datetime
 from typing import NamedTuple
 
 from threatres.model.markings import Tlp, strictest
+from threatres.screening import store as screening
 from threatres.settings.health import HealthSettings
 from threatres.sources.health import staleness
 from threatres.stages.health import seen_of
 from threatres.stages.workspace import Workspace
-from threatres.store import screening
 from threatres.store.database import Database
 
 # For a day in the past, and for sources that have no rhythm of their own.

@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 from fastapi import Depends, File, Form, UploadFile
 
-from threatres.alert.sheets import Columns
+from threatres.screening.sheets import Columns
 
 
 class SupplierUpload(NamedTuple):

@@ -11,11 +11,11 @@ from fastapi.responses import Response
 from threatres.export.sheets import SheetFormat
 from threatres.model.access import User
 from threatres.model.errors import NotFound
-from threatres.stages.screen import Screening, screen
+from threatres.screening.pages.uploads import Upload
+from threatres.screening.service.screen import Screening, screen
 from threatres.web.context import CurrentUser, Space
 from threatres.web.downloads import sheet
 from threatres.web.rendering import redirect, render
-from threatres.web.uploads import Upload
 
 router = APIRouter(prefix="/screen")
 Day = Annotated[date | None, Form()]

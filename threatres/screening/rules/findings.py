@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from threatres.alert.matching import HIT, POSSIBLE, Match, Rule
-from threatres.alert.suppliers import Supplier
 from threatres.normalize.intervals import interval
 from threatres.normalize.names import MIN_KEY_LENGTH
+from threatres.screening.model import Supplier
+from threatres.screening.rules.matching import HIT, POSSIBLE, Match, Rule
 
 _DATE_LENGTH = {"year": 4, "month": 7}
 _MANY_NAMESAKES = 8

@@ -8,10 +8,10 @@ import typer
 
 from threatres.cli.filters import parse_day
 from threatres.cli.output import AsJson, open_workspace, print_table, print_values, report
-from threatres.cli.suppliers import DomainColumns, NameColumns, SupplierFile, chosen_columns, reading
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
 from threatres.progress import say
+from threatres.screening.cli.sheet_options import DomainColumns, NameColumns, SupplierFile, chosen_columns, reading
 
 app = typer.Typer()
 
@@ -35,7 +35,7 @@ def screen(
 ) -> None:
     """Check each row of a supplier sheet: hit, possible, clear or unchecked."""
     from threatres.export.sheets import sheet_format, write_sheet
-    from threatres.stages.screen import screen as screen_sheet
+    from threatres.screening.service.screen import screen as screen_sheet
 
     if output:
         sheet_format(output)

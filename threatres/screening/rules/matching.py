@@ -4,10 +4,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from threatres.alert import likeness
-from threatres.alert.masks import fitting
-from threatres.alert.spellings import Catalogue, Spelling, Words
-from threatres.alert.suppliers import Supplier
 from threatres.normalize.domains import label_of, own_domain
 from threatres.normalize.names import (
     GENERIC_WORDS,
@@ -21,6 +17,10 @@ from threatres.normalize.names import (
     is_generic,
     parse_name,
 )
+from threatres.screening.model import Supplier
+from threatres.screening.rules import likeness
+from threatres.screening.rules.masks import fitting
+from threatres.screening.rules.spellings import Catalogue, Spelling, Words
 
 HIT, POSSIBLE = "hit", "possible"
 # Endings that can make another company of a name, where `AG` or `Company` only dress it.

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from threatres.alert.findings import Evidence, Finding, by_incident, earliest
-from threatres.alert.matching import why_unchecked
-from threatres.alert.suppliers import Supplier
+from threatres.screening.model import Supplier
+from threatres.screening.rules.findings import Evidence, Finding, by_incident, earliest
+from threatres.screening.rules.matching import why_unchecked
 
 CLEAR, UNCHECKED = "clear", "unchecked"
 # A spreadsheet cell holds 32,767 characters.

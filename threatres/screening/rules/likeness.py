@@ -10,10 +10,10 @@ from itertools import combinations, takewhile
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extractOne
 
-from threatres.alert.spellings import Catalogue, Words
 from threatres.normalize.names import GENERIC_WORDS, LEGAL_FORMS, SOFT_FORMS, core_tokens, is_generic
 from threatres.normalize.similarity import MIN_TYPO_LENGTH
 from threatres.normalize.vocabulary import words as vocabulary
+from threatres.screening.rules.spellings import Catalogue, Words
 
 # What the whole of a shorter name must weigh: at the start of the longer, and anywhere in it.
 _LEADING, _WITHIN = 17.0, 26.0

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from threatres.alert.findings import Evidence
-from threatres.alert.spellings import Spelling
 from threatres.model.decisions import Verdict
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
 from threatres.normalize.domains import registrable_domain
 from threatres.normalize.names import parse_name
+from threatres.screening.rules.findings import Evidence
+from threatres.screening.rules.spellings import Spelling
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, Row, array, column, rows
 from threatres.store.decisions import decisions_in_force, last_decision

@@ -1,0 +1,1 @@
+"""Reading supplier sheets, and matching them against the catalogues."""
