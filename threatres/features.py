@@ -52,8 +52,8 @@ FEATURES = (
     ),
     Feature(
         "exports",
-        commands=("threatres.cli.commands.export",),
-        api=("threatres.web.api.export",),
+        commands=("threatres.exports.cli",),
+        api=("threatres.exports.api",),
     ),
     Feature(
         "review",

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import orjson
 
 from threatres.collect.boundary import objection
-from threatres.export.addresses import without_leak_addresses
 from threatres.export.streams import batches
 from threatres.model.errors import Refusal
 from threatres.model.markings import TLP_RANK, Tlp, strictest
+from threatres.normalize.leak_addresses import without_leak_addresses
 from threatres.progress import say
 from threatres.resolve.judging import Agreement, Answer, Case, Exhibit, agreement, prompt, read_answer
 from threatres.settings import Settings

@@ -5,9 +5,9 @@ import io
 import json
 import tarfile
 
-from threatres.model.exports import ExportFormat, ExportOptions
+from threatres.exports.model import ExportFormat, ExportOptions
+from threatres.exports.service import export_events
 from threatres.model.filters import EventFilter
-from threatres.stages.export import export_events
 
 
 def exported(workspace, form, options=None, **wanted):

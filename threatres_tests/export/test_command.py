@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from threatres.exports.model import ExportFormat
+from threatres.exports.service import export_events
 from threatres.model.errors import Refusal
-from threatres.model.exports import ExportFormat
 from threatres.model.filters import EventFilter
-from threatres.stages.export import export_events
 from threatres.store.database import value
 from threatres_tests.builders import claim, load, resolve
 

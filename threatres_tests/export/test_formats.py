@@ -11,7 +11,7 @@ from python_calamine import CalamineWorkbook
 from stix2.confidence.scales import none_low_med_high_to_value
 from stix2validator import ValidationOptions, validate_string
 
-from threatres.export.stix import CONFIDENCE
+from threatres.exports.formats.stix import CONFIDENCE
 from threatres.model.markings import Tlp
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.export.exported import csv_rows, exported, stix_objects

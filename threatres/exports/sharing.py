@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from threatres.export.incidents import About, Incident, Statement, Victim
+from threatres.exports.incidents import About, Incident, Statement, Victim
 from threatres.model.markings import TLP_RANK
 from threatres.normalize.sectors import canonical_sector
 

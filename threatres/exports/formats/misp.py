@@ -10,10 +10,10 @@ from typing import Any
 
 import orjson
 
-from threatres.export.incidents import About, Incident, Victim, domains, other_names
-from threatres.export.markings import tlp_name
 from threatres.export.streams import File, batches
-from threatres.export.versions import OpenLedger, Version
+from threatres.exports.formats.markings import tlp_name
+from threatres.exports.incidents import About, Incident, Victim, domains, other_names
+from threatres.exports.versions import OpenLedger, Version
 from threatres.model.ids import make_id
 
 Event = dict[str, Any]

@@ -9,13 +9,13 @@ from typing import Any
 import orjson
 import pycountry
 
-from threatres.export.addresses import REMOVED
-from threatres.export.incidents import About, Incident, Statement, Victim, domains, marking, other_names
-from threatres.export.markings import marking_definition
 from threatres.export.streams import batches
-from threatres.export.versions import Ledger, OpenLedger, Version
+from threatres.exports.formats.markings import marking_definition
+from threatres.exports.incidents import About, Incident, Statement, Victim, domains, marking, other_names
+from threatres.exports.versions import Ledger, OpenLedger, Version
 from threatres.model.ids import make_id
 from threatres.model.markings import TLP_RANK, Tlp
+from threatres.normalize.leak_addresses import REMOVED
 
 Object = dict[str, Any]
 

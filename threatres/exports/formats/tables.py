@@ -6,10 +6,10 @@ from typing import Any
 
 import orjson
 
-from threatres.export.incidents import About, Incident, domains, other_names
 from threatres.export.sheets import SheetFormat, sheet_chunks
 from threatres.export.streams import batches
 from threatres.export.workbook import cell_text
+from threatres.exports.incidents import About, Incident, domains, other_names
 
 COLUMNS = (
     *("event_id", "victim_id", "victim", "other_names", "domains", "date", "date_precision", "date_meaning"),

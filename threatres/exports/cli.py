@@ -7,8 +7,8 @@ import typer
 
 from threatres.cli.filters import filtered
 from threatres.cli.output import AsJson, open_workspace, printable, report
+from threatres.exports.model import ExportFormat, ExportOptions
 from threatres.model.errors import Refusal
-from threatres.model.exports import ExportFormat, ExportOptions
 from threatres.model.filters import EventFilter
 
 app = typer.Typer()
@@ -30,7 +30,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Export incidents as CSV, XLSX, JSON, STIX 2.1 or a MISP feed."""
-    from threatres.stages.export import export_to_path, format_named_by
+    from threatres.exports.service import export_to_path, format_named_by
 
     form = form or format_named_by(out)
     if not form:
@@ -40,7 +40,7 @@ def export(
 
 
 def _print_summary(summary: dict[str, Any]) -> None:
-    from threatres.export.incidents import left_out_line
+    from threatres.exports.incidents import left_out_line
 
     # On standard error, so that `-o /dev/stdout` gives the export alone.
     incidents = f"{summary['events']:,} incident{'s' * (summary['events'] != 1)}"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from threatres.export.versions import Ledger, Version
+from threatres.exports.versions import Ledger, Version
 from threatres.model.markings import Tlp
 from threatres.store.database import Database, Parameters, array, column, copy_rows, exclusive, value
 from threatres.store.filters import AT_PRECISION, ORDER, Selection, described

@@ -9,19 +9,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from threatres.collect.boundary import objection
-from threatres.export import misp, sheets
-from threatres.export.addresses import REMOVED, without_leak_addresses
-from threatres.export.incidents import About, Incident, Statement, Terms, Victim, marking
-from threatres.export.sharing import shareable
-from threatres.export.stix import Bundle
+from threatres.export import sheets
 from threatres.export.streams import File, tarred, write_file, write_folder
-from threatres.export.tables import incident_json, incident_sheet
+from threatres.exports import store as exports
+from threatres.exports.formats import misp
+from threatres.exports.formats.stix import Bundle
+from threatres.exports.formats.tables import incident_json, incident_sheet
+from threatres.exports.incidents import About, Incident, Statement, Terms, Victim, marking
+from threatres.exports.model import ExportFormat, ExportOptions
+from threatres.exports.sharing import shareable
 from threatres.model.errors import Refusal
-from threatres.model.exports import ExportFormat, ExportOptions
 from threatres.model.filters import EventFilter
 from threatres.model.markings import Tlp
+from threatres.normalize.leak_addresses import REMOVED, without_leak_addresses
 from threatres.stages.workspace import Workspace
-from threatres.store import exports, fetches
+from threatres.store import fetches
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, Row, snapshot
 from threatres.store.filters import Selection, select_events

@@ -3,8 +3,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import Response
 
-from threatres.model.exports import ExportFormat, ExportOptions
-from threatres.stages.export import export_events
+from threatres.exports.model import ExportFormat, ExportOptions
+from threatres.exports.service import export_events
 from threatres.web.context import Space
 from threatres.web.downloads import ANY_FILE, Download
 from threatres.web.filters import Wanted

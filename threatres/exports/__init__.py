@@ -1,0 +1,1 @@
+"""Incidents as files: sheets, JSON, STIX and MISP."""
