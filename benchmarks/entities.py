@@ -2,7 +2,8 @@
 
 from benchmarks.harness import Bench
 from threatres.model.access import OWNER
-from threatres.store import review, threats
+from threatres.review.store import review_queue
+from threatres.store import threats
 from threatres.store.database import column, rows
 
 FEEDS = {
@@ -38,7 +39,7 @@ def _decisions(bench: Bench, size: int) -> None:
                 lambda view=view: rows(db, f"select * from {view} where entity_id = %s", victims[:1]), 20
             )
             bench.record(f"`{view}` of the largest victim, {size:,} records", timing)
-        bench.record(f"review queue, Python, {size:,} records", bench.call(lambda: review.queue(db, OWNER), 5))
+        bench.record(f"review queue, Python, {size:,} records", bench.call(lambda: review_queue.queue(db, OWNER), 5))
     bench.record(f"`resolve --dry-run`, {size:,} records", bench.cli(workspace, "resolve", "--dry-run"))
     merged = bench.cli(workspace, "merge", *victims, "--json")
     bench.record(f"`merge`, {size:,} records", merged)

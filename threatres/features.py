@@ -58,10 +58,10 @@ FEATURES = (
     Feature(
         "review",
         settings_tables=("judges",),
-        commands=("threatres.cli.commands.decide", "threatres.cli.commands.explain", "threatres.cli.commands.judges"),
-        api=("threatres.web.api.decisions", "threatres.web.api.judges"),
-        pages=("threatres.web.pages.review", "threatres.web.pages.judges"),
-        assets=("threatres.orchestration.parts.judges",),
+        commands=("threatres.review.cli.decide", "threatres.review.cli.explain", "threatres.review.judges.cli"),
+        api=("threatres.review.api", "threatres.review.judges.api"),
+        pages=("threatres.review.pages", "threatres.review.judges.pages"),
+        assets=("threatres.review.judges.assets",),
     ),
     Feature(
         "library",

@@ -9,11 +9,11 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from threatres.model.access import Forbidden, Role, User
 from threatres.model.errors import Refusal
+from threatres.review.service.applier import Applier
 from threatres.stages.access import recognise
 from threatres.stages.workspace import Workspace
 from threatres.store.accounts import any_account
 from threatres.store.database import Database
-from threatres.web.applier import Applier
 from threatres.web.memo import Memo
 
 SESSION_COOKIE = "threatres_session"

@@ -10,11 +10,11 @@ from threatres.model.decisions import Decision, Judge, Tier, Verdict
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.model.ids import record_id
-from threatres.stages import decide
-from threatres.stages.applying import apply
+from threatres.review.service import decide
+from threatres.review.service.applying import apply
+from threatres.review.store import review_queue
 from threatres.stages.audit import audit_lineage
 from threatres.stages.resolve import resolve_group
-from threatres.store import review
 from threatres.store.database import column, rows
 from threatres.store.decisions import Outranked, decisions_in_force, record
 from threatres.store.resolves import last_run
@@ -115,7 +115,7 @@ def test_whichever_record_is_taken_out_the_others_stay_together(workspace, db, v
     for source in "abc":
         taken = applied(workspace, decide.unmerge(db, [record_id(source, "alder")], ANALYST, entity_type))
         assert sizes(db, entity_type) == [1, 2, 3]
-        assert review.queue(db, OWNER) == []
+        assert review_queue.queue(db, OWNER) == []
         apply(workspace, decide.undo(db, taken, ANALYST).scope)
     applied(workspace, decide.unmerge(db, [entity_of(db, entity_type)[ALDER]], ANALYST))
     assert sizes(db, entity_type) == [1, 1, 1, 3]
@@ -187,17 +187,17 @@ def test_the_queue_puts_watched_items_first_then_disputes_and_drops_what_is_deci
     )
     resolve(workspace)
     feed(workspace, "feed", stix("Moth", "Dusk"), stix("Wren", "Dusk"))
-    plain = review.queue(db, OWNER, "event")
+    plain = review_queue.queue(db, OWNER, "event")
     assert len(plain) == 3
-    review.dispute(db, plain[1]["id"], "two models", "they disagree")
+    review_queue.dispute(db, plain[1]["id"], "two models", "they disagree")
     import_watchlist(workspace, "suppliers", f"name\n{plain[2]['left']['title']}\n".encode())
     listed = cli("review", "--json").json
     assert [one["id"] for one in listed["items"][:2]] == [plain[2]["id"], plain[1]["id"]]
     assert listed["open"] == {"event": 3, "threat-actor": 1}
     assert "they disagree" in cli("review").out
     decide.answer(db, plain[0]["id"], False, ANALYST)
-    for item in (plain[1], *review.queue(db, OWNER, "threat-actor")):
+    for item in (plain[1], *review_queue.queue(db, OWNER, "threat-actor")):
         assert len(cli("review", "--same", item["id"], "--json").json["entities"]) == 1
-    assert [one["id"] for one in review.queue(db, OWNER)] == [plain[2]["id"]]
+    assert [one["id"] for one in review_queue.queue(db, OWNER)] == [plain[2]["id"]]
     assert cli("decisions", "undo", cli("decisions", "list", "--json").json["decisions"][-1]["id"]).code == 0
-    assert len(review.queue(db, OWNER)) == 2
+    assert len(review_queue.queue(db, OWNER)) == 2

@@ -8,11 +8,12 @@ from threatres.model.filters import EventFilter
 from threatres.model.groups import ACTORS
 from threatres.model.markings import Tlp
 from threatres.model.unification import Rule
-from threatres.stages import decide
-from threatres.stages.applying import apply
+from threatres.review.service import decide
+from threatres.review.service.applying import apply
+from threatres.review.store import review_queue
 from threatres.stages.audit import audit_lineage
 from threatres.stages.unification import edit_contributor, preview_rule, run_on_existing, save_rule
-from threatres.store import review, threats
+from threatres.store import threats
 from threatres.store.database import column
 from threatres.store.search import search_events
 from threatres.store.unification import current_rule
@@ -119,9 +120,13 @@ def test_unmarked_data_is_amber_and_nothing_shows_above_a_clearance(workspace, d
     reader = User("reader", clearance=Tlp.GREEN)
     assert sorted(one["title"] for one in threats.find(db, reader)) == ["Moth", "Wren"]
     assert [(one["type"], one["title"]) for one in threats.details(db, reader, ids[0])["links"]] == [("uses", "Wren")]
-    assert (len(review.queue(db, OWNER)), review.queue(db, reader), review.open_counts(db, reader)) == (1, [], {})
+    assert (
+        len(review_queue.queue(db, OWNER)),
+        review_queue.queue(db, reader),
+        review_queue.open_counts(db, reader),
+    ) == (1, [], {})
     action = decide.unmerge(db, [ids[0], ids[2]], ANALYST)
-    assert (len(review.history(db, OWNER)), review.history(db, reader)) == (1, [])
+    assert (len(review_queue.history(db, OWNER)), review_queue.history(db, reader)) == (1, [])
     for hidden in (
         lambda: threats.details(db, reader, ids[2]),
         lambda: decide.merge(db, ids[1:3], ANALYST, user=reader),

@@ -1,7 +1,7 @@
 import pytest
 
 from threatres.model.decisions import Judge
-from threatres.stages import decide
+from threatres.review.service import decide
 from threatres.stages.audit import audit_lineage
 from threatres.stages.lookup import look_up
 from threatres.stages.relations import relate_sightings

@@ -4,8 +4,8 @@ from contextlib import closing
 import pytest
 import stamina
 
-from threatres.collect.judge import JudgeClient, JudgeFailed
-from threatres.settings.judges import JudgeSettings
+from threatres.review.judges.client import JudgeClient, JudgeFailed
+from threatres.review.judges.settings import JudgeSettings
 from threatres_tests.judges.conftest import completion
 from threatres_tests.loopback import Reply
 

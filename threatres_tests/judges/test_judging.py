@@ -4,7 +4,7 @@ import pytest
 
 from threatres.model.decisions import Tier, Verdict
 from threatres.model.markings import Tlp
-from threatres.resolve.judging import Answer, Case, Exhibit, agreement, decision, prompt, read_answer, score
+from threatres.review.judges.rules import Answer, Case, Exhibit, agreement, decision, prompt, read_answer, score
 
 PAIR, SINGLE = Case("victim", "1", "2"), Case("victim", "1", "1")
 

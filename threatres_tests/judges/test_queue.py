@@ -11,10 +11,10 @@ from threatres.model.errors import Refusal
 from threatres.model.groups import ACTORS
 from threatres.model.markings import Tlp
 from threatres.orchestration.graph import build_definitions
-from threatres.stages.decide import undo
-from threatres.stages.judge import apply_verdicts, hear_decided, hear_queue
+from threatres.review.judges.service import apply_verdicts, hear_decided, hear_queue
+from threatres.review.service.decide import undo
+from threatres.review.store import review_queue
 from threatres.stages.resolve import resolve_group
-from threatres.store import review
 from threatres.store.database import column, value
 from threatres.store.decisions import decisions_in_force, record
 from threatres_tests.builders import load, resolve
@@ -56,7 +56,9 @@ def test_a_dry_run_decides_nothing_and_apply_records_what_it_showed(queue, panel
     (made,) = decisions_in_force(db)
     assert (made.verdict, made.tier, made.author) == (Verdict.SAME, Tier.LOCAL_MODEL, "box + cloud")
     assert (victims(db), len(loopback.requests)) == (3, 4)
-    assert [one["dispute"] for one in review.queue(db, OWNER)] == ["the judges disagree (box: same; cloud: different)"]
+    assert [one["dispute"] for one in review_queue.queue(db, OWNER)] == [
+        "the judges disagree (box: same; cloud: different)"
+    ]
 
 
 def test_a_verdict_that_a_person_undid_is_not_applied_again(queue, panel, loopback, db):
@@ -64,7 +66,7 @@ def test_a_verdict_that_a_person_undid_is_not_applied_again(queue, panel, loopba
     loopback.route("/", says(harrowgate="same"))
     hear_queue(workspace, 10)
     apply_verdicts(workspace)
-    undo(db, review.history(db, OWNER)[0]["id"], Judge("analyst"))
+    undo(db, review_queue.history(db, OWNER)[0]["id"], Judge("analyst"))
     assert hear_queue(workspace, 10)["would_apply"] == {}
     assert apply_verdicts(workspace)["decisions_recorded"] == 0
 
@@ -202,4 +204,4 @@ def test_threat_actors_are_judged_too_and_a_record_keeps_its_own_marking(workspa
     assert ["Rust Vole" in str(sent(loopback, judge)) for judge in ("box", "cloud")] == [True, False]
     assert "Marsh Crew" in str(sent(loopback, "cloud"))
     assert apply_verdicts(workspace)["by_verdict"] == {"different": heard}
-    assert (len(decisions_in_force(db, ACTORS)), review.queue(db, OWNER)) == (heard, [])
+    assert (len(decisions_in_force(db, ACTORS)), review_queue.queue(db, OWNER)) == (heard, [])

@@ -11,14 +11,14 @@ from threatres.model.decisions import Judge, Tier
 from threatres.model.groups import LIBRARY
 from threatres.model.library import AUTHORSHIP, MENTIONS
 from threatres.orchestration.graph import build_definitions
-from threatres.stages import decide
+from threatres.review.service import decide
+from threatres.review.store import review_queue
 from threatres.stages.audit import audit_lineage
 from threatres.stages.collect import collect
 from threatres.stages.load import Loader
 from threatres.stages.resolve import resolve_group
 from threatres.stages.shelving import files_by_source
 from threatres.stages.workspace import Workspace
-from threatres.store import review
 from threatres.store.fetches import payloads_of
 from threatres.store.library import list_works, work_details
 from threatres_tests import builders
@@ -95,15 +95,15 @@ def test_a_replay_reads_the_same_file_names(add, workspace, db):
 @pytest.mark.parametrize("same", [True, False])
 def test_a_proposed_author_waits_for_review(add, db, same):
     (work,) = add({"Ada Quill/a.txt": BODY})
-    (item,) = review.queue(db, OWNER)
+    (item,) = review_queue.queue(db, OWNER)
     assert (work["authors"], item["entity_type"], item["right"]["title"]) == ([], AUTHORSHIP, "Ada Quill")
     assert item["right"]["type"] != "person"
     action = decide.answer(db, item["id"], same, ANALYST)
     assert add()[0]["authors"] == ["Ada Quill"] * same
-    assert review.queue(db, OWNER) == []
+    assert review_queue.queue(db, OWNER) == []
     decide.undo(db, action.id, ANALYST)
     assert add()[0]["authors"] == []
-    assert len(review.queue(db, OWNER)) == 1
+    assert len(review_queue.queue(db, OWNER)) == 1
 
 
 def test_open_library_enriches_and_never_establishes_authorship(add, db):
@@ -116,7 +116,7 @@ def test_open_library_enriches_and_never_establishes_authorship(add, db):
     }
     (work,) = add(files)
     assert (work["title"], work["year"], work["authors"]) == ("The Salt Road", 1950, [])
-    (item,) = review.queue(db, OWNER)
+    (item,) = review_queue.queue(db, OWNER)
     assert "Open Library" in item["reason"]
     decide.answer(db, item["id"], True, ANALYST)
     assert add()[0]["authors"] == ["Ada Quill"]

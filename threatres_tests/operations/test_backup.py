@@ -8,8 +8,8 @@ from threatres.model.access import User
 from threatres.model.decisions import Judge
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
+from threatres.review.service import decide
 from threatres.settings import Settings
-from threatres.stages import decide
 from threatres.stages.access import issue_token, recognise
 from threatres.stages.audit import audit_lineage
 from threatres.stages.backup import backup, restore

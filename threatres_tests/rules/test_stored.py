@@ -4,7 +4,7 @@ from threatres.model.access import User
 from threatres.model.errors import NotFound
 from threatres.model.ids import record_id
 from threatres.model.markings import Tlp
-from threatres.stages.explain import explain
+from threatres.review.service.explain import explain
 from threatres.store.database import rows
 from threatres.store.stats import stats
 from threatres_tests.builders import claim, load, resolve

@@ -1,7 +1,7 @@
 import pytest
 
 from threatres.model.markings import Tlp
-from threatres.web.applier import Applier
+from threatres.review.service.applier import Applier
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.web.client import text_of
 

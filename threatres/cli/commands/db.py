@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from threatres.cli.deciding import Author, judge
 from threatres.cli.output import AsJson, fail_if, open_workspace, report
 from threatres.progress import say
+from threatres.review.cli.deciding import Author, judge
 
 app = typer.Typer(name="db", help="Stop, back up, restore or redact the store.", no_args_is_help=True)
 

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from threatres.cli.deciding import Author, Reason, fail_if_held, judge
 from threatres.cli.outcomes import finish, open_real_workspace
 from threatres.cli.output import AsJson, open_workspace, print_table, print_values, printable, report
 from threatres.cli.previews import print_preview
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.markings import Reliability, Tlp
 from threatres.progress import say
+from threatres.review.cli.deciding import Author, Reason, fail_if_held, judge
 
 app = typer.Typer()
 entities = typer.Typer(help="Threat actors, malware and tools, unified across feeds.", no_args_is_help=True)

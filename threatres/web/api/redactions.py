@@ -5,10 +5,10 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from threatres.model.decisions import Judge
+from threatres.review.api import Wait
 from threatres.stages.redact import redact
 from threatres.stages.unification import declare_stored_sources
 from threatres.stages.workspace import Workspace
-from threatres.web.api.decisions import Wait
 from threatres.web.context import Admin, Applying, Space
 
 router = APIRouter(tags=["records"])

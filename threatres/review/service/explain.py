@@ -9,10 +9,11 @@ from threatres.model.errors import NotFound
 from threatres.model.records import REPORT, Observation
 from threatres.normalize.intervals import gap
 from threatres.resolve.incidents import Resolution, resolve_reports
+from threatres.review.store import placements
 from threatres.settings.resolve import ResolveSettings
 from threatres.stages.normalize import as_report
 from threatres.stages.workspace import Workspace
-from threatres.store import decisions, fetches, placements
+from threatres.store import decisions, fetches
 from threatres.store.database import Database, Row, snapshot
 from threatres.store.records import current_id
 

@@ -1,8 +1,8 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
 
-from threatres.stages.judge import scores, verdicts
-from threatres.stages.panel import configured_judges
+from threatres.review.judges.panel import configured_judges
+from threatres.review.judges.service import scores, verdicts
 from threatres.web.context import CurrentUser, Db, Space
 from threatres.web.rendering import Nav, render
 

@@ -10,7 +10,7 @@ from threatres.cli.output import fail_if, open_workspace, print_table, report
 from threatres.model.decisions import Judge
 
 if TYPE_CHECKING:
-    from threatres.stages.decide import Action
+    from threatres.review.service.decide import Action
     from threatres.store.database import Database
 
 Reason = Annotated[str, typer.Option("--reason", help="Why. It is kept with the decision.")]
@@ -27,7 +27,7 @@ def judge(author: str | None, reason: str = "") -> Judge:
 
 def decided(act: Callable[["Database"], "Action"], as_json: bool) -> None:
     """Store a decision, resolve again, and report the entities that came of it."""
-    from threatres.stages.applying import apply
+    from threatres.review.service.applying import apply
     from threatres.store.decisions import entities_decided
 
     workspace = open_workspace()

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from threatres.model.access import User
 from threatres.model.decisions import Verdict
 from threatres.model.markings import Tlp
-from threatres.resolve.judging import Answer, Case, Exhibit
+from threatres.review.judges.rules import Answer, Case, Exhibit
+from threatres.review.store.review_queue import open_items
 from threatres.store.clearance import reader
 from threatres.store.database import Database, array, column
-from threatres.store.review import open_items
 
 
 class Answered(NamedTuple):

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
-from threatres.cli.deciding import Author, Reason, decided, fail_if_held, judge
 from threatres.cli.output import AsJson, open_workspace, print_table, print_values, printable, report
 from threatres.model.access import OWNER
 from threatres.model.errors import Refusal
+from threatres.review.cli.deciding import Author, Reason, decided, fail_if_held, judge
 
 app = typer.Typer()
 decisions = typer.Typer(help="List, undo, export and import decisions; judge aliases and junk.", no_args_is_help=True)
@@ -22,7 +22,7 @@ Limit = Annotated[int, typer.Option(min=1, max=1_000_000)]
 @app.command()
 def merge(ids: Ids, type: Type = None, reason: Reason = "", author: Author = None, as_json: AsJson = False) -> None:
     """Make entities of one type one."""
-    from threatres.stages import decide
+    from threatres.review.service import decide
 
     decided(lambda db: decide.merge(db, ids, judge(author, reason), type), as_json)
 
@@ -30,7 +30,7 @@ def merge(ids: Ids, type: Type = None, reason: Reason = "", author: Author = Non
 @app.command()
 def unmerge(ids: Ids, type: Type = None, reason: Reason = "", author: Author = None, as_json: AsJson = False) -> None:
     """Take records out of an entity, take an entity apart, or keep two apart."""
-    from threatres.stages import decide
+    from threatres.review.service import decide
 
     decided(lambda db: decide.unmerge(db, ids, judge(author, reason), type), as_json)
 
@@ -46,8 +46,8 @@ def review(
     as_json: AsJson = False,
 ) -> None:
     """List declined merges and disputes, watched ones first, or decide one."""
-    from threatres.stages import decide
-    from threatres.store.review import open_counts, queue
+    from threatres.review.service import decide
+    from threatres.review.store.review_queue import open_counts, queue
 
     if same and different:
         raise Refusal("use one of --same and --different at a time")
@@ -61,7 +61,7 @@ def review(
 @decisions.command("list")
 def list_decisions(limit: Limit = 50, as_json: AsJson = False) -> None:
     """The latest decisions."""
-    from threatres.store.review import history
+    from threatres.review.store.review_queue import history
 
     shown = ("id", "entity_type", "verdict", "left", "right", "tier", "author", "undone", "reason")
     with open_workspace().connect() as db:
@@ -71,7 +71,7 @@ def list_decisions(limit: Limit = 50, as_json: AsJson = False) -> None:
 @decisions.command()
 def undo(id: str, reason: Reason = "", author: Author = None, as_json: AsJson = False) -> None:
     """Withdraw a decision."""
-    from threatres.stages import decide
+    from threatres.review.service import decide
 
     decided(lambda db: decide.undo(db, id, judge(author, reason)), as_json)
 
@@ -79,7 +79,7 @@ def undo(id: str, reason: Reason = "", author: Author = None, as_json: AsJson = 
 @decisions.command()
 def alias(id: str, name: str, reason: Reason = "", author: Author = None, as_json: AsJson = False) -> None:
     """Pin a name to an entity."""
-    from threatres.stages import decide
+    from threatres.review.service import decide
 
     decided(lambda db: decide.alias(db, id, name, judge(author, reason)), as_json)
 
@@ -87,7 +87,7 @@ def alias(id: str, name: str, reason: Reason = "", author: Author = None, as_jso
 @decisions.command()
 def junk(id: str, reason: Reason = "", author: Author = None, as_json: AsJson = False) -> None:
     """Leave a record, or all of an entity's, out of every entity."""
-    from threatres.stages import decide
+    from threatres.review.service import decide
 
     decided(lambda db: decide.junk(db, id, judge(author, reason)), as_json)
 
@@ -95,7 +95,7 @@ def junk(id: str, reason: Reason = "", author: Author = None, as_json: AsJson = 
 @decisions.command()
 def export(out: Annotated[Path, typer.Option("--out", "-o")], as_json: AsJson = False) -> None:
     """Write the decisions in force to a JSON file."""
-    from threatres.stages.decision_files import export_decisions
+    from threatres.review.service.decision_files import export_decisions
 
     with open_workspace().connect() as db:
         report({"decisions": export_decisions(db, out), "file": str(out)}, as_json)
@@ -104,8 +104,8 @@ def export(out: Annotated[Path, typer.Option("--out", "-o")], as_json: AsJson = 
 @decisions.command("import")
 def import_file(file: Path, as_json: AsJson = False) -> None:
     """Add the decisions of an exported file."""
-    from threatres.stages.applying import apply
-    from threatres.stages.decision_files import import_decisions
+    from threatres.review.service.applying import apply
+    from threatres.review.service.decision_files import import_decisions
 
     workspace = open_workspace()
     with workspace.connect() as db:

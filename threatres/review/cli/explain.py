@@ -11,7 +11,7 @@ Id = Annotated[str, typer.Argument(metavar="ID", help="A record, an event or a v
 @app.command()
 def explain(left: Id, right: Id, as_json: AsJson = False) -> None:
     """Say why two records were or were not merged."""
-    from threatres.stages.explain import explain
+    from threatres.review.service.explain import explain
 
     workspace = open_workspace()
     with workspace.connect() as db:

@@ -3,8 +3,8 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from threatres.stages.judge import scores, verdicts
-from threatres.stages.panel import configured_judges
+from threatres.review.judges.panel import configured_judges
+from threatres.review.judges.service import scores, verdicts
 from threatres.web.context import CurrentUser, Db, Space
 from threatres.web.paging import Limit
 

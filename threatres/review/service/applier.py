@@ -8,8 +8,8 @@ from threading import Lock
 from typing import NamedTuple
 
 from threatres.model.errors import Refusal
+from threatres.review.service.applying import apply
 from threatres.settings import Settings
-from threatres.stages.applying import apply
 from threatres.stages.workspace import Workspace
 
 _log = logging.getLogger(__name__)

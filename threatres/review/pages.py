@@ -8,11 +8,12 @@ from fastapi.responses import Response
 from threatres.model.access import Role
 from threatres.model.decisions import Judge
 from threatres.model.errors import NotFound
-from threatres.stages import decide
-from threatres.stages.explain import explain
-from threatres.store import details, review
+from threatres.review.service import decide
+from threatres.review.service.applier import Applier
+from threatres.review.service.explain import explain
+from threatres.review.store import review_queue
+from threatres.store import details
 from threatres.store.database import snapshot
-from threatres.web.applier import Applier
 from threatres.web.context import Analyst, Applying, CurrentUser, Db, Space
 from threatres.web.rendering import Nav, redirect, render
 
@@ -28,9 +29,9 @@ _PATIENCE = 3
 @router.get("/review")
 def queue(request: Request, db: Db, user: Analyst, type: str = "", at: Annotated[int, Query(ge=0)] = 0) -> Response:
     with snapshot(db):
-        item = next(iter(review.queue(db, user, type or None, 1, at)), None)
+        item = next(iter(review_queue.queue(db, user, type or None, 1, at)), None)
         sides = [details.show(db, item[side]["id"], user, _RECORDS_SHOWN) for side in ("left", "right")] if item else []
-        counts, history = review.open_counts(db, user), review.history(db, user, 10)
+        counts, history = review_queue.open_counts(db, user), review_queue.history(db, user, 10)
     return render(request, "review.html", item=item, sides=sides, counts=counts, history=history, type=type, at=at)
 
 

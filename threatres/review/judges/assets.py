@@ -7,7 +7,7 @@ from pydantic import Field
 
 from threatres.orchestration.common import KINDS, metadata, refusals_as_failures
 from threatres.orchestration.runner import Outcome, materialize
-from threatres.stages.judge import apply_verdicts, hear_decided, hear_queue
+from threatres.review.judges.service import apply_verdicts, hear_decided, hear_queue
 from threatres.stages.workspace import Workspace
 
 _GROUP = "judges"

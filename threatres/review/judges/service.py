@@ -8,12 +8,13 @@ from itertools import islice
 from threatres.model.access import OWNER, User
 from threatres.model.decisions import Decision
 from threatres.model.errors import Refusal
-from threatres.resolve.judging import CONTESTED, Answer, Case, agreement, decision, expected_answer, score
-from threatres.settings.judges import JudgeSettings
-from threatres.stages.panel import Hearing, Panel, configured_judges
+from threatres.review.judges import store as stored
+from threatres.review.judges.panel import Hearing, Panel, configured_judges
+from threatres.review.judges.rules import CONTESTED, Answer, Case, agreement, decision, expected_answer, score
+from threatres.review.judges.settings import JudgeSettings
+from threatres.review.store import review_queue
 from threatres.stages.workspace import Workspace
-from threatres.store import decisions, review
-from threatres.store import judges as stored
+from threatres.store import decisions
 from threatres.store.database import Database, Row, exclusive, snapshot
 
 Judges = Mapping[str, JudgeSettings]
@@ -62,7 +63,7 @@ def apply_verdicts(workspace: Workspace, types: Types = ()) -> Row:
                     outranked += 1
             elif hearing.outcome.why in CONTESTED:
                 note = "; ".join(f"{name}: {answer}" for name, answer in hearing.answers.items())
-                review.dispute(db, item.id, " + ".join(hearing.judges), f"{hearing.outcome.why} ({note})")
+                review_queue.dispute(db, item.id, " + ".join(hearing.judges), f"{hearing.outcome.why} ({note})")
                 disputed += 1
         return {
             "decisions_recorded": recorded.total(),

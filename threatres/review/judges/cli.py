@@ -23,7 +23,7 @@ _SCORES = ("judge", "cases", "right", "wrong", "false_merges", "false_junk", "ac
 @judges.command()
 def run(limit: Limit = 100, types: Types = None, as_json: AsJson = False) -> None:
     """The dry run: ask the judges, and list what `apply` would do. Nothing is decided."""
-    from threatres.stages.judge import required_judges, verdicts
+    from threatres.review.judges.service import required_judges, verdicts
 
     workspace = open_workspace()
     panel = required_judges(workspace)
@@ -37,7 +37,7 @@ def run(limit: Limit = 100, types: Types = None, as_json: AsJson = False) -> Non
 def apply(types: Types = None, as_json: AsJson = False) -> None:
     """Record the verdicts that the dry run listed, and resolve. No judge is asked."""
     from threatres.orchestration import pipeline
-    from threatres.stages.judge import required_judges
+    from threatres.review.judges.service import required_judges
 
     workspace = open_workspace()
     required_judges(workspace)
@@ -50,7 +50,7 @@ def apply(types: Types = None, as_json: AsJson = False) -> None:
 @judges.command()
 def calibrate(limit: Limit = 100, types: Types = None, as_json: AsJson = False) -> None:
     """Score each judge, and all together, against the human decisions on file."""
-    from threatres.stages.judge import required_judges
+    from threatres.review.judges.service import required_judges
 
     workspace = open_workspace()
     required_judges(workspace, least=1)
@@ -59,7 +59,7 @@ def calibrate(limit: Limit = 100, types: Types = None, as_json: AsJson = False) 
 
 
 def _materialize(workspace: "Workspace", asset: str, **config: Any) -> "Outcome":
-    from threatres.orchestration.parts.judges import materialize_one
+    from threatres.review.judges.assets import materialize_one
 
     outcome = materialize_one(workspace, asset, config)
     fail_if(outcome.errors)

@@ -10,7 +10,8 @@ from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.groups import ACTORS
 from threatres.model.ids import parse_id
-from threatres.store import decisions, review
+from threatres.review.store import review_queue
+from threatres.store import decisions
 from threatres.store.database import Database
 from threatres.store.decisions import Held
 
@@ -99,7 +100,7 @@ def junk(db: Database, id: str, judge: Judge, user: User = OWNER) -> Action:
 
 def answer(db: Database, item: str, same: bool, judge: Judge, user: User = OWNER) -> Action:
     """Decide an item of the review queue."""
-    found = review.queue(db, user, item=parse_id(item), watched_first=False)
+    found = review_queue.queue(db, user, item=parse_id(item), watched_first=False)
     if not found:
         raise NotFound(f"{item} is not in the review queue")
     question, left, right = found[0]["entity_type"], found[0]["left"], found[0]["right"]
@@ -113,7 +114,7 @@ def answer(db: Database, item: str, same: bool, judge: Judge, user: User = OWNER
 def undo(db: Database, action: str, judge: Judge, user: User = OWNER) -> Action:
     """Withdraw an action. Whatever it replaced is in force again."""
     action = parse_id(action)
-    if not review.history(db, user, action=action):
+    if not review_queue.history(db, user, action=action):
         raise NotFound(f"no decision has the id {action}; `threatres decisions list` shows them")
     scopes = decisions.undo(db, action, judge)
     if not scopes:
@@ -123,10 +124,10 @@ def undo(db: Database, action: str, judge: Judge, user: User = OWNER) -> Action:
 
 def _entity(db: Database, wanted: str, entity_type: str | None, user: User) -> Held:
     found = decisions.entities_holding(db, wanted)
-    if not found and (retired := decisions.absorbed(db, wanted)) and review.can_see(db, user, [retired.into]):
+    if not found and (retired := decisions.absorbed(db, wanted)) and review_queue.can_see(db, user, [retired.into]):
         raise Refusal(f"{wanted} is now part of {retired.into}; use that id")
     held = next((one for one in found if one.type == entity_type), found[0] if found else None)
-    if not held or not review.can_see(db, user, [held.id]):
+    if not held or not review_queue.can_see(db, user, [held.id]):
         raise NotFound(f"no entity has or holds the id {wanted}")
     if entity_type not in (None, held.type):
         raise Refusal(f"these are of different types: {wanted} is {held.type}, not {entity_type}")

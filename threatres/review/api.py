@@ -6,9 +6,9 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from threatres.model.decisions import Judge
-from threatres.stages import decide
-from threatres.stages.explain import explain
-from threatres.store import review
+from threatres.review.service import decide
+from threatres.review.service.explain import explain
+from threatres.review.store import review_queue
 from threatres.store.cursors import offset_of, page_at
 from threatres.web.context import Analyst, Applying, CurrentUser, Db, Space
 from threatres.web.paging import Cursor, Limit
@@ -90,8 +90,8 @@ def explain_pair(db: Db, workspace: Space, user: CurrentUser, left: UUID, right:
 def list_questions(db: Db, user: CurrentUser, type: str | None = None, limit: Limit = 20, cursor: Cursor = None) -> Any:
     """Declined merges and disputes, those that touch a watchlist first. An answer moves the rest up."""
     start = offset_of(cursor)
-    return {"open": review.open_counts(db, user)} | page_at(
-        start, limit, review.queue(db, user, type, limit + 1, start)
+    return {"open": review_queue.open_counts(db, user)} | page_at(
+        start, limit, review_queue.queue(db, user, type, limit + 1, start)
     )
 
 
@@ -119,7 +119,7 @@ def unmerge(db: Db, user: Analyst, applier: Applying, named: Named, wait: Wait =
 @router.get("/decisions", response_model=list[Decision])
 def list_decisions(db: Db, user: CurrentUser, limit: Limit = 50) -> Any:
     """The latest decisions, with their authors."""
-    return review.history(db, user, limit)
+    return review_queue.history(db, user, limit)
 
 
 @router.post("/decisions/{id}/undo", response_model=Decided, status_code=201)

@@ -14,11 +14,11 @@ from threatres.model.errors import Refusal
 from threatres.model.markings import TLP_RANK, Tlp, strictest
 from threatres.normalize.leak_addresses import without_leak_addresses
 from threatres.progress import say
-from threatres.resolve.judging import Agreement, Answer, Case, Exhibit, agreement, prompt, read_answer
+from threatres.review.judges import store as stored
+from threatres.review.judges.rules import Agreement, Answer, Case, Exhibit, agreement, prompt, read_answer
+from threatres.review.judges.settings import JudgeSettings
 from threatres.settings import Settings
-from threatres.settings.judges import JudgeSettings
 from threatres.store import fetches
-from threatres.store import judges as stored
 from threatres.store.database import Database, digest
 
 
@@ -78,7 +78,7 @@ class Panel:
 
     def ask(self, hearings: list[Hearing]) -> int:
         """Each answer is stored as it arrives, so an interrupted run loses none. Returns how many were asked for."""
-        from threatres.collect.judge import JudgeClient, QuestionRejected
+        from threatres.review.judges.client import JudgeClient, QuestionRejected
 
         working = {
             name

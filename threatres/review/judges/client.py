@@ -11,7 +11,7 @@ from threatres.collect.boundary import host_of, objection
 from threatres.model.errors import Refusal
 from threatres.model.hosts import is_loopback
 from threatres.model.waiting import retry_after
-from threatres.settings.judges import JudgeSettings
+from threatres.review.judges.settings import JudgeSettings
 
 _MAX_REPLY_BYTES = 1 << 20
 _MAX_WAIT_SECONDS = 60

@@ -1,0 +1,1 @@
+"""People's decisions on identity, the review queue, and explanations."""
