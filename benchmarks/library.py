@@ -12,13 +12,13 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from benchmarks.harness import SMALL, Bench
+from threatres.library.model import MENTIONS, PERSON, WORK
+from threatres.library.rules.resolve import Library, resolve_library
+from threatres.library.sources.files import parse_file
+from threatres.library.text.person_names import person_name
 from threatres.model.groups import LIBRARY
 from threatres.model.ids import record_id
-from threatres.model.library import MENTIONS, PERSON, WORK
 from threatres.model.records import Observation, Record
-from threatres.normalize.people import person_name
-from threatres.resolve.library import Library, resolve_library
-from threatres.sources.library.files import parse_file
 from threatres.stages.resolve import resolve_group
 
 HALVES = ("development half", "held-back half")

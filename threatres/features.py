@@ -66,12 +66,15 @@ FEATURES = (
     Feature(
         "library",
         settings_tables=("library",),
-        sources=("threatres.sources.library",),
-        resolvers={"library": "threatres.stages.resolvers.library", "mentions": "threatres.stages.resolvers.mentions"},
-        commands=("threatres.cli.commands.library",),
-        api=("threatres.web.api.library",),
-        pages=("threatres.web.pages.library",),
-        assets=("threatres.orchestration.parts.library",),
+        sources=("threatres.library.sources",),
+        resolvers={
+            "library": "threatres.library.service.resolver",
+            "mentions": "threatres.library.service.mentions_resolver",
+        },
+        commands=("threatres.library.cli",),
+        api=("threatres.library.api",),
+        pages=("threatres.library.pages",),
+        assets=("threatres.library.assets.entities",),
     ),
     Feature(
         "infrastructure",

@@ -7,12 +7,12 @@ import zipfile
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
+from threatres.library.model import WORK
+from threatres.library.rules.resolve import resolve_library
+from threatres.library.sources.files import parse_file
 from threatres.model.groups import LIBRARY
 from threatres.model.ids import record_id
-from threatres.model.library import WORK
 from threatres.model.records import Observation
-from threatres.resolve.library import resolve_library
-from threatres.sources.library.files import parse_file
 
 _WORDS = [
     "river",

@@ -3,10 +3,10 @@ import json
 
 import pytest
 
+from threatres.library.model import PERSON, TEXT, WORK
+from threatres.library.sources import formats
+from threatres.library.sources.files import parse_file
 from threatres.model.errors import BadPayload
-from threatres.model.library import PERSON, TEXT, WORK
-from threatres.sources.library import formats
-from threatres.sources.library.files import parse_file
 from threatres_tests.library.files import clusters, epub, pdf, prose, records, resolved, work
 
 BODY = prose()

@@ -1,8 +1,8 @@
 import pytest
 
-from threatres.model.library import DocumentType
-from threatres.normalize.indicators import find_indicators
-from threatres.relate.mentions import Gazetteer, Target, find_mentions
+from threatres.library.model import DocumentType
+from threatres.library.rules.mentions import Gazetteer, Target, find_mentions
+from threatres.library.text.indicators import find_indicators
 
 NAMES = {
     "person": ["Nikola Tesla", "Ludwig van Beethoven", "Ada Quill", "Tobias Wren Hall"],

@@ -3,11 +3,11 @@ import io
 
 import pytest
 
-from threatres.model.library import PERSON
-from threatres.normalize.bylines import split_authors
-from threatres.normalize.people import is_person, looks_like_person, natural_name
-from threatres.normalize.works import isbn13
-from threatres.resolve.authorship import vote
+from threatres.library.model import PERSON
+from threatres.library.rules.authorship import vote
+from threatres.library.text.bylines import split_authors
+from threatres.library.text.person_names import is_person, looks_like_person, natural_name
+from threatres.library.text.work_keys import isbn13
 from threatres_tests.library.files import clusters, resolved
 
 

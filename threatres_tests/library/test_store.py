@@ -6,10 +6,12 @@ from datetime import UTC, datetime
 import dagster as dg
 import pytest
 
+from threatres.library.model import AUTHORSHIP, MENTIONS
+from threatres.library.service.file_routing import files_by_source
+from threatres.library.store.works import list_works, work_details
 from threatres.model.access import OWNER
 from threatres.model.decisions import Judge, Tier
 from threatres.model.groups import LIBRARY
-from threatres.model.library import AUTHORSHIP, MENTIONS
 from threatres.orchestration.graph import build_definitions
 from threatres.review.service import decide
 from threatres.review.store import review_queue
@@ -17,10 +19,8 @@ from threatres.stages.audit import audit_lineage
 from threatres.stages.collect import collect
 from threatres.stages.load import Loader
 from threatres.stages.resolve import resolve_group
-from threatres.stages.shelving import files_by_source
 from threatres.stages.workspace import Workspace
 from threatres.store.fetches import payloads_of
-from threatres.store.library import list_works, work_details
 from threatres_tests import builders
 from threatres_tests.infrastructure.helpers import sight, take
 from threatres_tests.library.files import epub, pdf, prose

@@ -1,0 +1,1 @@
+"""The research library: works, their authors, and what they mention."""

@@ -1,0 +1,21 @@
+"""`library add`, as runs."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import dagster as dg
+
+from threatres.library.sources import countries
+from threatres.model.groups import LIBRARY
+from threatres.orchestration.pipeline import import_files
+from threatres.orchestration.runner import Outcome, materialize
+from threatres.stages.workspace import Workspace
+from threatres.store.fetches import payloads_of
+
+
+def add_to_library(workspace: Workspace, files: Mapping[str, Sequence[Path]]) -> Outcome:
+    """Load the files, and resolve the library alone. What did load is resolved even if other files failed."""
+    with workspace.connect() as db:
+        if not payloads_of(db, countries.SOURCE.name):
+            files = {**files, countries.SOURCE.name: [countries.installed_list()]}
+    return import_files(workspace, files) | materialize(workspace, "resolve_library", dg.AssetSelection.groups(LIBRARY))

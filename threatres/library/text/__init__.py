@@ -1,0 +1,1 @@
+"""Reading names, titles and indicators out of a document's text."""
