@@ -10,10 +10,10 @@ from random import Random
 from statistics import mean
 
 from benchmarks.harness import LARGE, Bench
-from threatres.relate.cooccurrence import Sighting, co_occurring, pool_of
-from threatres.settings.infrastructure import CooccurrenceSettings
+from threatres.infrastructure.rules.cooccurrence import Sighting, co_occurring, pool_of
+from threatres.infrastructure.service.lookup import look_up
+from threatres.infrastructure.settings import CooccurrenceSettings
 from threatres.sources.registry import built_in
-from threatres.stages.lookup import look_up
 from threatres.store.database import copy_rows, value
 
 FACTS_PER_ROW = 6

@@ -79,12 +79,12 @@ FEATURES = (
     Feature(
         "infrastructure",
         settings_tables=("infrastructure",),
-        sources=("threatres.sources.infrastructure",),
-        resolvers={"infrastructure": "threatres.stages.resolvers.infrastructure"},
-        commands=("threatres.cli.commands.lookup",),
-        api=("threatres.web.api.lookup",),
-        pages=("threatres.web.pages.lookup",),
-        assets=("threatres.orchestration.parts.infrastructure",),
+        sources=("threatres.infrastructure.sources",),
+        resolvers={"infrastructure": "threatres.infrastructure.service.resolver"},
+        commands=("threatres.infrastructure.cli",),
+        api=("threatres.infrastructure.api",),
+        pages=("threatres.infrastructure.pages",),
+        assets=("threatres.infrastructure.assets",),
     ),
     Feature(
         "incidents",

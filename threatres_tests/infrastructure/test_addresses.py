@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threatres.normalize.addresses import address_key, counted_key, parse_key, range_key, refang, span
+from threatres.infrastructure.model.addresses import address_key, counted_key, parse_key, range_key, refang, span
 
 SPELLINGS = {
     ("address", "192.0.2.1"): [

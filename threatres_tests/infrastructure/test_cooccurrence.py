@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threatres.relate.cooccurrence import Sighting, co_occurring, pool_of
-from threatres.settings.infrastructure import CooccurrenceSettings
+from threatres.infrastructure.rules.cooccurrence import Sighting, co_occurring, pool_of
+from threatres.infrastructure.settings import CooccurrenceSettings
 
 
 def pairs(hours_by_address, scores=None, **options):

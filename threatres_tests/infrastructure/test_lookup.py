@@ -1,11 +1,11 @@
 import pytest
 
+from threatres.infrastructure.service.lookup import look_up
+from threatres.infrastructure.service.relations import link_victims
+from threatres.infrastructure.store.inputs import domain_entities, sighted_addresses
 from threatres.model.markings import Tlp
 from threatres.stages.audit import audit_lineage
-from threatres.stages.lookup import look_up
-from threatres.stages.relations import link_victims
 from threatres.store.database import column
-from threatres.store.infrastructure import domain_entities, sighted_addresses
 from threatres_tests import builders
 from threatres_tests.infrastructure.files import arin_list, delegations, rdap_network, warning_list
 from threatres_tests.infrastructure.helpers import resolve, sight, take

@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from threatres.infrastructure.model.addresses import parse_key
+from threatres.infrastructure.sources.rdap import query_url
 from threatres.model.errors import BadPayload, Refusal
-from threatres.normalize.addresses import parse_key
-from threatres.sources.infrastructure.rdap import query_url
 from threatres.sources.registry import built_in
 from threatres_tests.infrastructure.files import arin_list, delegations, party, rdap_network, warning_list
 

@@ -4,8 +4,8 @@ import tarfile
 
 import pytest
 
+from threatres.infrastructure.sources.sightings import parse
 from threatres.model.errors import BadPayload
-from threatres.sources.infrastructure.sightings import parse
 from threatres_tests.infrastructure.files import cowrie_event
 
 LOG = (

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
+from threatres.infrastructure.model.entity_types import ADDRESS, DOMAIN
+from threatres.infrastructure.store.inputs import domain_entities, sighted_addresses
 from threatres.library.model import LIBRARY_RULES_VERSION, MENTIONS, WORK, DocumentType
 from threatres.library.rules.mentions import WEIGHTS, Gazetteer, Target, find_mentions
 from threatres.library.store import documents
 from threatres.library.text.indicators import find_indicators
 from threatres.model.entities import VICTIM, Link
-from threatres.model.infrastructure import ADDRESS, DOMAIN
 from threatres.normalize.domains import is_shared, registrable_domain
 from threatres.normalize.names import is_generic
 from threatres.stages.resolvers import Inputs, Resolver, Result
 from threatres.store import entities
 from threatres.store.database import Database
-from threatres.store.infrastructure import domain_entities, sighted_addresses
 
 _FORMS_SHOWN = 5
 

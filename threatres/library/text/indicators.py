@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from threatres.infrastructure.model.addresses import address_key, domain_key, refang
 from threatres.library.model import DocumentType
-from threatres.normalize.addresses import address_key, domain_key, refang
 from threatres.normalize.vocabulary import words
 
 # A list of this many is bulk even when each entry has a comment.

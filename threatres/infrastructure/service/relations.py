@@ -5,17 +5,19 @@ from collections.abc import Callable, Iterator, Sequence
 from hashlib import sha256
 from typing import Any
 
+from threatres.infrastructure.model.addresses import Key
+from threatres.infrastructure.model.entity_types import ADDRESS, CO_OCCURS, KNOWN_VICTIM
+from threatres.infrastructure.rules.cooccurrence import Pair, Pool, co_occurring, pool_of
+from threatres.infrastructure.rules.holders import victim_links
+from threatres.infrastructure.settings import InfrastructureSettings
+from threatres.infrastructure.store import inputs as infrastructure
+from threatres.infrastructure.store import lookup
 from threatres.model.entities import Link
 from threatres.model.groups import INCIDENTS, INFRASTRUCTURE
-from threatres.model.infrastructure import ADDRESS, CO_OCCURS, KNOWN_VICTIM
-from threatres.normalize.addresses import Key
-from threatres.relate.cooccurrence import Pair, Pool, co_occurring, pool_of
-from threatres.relate.holders import victim_links
 from threatres.resolve.gate import population_shift
 from threatres.settings.gate import GateSettings
-from threatres.settings.infrastructure import InfrastructureSettings
 from threatres.stages.workspace import Workspace
-from threatres.store import entities, infrastructure, lookup
+from threatres.store import entities
 from threatres.store.database import Database, Row, exclusive, snapshot
 from threatres.store.lineage import writing_as
 from threatres.store.resolves import Run, last_run, log_run

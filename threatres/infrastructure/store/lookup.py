@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from threatres.model.infrastructure import ADDRESS, ASN, DOMAIN, NETWORK
-from threatres.model.lookup import Activity, Claim, Conflict, Related, Statement
+from threatres.infrastructure.model.addresses import Key, first_address, parent_domains, span
+from threatres.infrastructure.model.answers import Activity, Claim, Conflict, Related, Statement
+from threatres.infrastructure.model.entity_types import ADDRESS, ASN, DOMAIN, NETWORK
 from threatres.model.records import Observation
-from threatres.normalize.addresses import Key, first_address, parent_domains, span
 from threatres.store.database import Database, column
 
 # Scalar subqueries, since the planner answers `exists` here by reading the whole table into a hash.

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from threatres.model.lookup import Lookup
-from threatres.stages.lookup import look_up
+from threatres.infrastructure.model.answers import Lookup
+from threatres.infrastructure.service.lookup import look_up
 from threatres.web.context import CurrentUser, Db
 
 router = APIRouter(tags=["infrastructure"])

@@ -1,12 +1,12 @@
 """Asks a registry about one value, on request."""
 
-from threatres.normalize.addresses import Key
+from threatres.infrastructure.model.addresses import Key
+from threatres.infrastructure.rules.lookup import first_with, in_force, profiles
+from threatres.infrastructure.sources.rdap import SOURCE, query_url
+from threatres.infrastructure.store.lookup import statements
 from threatres.progress import say
-from threatres.resolve.lookup import first_with, in_force, profiles
-from threatres.sources.infrastructure.rdap import SOURCE, query_url
 from threatres.stages.collect import fetch
 from threatres.stages.workspace import Workspace
-from threatres.store.lookup import statements
 
 
 def ask_registry(workspace: Workspace, key: Key) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threatres.settings.infrastructure import CooccurrenceSettings
+from threatres.infrastructure.settings import CooccurrenceSettings
 
 
 class Sighting(NamedTuple):

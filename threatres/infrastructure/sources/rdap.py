@@ -7,17 +7,17 @@ address found in a reply is followed.
 from collections.abc import Iterator
 from typing import Any
 
+from threatres.infrastructure.model.addresses import Key, asn_key, domain_key, first_address, parse_key, range_key, span
+from threatres.infrastructure.model.entity_types import ASN, CONTACT, DOMAIN, NETWORK, ORGANISATION
+from threatres.infrastructure.settings import InfrastructureSettings
+from threatres.infrastructure.sources.common import moment, record, reject, stated_country
 from threatres.model.errors import BadPayload, Refusal
 from threatres.model.groups import INFRASTRUCTURE
-from threatres.model.infrastructure import ASN, CONTACT, DOMAIN, NETWORK, ORGANISATION
 from threatres.model.records import Fields, Parsed, Record
-from threatres.normalize.addresses import Key, asn_key, domain_key, first_address, parse_key, range_key, span
 from threatres.normalize.dates import parse_date
 from threatres.normalize.unpack import decode, read_json, unpack
 from threatres.settings import Settings
-from threatres.settings.infrastructure import InfrastructureSettings
 from threatres.sources.declaration import Endpoint, Source
-from threatres.sources.infrastructure.common import moment, record, reject, stated_country
 
 Json = dict[str, Any]
 

@@ -7,19 +7,20 @@ from collections.abc import Collection, Mapping
 from itertools import chain
 from typing import Any
 
+from threatres.infrastructure.model.entity_types import DOMAIN, TYPES
+from threatres.infrastructure.rules import resolve as rules
+from threatres.infrastructure.rules.holders import holder_key
+from threatres.infrastructure.store import inputs as infrastructure
 from threatres.model.entities import Description, Grouping, Link
 from threatres.model.groups import INFRASTRUCTURE
-from threatres.model.infrastructure import DOMAIN, TYPES
 from threatres.model.markings import Tlp, strictest
 from threatres.model.records import Observation
 from threatres.model.rules import RULES_VERSION
-from threatres.relate.holders import holder_key
-from threatres.resolve import infrastructure as rules
 from threatres.resolve.consolidation import consolidate
 from threatres.resolve.linking import declined_links
 from threatres.stages.resolvers import Inputs, Resolver, Result
 from threatres.stages.workspace import Workspace
-from threatres.store import entities, infrastructure
+from threatres.store import entities
 from threatres.store.database import Database, analyze
 
 

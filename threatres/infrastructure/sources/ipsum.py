@@ -2,13 +2,13 @@
 
 import re
 
+from threatres.infrastructure.model.addresses import address_key
+from threatres.infrastructure.model.entity_types import ADDRESS
+from threatres.infrastructure.sources.common import moment, record, reject
 from threatres.model.groups import INFRASTRUCTURE
-from threatres.model.infrastructure import ADDRESS
 from threatres.model.records import Parsed
-from threatres.normalize.addresses import address_key
 from threatres.normalize.unpack import decode, unpack
 from threatres.sources.declaration import Endpoint, Source
-from threatres.sources.infrastructure.common import moment, record, reject
 
 _ROW = re.compile(r"(\S+)\s+(\d{1,4})")
 

@@ -7,7 +7,7 @@ import typer
 from threatres.cli.output import AsJson, fail_if, open_workspace, print_table, print_values, printable, report
 
 if TYPE_CHECKING:
-    from threatres.model.lookup import Lookup
+    from threatres.infrastructure.model.answers import Lookup
 
 app = typer.Typer()
 
@@ -19,11 +19,11 @@ def lookup(
     as_json: AsJson = False,
 ) -> None:
     """Show who holds an address, network, ASN or domain, and what was seen of it."""
-    from threatres.stages.lookup import key_of, look_up
+    from threatres.infrastructure.service.lookup import key_of, look_up
 
     key, workspace, errors = key_of(value), open_workspace(), []
     if rdap:
-        from threatres.stages.rdap import ask_registry
+        from threatres.infrastructure.service.rdap import ask_registry
 
         errors = ask_registry(workspace, key)
     with workspace.connect() as db:
@@ -34,7 +34,7 @@ def lookup(
 @app.command()
 def cooccurrence(limit: Annotated[int, typer.Option(min=1, max=10_000)] = 25, as_json: AsJson = False) -> None:
     """List the sighted addresses that are most strongly active together."""
-    from threatres.stages.relations import strongest_links
+    from threatres.infrastructure.service.relations import strongest_links
 
     with open_workspace().connect() as db:
         report({"links": strongest_links(db, limit)}, as_json, _print_links)

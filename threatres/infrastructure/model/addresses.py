@@ -4,7 +4,7 @@ import re
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import NamedTuple
 
-from threatres.model.infrastructure import ADDRESS, ASN, DOMAIN, NETWORK
+from threatres.infrastructure.model.entity_types import ADDRESS, ASN, DOMAIN, NETWORK
 
 MAX_ASN = 2**32 - 1
 _MAX_LENGTH = 2048

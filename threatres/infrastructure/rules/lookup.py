@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from threatres.model.infrastructure import ASN, DOMAIN, NETWORK
-from threatres.model.lookup import Answer, Claim, Conflict, Statement, Strength, Subject, Version
-from threatres.normalize.addresses import span
+from threatres.infrastructure.model.addresses import span
+from threatres.infrastructure.model.answers import Answer, Claim, Conflict, Statement, Strength, Subject, Version
+from threatres.infrastructure.model.entity_types import ASN, DOMAIN, NETWORK
+from threatres.infrastructure.rules.resolve import POLICIES, by_trust
 from threatres.normalize.names import name_key
 from threatres.normalize.places import nation
 from threatres.resolve.consolidation import consolidate
-from threatres.resolve.infrastructure import POLICIES, by_trust
 
 # Fields that mark a row of a delegation file or a routing table. The ranges in one such file never overlap.
 _PARTITIONING = frozenset({"status", "asn", "routed"})

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field, FiniteFloat, PositiveInt
 
-from threatres.normalize.addresses import Key, parse_key
+from threatres.infrastructure.model.addresses import Key, parse_key
 from threatres.settings import Section, SettingsTable
 
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from threatres.infrastructure.model.entity_types import ABUSE_CONTACT, CONTACT, HELD_BY, ORGANISATION, TYPES
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import Edge, Grouping, Link
-from threatres.model.infrastructure import ABUSE_CONTACT, CONTACT, HELD_BY, ORGANISATION, TYPES
 from threatres.model.records import Observation
 from threatres.resolve.clustering import cluster, judged
 from threatres.resolve.consolidation import Fact, Policy, highest, most_trusted, union

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, Request, Response
 
+from threatres.infrastructure.service.lookup import look_up
 from threatres.model.errors import Refusal
-from threatres.stages.lookup import look_up
 from threatres.web.context import CurrentUser, Db
 from threatres.web.rendering import Nav, render
 

@@ -4,11 +4,11 @@ import re
 
 import orjson
 
-from threatres.model.infrastructure import ADDRESS
+from threatres.infrastructure.model.addresses import address_key
+from threatres.infrastructure.model.entity_types import ADDRESS
+from threatres.infrastructure.sources.common import record, reject
 from threatres.model.records import Fields, Parsed
-from threatres.normalize.addresses import address_key
 from threatres.normalize.dates import parse_date
-from threatres.sources.infrastructure.common import record, reject
 
 _EVENT = re.compile(r'^\s*\{.*"eventid" ?: ?"cowrie\.', re.MULTILINE)
 _CONNECTION_SCORE = 10

@@ -2,15 +2,15 @@
 
 from functools import lru_cache
 
+from threatres.infrastructure.model.addresses import asn_key, counted_key, network_key
+from threatres.infrastructure.model.entity_types import ASN, NETWORK, ORGANISATION
+from threatres.infrastructure.sources.common import moment, record, reject, stated_country
 from threatres.model.errors import BadPayload
 from threatres.model.groups import INFRASTRUCTURE
-from threatres.model.infrastructure import ASN, NETWORK, ORGANISATION
 from threatres.model.records import Parsed
-from threatres.normalize.addresses import asn_key, counted_key, network_key
 from threatres.normalize.dates import parse_date
 from threatres.normalize.unpack import decode, unpack
 from threatres.sources.declaration import Endpoint, Source
-from threatres.sources.infrastructure.common import moment, record, reject, stated_country
 
 _HOSTS = {
     "afrinic": "ftp.afrinic.net",

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from threatres.model.entities import VICTIM
-from threatres.model.groups import INFRASTRUCTURE
-from threatres.model.infrastructure import (
+from threatres.infrastructure.model.entity_types import (
     ADDRESS,
     ASN,
     CO_OCCURS,
@@ -14,10 +12,12 @@ from threatres.model.infrastructure import (
     ORGANISATION,
     TYPES,
 )
+from threatres.infrastructure.rules.cooccurrence import Sighting
+from threatres.infrastructure.rules.holders import Candidate
+from threatres.infrastructure.rules.resolve import Held
+from threatres.model.entities import VICTIM
+from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.records import Observation
-from threatres.relate.cooccurrence import Sighting
-from threatres.relate.holders import Candidate
-from threatres.resolve.infrastructure import Held
 from threatres.store.database import Database, Row, array, column, rows, sync_rows, value
 
 _RECORDS = "select seq, record_id, source, type, fields from current_observations o where source = any(%(sources)s)"

@@ -4,19 +4,19 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from threatres.infrastructure.model.addresses import address_key
+from threatres.infrastructure.model.entity_types import ADDRESS
+from threatres.infrastructure.sources import cowrie
+from threatres.infrastructure.sources.common import record, reject
 from threatres.model.errors import BadPayload
 from threatres.model.groups import INFRASTRUCTURE
-from threatres.model.infrastructure import ADDRESS
 from threatres.model.markings import Tlp
 from threatres.model.records import Parsed
-from threatres.normalize.addresses import address_key
 from threatres.normalize.dates import parse_date, read_dates
 from threatres.normalize.table import header_key, read_table, row_faults
 from threatres.normalize.unpack import MAX_BYTES, archive_members, decode, unpack
 from threatres.normalize.workbook import XLS, is_workbook
 from threatres.sources.declaration import Source
-from threatres.sources.infrastructure import cowrie
-from threatres.sources.infrastructure.common import record, reject
 
 # In order of preference. No other column is read, since logs also hold passwords and commands.
 _COLUMNS = {

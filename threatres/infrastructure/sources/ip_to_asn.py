@@ -1,14 +1,14 @@
 """Which autonomous system announces which addresses: iptoasn.com's tables, or any of the same shape."""
 
+from threatres.infrastructure.model.addresses import asn_key, range_key
+from threatres.infrastructure.model.entity_types import ASN, NETWORK
+from threatres.infrastructure.sources.common import dated_by_name, described, record, reject, stated_country
 from threatres.model.errors import BadPayload
 from threatres.model.groups import INFRASTRUCTURE
-from threatres.model.infrastructure import ASN, NETWORK
 from threatres.model.records import Parsed, Record
-from threatres.normalize.addresses import asn_key, range_key
 from threatres.normalize.delimited import delimited_rows
 from threatres.normalize.unpack import decode, unpack
 from threatres.sources.declaration import Endpoint, Source
-from threatres.sources.infrastructure.common import dated_by_name, described, record, reject, stated_country
 
 _UNROUTED = "AS0"
 

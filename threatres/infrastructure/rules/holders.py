@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from threatres.infrastructure.model.entity_types import KNOWN_VICTIM
 from threatres.model.entities import Link
-from threatres.model.infrastructure import KNOWN_VICTIM
 from threatres.normalize.names import MIN_KEY_LENGTH, is_generic, parse_name
 from threatres.normalize.places import nation
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import dagster as dg
 
+from threatres.infrastructure.service.relations import link_victims, relate_sightings
+from threatres.infrastructure.store.inputs import in_use
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.orchestration.common import (
     AFTER_NEW_DATA,
@@ -17,9 +19,7 @@ from threatres.orchestration.common import (
 )
 from threatres.orchestration.resolving import ACCEPT_JOB, audit_result, held_result, run_resolver
 from threatres.stages.audit import audit_lineage
-from threatres.stages.relations import link_victims, relate_sightings
 from threatres.stages.workspace import Workspace
-from threatres.store.infrastructure import in_use
 from threatres.store.resolves import Run
 
 Results = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]

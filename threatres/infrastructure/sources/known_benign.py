@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable
 
+from threatres.infrastructure.model.addresses import parse_key
+from threatres.infrastructure.model.entity_types import ADDRESS, DOMAIN, NETWORK, PATTERN
+from threatres.infrastructure.sources.common import record, reject
 from threatres.model.errors import BadPayload
 from threatres.model.groups import INFRASTRUCTURE
-from threatres.model.infrastructure import ADDRESS, DOMAIN, NETWORK, PATTERN
 from threatres.model.records import Parsed
-from threatres.normalize.addresses import parse_key
 from threatres.normalize.unpack import decode, read_json, unpack
 from threatres.sources.declaration import Endpoint, Source
-from threatres.sources.infrastructure.common import record, reject
 
 OWN_LIST = "Your own list"
 _LISTS = (

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
+from threatres.infrastructure.model.addresses import Key, parse_key
+from threatres.infrastructure.model.answers import Answer, Lookup, Statement
+from threatres.infrastructure.model.entity_types import ADDRESS, ASN, CO_OCCURS, DOMAIN, KNOWN_VICTIM, NETWORK
+from threatres.infrastructure.rules import lookup as rules
+from threatres.infrastructure.rules.lookup import Profile, inferred, stated
+from threatres.infrastructure.store import lookup as queries
 from threatres.model.errors import Refusal
 from threatres.model.groups import INFRASTRUCTURE
-from threatres.model.infrastructure import ADDRESS, ASN, CO_OCCURS, DOMAIN, KNOWN_VICTIM, NETWORK
-from threatres.model.lookup import Answer, Lookup, Statement
 from threatres.model.markings import Tlp
-from threatres.normalize.addresses import Key, parse_key
-from threatres.resolve import lookup as rules
-from threatres.resolve.lookup import Profile, inferred, stated
-from threatres.store import lookup as queries
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, snapshot
 from threatres.store.resolves import last_run

@@ -1,0 +1,1 @@
+"""Addresses, networks, ASNs and domains, and who holds them."""

@@ -1,1 +1,0 @@
-"""Pure code that finds links between entities: co-occurrence and mentions."""
