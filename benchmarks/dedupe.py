@@ -7,9 +7,9 @@ import os
 from datetime import date, timedelta
 
 from benchmarks.harness import Bench
+from threatres.incidents.rules.resolve import resolve_reports
 from threatres.model.records import Report
 from threatres.model.rules import Rules
-from threatres.resolve.incidents import resolve_reports
 
 
 def measure(bench: Bench) -> None:

@@ -13,6 +13,7 @@ from pathlib import Path
 from zlib import crc32
 
 from benchmarks.harness import Bench
+from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
 from threatres.model.records import Parsed, Record
@@ -22,7 +23,6 @@ from threatres.screening.service.matching import Matched
 from threatres.screening.service.screen import screen
 from threatres.sources.declaration import Source
 from threatres.stages.load import Loader
-from threatres.stages.normalize import normalize_observations
 from threatres.stages.resolve import resolve_group
 from threatres.stages.workspace import Workspace
 from threatres.store.database import snapshot

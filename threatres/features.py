@@ -89,12 +89,16 @@ FEATURES = (
     Feature(
         "incidents",
         settings_tables=("resolve",),
-        sources=("threatres.sources.catalogues",),
-        resolvers={"incidents": "threatres.stages.resolvers.incidents"},
-        commands=("threatres.cli.commands.find", "threatres.cli.commands.stats", "threatres.cli.commands.dedupe"),
-        api=("threatres.web.api.details", "threatres.web.api.events", "threatres.web.api.overview"),
-        pages=("threatres.web.pages.details", "threatres.web.pages.overview", "threatres.web.pages.search"),
-        assets=("threatres.orchestration.parts.incidents",),
+        sources=("threatres.incidents.catalogues",),
+        resolvers={"incidents": "threatres.incidents.service.resolver"},
+        commands=("threatres.incidents.cli.search", "threatres.incidents.cli.stats", "threatres.incidents.cli.dedupe"),
+        api=("threatres.incidents.api.details", "threatres.incidents.api.events", "threatres.incidents.api.overview"),
+        pages=(
+            "threatres.incidents.pages.details",
+            "threatres.incidents.pages.overview",
+            "threatres.incidents.pages.search",
+        ),
+        assets=("threatres.incidents.assets",),
     ),
     Feature(
         "threats",

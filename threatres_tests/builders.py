@@ -4,11 +4,11 @@ import json
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.groups import INCIDENTS
 from threatres.model.records import REPORT, Parsed, Record
 from threatres.sources.declaration import Source
 from threatres.stages.load import Loader
-from threatres.stages.normalize import normalize_observations
 from threatres.stages.resolve import resolve_group
 from threatres.store.fetches import LATEST, Fetch
 

@@ -9,6 +9,7 @@ from threatres.alerts.service import watchlists
 from threatres.alerts.store import alerts
 from threatres.alerts.store import watchlists as stored
 from threatres.export.sheets import SheetFormat
+from threatres.incidents.api.filters import Day
 from threatres.model.caveats import CAVEAT
 from threatres.model.markings import Tlp
 from threatres.screening.pages.uploads import Upload
@@ -17,7 +18,6 @@ from threatres.screening.service.screen import screen
 from threatres.store import outbox
 from threatres.web.context import Analyst, CurrentUser, Db, Space
 from threatres.web.downloads import ANY_FILE, sheet
-from threatres.web.filters import Day
 from threatres.web.paging import Limit
 
 router = APIRouter(tags=["watchlists"])

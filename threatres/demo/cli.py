@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from threatres.cli.details import print_details
 from threatres.cli.outcomes import print_summary, summary
 from threatres.cli.output import AsJson, fail_if, open_workspace, print_values, printable, report
+from threatres.incidents.cli.details import print_details
 from threatres.progress import say
 
 app = typer.Typer()

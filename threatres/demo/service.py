@@ -10,13 +10,13 @@ from threatres.alerts.service.watchlists import import_watchlist
 from threatres.alerts.store.alerts import alerts
 from threatres.demo.catalogues import Catalogues, invent, truth_key
 from threatres.demo.scoring import pair_accuracy
+from threatres.incidents.store import details
 from threatres.model.entities import EVENT
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
 from threatres.model.records import REPORT
 from threatres.settings import Settings
 from threatres.stages.workspace import DEMO_MARKER, Workspace
-from threatres.store import details
 from threatres.store.entities import membership
 from threatres.store.observations import current_observations
 

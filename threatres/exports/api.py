@@ -5,9 +5,9 @@ from fastapi.responses import Response
 
 from threatres.exports.model import ExportFormat, ExportOptions
 from threatres.exports.service import export_events
+from threatres.incidents.api.filters import Wanted
 from threatres.web.context import Space
 from threatres.web.downloads import ANY_FILE, Download
-from threatres.web.filters import Wanted
 
 router = APIRouter(tags=["incidents"])
 

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from threatres.cli.filters import filtered
 from threatres.cli.output import AsJson, open_workspace, printable, report
 from threatres.exports.model import ExportFormat, ExportOptions
+from threatres.incidents.cli.filters import filtered
+from threatres.incidents.model.filters import EventFilter
 from threatres.model.errors import Refusal
-from threatres.model.filters import EventFilter
 
 app = typer.Typer()
 

@@ -18,16 +18,16 @@ from threatres.exports.formats.tables import incident_json, incident_sheet
 from threatres.exports.incidents import About, Incident, Statement, Terms, Victim, marking
 from threatres.exports.model import ExportFormat, ExportOptions
 from threatres.exports.sharing import shareable
+from threatres.incidents.model.filters import EventFilter
+from threatres.incidents.store.filters import Selection, select_events
+from threatres.incidents.store.stats import caveats
 from threatres.model.errors import Refusal
-from threatres.model.filters import EventFilter
 from threatres.model.markings import Tlp
 from threatres.normalize.leak_addresses import REMOVED, without_leak_addresses
 from threatres.stages.workspace import Workspace
 from threatres.store import fetches
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, Row, snapshot
-from threatres.store.filters import Selection, select_events
-from threatres.store.stats import caveats
 
 _FILE_TYPES = {
     ExportFormat.CSV: (".csv", sheets.MEDIA_TYPES["csv"]),

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from threatres.exports.versions import Ledger, Version
+from threatres.incidents.store.filters import AT_PRECISION, ORDER, Selection, described
 from threatres.model.markings import Tlp
 from threatres.store.database import Database, Parameters, array, column, copy_rows, exclusive, value
-from threatres.store.filters import AT_PRECISION, ORDER, Selection, described
 
 Stream = Iterator[tuple[Any, ...]]
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Query, Request
 from fastapi.responses import Response
 
+from threatres.incidents.store import details
 from threatres.model.access import Role
 from threatres.model.decisions import Judge
 from threatres.model.errors import NotFound
@@ -12,7 +13,6 @@ from threatres.review.service import decide
 from threatres.review.service.applier import Applier
 from threatres.review.service.explain import explain
 from threatres.review.store import review_queue
-from threatres.store import details
 from threatres.store.database import snapshot
 from threatres.web.context import Analyst, Applying, CurrentUser, Db, Space
 from threatres.web.rendering import Nav, redirect, render

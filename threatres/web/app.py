@@ -12,6 +12,9 @@ from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from threatres.features import FEATURES, import_all
+from threatres.incidents.store.overview import tallies
+from threatres.incidents.store.stats import stats
+from threatres.incidents.store.text_search import index_mentions
 from threatres.model.access import User
 from threatres.model.errors import Refusal
 from threatres.model.hosts import is_loopback
@@ -19,10 +22,7 @@ from threatres.model.markings import Tlp
 from threatres.review.service.applier import Applier
 from threatres.stages.workspace import Workspace
 from threatres.store.accounts import any_account
-from threatres.store.mentions import index_mentions
-from threatres.store.overview import tallies
 from threatres.store.pool import open_pool
-from threatres.store.stats import stats
 from threatres.web.context import current_user
 from threatres.web.errors import Problem, answer_errors
 from threatres.web.guard import Guard, check_form_token

@@ -5,9 +5,9 @@ from functools import partial
 from threading import Lock
 from typing import Any, TypeVar, cast
 
+from threatres.incidents.store.overview import version
 from threatres.model.markings import Tlp
 from threatres.store.database import Database, snapshot
-from threatres.store.overview import version
 
 Figures = TypeVar("Figures")
 

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from threatres.incidents.rules.resolve import resolve_reports
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import Edge
 from threatres.model.ids import make_id
@@ -9,7 +10,6 @@ from threatres.model.records import Report
 from threatres.model.rules import Rules
 from threatres.resolve.clustering import DECIDED, Guard, Judged, cluster
 from threatres.resolve.identity import assign_ids, hold_unified, reanchor
-from threatres.resolve.incidents import resolve_reports
 
 
 def component(start, pairs):

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from threatres.incidents.summaries import VICTIM_POLICIES
 from threatres.model.groups import ACTORS, INCIDENTS
-from threatres.resolve.summaries import VICTIM_POLICIES
 from threatres.stages.audit import audit_lineage
 from threatres.stages.resolve import resolve_group
 from threatres.store import entities, lineage

@@ -2,9 +2,10 @@ from datetime import date, timedelta
 
 import pytest
 
+from threatres.incidents.model.filters import EventFilter
+from threatres.incidents.store.search import search_events
 from threatres.model.access import OWNER, User
 from threatres.model.errors import NotFound, Refusal
-from threatres.model.filters import EventFilter
 from threatres.model.groups import ACTORS
 from threatres.model.markings import Tlp
 from threatres.model.unification import Rule
@@ -15,7 +16,6 @@ from threatres.stages.audit import audit_lineage
 from threatres.stages.unification import edit_contributor, preview_rule, run_on_existing, save_rule
 from threatres.store import threats
 from threatres.store.database import column
-from threatres.store.search import search_events
 from threatres.store.unification import current_rule
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.entities.helpers import ANALYST, CLEAR, RED, bundle, feed, opened, sizes, stix

@@ -7,7 +7,7 @@ import tarfile
 
 from threatres.exports.model import ExportFormat, ExportOptions
 from threatres.exports.service import export_events
-from threatres.model.filters import EventFilter
+from threatres.incidents.model.filters import EventFilter
 
 
 def exported(workspace, form, options=None, **wanted):

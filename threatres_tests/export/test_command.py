@@ -4,8 +4,8 @@ import pytest
 
 from threatres.exports.model import ExportFormat
 from threatres.exports.service import export_events
+from threatres.incidents.model.filters import EventFilter
 from threatres.model.errors import Refusal
-from threatres.model.filters import EventFilter
 from threatres.store.database import value
 from threatres_tests.builders import claim, load, resolve
 

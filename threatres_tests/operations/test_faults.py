@@ -106,7 +106,7 @@ def embedded(loopback, configure, cli, monkeypatch):
     [
         ("threatres.store.fetches.log_fetch", 3),
         ("threatres.store.observations.copy_rows", 1),
-        ("threatres.store.normalized.add", 1),
+        ("threatres.incidents.store.normalized.add", 1),
         ("threatres.store.entities.publish", 2),
         ("threatres.store.outbox.enqueue", 1),
         ("threatres.stages.outbox.send", 1),

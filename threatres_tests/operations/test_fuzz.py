@@ -10,13 +10,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from threatres.demo.catalogues import invent
+from threatres.incidents.rules.resolve import resolve_reports
 from threatres.model.errors import BadPayload
 from threatres.model.records import Report
 from threatres.model.rules import Rules
 from threatres.normalize.dates import parse_date
 from threatres.normalize.intervals import interval
 from threatres.normalize.table import read_table
-from threatres.resolve.incidents import resolve_reports
 from threatres.sources.registry import built_in
 from threatres.store.versions import canonical
 

@@ -2,10 +2,10 @@
 
 from datetime import date, timedelta
 
+from threatres.incidents.rules.resolve import resolve_reports
+from threatres.incidents.summaries import summarise_events
 from threatres.model.records import Report
 from threatres.model.rules import Rules
-from threatres.resolve.incidents import resolve_reports
-from threatres.resolve.summaries import summarise_events
 
 
 def day(offset, time=""):

@@ -1,6 +1,6 @@
 import pytest
 
-from threatres.resolve.confidence import band
+from threatres.incidents.rules.confidence import band
 from threatres_tests.rules.helpers import Resolved, claim, day, invented_names, notice, one_event, one_victim, press
 
 BULK_LOAD = [claim(name, on=200, source="late") for name in invented_names(30)]

@@ -3,11 +3,11 @@ from itertools import combinations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from threatres.incidents.rules import events
+from threatres.incidents.rules.resolve import resolve_reports
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.rules import Rules
-from threatres.resolve import events
 from threatres.resolve.identity import assign_ids
-from threatres.resolve.incidents import resolve_reports
 from threatres_tests.rules.helpers import Resolved, claim, day, notice, reports
 
 NAMES = ["Norvale Freight", "Norvale", "Norvale Frieght", "norvalefreight.com", "Norvale Freight (NF) - Part 2", "NF"]

@@ -1,12 +1,12 @@
 import pytest
 
+from threatres.incidents.store.stats import stats
 from threatres.model.access import User
 from threatres.model.errors import NotFound
 from threatres.model.ids import record_id
 from threatres.model.markings import Tlp
 from threatres.review.service.explain import explain
 from threatres.store.database import rows
-from threatres.store.stats import stats
 from threatres_tests.builders import claim, load, resolve
 
 ID = {key: record_id(source, key) for source, keys in {"a": "1234", "b": "5", "secret": "6"}.items() for key in keys}

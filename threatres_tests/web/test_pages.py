@@ -3,8 +3,8 @@ from datetime import date
 
 from selectolax.lexbor import LexborHTMLParser
 
+from threatres.incidents.pages.charts import over_time
 from threatres.store.database import exclusive
-from threatres.web.charts import over_time
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.web.client import routes, text_of
 

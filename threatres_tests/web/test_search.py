@@ -2,10 +2,10 @@ from datetime import date
 
 import pytest
 
+from threatres.incidents.model.filters import EventFilter
+from threatres.incidents.store.search import search_events
+from threatres.incidents.store.text_search import index_mentions
 from threatres.model.errors import Refusal
-from threatres.model.filters import EventFilter
-from threatres.store.mentions import index_mentions
-from threatres.store.search import search_events
 from threatres_tests.builders import claim, load, resolve
 
 NORVALE = ["Norvale 2025", "Norvale 2024"]

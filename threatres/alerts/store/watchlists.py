@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from threatres.incidents.store.filters import AT_PRECISION
 from threatres.model.errors import NotFound
 from threatres.model.markings import Tlp
 from threatres.screening.model import Supplier
 from threatres.screening.rules.findings import Dismissal, Finding
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, Row, analyze, column, copy_rows, row, rows, value
-from threatres.store.filters import AT_PRECISION
 
 
 class Listed(NamedTuple):

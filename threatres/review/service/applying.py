@@ -1,6 +1,6 @@
 """Makes stored decisions show in the answers."""
 
-from threatres.stages.normalize import normalize_observations
+from threatres.incidents.service.normalize import normalize_observations
 from threatres.stages.resolve import resolve_group
 from threatres.stages.workspace import Workspace
 

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from threatres.incidents.rules.resolve import Resolution, resolve_reports
+from threatres.incidents.service.normalize import as_report
+from threatres.incidents.settings import ResolveSettings
 from threatres.model.access import OWNER, User
 from threatres.model.entities import DECLINED, EVENT, VICTIM, Grouping
 from threatres.model.errors import NotFound
 from threatres.model.records import REPORT, Observation
 from threatres.normalize.intervals import gap
-from threatres.resolve.incidents import Resolution, resolve_reports
 from threatres.review.store import placements
-from threatres.settings.resolve import ResolveSettings
-from threatres.stages.normalize import as_report
 from threatres.stages.workspace import Workspace
 from threatres.store import decisions, fetches
 from threatres.store.database import Database, Row, snapshot

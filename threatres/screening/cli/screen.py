@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from threatres.cli.filters import parse_day
 from threatres.cli.output import AsJson, open_workspace, print_table, print_values, report
+from threatres.incidents.cli.filters import parse_day
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
 from threatres.progress import say

@@ -6,6 +6,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from threatres.export.sheets import NOTES_COLUMN
+from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.caveats import CAVEAT
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp, strictest
@@ -15,7 +16,6 @@ from threatres.screening.rules.matching import HIT, POSSIBLE
 from threatres.screening.service.coverage import Coverage, coverage
 from threatres.screening.service.matching import Matched
 from threatres.screening.sheets import Columns, beside, read_supplier_sheet
-from threatres.stages.normalize import normalize_observations
 from threatres.stages.workspace import Workspace
 from threatres.store.database import snapshot
 

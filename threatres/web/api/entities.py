@@ -3,8 +3,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field
 
+from threatres.incidents.model.filters import LONGEST_TEXT
 from threatres.model.access import Forbidden, User
-from threatres.model.filters import LONGEST_TEXT
 from threatres.model.groups import ACTORS
 from threatres.model.markings import Tlp
 from threatres.model.unification import Rule

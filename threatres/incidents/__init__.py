@@ -1,0 +1,1 @@
+"""Breach catalogues, resolved into victims and incidents."""

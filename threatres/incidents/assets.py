@@ -1,0 +1,118 @@
+"""From observations to victims and events, with the checks that guard them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import dagster as dg
+
+from threatres.incidents.service.normalize import normalize_observations
+from threatres.model.groups import INCIDENTS
+from threatres.orchestration.common import (
+    AFTER_NEW_DATA,
+    KINDS,
+    STAGE,
+    columns,
+    metadata,
+    raw_keys,
+    refusals_as_failures,
+)
+from threatres.orchestration.resolving import audit_result, held_result, run_resolver, sample_result, sample_spec
+from threatres.stages.audit import audit_boundary, audit_lineage
+from threatres.stages.workspace import Workspace
+
+_COMMON: dict[str, Any] = {"group_name": INCIDENTS, "kinds": KINDS, "tags": {STAGE: "resolve"}}
+
+_VICTIMS = dg.AssetSpec(
+    "victim_registry",
+    description="Which records are one organisation.",
+    deps=["normalized_observations"],
+    metadata=columns(
+        id="uuid: Stable. After a merge the other id redirects here.",
+        title="text: The most readable of its names.",
+        records="integer: How many records name it.",
+        sources="text[]: The sources of those records.",
+        golden="jsonb: Its names, domains, country and sector, as stated.",
+    ),
+    automation_condition=AFTER_NEW_DATA,
+    skippable=True,
+    **_COMMON,
+)
+_EVENTS = dg.AssetSpec(
+    "event_clusters",
+    description="Which of a victim's records are one incident. Nothing here verifies that it happened.",
+    deps=["victim_registry"],
+    metadata=columns(
+        id="uuid: Stable. After a merge the other id redirects here.",
+        victim_id="uuid: The organisation.",
+        date="date: The first day that its date can mean.",
+        date_precision="text: year, month, day or second.",
+        date_meaning="text: breach, discovery, notice or posting.",
+        actor="text: The group, by its canonical name.",
+        sources="text[]: The sources that report it.",
+        confidence="text: low, medium or high.",
+        repeat_victim="boolean: Whether the victim has an earlier event.",
+    ),
+    automation_condition=AFTER_NEW_DATA,
+    skippable=True,
+    **_COMMON,
+)
+_COLLAPSE = dg.AssetCheckSpec(
+    "collapse_ratio",
+    asset=_EVENTS.key,
+    blocking=True,
+    description="Records collapse into events within bounds, with no jump that new data does not explain.",
+)
+
+
+def build(workspace: Workspace) -> dg.Definitions:
+    @dg.asset(
+        description="Each current record with its name key, domain, masked flag, actor and date.",
+        deps=raw_keys(workspace, INCIDENTS),
+        metadata=columns(
+            record_id="uuid: The record.",
+            name="text: The name, cleaned for display.",
+            name_key="text: What two spellings of a name share.",
+            domain="text: The registrable domain, unless it is a placeholder or a shared host.",
+            masked="boolean: Whether the source hid part of the name.",
+            actor="text: The group, by its canonical name.",
+            date="date: With date_precision and date_meaning.",
+        ),
+        automation_condition=AFTER_NEW_DATA,
+        group_name=INCIDENTS,
+        kinds=KINDS,
+        tags={STAGE: "resolve"},
+    )
+    def normalized_observations() -> dg.MaterializeResult[None]:
+        with refusals_as_failures():
+            return dg.MaterializeResult(metadata=normalize_observations(workspace))
+
+    @dg.multi_asset(
+        name="resolve_incidents", specs=[_VICTIMS, _EVENTS], check_specs=[_COLLAPSE, sample_spec(_EVENTS.key)]
+    )
+    def resolved(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+        run = run_resolver(workspace, context, INCIDENTS)
+        figures = metadata(run.figures)
+        if not run.held_because:
+            victims = {name: figure for name, figure in figures.items() if name.startswith("victims_")}
+            yield dg.MaterializeResult(
+                asset_key=_VICTIMS.key, metadata=victims | {"dagster/row_count": figures["victims_total"]}
+            )
+            yield dg.MaterializeResult(
+                asset_key=_EVENTS.key, metadata=figures | {"dagster/row_count": figures["events_total"]}
+            )
+        yield sample_result(run, _EVENTS.key)
+        yield held_result(run, _COLLAPSE, f"{figures['reduction_percent']}% fewer events than records")
+
+    @dg.asset_check(asset=normalized_observations)
+    def no_threat_actor_infrastructure() -> dg.AssetCheckResult:
+        """No source declares, or has ever contacted, a hidden service, a gateway or a leak site."""
+        return audit_result(audit_boundary(workspace))
+
+    @dg.asset_check(asset=_EVENTS.key, blocking=True)
+    def lineage() -> dg.AssetCheckResult:
+        """Every observation is placed or skipped, and every value traces to an archived payload."""
+        return audit_result(audit_lineage(workspace, scope=INCIDENTS))
+
+    return dg.Definitions(
+        assets=[normalized_observations, resolved], asset_checks=[lineage, no_threat_actor_infrastructure]
+    )

@@ -1,0 +1,26 @@
+"""California's breach notices."""
+
+from threatres.incidents.catalogues._notices import KEY, state_notices
+from threatres.sources.declaration import Endpoint
+from threatres.sources.layout import Layout
+
+SOURCE = state_notices(
+    "ca_ag",
+    "California Attorney General",
+    licence="Public domain",
+    fresh_days=14,
+    endpoint=Endpoint(
+        latest="https://oag.ca.gov/privacy/databreach/list-export",
+        hosts=("oag.ca.gov",),
+        seconds_between_requests=10,
+    ),
+    parse=Layout(
+        columns={
+            "name": "Organization Name",
+            "reported": "Reported Date",
+            "occurred": ("Date(s) of Breach (if known)", "Date(s) of Breach"),
+        },
+        key=KEY,
+        dates_run_on=True,
+    ),
+)

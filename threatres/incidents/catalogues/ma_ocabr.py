@@ -1,0 +1,44 @@
+"""Massachusetts' breach notices, from tables lifted out of its yearly PDF."""
+
+import re
+
+from threatres.incidents.catalogues._notices import state_notices
+from threatres.model.records import Fields
+from threatres.normalize.dates import parse_date
+from threatres.sources.layout import Layout
+
+
+def _breach_number(cell: str) -> str:
+    """The PDF wraps `2024-1249` over two lines, and a spreadsheet takes `2024-11` for a month."""
+    number = cell.replace(" ", "")
+    return (
+        number if re.fullmatch(r"\d{4}-\d+", number) else parse_date(cell)[:7].replace("-0", "-") or number.strip("-")
+    )
+
+
+def _adjust(fields: Fields) -> str | None:
+    fields["name"] = fields.get("name", "").removeprefix("Business Name*").strip("- ")
+    return "withdrawn as a duplicate" if fields["name"].upper().startswith("DUPLICATE OF") else None
+
+
+SOURCE = state_notices(
+    "ma_ocabr",
+    "Massachusetts Office of Consumer Affairs and Business Regulation",
+    licence="Mass.gov site terms",
+    parse=Layout(
+        columns={
+            "source_id": "Breach Number",
+            "name": "Reporting Organization Name",
+            "reported": "Date Reported to OCA",
+            "sector": "Reporting Organization Type",
+            "residents": "MA Residents Affected",
+        },
+        key=("source_id",),
+        ignored=(
+            *("SSN Breached", "Medical Records Breached", "Financial Account Breached"),
+            *("Driver's License Breached", "Address"),
+        ),
+        readers={"source_id": _breach_number},
+        adjust=_adjust,
+    ),
+)

@@ -1,0 +1,25 @@
+from typing import Annotated, Any
+
+import typer
+
+from threatres.cli.output import AsJson, open_workspace, print_values, report
+from threatres.model.markings import Tlp
+
+app = typer.Typer()
+
+
+@app.command()
+def stats(
+    clearance: Annotated[Tlp, typer.Option(help="Leave out what is marked above this.")] = Tlp.RED,
+    as_json: AsJson = False,
+) -> None:
+    """Counts, with their caveats."""
+    from threatres.incidents.store.stats import stats
+
+    with open_workspace().connect() as db:
+        report(stats(db, clearance), as_json, _print)
+
+
+def _print(figures: dict[str, Any]) -> None:
+    print_values(figures | {"measured_at": figures["measured_at"].isoformat(" ", "seconds"), "caveats": None})
+    print("", *figures["caveats"], sep="\n")

@@ -1,0 +1,21 @@
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Request
+from fastapi.responses import HTMLResponse
+
+from threatres.incidents.api.overview import get_overview
+from threatres.incidents.pages.charts import over_time
+from threatres.store.database import Row
+from threatres.web.rendering import Nav, render
+
+NAV = Nav("Overview", "/", 10)
+router = APIRouter()
+
+
+@router.get("/")
+def overview(
+    request: Request, counted: Annotated[Row, Depends(get_overview)], by: Literal["month", "year"] = "month"
+) -> HTMLResponse:
+    chart = over_time(counted["periods"], by == "year", datetime.now(UTC).date())
+    return render(request, "overview.html", **counted, by=by, chart=chart)

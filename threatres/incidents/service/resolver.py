@@ -1,0 +1,128 @@
+"""Resolves reports into victims and events."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from threatres.incidents import summaries
+from threatres.incidents.rules.resolve import Resolution, resolve_reports
+from threatres.incidents.service.normalize import as_report
+from threatres.incidents.settings import ResolveSettings
+from threatres.model.entities import EVENT, VICTIM, Description, Link
+from threatres.model.groups import INCIDENTS
+from threatres.model.markings import Tlp, strictest
+from threatres.model.records import REPORT, Observation
+from threatres.model.rules import RULES_VERSION
+from threatres.resolve.consolidation import Policy, consolidate
+from threatres.resolve.gate import Change, reduction_percent, suspicion
+from threatres.resolve.linking import declined_links, edge_links
+from threatres.settings.gate import GateSettings
+from threatres.stages.resolvers import Inputs, Resolver, Result
+from threatres.store import decisions, entities, observations
+from threatres.store.database import Database, Row, analyze, sync_rows
+from threatres.store.resolves import Run
+
+
+def _compute(inputs: Inputs) -> Result:
+    db, settings, sources, accepted = inputs.db, inputs.workspace.settings, inputs.sources, inputs.accepted
+    stored = {one.record_id: one for one in observations.current_observations(db, [REPORT])}
+    reports = (as_report(one, sources) for one in stored.values())
+    resolution = resolve_reports(reports, settings.section(ResolveSettings).rules(), inputs.decisions)
+    ordered = [stored[report.id] for report in resolution.reports]
+    del stored
+    figures, previous = _figures(resolution, ordered, accepted), entities.membership(db, EVENT)
+    gate = settings.section(GateSettings)
+    return Result(
+        ordered,
+        {VICTIM: resolution.victims, EVENT: resolution.events},
+        lambda: _publish(db, resolution, ordered, sources, previous),
+        figures,
+        suspicion(_change(db, resolution, previous, accepted, figures), gate) if accepted else "",
+        figures["observations_by_source"],
+    )
+
+
+RESOLVER = Resolver(
+    _compute,
+    rules=lambda workspace: (RULES_VERSION, workspace.settings.section(ResolveSettings).rules()),
+)
+
+
+def _figures(resolution: Resolution, ordered: Sequence[Observation], accepted: Run | None) -> dict[str, Any]:
+    placed, events = len(ordered) - len(resolution.skipped), len(resolution.events.clusters)
+    seen = accepted.last_observation if accepted else 0
+    return {
+        "observations_total": len(ordered),
+        "observations_placed": placed,
+        "observations_processed": sum(one.seq > seen for one in ordered),
+        "observations_skipped": len(resolution.skipped),
+        "skipped_by_reason": dict(Counter(resolution.skipped.values())),
+        "observations_by_source": dict(Counter(one.source for one in ordered)),
+        "events_total": events,
+        "victims_total": len(resolution.victims.clusters),
+        "reduction_percent": reduction_percent(placed, events),
+        **dict.fromkeys(("events_created", "events_joined", "victims_created"), 0),
+    }
+
+
+def _change(
+    db: Database, resolution: Resolution, previous: Mapping[str, str], accepted: Run, figures: Mapping[str, Any]
+) -> Change:
+    before = [previous.get(report.id) for report in resolution.reports]
+    shared = len(before) - before.count(None)
+    withdrawn, decided = len(previous) - shared, decisions.records_touched(db, INCIDENTS, accepted.last_decision)
+    return Change(
+        shared_records=shared,
+        events_before=len(set(before) - {None}),
+        events_after=sum(any(map(before.__getitem__, members)) for members in resolution.events.clusters),
+        new_inputs=figures["observations_processed"] + withdrawn + decided,
+        new_source=bool(figures["observations_by_source"].keys() - accepted.population.keys()),
+        reduction_before=accepted.figures["reduction_percent"],
+        reduction_after=figures["reduction_percent"],
+    )
+
+
+def _publish(
+    db: Database,
+    resolution: Resolution,
+    ordered: Sequence[Observation],
+    sources: Mapping[str, Row],
+    previous: Mapping[str, str],
+) -> dict[str, int]:
+    reliability = {name: source["reliability"] for name, source in sources.items()}
+    marking = {name: Tlp(source["tlp"]) for name, source in sources.items()}
+
+    def describer(policies: Mapping[str, Policy]) -> Callable[[list[int]], Description]:
+        def describe(members: list[int]) -> Description:
+            trusted = sorted(members, key=lambda node: reliability[ordered[node].source])
+            stated = [ordered[node] for node in trusted]
+            names = sorted({one.source for one in stated})
+            tlp = strictest(map(marking.__getitem__, names))
+            return Description(summaries.title(resolution, trusted), names, tlp, *consolidate(stated, policies))
+
+        return describe
+
+    terms = {name: f"{RULES_VERSION}{reliability[name]}{marking[name]}" for name in sources}
+    victims = entities.publish(db, VICTIM, ordered, resolution.victims, describer(summaries.VICTIM_POLICIES), terms)
+    events = entities.publish(
+        db, EVENT, ordered, resolution.events, describer(summaries.EVENT_POLICIES), terms, previous
+    )
+    copies = {name: source["copies"] for name, source in sources.items()}
+    summarised = summaries.summarise_events(resolution, events.ids, victims.entity_of, copies)
+    entities.mark_changed(db, sync_rows(db, "events", INCIDENTS, summaries.EventSummary._fields, summarised))
+    entities.publish_links(
+        db, INCIDENTS, _links(resolution, ordered, {VICTIM: victims.entity_of, EVENT: events.entity_of})
+    )
+    entities.publish_skips(db, INCIDENTS, ((ordered[node], reason) for node, reason in resolution.skipped.items()))
+    if events.created > len(events.ids) / 5:
+        analyze(db, "events", "links", "skips")
+    return {"events_created": events.created, "events_joined": events.joined, "victims_created": victims.created}
+
+
+def _links(
+    resolution: Resolution, ordered: Sequence[Observation], entity_of: Mapping[str, Sequence[str | None]]
+) -> Iterator[tuple[str, Link]]:
+    for entity_type, grouping in ((VICTIM, resolution.victims), (EVENT, resolution.events)):
+        yield from declined_links(entity_type, grouping, ordered, entity_of[entity_type])
+        ties = ((edge.rule, edge.evidence, edge) for tied, edge in resolution.related if tied == entity_type)
+        yield from edge_links(entity_type, ties, ordered, entity_of[entity_type])

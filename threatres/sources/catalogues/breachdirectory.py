@@ -1,5 +1,0 @@
-"""BreachDirectory's list of breached sites. What it calls the breach date is Leak-Lookup's index date."""
-
-from threatres.sources.catalogues._directory import directory
-
-SOURCE = directory("breachdirectory", "BreachDirectory", {"reported": "breach_date"}, copies=("leak_lookup",))
