@@ -3,8 +3,8 @@
 from benchmarks.harness import Bench
 from threatres.model.access import OWNER
 from threatres.review.store import review_queue
-from threatres.store import threats
 from threatres.store.database import column, rows
+from threatres.threats.store import threats
 
 FEEDS = {
     "misp_galaxy": "misp-galaxy",

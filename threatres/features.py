@@ -102,12 +102,12 @@ FEATURES = (
     ),
     Feature(
         "threats",
-        sources=("threatres.sources.threats",),
-        resolvers={"actors": "threatres.stages.resolvers.actors"},
-        commands=("threatres.cli.commands.entities",),
-        api=("threatres.web.api.entities",),
-        pages=("threatres.web.pages.entities", "threatres.web.pages.settings"),
-        assets=("threatres.orchestration.parts.actors",),
+        sources=("threatres.threats.sources",),
+        resolvers={"actors": "threatres.threats.service.resolver"},
+        commands=("threatres.threats.cli",),
+        api=("threatres.threats.api",),
+        pages=("threatres.threats.pages.entities", "threatres.threats.pages.settings"),
+        assets=("threatres.threats.assets",),
     ),
     Feature(
         "operations",

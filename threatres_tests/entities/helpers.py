@@ -9,13 +9,13 @@ from threatres.model.decisions import Judge
 from threatres.model.groups import ACTORS
 from threatres.model.ids import make_id, record_id
 from threatres.model.records import Observation
-from threatres.model.unification import Rule, RuleVersion
-from threatres.resolve.threats.unify import unify
 from threatres.stages.load import Loader
 from threatres.stages.resolve import resolve_group
-from threatres.stages.unification import declare_source
-from threatres.store import threats
 from threatres.store.fetches import FILE, Fetch
+from threatres.threats.model.unification import Rule, RuleVersion
+from threatres.threats.rules.unify import unify
+from threatres.threats.service.unification import declare_source
+from threatres.threats.store import threats
 
 ANALYST = Judge("analyst", "checked")
 RED = "marking-definition--5e57c739-391a-4eb3-b6be-7d15ca92d5ed"

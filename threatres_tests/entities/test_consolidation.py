@@ -1,7 +1,7 @@
 import pytest
 
-from threatres.model.unification import Rule
-from threatres.resolve.threats.values import conclude
+from threatres.threats.model.unification import Rule
+from threatres.threats.rules.values import conclude
 from threatres_tests.entities.helpers import stated, unified
 
 SOURCES = {name: {"reliability": name[0].upper(), "tlp": "clear"} for name in ("a", "b", "b2", "f")}

@@ -7,9 +7,9 @@ import pytest
 
 from threatres.model.errors import BadPayload
 from threatres.sources.registry import built_in
-from threatres.sources.threats.own import own_source
 from threatres.stages.audit import audit_lineage
 from threatres.store.database import column
+from threatres.threats.sources.own import own_source
 from threatres_tests.entities.helpers import CLEAR, RED, bundle, stix
 
 read = own_source("mine").parse

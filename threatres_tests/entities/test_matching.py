@@ -4,10 +4,10 @@ import pytest
 
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.errors import Refusal
-from threatres.model.threats import ALIASED_TYPES
-from threatres.model.unification import Rule
 from threatres.model.validation import validated
 from threatres.resolve.preview import compare
+from threatres.threats.model.entity_types import ALIASED_TYPES
+from threatres.threats.model.unification import Rule
 from threatres_tests.entities.helpers import groups, stated, unified
 
 

@@ -8,15 +8,15 @@ from threatres.model.access import OWNER, User
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.groups import ACTORS
 from threatres.model.markings import Tlp
-from threatres.model.unification import Rule
 from threatres.review.service import decide
 from threatres.review.service.applying import apply
 from threatres.review.store import review_queue
 from threatres.stages.audit import audit_lineage
-from threatres.stages.unification import edit_contributor, preview_rule, run_on_existing, save_rule
-from threatres.store import threats
 from threatres.store.database import column
-from threatres.store.unification import current_rule
+from threatres.threats.model.unification import Rule
+from threatres.threats.service.unification import edit_contributor, preview_rule, run_on_existing, save_rule
+from threatres.threats.store import threats
+from threatres.threats.store.unification import current_rule
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.entities.helpers import ANALYST, CLEAR, RED, bundle, feed, opened, sizes, stix
 

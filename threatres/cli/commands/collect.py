@@ -79,8 +79,8 @@ def import_files(
 def replay(sources: Sources = None, as_json: AsJson = False) -> None:
     """Parse archived payloads again, with no network, and resolve."""
     from threatres.orchestration import pipeline
-    from threatres.stages.unification import declare_stored_sources
     from threatres.store.fetches import payloads_of
+    from threatres.threats.service.unification import declare_stored_sources
 
     workspace = open_workspace()
     declare_stored_sources(workspace)

@@ -54,7 +54,7 @@ def redact(
     """Take personal data out of one record and its payloads, for good, and resolve again."""
     from threatres.orchestration import pipeline
     from threatres.stages.redact import redact
-    from threatres.stages.unification import declare_stored_sources
+    from threatres.threats.service.unification import declare_stored_sources
 
     declare_stored_sources(workspace := open_workspace())
     report(redact(workspace, record, field, judge(author, reason), discard_payloads), as_json)

@@ -9,11 +9,11 @@ from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound
 from threatres.model.ids import parse_id
 from threatres.model.markings import strictest
-from threatres.model.threats import TYPES as THREAT_TYPES
-from threatres.store import threats
 from threatres.store.clearance import VISIBLE_ENTITY, VISIBLE_OBSERVATION, reader
 from threatres.store.database import Database, Row, row, rows, snapshot, value
 from threatres.store.records import OBSERVATIONS, current_id, record
+from threatres.threats.model.entity_types import TYPES as THREAT_TYPES
+from threatres.threats.store import threats
 
 _MOST_LINKS = 200
 

@@ -7,7 +7,7 @@ from threatres.normalize.actors import canonical_actor
 from threatres.normalize.domains import label_of, registrable_domain
 from threatres.normalize.names import SMALL_WORDS, Name, is_generic, parse_name
 from threatres.store.database import Database, array, column, snapshot
-from threatres.store.threats import actors_named
+from threatres.threats.store.threats import actors_named
 
 # Trigrams cannot find a shorter fragment inside a name, and a shorter name is like too many others.
 _SHORTEST_FRAGMENT, _SHORTEST_MISSPELT = 3, 4

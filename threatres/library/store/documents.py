@@ -6,8 +6,8 @@ from threatres.library.model import CONCEPT, MENTIONS, PERSON, PLACE, TEXT, WORK
 from threatres.model.groups import LIBRARY
 from threatres.model.ids import record_id
 from threatres.model.records import Observation
-from threatres.model.threats import ALIASED_TYPES, TOOL
 from threatres.store.database import Database, Row, rows, value
+from threatres.threats.model.entity_types import ALIASED_TYPES, TOOL
 
 # Tools are left out: too many are called Net, Ping or At.
 _NAMED_TYPES = [PERSON, PLACE, CONCEPT, *(kind for kind in ALIASED_TYPES if kind != TOOL)]

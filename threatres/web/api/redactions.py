@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 from threatres.model.decisions import Judge
 from threatres.review.api import Wait
 from threatres.stages.redact import redact
-from threatres.stages.unification import declare_stored_sources
 from threatres.stages.workspace import Workspace
+from threatres.threats.service.unification import declare_stored_sources
 from threatres.web.context import Admin, Applying, Space
 
 router = APIRouter(tags=["records"])

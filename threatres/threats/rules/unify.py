@@ -6,11 +6,11 @@ from typing import NamedTuple
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import Edge, Grouping
 from threatres.model.records import Fields, Observation
-from threatres.model.threats import ALIASED_TYPES, EDIT, MALWARE, OTHER_OBJECT, RELATIONSHIP, TYPES
-from threatres.model.unification import RuleVersion, governing
-from threatres.normalize.threat_names import threat_key
 from threatres.resolve.clustering import judged
-from threatres.resolve.threats.matching import Names, match
+from threatres.threats.model.entity_types import ALIASED_TYPES, EDIT, MALWARE, OTHER_OBJECT, RELATIONSHIP, TYPES
+from threatres.threats.model.names import threat_key
+from threatres.threats.model.unification import RuleVersion, governing
+from threatres.threats.rules.matching import Names, match
 
 # Raise this when a change to matching or consolidation can change a stored result.
 UNIFICATION_VERSION = 1

@@ -4,10 +4,10 @@ from threatres.model.access import User
 from threatres.model.errors import NotFound
 from threatres.model.ids import parse_id
 from threatres.model.markings import Tlp
-from threatres.model.threats import CONTRIBUTING, EDIT, STANDALONE, UNIFIED
-from threatres.normalize.threat_names import threat_key
 from threatres.store.clearance import VISIBLE_ENTITY, VISIBLE_OBSERVATION, reader
 from threatres.store.database import Database, Row, column, rows, snapshot, value
+from threatres.threats.model.entity_types import CONTRIBUTING, EDIT, STANDALONE, UNIFIED
+from threatres.threats.model.names import threat_key
 
 # It halves with each half-life since the entity was last observed or, if no source dates it, first published.
 _RELEVANCE = (

@@ -3,9 +3,9 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import HTMLResponse
 
-from threatres.model.threats import TYPES
 from threatres.store.database import Row
-from threatres.web.api.entities import list_entities
+from threatres.threats.api import list_entities
+from threatres.threats.model.entity_types import TYPES
 from threatres.web.rendering import Nav, render
 
 NAV = Nav("Entities", "/entities", 50)

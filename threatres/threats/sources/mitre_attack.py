@@ -4,9 +4,9 @@ from typing import Any
 
 from threatres.model.groups import ACTORS
 from threatres.model.records import Parsed
-from threatres.model.threats import MALWARE, OTHER_OBJECT, RELATIONSHIP, THREAT_ACTOR, TOOL
 from threatres.sources.declaration import Endpoint, Source
-from threatres.sources.threats.stix import objects_in, read_objects
+from threatres.threats.model.entity_types import MALWARE, OTHER_OBJECT, RELATIONSHIP, THREAT_ACTOR, TOOL
+from threatres.threats.sources.stix import objects_in, read_objects
 
 _ADDRESS = "https://raw.githubusercontent.com/mitre/cti/master/{0}-attack/{0}-attack.json"
 GROUP = "intrusion-set"

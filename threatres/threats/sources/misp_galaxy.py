@@ -5,9 +5,9 @@ from typing import Any
 from threatres.model.errors import BadPayload
 from threatres.model.groups import ACTORS
 from threatres.model.records import Parsed, Record
-from threatres.model.threats import MALWARE, THREAT_ACTOR, TOOL
 from threatres.sources.declaration import Endpoint, Source
-from threatres.sources.threats.values import document, flag, read_each, record, text, texts
+from threatres.threats.model.entity_types import MALWARE, THREAT_ACTOR, TOOL
+from threatres.threats.sources.values import document, flag, read_each, record, text, texts
 
 _ADDRESS = "https://raw.githubusercontent.com/MISP/misp-galaxy/main/clusters/{}.json"
 _TYPES = {"threat-actor": THREAT_ACTOR, "ransomware": MALWARE, "tool": TOOL}

@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from threatres.model.groups import ACTORS
 from threatres.model.records import Observation
-from threatres.model.unification import Rule, RuleVersion
 from threatres.store.database import Database
 from threatres.store.observations import last_observation
+from threatres.threats.model.unification import Rule, RuleVersion
 
 
 def versions(db: Database) -> list[RuleVersion]:

@@ -7,9 +7,9 @@ from threatres.model.errors import BadPayload
 from threatres.model.markings import TLP_RANK, Tlp, strictest
 from threatres.model.records import Parsed, Record
 from threatres.model.stix_markings import LEVEL_OF_ID
-from threatres.model.threats import OTHER_OBJECT, RELATIONSHIP, TYPES
 from threatres.normalize.unpack import archive_members
-from threatres.sources.threats.values import document, flag, moment, number, read_each, record, text, texts
+from threatres.threats.model.entity_types import OTHER_OBJECT, RELATIONSHIP, TYPES
+from threatres.threats.sources.values import document, flag, moment, number, read_each, record, text, texts
 
 _TLP_NAMES = {level.value: level for level in Tlp} | {"white": Tlp.CLEAR}
 _TAGS = ("labels", "threat_actor_types", "malware_types", "tool_types", "indicator_types", "infrastructure_types")

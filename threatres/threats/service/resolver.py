@@ -8,15 +8,16 @@ from threatres.model.entities import Description, Link
 from threatres.model.groups import ACTORS
 from threatres.model.ids import make_id
 from threatres.model.rules import RULES_VERSION
-from threatres.model.threats import EDIT, RELATIONSHIP
-from threatres.model.unification import RuleVersion, governing
 from threatres.resolve.linking import declined_links
-from threatres.resolve.threats.ties import Entity, names_of, stated_links
-from threatres.resolve.threats.unify import UNIFICATION_VERSION, Unification, unify
-from threatres.resolve.threats.values import Conclusion, conclude, marking
 from threatres.stages.resolvers import Inputs, Resolver, Result
-from threatres.store import entities, unification
+from threatres.store import entities
 from threatres.store.database import sync_rows
+from threatres.threats.model.entity_types import EDIT, RELATIONSHIP
+from threatres.threats.model.unification import RuleVersion, governing
+from threatres.threats.rules.ties import Entity, names_of, stated_links
+from threatres.threats.rules.unify import UNIFICATION_VERSION, Unification, unify
+from threatres.threats.rules.values import Conclusion, conclude, marking
+from threatres.threats.store import unification
 
 
 def _compute(inputs: Inputs) -> Result:

@@ -35,7 +35,7 @@ def import_files(
     """Load files of threat entities, and unify them."""
     from threatres.orchestration import pipeline
     from threatres.stages.inbox import files_under
-    from threatres.stages.unification import declare_source
+    from threatres.threats.service.unification import declare_source
 
     workspace = open_real_workspace()
     if not (paths := [file for path in files for file in files_under(path)]):
@@ -54,8 +54,8 @@ def show(
     """List the entities that have a name, with their contributors."""
     from threatres.model.access import OWNER
     from threatres.model.ids import parse_id
-    from threatres.model.threats import TYPES
-    from threatres.store import threats
+    from threatres.threats.model.entity_types import TYPES
+    from threatres.threats.store import threats
 
     if type and type not in TYPES:
         raise Refusal(f"no type {type!r}; the types are {', '.join(TYPES)}")
@@ -79,7 +79,7 @@ def edit(
     as_json: AsJson = False,
 ) -> None:
     """Change a contributor. What its source stated is kept."""
-    from threatres.stages.unification import edit_contributor
+    from threatres.threats.service.unification import edit_contributor
 
     if not (changes or revert) or any("=" not in change for change in changes or ()):
         raise Refusal("give each change as FIELD=VALUE, such as 'aliases=Nightjar; Grey Moth'")
@@ -99,11 +99,11 @@ def rule(
     as_json: AsJson = False,
 ) -> None:
     """Show or change the unification rule. A change governs what arrives afterwards."""
-    from threatres.model.unification import Rule
     from threatres.model.validation import validated
     from threatres.normalize.unpack import decode, read_json
-    from threatres.stages.unification import save_rule
-    from threatres.store.unification import current_rule
+    from threatres.threats.model.unification import Rule
+    from threatres.threats.service.unification import save_rule
+    from threatres.threats.store.unification import current_rule
 
     with open_workspace().connect() as db:
         wanted = validated(Rule, read_json(decode(file.read_bytes()))) if file else current_rule(db)
@@ -120,7 +120,7 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run the unification rule on existing data."""
-    from threatres.stages.unification import preview_rule, run_on_existing
+    from threatres.threats.service.unification import preview_rule, run_on_existing
 
     if accept:
         report(run_on_existing(open_workspace(), judge(author).author).figures, as_json)

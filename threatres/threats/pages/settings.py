@@ -8,15 +8,15 @@ from fastapi.responses import Response
 from threatres.model.access import Role
 from threatres.model.groups import ACTORS
 from threatres.model.markings import Reliability, Tlp
-from threatres.model.threats import TYPES
-from threatres.model.unification import Criterion, Mode, Rule
 from threatres.model.validation import validated
 from threatres.sources.registry import built_in
-from threatres.stages import unification
 from threatres.store.clearance import hidden_sources
 from threatres.store.fetches import stored_sources
-from threatres.store.unification import current_rule
-from threatres.web.api.entities import RuleEditor, RuleRunner
+from threatres.threats.api import RuleEditor, RuleRunner
+from threatres.threats.model.entity_types import TYPES
+from threatres.threats.model.unification import Criterion, Mode, Rule
+from threatres.threats.service import unification
+from threatres.threats.store.unification import current_rule
 from threatres.web.context import Db, Space
 from threatres.web.rendering import Nav, redirect, render
 

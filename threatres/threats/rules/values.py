@@ -7,11 +7,11 @@ from typing import Any, NamedTuple, TypeVar
 from threatres.model.entities import Description
 from threatres.model.markings import TLP_RANK, Tlp, strictest
 from threatres.model.records import Observation
-from threatres.model.threats import EVERYONE, STANDALONE, UNIFIED
-from threatres.model.unification import Criterion, Mode, Rule
 from threatres.normalize.intervals import interval
 from threatres.resolve.consolidation import Policy, consolidate, highest, lowest, most_trusted, union
-from threatres.resolve.threats.unify import Unification, amended
+from threatres.threats.model.entity_types import EVERYONE, STANDALONE, UNIFIED
+from threatres.threats.model.unification import Criterion, Mode, Rule
+from threatres.threats.rules.unify import Unification, amended
 
 Value = TypeVar("Value")
 

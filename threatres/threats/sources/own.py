@@ -5,14 +5,14 @@ from typing import Any
 from threatres.model.groups import ACTORS
 from threatres.model.markings import Reliability, Tlp
 from threatres.model.records import Parsed, Record
-from threatres.model.threats import EDIT, THREAT_ACTOR
 from threatres.normalize.unpack import is_archive, unpack
 from threatres.sources.declaration import Source
-from threatres.sources.threats.microsoft_actors import is_mapping, read_mapping
-from threatres.sources.threats.misp_galaxy import read_galaxy
-from threatres.sources.threats.mitre_attack import GROUP, is_attack
-from threatres.sources.threats.stix import objects_in, objects_of, read_objects
-from threatres.sources.threats.values import document
+from threatres.threats.model.entity_types import EDIT, THREAT_ACTOR
+from threatres.threats.sources.microsoft_actors import is_mapping, read_mapping
+from threatres.threats.sources.misp_galaxy import read_galaxy
+from threatres.threats.sources.mitre_attack import GROUP, is_attack
+from threatres.threats.sources.stix import objects_in, objects_of, read_objects
+from threatres.threats.sources.values import document
 
 
 def own_source(name: str, reliability: Reliability = "F", tlp: Tlp = Tlp.AMBER) -> Source:

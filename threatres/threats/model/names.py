@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from threatres.model.threats import ALIASED_TYPES, THREAT_ACTOR
+from threatres.threats.model.entity_types import ALIASED_TYPES, THREAT_ACTOR
 
 # A hyphen needs a space beside it, or it is part of a name such as "Tool-X".
 _PREFIX = re.compile(r"\s*(?:threat[\s_-]*actor|intrusion[\s_-]*set|malware|tool)(?:\s*:|\s+[-–—]|[-–—]\s)")

@@ -5,10 +5,10 @@ from typing import Any
 from threatres.model.errors import BadPayload
 from threatres.model.groups import ACTORS
 from threatres.model.records import Parsed, Record
-from threatres.model.threats import THREAT_ACTOR
 from threatres.normalize.table import header_key
 from threatres.sources.declaration import Endpoint, Source
-from threatres.sources.threats.values import document, read_each, record, text, texts
+from threatres.threats.model.entity_types import THREAT_ACTOR
+from threatres.threats.sources.values import document, read_each, record, text, texts
 
 _NAME, _ORIGIN, _OTHER_NAMES = map(header_key, ("Threat actor name", "Origin/Threat", "Other names"))
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, field_validator, model_validator
 
 from threatres.model.markings import Reliability, Tlp
-from threatres.model.threats import EVERYONE, TYPES
+from threatres.threats.model.entity_types import EVERYONE, TYPES
 
 Mode = Literal["highest", "lowest", "preferred", "custom"]
 Name = Annotated[str, Field(min_length=1, max_length=500)]

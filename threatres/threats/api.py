@@ -7,12 +7,12 @@ from threatres.incidents.model.filters import LONGEST_TEXT
 from threatres.model.access import Forbidden, User
 from threatres.model.groups import ACTORS
 from threatres.model.markings import Tlp
-from threatres.model.unification import Rule
-from threatres.stages import unification
-from threatres.store import threats
 from threatres.store.clearance import hidden_sources, sees_whole_group
 from threatres.store.cursors import offset_of, page_at
-from threatres.store.unification import current_rule
+from threatres.threats.model.unification import Rule
+from threatres.threats.service import unification
+from threatres.threats.store import threats
+from threatres.threats.store.unification import current_rule
 from threatres.web.context import Admin, CurrentUser, Db, Space
 from threatres.web.paging import Cursor, Limit
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from threatres.model.entities import DECLINED, DISPUTED, Description, Link
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.model.records import Observation
-from threatres.model.threats import MALWARE, RELATIONSHIP, THREAT_ACTOR
 from threatres.normalize.actors import canonical_actor
-from threatres.normalize.threat_names import threat_key
+from threatres.threats.model.entity_types import MALWARE, RELATIONSHIP, THREAT_ACTOR
+from threatres.threats.model.names import threat_key
 
 # Snake is a spy group and Hive a router implant, as well as names under which others extort.
 _EXTORTS = {

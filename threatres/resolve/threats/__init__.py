@@ -1,1 +1,0 @@
-"""Unifies threat actors, malware, tools and other STIX objects across feeds."""

@@ -1,0 +1,1 @@
+"""Threat actors, malware and tools, unified across feeds."""
