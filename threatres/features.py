@@ -112,10 +112,10 @@ FEATURES = (
     Feature(
         "operations",
         settings_tables=("operations",),
-        commands=("threatres.cli.commands.accounts", "threatres.cli.commands.db"),
-        api=("threatres.web.api.redactions",),
-        pages=("threatres.web.pages.account",),
-        assets=("threatres.orchestration.parts.operations",),
+        commands=("threatres.operations.cli.accounts", "threatres.operations.cli.db"),
+        api=("threatres.operations.api",),
+        pages=("threatres.operations.pages",),
+        assets=("threatres.operations.assets.sensors",),
     ),
     # The shared folders and the shells add their parts in the same way.
     Feature("channels", settings_tables=("alerts", "channels")),

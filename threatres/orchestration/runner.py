@@ -6,10 +6,10 @@ from typing import Any
 
 import dagster as dg
 
+from threatres.operations.assets.run_statuses import failure_text, report_runs
 from threatres.orchestration.abandoned import attended
 from threatres.orchestration.graph import build_definitions
 from threatres.orchestration.instance import open_instance
-from threatres.orchestration.verdicts import failure_text, report_runs
 from threatres.progress import say
 from threatres.stages.workspace import Workspace
 

@@ -19,9 +19,9 @@ from threatres.model.access import User
 from threatres.model.errors import Refusal
 from threatres.model.hosts import is_loopback
 from threatres.model.markings import Tlp
+from threatres.operations.store.accounts import any_account
 from threatres.review.service.applier import Applier
 from threatres.stages.workspace import Workspace
-from threatres.store.accounts import any_account
 from threatres.store.pool import open_pool
 from threatres.web.context import current_user
 from threatres.web.errors import Problem, answer_errors

@@ -9,10 +9,10 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from threatres.model.access import Forbidden, Role, User
 from threatres.model.errors import Refusal
+from threatres.operations.service.accounts import recognise
+from threatres.operations.store.accounts import any_account
 from threatres.review.service.applier import Applier
-from threatres.stages.access import recognise
 from threatres.stages.workspace import Workspace
-from threatres.store.accounts import any_account
 from threatres.store.database import Database
 from threatres.web.memo import Memo
 

@@ -8,17 +8,17 @@ from threatres.model.access import User
 from threatres.model.decisions import Judge
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
+from threatres.operations.service.accounts import issue_token, recognise
+from threatres.operations.service.backup import backup, restore
+from threatres.operations.store import accounts
+from threatres.operations.store.dump import tables
 from threatres.review.service import decide
 from threatres.settings import Settings
-from threatres.stages.access import issue_token, recognise
 from threatres.stages.audit import audit_lineage
-from threatres.stages.backup import backup, restore
 from threatres.stages.outbox import drain
 from threatres.stages.resolve import resolve_group
 from threatres.stages.workspace import DEMO_MARKER, Workspace
-from threatres.store import accounts
 from threatres.store.database import column
-from threatres.store.dump import tables
 from threatres_tests.builders import claim, load, resolve
 
 

@@ -9,11 +9,11 @@ import xlsxwriter
 from threatres.model.decisions import Judge
 from threatres.model.errors import Refusal
 from threatres.normalize.unpack import archive_members, unpack
+from threatres.operations.service.redaction import redact
+from threatres.operations.store.dump import tables
 from threatres.stages.audit import audit_lineage
 from threatres.stages.load import Loader
-from threatres.stages.redact import redact
 from threatres.store.database import column, value
-from threatres.store.dump import tables
 from threatres.store.fetches import payloads_of
 from threatres_tests.builders import resolve
 from threatres_tests.entities.test_checks import run_job

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 import dagster as dg
 import pytest
 
+from threatres.operations.assets.sensors import prune_runs
 from threatres.orchestration.graph import build_definitions
 from threatres.orchestration.instance import open_instance
-from threatres.orchestration.parts.operations import prune_runs
 from threatres.store.database import column
 from threatres_tests.loopback import Reply
 

@@ -11,9 +11,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 from threatres.model.access import Role, User
 from threatres.model.markings import Tlp
+from threatres.operations.service.accounts import issue_token
+from threatres.operations.store import accounts
 from threatres.review.service.applier import apply_here
-from threatres.stages.access import issue_token
-from threatres.store import accounts
 from threatres.web import api, pages
 from threatres.web.app import API, create_app, modules
 from threatres.web.guard import CSRF_COOKIE

@@ -5,8 +5,8 @@ import pytest
 
 from threatres.model.access import Role, User
 from threatres.model.errors import Refusal
-from threatres.stages import access
-from threatres.store import accounts
+from threatres.operations.service import accounts as access
+from threatres.operations.store import accounts
 from threatres.web.app import create_app
 from threatres.web.guard import LARGEST_BODY
 from threatres_tests.web.client import routes, serving, text_of

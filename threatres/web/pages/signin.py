@@ -3,8 +3,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request
 from fastapi.responses import Response
 
-from threatres.stages import access
-from threatres.store.accounts import any_account
+from threatres.operations.service import accounts
+from threatres.operations.store.accounts import any_account
 from threatres.web.context import SESSION_COOKIE, Db
 from threatres.web.rendering import redirect, render, set_cookie
 
@@ -22,16 +22,16 @@ def form(request: Request, db: Db, next: str = "/") -> Response:
 
 @router.post("/login")
 def sign_in(request: Request, db: Db, name: Field = "", password: Field = "", next: Field = "/") -> Response:
-    if fault := access.password_fault(db, name.strip(), password):
+    if fault := accounts.password_fault(db, name.strip(), password):
         return render(request, "login.html", 401, next=next, name=name, fault=fault)
     response = redirect(request, next)
-    set_cookie(request, response, SESSION_COOKIE, access.open_session(db, name.strip()))
+    set_cookie(request, response, SESSION_COOKIE, accounts.open_session(db, name.strip()))
     return response
 
 
 @router.post("/logout")
 def sign_out(request: Request, db: Db) -> Response:
-    access.close_session(db, request.cookies.get(SESSION_COOKIE, ""))
+    accounts.close_session(db, request.cookies.get(SESSION_COOKIE, ""))
     response = redirect(request, "/login")
     response.delete_cookie(SESSION_COOKIE)
     return response

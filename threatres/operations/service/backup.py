@@ -13,9 +13,10 @@ import orjson
 
 from threatres.collect.archive import DamagedPayload
 from threatres.model.errors import Refusal
+from threatres.operations.store import dump
 from threatres.progress import say, steps
 from threatres.stages.workspace import Workspace
-from threatres.store import dump, fetches
+from threatres.store import fetches
 from threatres.store.database import exclusive, snapshot
 from threatres.store.migrations import applied_migrations, refuse_newer
 

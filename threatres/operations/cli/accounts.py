@@ -27,7 +27,7 @@ def add_account(
     groups: Groups = None,
 ) -> None:
     """Make an account. The password is asked for, or read from standard input."""
-    from threatres.stages import access
+    from threatres.operations.service import accounts as access
 
     with open_workspace().connect() as db:
         access.add_account(db, User(name, role, clearance, tuple(groups or ())), _read_password())
@@ -44,8 +44,8 @@ def edit(
     password: Annotated[bool, typer.Option("--password", help="Set a new password, which ends its sessions.")] = False,
 ) -> None:
     """Change an account. Groups that are given replace the ones it has."""
-    from threatres.stages import access
-    from threatres.store import accounts
+    from threatres.operations.service import accounts as access
+    from threatres.operations.store import accounts
 
     with open_workspace().connect() as db:
         user = access.existing_account(db, name)
@@ -59,8 +59,8 @@ def edit(
 @account.command()
 def remove(name: str) -> None:
     """Remove an account with its tokens. Its decisions stay, under its name."""
-    from threatres.stages import access
-    from threatres.store import accounts
+    from threatres.operations.service import accounts as access
+    from threatres.operations.store import accounts
 
     with open_workspace().connect() as db:
         accounts.remove(db, access.existing_account(db, name).name)
@@ -70,7 +70,7 @@ def remove(name: str) -> None:
 @account.command("list")
 def list_accounts(as_json: AsJson = False) -> None:
     """List the accounts."""
-    from threatres.store.accounts import accounts
+    from threatres.operations.store.accounts import accounts
 
     with open_workspace().connect() as db:
         report(accounts(db), as_json, lambda found: print_table(found, ("name", "role", "clearance", "groups")))
@@ -85,7 +85,7 @@ def create(
     as_json: AsJson = False,
 ) -> None:
     """Issue a token and print it. It cannot be shown again."""
-    from threatres.stages.access import issue_token
+    from threatres.operations.service.accounts import issue_token
 
     with open_workspace().connect() as db:
         report(issue_token(db, name, label, role, days), as_json, lambda issued: print(issued["token"]))
@@ -94,7 +94,7 @@ def create(
 @token.command()
 def revoke(id: Annotated[int, typer.Argument(help="From `threatres token list`.")]) -> None:
     """Stop a token from working."""
-    from threatres.stages.access import revoke_token
+    from threatres.operations.service.accounts import revoke_token
 
     with open_workspace().connect() as db:
         revoke_token(db, id)
@@ -104,7 +104,7 @@ def revoke(id: Annotated[int, typer.Argument(help="From `threatres token list`."
 @token.command("list")
 def list_tokens(as_json: AsJson = False) -> None:
     """List the tokens, without their secrets."""
-    from threatres.store.accounts import tokens
+    from threatres.operations.store.accounts import tokens
 
     def render(found: list[dict[str, Any]]) -> None:
         print_table(found, ("id", "account", "label", "role", "live", "expires_at"))

@@ -21,7 +21,7 @@ def stop() -> None:
 @app.command()
 def backup(file: Annotated[Path, typer.Argument(help="The file to write.")], as_json: AsJson = False) -> None:
     """Write the store, its payloads and its settings to one file."""
-    from threatres.stages.backup import backup
+    from threatres.operations.service.backup import backup
 
     result = backup(open_workspace(), file)
     report(result, as_json)
@@ -35,7 +35,7 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Load a backup into an empty store, embedded or outside."""
-    from threatres.stages.backup import restore
+    from threatres.operations.service.backup import restore
 
     report(restore(open_workspace(), file, replace), as_json)
 
@@ -52,8 +52,8 @@ def redact(
     as_json: AsJson = False,
 ) -> None:
     """Take personal data out of one record and its payloads, for good, and resolve again."""
+    from threatres.operations.service.redaction import redact
     from threatres.orchestration import pipeline
-    from threatres.stages.redact import redact
     from threatres.threats.service.unification import declare_stored_sources
 
     declare_stored_sources(workspace := open_workspace())

@@ -5,8 +5,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from threatres.model.decisions import Judge
+from threatres.operations.service.redaction import redact
 from threatres.review.api import Wait
-from threatres.stages.redact import redact
 from threatres.stages.workspace import Workspace
 from threatres.threats.service.unification import declare_stored_sources
 from threatres.web.context import Admin, Applying, Space

@@ -7,8 +7,8 @@ from fastapi.responses import Response
 
 from threatres.model.access import Forbidden, Role
 from threatres.model.errors import Refusal
-from threatres.stages import access
-from threatres.store.accounts import tokens
+from threatres.operations.service import accounts
+from threatres.operations.store.accounts import tokens
 from threatres.web.context import CurrentUser, Db
 from threatres.web.rendering import redirect, render
 
@@ -37,13 +37,13 @@ def issue(
     role: Annotated[Role, Form()],
     label: Annotated[str, Form(max_length=100)] = "",
 ) -> Response:
-    issued = access.issue_token(db, user.name, label, role)
+    issued = accounts.issue_token(db, user.name, label, role)
     return render(request, "account.html", tokens=tokens(db, user.name), roles=list(Role), issued=issued)
 
 
 @router.post("/tokens/{token_id}/revoke")
 def revoke(request: Request, db: Db, user: CurrentUser, token_id: int) -> Response:
-    access.revoke_token(db, token_id, user.name)
+    accounts.revoke_token(db, token_id, user.name)
     return redirect(request, "/account", "The token is revoked.")
 
 
@@ -51,7 +51,7 @@ def revoke(request: Request, db: Db, user: CurrentUser, token_id: int) -> Respon
 def change_password(
     request: Request, db: Db, user: CurrentUser, current: Annotated[str, Form()], new: Annotated[str, Form()]
 ) -> Response:
-    if fault := access.password_fault(db, user.name, current):
+    if fault := accounts.password_fault(db, user.name, current):
         raise Refusal(fault)
-    access.change_password(db, user.name, new)
+    accounts.change_password(db, user.name, new)
     return redirect(request, "/login", "Your password is changed. Sign in with the new one.")

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from threatres.model.access import Role, User
 from threatres.model.errors import NotFound, Refusal
-from threatres.store import accounts
+from threatres.operations.store import accounts
 from threatres.store.database import Database, Row
 
 SESSION_LIFE = timedelta(hours=12)

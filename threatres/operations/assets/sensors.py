@@ -4,10 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 
+from threatres.operations.assets.run_statuses import report_runs
+from threatres.operations.service.alerts import send_heartbeat
+from threatres.operations.settings import OperationsSettings
 from threatres.orchestration.common import refusals_as_failures
-from threatres.orchestration.verdicts import report_runs
-from threatres.settings.operations import OperationsSettings
-from threatres.stages.operations import send_heartbeat
 from threatres.stages.workspace import Workspace
 
 _RUNNING = dg.DefaultSensorStatus.RUNNING

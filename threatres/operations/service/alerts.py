@@ -10,15 +10,15 @@ from threatres.collect.boundary import host_of
 from threatres.collect.client import Client, FetchFailed
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp, strictest
+from threatres.operations.settings import OperationsSettings
+from threatres.operations.store.statuses import record_verdict
 from threatres.settings.collect import CollectSettings
-from threatres.settings.operations import OperationsSettings
 from threatres.sources.declaration import Endpoint
 from threatres.stages.channels import channel_names, find_channel
 from threatres.stages.workspace import Workspace
 from threatres.store import fetches, outbox
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import exclusive
-from threatres.store.verdicts import record_verdict
 
 DEFAULT_CHANNEL = "operations"
 

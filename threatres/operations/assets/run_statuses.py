@@ -7,8 +7,8 @@ from typing import Any, cast
 import dagster as dg
 
 from threatres.model.errors import Refusal
+from threatres.operations.service.alerts import Verdict, announce, operations_channel
 from threatres.sources.health import ASPECTS
-from threatres.stages.operations import Verdict, announce, operations_channel
 from threatres.stages.outbox import drain
 from threatres.stages.workspace import Workspace
 

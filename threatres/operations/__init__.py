@@ -1,0 +1,1 @@
+"""Backup, redaction, accounts and operations alerts."""
