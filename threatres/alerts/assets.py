@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import dagster as dg
 
 from threatres.alerts.service.alerts import raise_alerts
+from threatres.channels.alert_settings import AlertSettings
+from threatres.channels.service.outbox import drain, is_due
 from threatres.model.groups import INCIDENTS
 from threatres.orchestration.common import AFTER_NEW_DATA, KINDS, STAGE, columns, metadata, refusals_as_failures
-from threatres.settings.alerts import AlertSettings
-from threatres.stages.outbox import drain, is_due
 from threatres.stages.workspace import Workspace
 
 _DELIVERED = dg.AssetCheckSpec(

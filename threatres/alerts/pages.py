@@ -7,12 +7,12 @@ from fastapi.responses import Response
 from threatres.alerts.service import watchlists
 from threatres.alerts.store import alerts
 from threatres.alerts.store import watchlists as stored
+from threatres.channels import store as outbox
+from threatres.channels.service.channels import channel_names
 from threatres.model.errors import Refusal
 from threatres.screening.pages.uploads import Upload
 from threatres.screening.rules.matching import why_unchecked
 from threatres.screening.service.coverage import coverage
-from threatres.stages.channels import channel_names
-from threatres.store import outbox
 from threatres.store.database import Row
 from threatres.web.context import Analyst, CurrentUser, Db, Space
 from threatres.web.rendering import Nav, redirect, render

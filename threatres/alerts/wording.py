@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from threatres.alert.messages import Message, one_line
 from threatres.alerts.rules.incidents import Incident
 from threatres.alerts.rules.lifecycle import Change, News
+from threatres.channels.model import Message, one_line
 from threatres.model.caveats import CAVEAT
 from threatres.model.markings import Tlp, strictest
 from threatres.screening.rules.findings import earliest

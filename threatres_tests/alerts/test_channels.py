@@ -11,13 +11,13 @@ import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from threatres.alert import formats
-from threatres.alert.messages import Message
-from threatres.alert.senders import Undelivered, send
+from threatres.channels import formats
+from threatres.channels.model import Message
+from threatres.channels.senders import Undelivered, send
+from threatres.channels.service.channels import find_channel
+from threatres.channels.settings import EmailChannel
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
-from threatres.settings.channels import EmailChannel
-from threatres.stages.channels import find_channel
 
 HOSTILE = (
     "<!channel> @everyone <@U1> *bold* _it_ `code` ||x|| [pay](https://evil.com/pay) <https://evil.com|pay> "

@@ -8,6 +8,7 @@ from threatres.alerts.service import alerts as stage
 from threatres.alerts.service.alerts import raise_alerts
 from threatres.alerts.service.watchlists import dismiss, import_watchlist, restore, set_channels
 from threatres.alerts.store import alerts, watchlists
+from threatres.channels.service.outbox import drain
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.errors import NotFound, Refusal
@@ -16,7 +17,6 @@ from threatres.model.markings import Tlp
 from threatres.model.records import Parsed, Record
 from threatres.sources.declaration import Source
 from threatres.stages.load import Loader
-from threatres.stages.outbox import drain
 from threatres.store import decisions
 from threatres.store.database import value
 from threatres.store.fetches import Fetch

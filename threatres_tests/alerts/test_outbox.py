@@ -5,12 +5,12 @@ from threading import Event
 import dagster as dg
 import pytest
 
-from threatres.alert.messages import Message
 from threatres.alerts.assets import build
+from threatres.channels import store as outbox
+from threatres.channels.model import Message
+from threatres.channels.service import outbox as stage
+from threatres.channels.service.outbox import drain
 from threatres.model.markings import Tlp
-from threatres.stages import outbox as stage
-from threatres.stages.outbox import drain
-from threatres.store import outbox
 from threatres.store.database import value
 from threatres_tests.alerts.conftest import SECRET_PATH
 from threatres_tests.loopback import Reply

@@ -4,6 +4,7 @@ import pytest
 
 from threatres.alerts.service.alerts import raise_alerts
 from threatres.alerts.service.watchlists import import_watchlist
+from threatres.channels.service.outbox import drain
 from threatres.model.access import User
 from threatres.model.decisions import Judge
 from threatres.model.errors import Refusal
@@ -15,7 +16,6 @@ from threatres.operations.store.dump import tables
 from threatres.review.service import decide
 from threatres.settings import Settings
 from threatres.stages.audit import audit_lineage
-from threatres.stages.outbox import drain
 from threatres.stages.resolve import resolve_group
 from threatres.stages.workspace import DEMO_MARKER, Workspace
 from threatres.store.database import column

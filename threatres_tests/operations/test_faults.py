@@ -108,8 +108,8 @@ def embedded(loopback, configure, cli, monkeypatch):
         ("threatres.store.observations.copy_rows", 1),
         ("threatres.incidents.store.normalized.add", 1),
         ("threatres.store.entities.publish", 2),
-        ("threatres.store.outbox.enqueue", 1),
-        ("threatres.stages.outbox.send", 1),
+        ("threatres.channels.store.enqueue", 1),
+        ("threatres.channels.service.outbox.send", 1),
     ],
 )
 def test_kill_9_in_each_stage(pipeline, function, call):

@@ -25,12 +25,12 @@ def alert(
         raise typer.BadParameter("give only one of --dry-run, --test, --retry and --discard")
     workspace = open_workspace()
     if test:
-        from threatres.stages.outbox import send_test
+        from threatres.channels.service.outbox import send_test
 
         send_test(workspace, test)
         report({"channel": test, "accepted": True}, as_json)
     elif discard:
-        from threatres.store import outbox
+        from threatres.channels import store as outbox
 
         with workspace.connect() as db:
             report({"channel": discard, "discarded": outbox.discard(db, discard)}, as_json)
@@ -42,9 +42,9 @@ def alert(
         report(raised.figures | {"dry_run": True, "messages": messages}, as_json, _print_preview)
         fail_if(raised.errors)
     else:
+        from threatres.channels.store import retry_now
         from threatres.orchestration.common import stages
         from threatres.orchestration.runner import materialize
-        from threatres.store.outbox import retry_now
 
         if retry:
             with workspace.connect() as db:

@@ -150,7 +150,7 @@ def deliveries(
     limit: Annotated[int, typer.Option(min=1)] = 50, clearance: Clearance = Tlp.RED, as_json: AsJson = False
 ) -> None:
     """List the outbox: what is not yet sent, then the newest."""
-    from threatres.store import outbox
+    from threatres.channels import store as outbox
 
     with open_workspace().connect() as db:
         found = outbox.deliveries(db, clearance, limit)

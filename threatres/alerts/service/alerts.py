@@ -8,21 +8,22 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from threatres.alert.messages import Message
 from threatres.alerts.rules.incidents import Incident, incidents_of
 from threatres.alerts.rules.lifecycle import Since, advance
 from threatres.alerts.service.watchlists import Watched, changing, watch
 from threatres.alerts.store import alerts, watchlists
 from threatres.alerts.store.alerts import RECORD, Audience
 from threatres.alerts.wording import Wording
+from threatres.channels import store as outbox
+from threatres.channels.alert_settings import AlertSettings
+from threatres.channels.model import Message
+from threatres.channels.service.channels import find_channel
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.screening import store as screening
-from threatres.settings.alerts import AlertSettings
-from threatres.stages.channels import find_channel
 from threatres.stages.workspace import Workspace
-from threatres.store import fetches, outbox
+from threatres.store import fetches
 from threatres.store.database import Database
 from threatres.store.resolves import Run, last_run
 

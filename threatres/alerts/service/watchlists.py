@@ -7,6 +7,7 @@ from typing import Any
 
 from threatres.alerts.store import watchlists
 from threatres.alerts.store.watchlists import Listed
+from threatres.channels.service.channels import find_channel
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.markings import Tlp
@@ -18,7 +19,6 @@ from threatres.screening.rules.matching import why_unchecked
 from threatres.screening.service.matching import Matched
 from threatres.screening.service.screen import ADDED_COLUMNS, ALL_FOUND
 from threatres.screening.sheets import Columns, read_supplier_sheet
-from threatres.stages.channels import find_channel
 from threatres.stages.workspace import Workspace
 from threatres.store.database import Database, Row, exclusive, snapshot
 from threatres.store.records import current_id

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from threatres.alert.messages import Message, one_line
 from threatres.alerts.rules.incidents import Sketch
 from threatres.alerts.rules.lifecycle import Told
+from threatres.channels.model import Message, one_line
+from threatres.channels.store import message_values
 from threatres.model.markings import Tlp
 from threatres.normalize.names import parse_name
 from threatres.store.database import Database, Row, json_text, row, rows, value
-from threatres.store.outbox import message_values
 
 # The audience that is the watchlist's own record, and is cleared for everything.
 RECORD = ""

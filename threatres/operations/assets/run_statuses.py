@@ -6,10 +6,10 @@ from typing import Any, cast
 
 import dagster as dg
 
+from threatres.channels.service.outbox import drain
 from threatres.model.errors import Refusal
 from threatres.operations.service.alerts import Verdict, announce, operations_channel
 from threatres.sources.health import ASPECTS
-from threatres.stages.outbox import drain
 from threatres.stages.workspace import Workspace
 
 _Type = dg.DagsterEventType

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from threatres.alert.messages import Message
+from threatres.channels import store as outbox
+from threatres.channels.model import Message
+from threatres.channels.service.channels import channel_names, find_channel
 from threatres.collect.boundary import host_of
 from threatres.collect.client import Client, FetchFailed
 from threatres.model.errors import Refusal
@@ -14,9 +16,8 @@ from threatres.operations.settings import OperationsSettings
 from threatres.operations.store.statuses import record_verdict
 from threatres.settings.collect import CollectSettings
 from threatres.sources.declaration import Endpoint
-from threatres.stages.channels import channel_names, find_channel
 from threatres.stages.workspace import Workspace
-from threatres.store import fetches, outbox
+from threatres.store import fetches
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import exclusive
 

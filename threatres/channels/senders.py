@@ -15,12 +15,12 @@ from hashlib import sha256
 import httpx
 import orjson
 
-from threatres.alert import formats
-from threatres.alert.messages import Message
+from threatres.channels import formats
+from threatres.channels.model import Message
+from threatres.channels.settings import Channel, ChatChannel, EmailChannel, WebhookChannel
 from threatres.model.errors import Refusal
 from threatres.model.hosts import is_loopback
 from threatres.model.waiting import retry_after
-from threatres.settings.channels import Channel, ChatChannel, EmailChannel, WebhookChannel
 
 # It logs the address of every request.
 logging.getLogger("httpx").setLevel(logging.WARNING)

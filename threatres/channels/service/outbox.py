@@ -6,14 +6,14 @@ from contextlib import suppress
 from typing import NamedTuple
 from uuid import uuid4
 
-from threatres.alert.messages import Message
-from threatres.alert.senders import Fault, Undelivered, fingerprint, send
+from threatres.channels import store as outbox
+from threatres.channels.alert_settings import AlertSettings
+from threatres.channels.model import Message
+from threatres.channels.senders import Fault, Undelivered, fingerprint, send
+from threatres.channels.service.channels import find_channel
 from threatres.model.errors import Refusal
 from threatres.model.markings import TLP_RANK
-from threatres.settings.alerts import AlertSettings
-from threatres.stages.channels import find_channel
 from threatres.stages.workspace import Workspace
-from threatres.store import outbox
 from threatres.store.database import Database, Row
 
 _FIRST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS = 30, 3600

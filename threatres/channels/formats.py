@@ -9,9 +9,9 @@ from typing import Any
 
 import orjson
 
-from threatres.alert.messages import Message, inert, one_line
+from threatres.channels.model import Message, inert, one_line
+from threatres.channels.settings import EmailChannel
 from threatres.model.markings import Tlp
-from threatres.settings.channels import EmailChannel
 
 _SLACK_SECTION = 3000
 _SLACK_SECTIONS = 4

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from threatres.alert.messages import Message, one_line
+from threatres.channels.model import Message, one_line
 from threatres.model.markings import Tlp
 from threatres.store.database import Database, Row, column, json_text, row, rows, value
 

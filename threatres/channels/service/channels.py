@@ -1,8 +1,8 @@
 """The channels that the settings declare. A badly declared one affects no other."""
 
+from threatres.channels.settings import Channel, ChannelSettings
 from threatres.model.errors import NotFound
 from threatres.settings import Settings
-from threatres.settings.channels import Channel, ChannelSettings
 
 
 def channel_names(settings: Settings) -> list[str]:

@@ -1,0 +1,1 @@
+"""Where messages go, and the outbox in which they wait."""
