@@ -19,7 +19,7 @@ from threatres.library.text.person_names import person_name
 from threatres.model.groups import LIBRARY
 from threatres.model.ids import record_id
 from threatres.model.records import Observation, Record
-from threatres.stages.resolve import resolve_group
+from threatres.resolution.service.resolve import resolve_group
 
 HALVES = ("development half", "held-back half")
 CLAIMS, GOLD = "book-authors/claim1.txt.gz", "book-authors/book_golden.csv"

@@ -17,13 +17,13 @@ from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
 from threatres.model.records import Parsed, Record
+from threatres.resolution.service.resolve import resolve_group
 from threatres.screening.model import Supplier, read_supplier
 from threatres.screening.rules.findings import Finding
 from threatres.screening.service.matching import Matched
 from threatres.screening.service.screen import screen
 from threatres.sources.declaration import Source
 from threatres.stages.load import Loader
-from threatres.stages.resolve import resolve_group
 from threatres.stages.workspace import Workspace
 from threatres.store.database import snapshot
 from threatres.store.fetches import FILE, Fetch

@@ -122,8 +122,8 @@ FEATURES = (
     Feature(
         "resolution",
         settings_tables=("gate",),
-        commands=("threatres.cli.commands.resolve",),
-        assets=("threatres.orchestration.parts.resolving",),
+        commands=("threatres.resolution.cli.resolve",),
+        assets=("threatres.resolution.assets.jobs",),
     ),
     Feature(
         "collect",

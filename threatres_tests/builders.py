@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.groups import INCIDENTS
 from threatres.model.records import REPORT, Parsed, Record
+from threatres.resolution.service.resolve import resolve_group
 from threatres.sources.declaration import Source
 from threatres.stages.load import Loader
-from threatres.stages.resolve import resolve_group
 from threatres.store.fetches import LATEST, Fetch
 
 

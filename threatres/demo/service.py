@@ -15,9 +15,9 @@ from threatres.model.entities import EVENT
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
 from threatres.model.records import REPORT
+from threatres.resolution.store.entities import membership
 from threatres.settings import Settings
 from threatres.stages.workspace import DEMO_MARKER, Workspace
-from threatres.store.entities import membership
 from threatres.store.observations import current_observations
 
 WATCHLIST = "suppliers"

@@ -16,8 +16,8 @@ from threatres.orchestration.common import (
     raw_keys,
     refusals_as_failures,
 )
-from threatres.orchestration.resolving import audit_result, held_result, run_resolver, sample_result, sample_spec
-from threatres.stages.audit import audit_boundary, audit_lineage
+from threatres.resolution.assets.factory import audit_result, held_result, run_resolver, sample_result, sample_spec
+from threatres.resolution.service.audit import audit_boundary, audit_lineage
 from threatres.stages.workspace import Workspace
 
 _COMMON: dict[str, Any] = {"group_name": INCIDENTS, "kinds": KINDS, "tags": {STAGE: "resolve"}}

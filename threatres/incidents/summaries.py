@@ -9,7 +9,7 @@ from threatres.incidents.rules.confidence import band, find_mirrors, voices
 from threatres.incidents.rules.resolve import Resolution
 from threatres.normalize.intervals import Interval
 from threatres.normalize.sectors import canonical_sector
-from threatres.resolve.consolidation import Policy, highest, lowest, most_trusted, union
+from threatres.resolution.rules.consolidation import Policy, highest, lowest, most_trusted, union
 
 VICTIM_POLICIES: dict[str, Policy] = {"name": union, "domain": union, "country": most_trusted, "sector": most_trusted}
 EVENT_POLICIES: dict[str, Policy] = {

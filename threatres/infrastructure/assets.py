@@ -17,10 +17,10 @@ from threatres.orchestration.common import (
     raw_keys,
     refusals_as_failures,
 )
-from threatres.orchestration.resolving import ACCEPT_JOB, audit_result, held_result, run_resolver
-from threatres.stages.audit import audit_lineage
+from threatres.resolution.assets.factory import ACCEPT_JOB, audit_result, held_result, run_resolver
+from threatres.resolution.service.audit import audit_lineage
+from threatres.resolution.store.resolves import Run
 from threatres.stages.workspace import Workspace
-from threatres.store.resolves import Run
 
 Results = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
 

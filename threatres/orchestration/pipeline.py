@@ -11,8 +11,8 @@ import dagster as dg
 from threatres.model.errors import Refusal
 from threatres.model.groups import ACTORS
 from threatres.orchestration.common import raw_key, stages
-from threatres.orchestration.resolving import ACCEPT_JOB, REBUILD_JOB
 from threatres.orchestration.runner import Outcome, materialize
+from threatres.resolution.assets.factory import ACCEPT_JOB, REBUILD_JOB
 from threatres.stages.workspace import Workspace
 
 

@@ -7,11 +7,11 @@ from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
 from threatres.normalize.domains import registrable_domain
 from threatres.normalize.names import parse_name
+from threatres.resolution.store.decisions import decisions_in_force, last_decision
 from threatres.screening.rules.findings import Evidence
 from threatres.screening.rules.spellings import Spelling
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, Row, array, column, rows
-from threatres.store.decisions import decisions_in_force, last_decision
 from threatres.store.fetches import stored_sources
 
 

@@ -4,7 +4,7 @@ import dagster as dg
 
 from threatres.model.groups import ACTORS
 from threatres.orchestration.common import columns
-from threatres.orchestration.resolving import resolver_asset
+from threatres.resolution.assets.factory import resolver_asset
 from threatres.stages.workspace import Workspace
 
 

@@ -7,10 +7,10 @@ import typer
 
 from threatres.cli.outcomes import finish, open_real_workspace
 from threatres.cli.output import AsJson, open_workspace, print_table, print_values, printable, report
-from threatres.cli.previews import print_preview
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.markings import Reliability, Tlp
 from threatres.progress import say
+from threatres.resolution.cli.previews import print_preview
 from threatres.review.cli.deciding import Author, Reason, fail_if_held, judge
 
 app = typer.Typer()

@@ -15,9 +15,9 @@ from threatres.model.errors import NotFound, Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
 from threatres.model.records import Parsed, Record
+from threatres.resolution.store import decisions
 from threatres.sources.declaration import Source
 from threatres.stages.load import Loader
-from threatres.store import decisions
 from threatres.store.database import value
 from threatres.store.fetches import Fetch
 from threatres_tests.builders import claim, load, resolve

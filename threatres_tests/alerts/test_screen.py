@@ -8,8 +8,8 @@ from threatres.model.decisions import Decision, Verdict
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
+from threatres.resolution.store import decisions
 from threatres.screening.service.screen import screen
-from threatres.store import decisions
 from threatres.store.database import value
 from threatres_tests.builders import claim, load, resolve
 

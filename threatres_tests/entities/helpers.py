@@ -9,8 +9,8 @@ from threatres.model.decisions import Judge
 from threatres.model.groups import ACTORS
 from threatres.model.ids import make_id, record_id
 from threatres.model.records import Observation
+from threatres.resolution.service.resolve import resolve_group
 from threatres.stages.load import Loader
-from threatres.stages.resolve import resolve_group
 from threatres.store.fetches import FILE, Fetch
 from threatres.threats.model.unification import Rule, RuleVersion
 from threatres.threats.rules.unify import unify

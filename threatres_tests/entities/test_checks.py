@@ -4,10 +4,10 @@ import pytest
 
 from threatres.orchestration.graph import build_definitions
 from threatres.orchestration.instance import open_instance
-from threatres.resolve.gate import Change, suspicion
+from threatres.resolution.rules.gate import Change, suspicion
+from threatres.resolution.settings import GateSettings
 from threatres.review.service import decide
 from threatres.review.service.applying import apply
-from threatres.settings.gate import GateSettings
 from threatres.store.database import column, value
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.entities.helpers import ANALYST, entity_of

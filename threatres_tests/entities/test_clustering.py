@@ -8,8 +8,8 @@ from threatres.model.entities import Edge
 from threatres.model.ids import make_id
 from threatres.model.records import Report
 from threatres.model.rules import Rules
-from threatres.resolve.clustering import DECIDED, Guard, Judged, cluster
-from threatres.resolve.identity import assign_ids, hold_unified, reanchor
+from threatres.resolution.rules.clustering import DECIDED, Guard, Judged, cluster
+from threatres.resolution.rules.identity import assign_ids, hold_unified, reanchor
 
 
 def component(start, pairs):

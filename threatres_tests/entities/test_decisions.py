@@ -10,14 +10,14 @@ from threatres.model.decisions import Decision, Judge, Tier, Verdict
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.model.ids import record_id
+from threatres.resolution.service.audit import audit_lineage
+from threatres.resolution.service.resolve import resolve_group
+from threatres.resolution.store.decisions import Outranked, decisions_in_force, record
+from threatres.resolution.store.resolves import last_run
 from threatres.review.service import decide
 from threatres.review.service.applying import apply
 from threatres.review.store import review_queue
-from threatres.stages.audit import audit_lineage
-from threatres.stages.resolve import resolve_group
 from threatres.store.database import column, rows
-from threatres.store.decisions import Outranked, decisions_in_force, record
-from threatres.store.resolves import last_run
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.entities.helpers import ANALYST, entity_of, feed, sizes, stix
 

@@ -5,9 +5,9 @@ import pytest
 
 from threatres.incidents.summaries import VICTIM_POLICIES
 from threatres.model.groups import ACTORS, INCIDENTS
-from threatres.stages.audit import audit_lineage
-from threatres.stages.resolve import resolve_group
-from threatres.store import entities, lineage
+from threatres.resolution.service.audit import audit_lineage
+from threatres.resolution.service.resolve import resolve_group
+from threatres.resolution.store import entities, lineage
 from threatres.store.database import column, rows, value
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.entities.helpers import feed, stix

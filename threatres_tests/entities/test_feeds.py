@@ -6,8 +6,8 @@ import tarfile
 import pytest
 
 from threatres.model.errors import BadPayload
+from threatres.resolution.service.audit import audit_lineage
 from threatres.sources.registry import built_in
-from threatres.stages.audit import audit_lineage
 from threatres.store.database import column
 from threatres.threats.sources.own import own_source
 from threatres_tests.entities.helpers import CLEAR, RED, bundle, stix

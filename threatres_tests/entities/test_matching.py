@@ -5,7 +5,7 @@ import pytest
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.errors import Refusal
 from threatres.model.validation import validated
-from threatres.resolve.preview import compare
+from threatres.resolution.rules.preview import compare
 from threatres.threats.model.entity_types import ALIASED_TYPES
 from threatres.threats.model.unification import Rule
 from threatres_tests.entities.helpers import groups, stated, unified

@@ -8,10 +8,10 @@ from threatres.model.access import OWNER, User
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.groups import ACTORS
 from threatres.model.markings import Tlp
+from threatres.resolution.service.audit import audit_lineage
 from threatres.review.service import decide
 from threatres.review.service.applying import apply
 from threatres.review.store import review_queue
-from threatres.stages.audit import audit_lineage
 from threatres.store.database import column
 from threatres.threats.model.unification import Rule
 from threatres.threats.service.unification import edit_contributor, preview_rule, run_on_existing, save_rule

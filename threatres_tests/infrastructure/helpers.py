@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
+from threatres.resolution.service.resolve import resolve_group
 from threatres.stages.load import Loader
-from threatres.stages.resolve import resolve_group
 from threatres.store.fetches import FILE, Fetch
 from threatres_tests.infrastructure.files import sightings_table
 

@@ -4,7 +4,7 @@ from threatres.infrastructure.service.lookup import look_up
 from threatres.infrastructure.service.relations import link_victims
 from threatres.infrastructure.store.inputs import domain_entities, sighted_addresses
 from threatres.model.markings import Tlp
-from threatres.stages.audit import audit_lineage
+from threatres.resolution.service.audit import audit_lineage
 from threatres.store.database import column
 from threatres_tests import builders
 from threatres_tests.infrastructure.files import arin_list, delegations, rdap_network, warning_list

@@ -3,8 +3,8 @@ import pytest
 from threatres.infrastructure.service.lookup import look_up
 from threatres.infrastructure.service.relations import relate_sightings
 from threatres.model.decisions import Judge
+from threatres.resolution.service.audit import audit_lineage
 from threatres.review.service import decide
-from threatres.stages.audit import audit_lineage
 from threatres.store.database import rows
 from threatres_tests.infrastructure.files import delegations, rdap_network, sightings_table, warning_list
 from threatres_tests.infrastructure.helpers import resolve, take

@@ -11,12 +11,12 @@ from threatres.model.errors import Refusal
 from threatres.model.groups import ACTORS
 from threatres.model.markings import Tlp
 from threatres.orchestration.graph import build_definitions
+from threatres.resolution.service.resolve import resolve_group
+from threatres.resolution.store.decisions import decisions_in_force, record
 from threatres.review.judges.service import apply_verdicts, hear_decided, hear_queue
 from threatres.review.service.decide import undo
 from threatres.review.store import review_queue
-from threatres.stages.resolve import resolve_group
 from threatres.store.database import column, value
-from threatres.store.decisions import decisions_in_force, record
 from threatres_tests.builders import load, resolve
 from threatres_tests.judges.conftest import completion, look_alikes, says
 from threatres_tests.loopback import Reply

@@ -13,12 +13,12 @@ from threatres.model.access import OWNER
 from threatres.model.decisions import Judge, Tier
 from threatres.model.groups import LIBRARY
 from threatres.orchestration.graph import build_definitions
+from threatres.resolution.service.audit import audit_lineage
+from threatres.resolution.service.resolve import resolve_group
 from threatres.review.service import decide
 from threatres.review.store import review_queue
-from threatres.stages.audit import audit_lineage
 from threatres.stages.collect import collect
 from threatres.stages.load import Loader
-from threatres.stages.resolve import resolve_group
 from threatres.stages.workspace import Workspace
 from threatres.store.fetches import payloads_of
 from threatres_tests import builders

@@ -13,10 +13,10 @@ from threatres.operations.service.accounts import issue_token, recognise
 from threatres.operations.service.backup import backup, restore
 from threatres.operations.store import accounts
 from threatres.operations.store.dump import tables
+from threatres.resolution.service.audit import audit_lineage
+from threatres.resolution.service.resolve import resolve_group
 from threatres.review.service import decide
 from threatres.settings import Settings
-from threatres.stages.audit import audit_lineage
-from threatres.stages.resolve import resolve_group
 from threatres.stages.workspace import DEMO_MARKER, Workspace
 from threatres.store.database import column
 from threatres_tests.builders import claim, load, resolve

@@ -16,7 +16,7 @@ import pytest
 from threatres.alerts.service.watchlists import import_watchlist
 from threatres.cli import main
 from threatres.orchestration.instance import open_instance
-from threatres.stages.audit import audit_lineage
+from threatres.resolution.service.audit import audit_lineage
 from threatres.stages.workspace import Workspace
 from threatres.store.database import value
 from threatres_tests.pipeline.mirrors import mirror_catalogues
@@ -107,7 +107,7 @@ def embedded(loopback, configure, cli, monkeypatch):
         ("threatres.store.fetches.log_fetch", 3),
         ("threatres.store.observations.copy_rows", 1),
         ("threatres.incidents.store.normalized.add", 1),
-        ("threatres.store.entities.publish", 2),
+        ("threatres.resolution.store.entities.publish", 2),
         ("threatres.channels.store.enqueue", 1),
         ("threatres.channels.service.outbox.send", 1),
     ],
@@ -122,7 +122,7 @@ def test_a_cancelled_run(pipeline):
         os.kill(os.getpid(), signal.SIGINT)
         time.sleep(5)
 
-    assert pipeline.run_until("threatres.store.entities.publish", cancel) > 0
+    assert pipeline.run_until("threatres.resolution.store.entities.publish", cancel) > 0
     with pipeline.workspace.connect() as db:
         assert value(db, "select count(*) from entities") == 0
     pipeline.assert_recovers()
@@ -147,7 +147,7 @@ def test_kill_9_of_postgresql(embedded):
             with suppress(ProcessLookupError):
                 os.kill(int(process), signal.SIGKILL)
 
-    assert pipeline.run_until("threatres.store.entities.publish", kill_server) == 1
+    assert pipeline.run_until("threatres.resolution.store.entities.publish", kill_server) == 1
     pipeline.assert_recovers()
 
 
@@ -183,7 +183,7 @@ def test_a_full_disk_under_the_store(small_disk, embedded):
             while True:
                 file.write(bytes(1 << 16))
 
-    assert pipeline.run_until("threatres.store.entities.publish", fill) == 1
+    assert pipeline.run_until("threatres.resolution.store.entities.publish", fill) == 1
     (small_disk / "filler").unlink()
     pipeline.assert_recovers()
 

@@ -11,7 +11,7 @@ from threatres.model.errors import Refusal
 from threatres.normalize.unpack import archive_members, unpack
 from threatres.operations.service.redaction import redact
 from threatres.operations.store.dump import tables
-from threatres.stages.audit import audit_lineage
+from threatres.resolution.service.audit import audit_lineage
 from threatres.stages.load import Loader
 from threatres.store.database import column, value
 from threatres.store.fetches import payloads_of

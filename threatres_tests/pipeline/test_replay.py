@@ -2,7 +2,7 @@ import json
 from dataclasses import replace
 
 from threatres.model.errors import BadPayload
-from threatres.stages.audit import audit_lineage
+from threatres.resolution.service.audit import audit_lineage
 from threatres.stages.load import Loader
 from threatres.store.database import column
 from threatres.store.fetches import LATEST, Fetch, payloads_of

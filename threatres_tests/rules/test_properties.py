@@ -7,7 +7,7 @@ from threatres.incidents.rules import events
 from threatres.incidents.rules.resolve import resolve_reports
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.rules import Rules
-from threatres.resolve.identity import assign_ids
+from threatres.resolution.rules.identity import assign_ids
 from threatres_tests.rules.helpers import Resolved, claim, day, notice, reports
 
 NAMES = ["Norvale Freight", "Norvale", "Norvale Frieght", "norvalefreight.com", "Norvale Freight (NF) - Part 2", "NF"]

@@ -3,7 +3,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from threatres.model.groups import ACTORS
 from threatres.model.markings import Tlp
-from threatres.stages.resolve import resolve_group
+from threatres.resolution.service.resolve import resolve_group
 from threatres_tests.builders import load
 from threatres_tests.web.client import text_of
 

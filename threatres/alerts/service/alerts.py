@@ -21,11 +21,11 @@ from threatres.channels.service.channels import find_channel
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import TLP_RANK, Tlp
+from threatres.resolution.store.resolves import Run, last_run
 from threatres.screening import store as screening
 from threatres.stages.workspace import Workspace
 from threatres.store import fetches
 from threatres.store.database import Database
-from threatres.store.resolves import Run, last_run
 
 _KINDS = ("incident", "update", "correction", "digest")
 

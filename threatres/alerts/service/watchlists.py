@@ -13,6 +13,7 @@ from threatres.model.errors import NotFound, Refusal
 from threatres.model.markings import Tlp
 from threatres.model.memory import without_collector
 from threatres.normalize.table import is_filled
+from threatres.resolution.store.records import current_id
 from threatres.screening.model import Supplier, read_supplier
 from threatres.screening.rules.findings import Finding, is_dismissed
 from threatres.screening.rules.matching import why_unchecked
@@ -21,7 +22,6 @@ from threatres.screening.service.screen import ADDED_COLUMNS, ALL_FOUND
 from threatres.screening.sheets import Columns, read_supplier_sheet
 from threatres.stages.workspace import Workspace
 from threatres.store.database import Database, Row, exclusive, snapshot
-from threatres.store.records import current_id
 
 _NAME = re.compile(r"\w[\w .-]{0,63}")
 

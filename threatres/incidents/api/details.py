@@ -11,8 +11,8 @@ from threatres.incidents.store import details
 from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound
 from threatres.model.markings import Tlp
+from threatres.resolution.store.records import RECORD
 from threatres.store.database import Row
-from threatres.store.records import RECORD
 from threatres.web import wording
 from threatres.web.context import CurrentUser, Db
 

@@ -5,7 +5,7 @@ from fastapi.responses import RedirectResponse, Response
 
 from threatres.incidents.store import details
 from threatres.model.entities import EVENT, VICTIM
-from threatres.store.records import RECORD
+from threatres.resolution.store.records import RECORD
 from threatres.web import wording
 from threatres.web.context import CurrentUser, Db
 from threatres.web.rendering import render

@@ -14,7 +14,7 @@ from threatres.model.entities import Declined, Edge, Grouping
 from threatres.model.rules import Rules
 from threatres.normalize.actors import are_kin
 from threatres.normalize.intervals import gap
-from threatres.resolve.clustering import Judged, cluster
+from threatres.resolution.rules.clustering import Judged, cluster
 
 # Link types between one victim's events under different groups.
 POSSIBLY_RECYCLED, RELATED_ACTOR = "possibly_recycled", "related_actor"

@@ -10,7 +10,7 @@ from threatres.incidents.rules.disclosures import CLOSE, Account, repeat
 from threatres.incidents.rules.evidence import YEAR
 from threatres.model.entities import Edge
 from threatres.model.rules import Rules
-from threatres.resolve.clustering import Guard
+from threatres.resolution.rules.clustering import Guard
 
 # The first and last day of some dates. For a partial date they are the latest start and the earliest end.
 Span = tuple[int, int]

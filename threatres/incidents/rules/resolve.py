@@ -13,7 +13,7 @@ from threatres.model.records import Report
 from threatres.model.rules import Rules
 from threatres.normalize.intervals import gap
 from threatres.normalize.reports import Normalized, normalize
-from threatres.resolve.clustering import Judged, judged
+from threatres.resolution.rules.clustering import Judged, judged
 
 
 class Resolution(NamedTuple):

@@ -13,7 +13,7 @@ from threatres.model.entities import Declined, Edge, Grouping
 from threatres.model.rules import Rules
 from threatres.normalize.domains import registrable_domain
 from threatres.normalize.names import is_headline, name_key
-from threatres.resolve.clustering import Guard, Judged, cluster
+from threatres.resolution.rules.clustering import Guard, Judged, cluster
 
 # Link types for organisations that are tied and are not the same.
 RELATED, ON_BEHALF_OF, MENTIONS = "related", "on_behalf_of", "mentions"

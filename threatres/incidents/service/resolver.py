@@ -13,14 +13,15 @@ from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp, strictest
 from threatres.model.records import REPORT, Observation
 from threatres.model.rules import RULES_VERSION
-from threatres.resolve.consolidation import Policy, consolidate
-from threatres.resolve.gate import Change, reduction_percent, suspicion
-from threatres.resolve.linking import declined_links, edge_links
-from threatres.settings.gate import GateSettings
-from threatres.stages.resolvers import Inputs, Resolver, Result
-from threatres.store import decisions, entities, observations
+from threatres.resolution.rules.consolidation import Policy, consolidate
+from threatres.resolution.rules.gate import Change, reduction_percent, suspicion
+from threatres.resolution.rules.linking import declined_links, edge_links
+from threatres.resolution.service.resolver import Inputs, Resolver, Result
+from threatres.resolution.settings import GateSettings
+from threatres.resolution.store import decisions, entities
+from threatres.resolution.store.resolves import Run
+from threatres.store import observations
 from threatres.store.database import Database, Row, analyze, sync_rows
-from threatres.store.resolves import Run
 
 
 def _compute(inputs: Inputs) -> Result:

@@ -9,9 +9,9 @@ from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound
 from threatres.model.ids import parse_id
 from threatres.model.markings import strictest
+from threatres.resolution.store.records import OBSERVATIONS, current_id, record
 from threatres.store.clearance import VISIBLE_ENTITY, VISIBLE_OBSERVATION, reader
 from threatres.store.database import Database, Row, row, rows, snapshot, value
-from threatres.store.records import OBSERVATIONS, current_id, record
 from threatres.threats.model.entity_types import TYPES as THREAT_TYPES
 from threatres.threats.store import threats
 

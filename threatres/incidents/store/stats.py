@@ -3,7 +3,7 @@
 from threatres.model.entities import DECLINED, EVENT, Edge
 from threatres.model.markings import Tlp
 from threatres.model.records import REPORT
-from threatres.resolve.clustering import cluster
+from threatres.resolution.rules.clustering import cluster
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, Row, rows, snapshot, value
 

@@ -10,7 +10,7 @@ from threatres.infrastructure.model.entity_types import ASN, DOMAIN, NETWORK
 from threatres.infrastructure.rules.resolve import POLICIES, by_trust
 from threatres.normalize.names import name_key
 from threatres.normalize.places import nation
-from threatres.resolve.consolidation import consolidate
+from threatres.resolution.rules.consolidation import consolidate
 
 # Fields that mark a row of a delegation file or a routing table. The ranges in one such file never overlap.
 _PARTITIONING = frozenset({"status", "asn", "routed"})

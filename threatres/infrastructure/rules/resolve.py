@@ -8,8 +8,8 @@ from threatres.infrastructure.model.entity_types import ABUSE_CONTACT, CONTACT, 
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import Edge, Grouping, Link
 from threatres.model.records import Observation
-from threatres.resolve.clustering import cluster, judged
-from threatres.resolve.consolidation import Fact, Policy, highest, most_trusted, union
+from threatres.resolution.rules.clustering import cluster, judged
+from threatres.resolution.rules.consolidation import Fact, Policy, highest, most_trusted, union
 
 # A contact of more entities than this is a registry's or a carrier's, and says nothing about who holds them.
 CATCH_ALL_ABOVE = 100

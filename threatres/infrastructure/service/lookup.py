@@ -11,9 +11,9 @@ from threatres.infrastructure.store import lookup as queries
 from threatres.model.errors import Refusal
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.markings import Tlp
+from threatres.resolution.store.resolves import last_run
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, snapshot
-from threatres.store.resolves import last_run
 
 MAX_RELATED = 25
 

@@ -14,13 +14,13 @@ from threatres.infrastructure.store import inputs as infrastructure
 from threatres.infrastructure.store import lookup
 from threatres.model.entities import Link
 from threatres.model.groups import INCIDENTS, INFRASTRUCTURE
-from threatres.resolve.gate import population_shift
-from threatres.settings.gate import GateSettings
+from threatres.resolution.rules.gate import population_shift
+from threatres.resolution.settings import GateSettings
+from threatres.resolution.store import entities
+from threatres.resolution.store.lineage import writing_as
+from threatres.resolution.store.resolves import Run, last_run, log_run
 from threatres.stages.workspace import Workspace
-from threatres.store import entities
 from threatres.store.database import Database, Row, exclusive, snapshot
-from threatres.store.lineage import writing_as
-from threatres.store.resolves import Run, last_run, log_run
 
 # Returns the figures, and the counts whose sharp change calls for a fresh look.
 Relate = Callable[[Database], tuple[dict[str, Any], dict[str, int]]]

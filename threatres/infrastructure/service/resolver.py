@@ -16,11 +16,11 @@ from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.markings import Tlp, strictest
 from threatres.model.records import Observation
 from threatres.model.rules import RULES_VERSION
-from threatres.resolve.consolidation import consolidate
-from threatres.resolve.linking import declined_links
-from threatres.stages.resolvers import Inputs, Resolver, Result
+from threatres.resolution.rules.consolidation import consolidate
+from threatres.resolution.rules.linking import declined_links
+from threatres.resolution.service.resolver import Inputs, Resolver, Result
+from threatres.resolution.store import entities
 from threatres.stages.workspace import Workspace
-from threatres.store import entities
 from threatres.store.database import Database, analyze
 
 

@@ -9,7 +9,7 @@ from threatres.model.entities import Description
 from threatres.model.groups import LIBRARY
 from threatres.model.markings import TLP_RANK, Tlp, strictest
 from threatres.model.records import Fields, Observation
-from threatres.resolve.consolidation import Fact, Policy, consolidate, lowest, most_trusted, union
+from threatres.resolution.rules.consolidation import Fact, Policy, consolidate, lowest, most_trusted, union
 
 _TITLE_ORDER = ("the document", None, "title page", "file name")
 _WORK_POLICIES: dict[str, Policy] = {

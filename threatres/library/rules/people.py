@@ -8,7 +8,7 @@ from threatres.library.model import AUTHORITY_IDS
 from threatres.library.text.person_names import PersonName, compatible, fits, person_name
 from threatres.model.entities import Declined, Edge, Grouping
 from threatres.model.records import Fields
-from threatres.resolve.clustering import Guard, Judged, cluster
+from threatres.resolution.rules.clustering import Guard, Judged, cluster
 
 # An ambiguous name is put to a reviewer with this many of its candidates.
 _ASKED = 3

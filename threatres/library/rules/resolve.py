@@ -13,7 +13,7 @@ from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import Edge, Grouping
 from threatres.model.groups import LIBRARY
 from threatres.model.records import Fields, Observation
-from threatres.resolve.clustering import Judged, cluster, judged
+from threatres.resolution.rules.clustering import Judged, cluster, judged
 
 _LISTS = frozenset({"authors", "proposed_authors", "isbn", "aliases", "listed_authors"})
 

@@ -12,7 +12,7 @@ from threatres.library.text.person_names import PersonName, compatible, person_n
 from threatres.library.text.work_keys import resemblance, title_key
 from threatres.model.entities import Declined, Edge, Grouping
 from threatres.model.records import Fields
-from threatres.resolve.clustering import Guard, Judged, cluster
+from threatres.resolution.rules.clustering import Guard, Judged, cluster
 
 # Shares of text in common. Copies of one book differ in their front matter and spelling; reports share a template.
 SAME_TEXT, MUCH_TEXT, SOME_TEXT = 0.9, 0.5, 0.1

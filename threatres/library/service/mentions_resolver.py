@@ -11,8 +11,8 @@ from threatres.library.text.indicators import find_indicators
 from threatres.model.entities import VICTIM, Link
 from threatres.normalize.domains import is_shared, registrable_domain
 from threatres.normalize.names import is_generic
-from threatres.stages.resolvers import Inputs, Resolver, Result
-from threatres.store import entities
+from threatres.resolution.service.resolver import Inputs, Resolver, Result
+from threatres.resolution.store import entities
 from threatres.store.database import Database
 
 _FORMS_SHOWN = 5

@@ -13,9 +13,9 @@ from threatres.model.entities import DISPUTED, Description, Link
 from threatres.model.groups import LIBRARY
 from threatres.model.markings import Tlp
 from threatres.model.records import Observation
-from threatres.resolve.linking import declined_links
-from threatres.stages.resolvers import Inputs, Resolver, Result
-from threatres.store import entities
+from threatres.resolution.rules.linking import declined_links
+from threatres.resolution.service.resolver import Inputs, Resolver, Result
+from threatres.resolution.store import entities
 from threatres.store.database import digest
 
 

@@ -12,10 +12,11 @@ from threatres.model.decisions import Judge
 from threatres.model.errors import BadPayload, NotFound, Refusal
 from threatres.model.ids import parse_id
 from threatres.model.records import DATE_FIELDS, Fields
+from threatres.resolution.store import records
 from threatres.stages.payload_edits import edited, occurs, texts_in
 from threatres.stages.tombstones import payload_reader, replace_payload
 from threatres.stages.workspace import Workspace
-from threatres.store import records, redactions
+from threatres.store import redactions
 from threatres.store.database import exclusive
 from threatres.store.versions import mark
 

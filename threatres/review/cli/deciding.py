@@ -27,8 +27,8 @@ def judge(author: str | None, reason: str = "") -> Judge:
 
 def decided(act: Callable[["Database"], "Action"], as_json: bool) -> None:
     """Store a decision, resolve again, and report the entities that came of it."""
+    from threatres.resolution.store.decisions import entities_decided
     from threatres.review.service.applying import apply
-    from threatres.store.decisions import entities_decided
 
     workspace = open_workspace()
     with workspace.connect() as db:

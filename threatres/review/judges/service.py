@@ -8,13 +8,13 @@ from itertools import islice
 from threatres.model.access import OWNER, User
 from threatres.model.decisions import Decision
 from threatres.model.errors import Refusal
+from threatres.resolution.store import decisions
 from threatres.review.judges import store as stored
 from threatres.review.judges.panel import Hearing, Panel, configured_judges
 from threatres.review.judges.rules import CONTESTED, Answer, Case, agreement, decision, expected_answer, score
 from threatres.review.judges.settings import JudgeSettings
 from threatres.review.store import review_queue
 from threatres.stages.workspace import Workspace
-from threatres.store import decisions
 from threatres.store.database import Database, Row, exclusive, snapshot
 
 Judges = Mapping[str, JudgeSettings]

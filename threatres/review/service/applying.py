@@ -1,7 +1,7 @@
 """Makes stored decisions show in the answers."""
 
 from threatres.incidents.service.normalize import normalize_observations
-from threatres.stages.resolve import resolve_group
+from threatres.resolution.service.resolve import resolve_group
 from threatres.stages.workspace import Workspace
 
 

@@ -10,10 +10,10 @@ from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.groups import ACTORS
 from threatres.model.ids import parse_id
+from threatres.resolution.store import decisions
+from threatres.resolution.store.decisions import Held
 from threatres.review.store import review_queue
-from threatres.store import decisions
 from threatres.store.database import Database
-from threatres.store.decisions import Held
 
 # An unmerge stores a decision for each pair that it parts.
 MAX_PAIRS = 20_000

@@ -12,8 +12,8 @@ from threatres.model.decisions import Tier, Verdict
 from threatres.model.errors import BadPayload, Refusal
 from threatres.model.validation import validated
 from threatres.normalize.unpack import MAX_BYTES, decode, read_json, unpack
-from threatres.stages.resolvers import groups
-from threatres.store import decisions
+from threatres.resolution.service.resolver import groups
+from threatres.resolution.store import decisions
 from threatres.store.database import Database
 
 

@@ -11,11 +11,12 @@ from threatres.model.entities import DECLINED, EVENT, VICTIM, Grouping
 from threatres.model.errors import NotFound
 from threatres.model.records import REPORT, Observation
 from threatres.normalize.intervals import gap
+from threatres.resolution.store import decisions
+from threatres.resolution.store.records import current_id
 from threatres.review.store import placements
 from threatres.stages.workspace import Workspace
-from threatres.store import decisions, fetches
+from threatres.store import fetches
 from threatres.store.database import Database, Row, snapshot
-from threatres.store.records import current_id
 
 
 def explain(workspace: Workspace, db: Database, left: str, right: str, user: User = OWNER) -> Row:

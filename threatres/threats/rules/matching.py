@@ -6,7 +6,7 @@ from itertools import combinations, groupby, pairwise
 from typing import NamedTuple
 
 from threatres.model.entities import Declined, Edge, Grouping
-from threatres.resolve.clustering import Judged, cluster
+from threatres.resolution.rules.clustering import Judged, cluster
 
 SAME_TITLE, TITLE_IS_ALIAS, SHARED_ALIAS = "same_title", "title_is_alias", "shared_alias"
 # Among more holders of one name than this, only neighbours go to review.

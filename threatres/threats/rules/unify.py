@@ -6,7 +6,7 @@ from typing import NamedTuple
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import Edge, Grouping
 from threatres.model.records import Fields, Observation
-from threatres.resolve.clustering import judged
+from threatres.resolution.rules.clustering import judged
 from threatres.threats.model.entity_types import ALIASED_TYPES, EDIT, MALWARE, OTHER_OBJECT, RELATIONSHIP, TYPES
 from threatres.threats.model.names import threat_key
 from threatres.threats.model.unification import RuleVersion, governing

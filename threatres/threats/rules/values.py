@@ -8,7 +8,7 @@ from threatres.model.entities import Description
 from threatres.model.markings import TLP_RANK, Tlp, strictest
 from threatres.model.records import Observation
 from threatres.normalize.intervals import interval
-from threatres.resolve.consolidation import Policy, consolidate, highest, lowest, most_trusted, union
+from threatres.resolution.rules.consolidation import Policy, consolidate, highest, lowest, most_trusted, union
 from threatres.threats.model.entity_types import EVERYONE, STANDALONE, UNIFIED
 from threatres.threats.model.unification import Criterion, Mode, Rule
 from threatres.threats.rules.unify import Unification, amended

@@ -8,9 +8,9 @@ from threatres.model.entities import Description, Link
 from threatres.model.groups import ACTORS
 from threatres.model.ids import make_id
 from threatres.model.rules import RULES_VERSION
-from threatres.resolve.linking import declined_links
-from threatres.stages.resolvers import Inputs, Resolver, Result
-from threatres.store import entities
+from threatres.resolution.rules.linking import declined_links
+from threatres.resolution.service.resolver import Inputs, Resolver, Result
+from threatres.resolution.store import entities
 from threatres.store.database import sync_rows
 from threatres.threats.model.entity_types import EDIT, RELATIONSHIP
 from threatres.threats.model.unification import RuleVersion, governing

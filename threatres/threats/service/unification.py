@@ -13,15 +13,15 @@ from threatres.model.ids import parse_id, record_id
 from threatres.model.markings import TLP_RANK, Reliability, Tlp
 from threatres.model.validation import validated
 from threatres.normalize.dates import parse_date
+from threatres.resolution.service.resolve import preview_group, resolve_group
+from threatres.resolution.store.resolves import Run
 from threatres.sources.declaration import Source
 from threatres.sources.registry import built_in
 from threatres.stages.load import Loader
-from threatres.stages.resolve import preview_group, resolve_group
 from threatres.stages.workspace import Workspace
 from threatres.store import fetches
 from threatres.store.database import Database, exclusive, json_text
 from threatres.store.fetches import FILE, Fetch
-from threatres.store.resolves import Run
 from threatres.threats.model.entity_types import UNIFIED
 from threatres.threats.model.unification import Edit, Rule
 from threatres.threats.sources.own import EDITS, own_source

@@ -3,10 +3,11 @@
 from typing import Any
 
 from threatres.collect.boundary import objection
+from threatres.resolution.store import lineage
+from threatres.resolution.store.lineage import Breach
 from threatres.stages.workspace import Workspace
-from threatres.store import fetches, lineage, redactions
+from threatres.store import fetches, redactions
 from threatres.store.database import snapshot
-from threatres.store.lineage import Breach
 
 
 def audit_lineage(workspace: Workspace, rehash: bool = False, scope: str | None = None) -> dict[str, Any]:

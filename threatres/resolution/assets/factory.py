@@ -6,10 +6,10 @@ from typing import Any
 import dagster as dg
 
 from threatres.orchestration.common import AFTER_NEW_DATA, KINDS, STAGE, metadata, raw_keys, refusals_as_failures
-from threatres.stages.audit import audit_lineage
-from threatres.stages.resolve import resolve_group
+from threatres.resolution.service.audit import audit_lineage
+from threatres.resolution.service.resolve import resolve_group
+from threatres.resolution.store.resolves import Run
 from threatres.stages.workspace import Workspace
-from threatres.store.resolves import Run
 
 # A resolver reads from the job's name what it may do, so no job needs to know which resolvers there are.
 ACCEPT_JOB, REBUILD_JOB = "accept_held_result", "rebuild"

@@ -3,9 +3,9 @@
 import dagster as dg
 
 from threatres.orchestration.common import metadata, refusals_as_failures, stages
-from threatres.orchestration.resolving import ACCEPT_JOB, REBUILD_JOB, audit_result
-from threatres.stages.audit import audit_lineage
-from threatres.stages.resolve import preview_all
+from threatres.resolution.assets.factory import ACCEPT_JOB, REBUILD_JOB, audit_result
+from threatres.resolution.service.audit import audit_lineage
+from threatres.resolution.service.resolve import preview_all
 from threatres.stages.workspace import Workspace
 
 

@@ -10,9 +10,9 @@ from zlib import crc32
 from threatres.model.entities import Description, Grouping, Link
 from threatres.model.ids import make_id
 from threatres.model.records import Observation
-from threatres.resolve.identity import Issued, assign_ids, hold_unified, reanchor
+from threatres.resolution.rules.identity import Issued, assign_ids, hold_unified, reanchor
+from threatres.resolution.store.lineage import writing_as
 from threatres.store.database import Database, analyze, array, column, copy_rows, digest, json_text, sync_rows, value
-from threatres.store.lineage import writing_as
 
 _ENTITY_COLUMNS = (
     *("id", "anchor", "issued_at", "changed_at", "fingerprint", "records", "type"),

@@ -6,8 +6,8 @@ import typer
 
 from threatres.cli.outcomes import finish
 from threatres.cli.output import AsJson, fail_if, open_workspace, report
-from threatres.cli.previews import print_preview
 from threatres.model.errors import Refusal
+from threatres.resolution.cli.previews import print_preview
 
 app = typer.Typer()
 
@@ -25,7 +25,7 @@ def resolve(
     if dry_run + accept + rebuild > 1:
         raise Refusal("use one of --dry-run, --accept and --rebuild at a time")
     if dry_run:
-        from threatres.stages.resolve import preview_all
+        from threatres.resolution.service.resolve import preview_all
 
         return report(preview_all(open_workspace()), as_json, _print_previews)
     from threatres.orchestration import pipeline
@@ -39,7 +39,7 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Prove that every answer traces to archived bytes."""
-    from threatres.stages.audit import audit_lineage
+    from threatres.resolution.service.audit import audit_lineage
 
     result = audit_lineage(open_workspace(), rehash)
     report(result, as_json)

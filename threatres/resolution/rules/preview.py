@@ -7,7 +7,7 @@ from typing import Any
 
 from threatres.model.entities import Edge, Grouping
 from threatres.model.records import Observation
-from threatres.resolve.clustering import DECISION_RULE
+from threatres.resolution.rules.clustering import DECISION_RULE
 
 SAMPLE_SIZE = 20
 # Record id to its published entity's id and title, and the rule that placed it.

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from threatres.settings.gate import GateSettings
+from threatres.resolution.settings import GateSettings
 
 # Below this many records a ratio says nothing.
 MIN_POPULATION = 20

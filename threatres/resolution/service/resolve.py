@@ -8,14 +8,15 @@ from typing import Any
 
 from threatres.model.groups import INCIDENTS
 from threatres.model.memory import without_collector
-from threatres.resolve.gate import population_shift
-from threatres.resolve.preview import compare
-from threatres.settings.gate import GateSettings
-from threatres.stages.resolvers import Inputs, Result, groups, resolver_of
+from threatres.resolution.rules.gate import population_shift
+from threatres.resolution.rules.preview import compare
+from threatres.resolution.service.resolver import Inputs, Result, groups, resolver_of
+from threatres.resolution.settings import GateSettings
+from threatres.resolution.store import decisions, entities, lineage
+from threatres.resolution.store.resolves import Run, last_run, log_run
 from threatres.stages.workspace import Workspace
-from threatres.store import decisions, entities, fetches, lineage, observations
+from threatres.store import fetches, observations
 from threatres.store.database import Database, exclusive, snapshot
-from threatres.store.resolves import Run, last_run, log_run
 
 _WORK_DONE = ("_created", "_joined", "_processed")
 

@@ -1,0 +1,1 @@
+"""What every resolver shares: clustering, ids, consolidation, the gate, publishing and lineage."""

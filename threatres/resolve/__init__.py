@@ -1,1 +1,0 @@
-"""Pure: candidates, rules, clustering, stable ids and consolidation."""
