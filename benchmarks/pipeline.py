@@ -9,10 +9,10 @@ from pathlib import Path
 
 from benchmarks.harness import LARGE, SMALL, Bench, Timing
 from threatres.cli.outcomes import summary
+from threatres.collect.service.load import Loader
 from threatres.orchestration import pipeline
 from threatres.orchestration.graph import build_definitions
 from threatres.orchestration.instance import open_instance
-from threatres.stages.load import Loader
 from threatres.stages.workspace import Workspace
 from threatres.store.database import value
 

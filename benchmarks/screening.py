@@ -13,6 +13,8 @@ from pathlib import Path
 from zlib import crc32
 
 from benchmarks.harness import Bench
+from threatres.collect.service.load import Loader
+from threatres.collect.store.fetches import FILE, Fetch
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
@@ -23,10 +25,8 @@ from threatres.screening.rules.findings import Finding
 from threatres.screening.service.matching import Matched
 from threatres.screening.service.screen import screen
 from threatres.sources.declaration import Source
-from threatres.stages.load import Loader
 from threatres.stages.workspace import Workspace
 from threatres.store.database import snapshot
-from threatres.store.fetches import FILE, Fetch
 
 HALVES = ("first", "second")
 OUTSIDERS = 6000

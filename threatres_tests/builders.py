@@ -4,13 +4,13 @@ import json
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from threatres.collect.service.load import Loader
+from threatres.collect.store.fetches import LATEST, Fetch
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.groups import INCIDENTS
 from threatres.model.records import REPORT, Parsed, Record
 from threatres.resolution.service.resolve import resolve_group
 from threatres.sources.declaration import Source
-from threatres.stages.load import Loader
-from threatres.store.fetches import LATEST, Fetch
 
 
 def _parse(data):

@@ -15,9 +15,9 @@ import httpx
 import stamina
 
 from threatres.collect.boundary import BoundaryViolation, check_proxies, check_request, host_of
+from threatres.collect.settings import CollectSettings
 from threatres.model.errors import Refusal
 from threatres.model.waiting import retry_after
-from threatres.settings.collect import CollectSettings
 from threatres.sources.declaration import Endpoint
 
 MAX_REDIRECTS = 5

@@ -8,6 +8,7 @@ from typing import Any
 
 from threatres.alerts.service.watchlists import import_watchlist
 from threatres.alerts.store.alerts import alerts
+from threatres.collect.store.observations import current_observations
 from threatres.demo.catalogues import Catalogues, invent, truth_key
 from threatres.demo.scoring import pair_accuracy
 from threatres.incidents.store import details
@@ -18,7 +19,6 @@ from threatres.model.records import REPORT
 from threatres.resolution.store.entities import membership
 from threatres.settings import Settings
 from threatres.stages.workspace import DEMO_MARKER, Workspace
-from threatres.store.observations import current_observations
 
 WATCHLIST = "suppliers"
 _SETTINGS = """# The demo's records are invented, so nothing real is collected beside them.

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from threatres.collect.boundary import objection
+from threatres.collect.store import fetches
 from threatres.export import sheets
 from threatres.export.streams import File, tarred, write_file, write_folder
 from threatres.exports import store as exports
@@ -25,7 +26,6 @@ from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
 from threatres.normalize.leak_addresses import REMOVED, without_leak_addresses
 from threatres.stages.workspace import Workspace
-from threatres.store import fetches
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, Row, snapshot
 

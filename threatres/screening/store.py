@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from threatres.collect.store.fetches import stored_sources
 from threatres.model.decisions import Verdict
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
@@ -12,7 +13,6 @@ from threatres.screening.rules.findings import Evidence
 from threatres.screening.rules.spellings import Spelling
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, Row, array, column, rows
-from threatres.store.fetches import stored_sources
 
 
 def state(db: Database) -> object:

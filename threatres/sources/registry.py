@@ -8,11 +8,11 @@ from importlib import import_module
 from importlib.metadata import entry_points
 from typing import NamedTuple
 
+from threatres.collect.settings import CollectSettings
 from threatres.features import FEATURES, import_all
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.settings import Settings
-from threatres.settings.collect import CollectSettings
 from threatres.settings.sources import OwnSourceSettings, SourceSettings
 from threatres.sources.declaration import Source
 from threatres.sources.own import own_source

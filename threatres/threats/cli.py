@@ -33,8 +33,8 @@ def import_files(
     as_json: AsJson = False,
 ) -> None:
     """Load files of threat entities, and unify them."""
+    from threatres.collect.service.inbox import files_under
     from threatres.orchestration import pipeline
-    from threatres.stages.inbox import files_under
     from threatres.threats.service.unification import declare_source
 
     workspace = open_real_workspace()

@@ -9,6 +9,8 @@ from threatres.alerts.service.alerts import raise_alerts
 from threatres.alerts.service.watchlists import dismiss, import_watchlist, restore, set_channels
 from threatres.alerts.store import alerts, watchlists
 from threatres.channels.service.outbox import drain
+from threatres.collect.service.load import Loader
+from threatres.collect.store.fetches import Fetch
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.errors import NotFound, Refusal
@@ -17,9 +19,7 @@ from threatres.model.markings import Tlp
 from threatres.model.records import Parsed, Record
 from threatres.resolution.store import decisions
 from threatres.sources.declaration import Source
-from threatres.stages.load import Loader
 from threatres.store.database import value
-from threatres.store.fetches import Fetch
 from threatres_tests.builders import claim, load, resolve
 
 SHEET = "name,domain\nNorvale Freight,norvale.io\nQuillon Press,\nTessaro Mills,\n"

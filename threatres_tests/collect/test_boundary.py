@@ -9,12 +9,12 @@ import pytest
 
 from threatres.collect.boundary import BoundaryViolation, leak_hosts_in, objection
 from threatres.collect.client import Client
+from threatres.collect.settings import CollectSettings
+from threatres.collect.store.fetches import LATEST, Fetch, leak_hosts, log_fetch
 from threatres.orchestration import pipeline
 from threatres.resolution.service.audit import audit_boundary
-from threatres.settings.collect import CollectSettings
 from threatres.sources.declaration import Endpoint
 from threatres.sources.registry import built_in
-from threatres.store.fetches import LATEST, Fetch, leak_hosts, log_fetch
 from threatres_tests.builders import claim, load
 
 FORBIDDEN = [

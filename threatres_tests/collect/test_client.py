@@ -7,7 +7,7 @@ import pytest
 import trustme
 
 from threatres.collect.client import Client, FetchFailed
-from threatres.settings.collect import CollectSettings
+from threatres.collect.settings import CollectSettings
 from threatres.sources.declaration import Endpoint
 from threatres_tests.loopback import Loopback, Reply
 

@@ -4,14 +4,14 @@ import json
 from datetime import UTC, datetime
 from itertools import count
 
+from threatres.collect.service.load import Loader
+from threatres.collect.store.fetches import FILE, Fetch
 from threatres.model.access import OWNER
 from threatres.model.decisions import Judge
 from threatres.model.groups import ACTORS
 from threatres.model.ids import make_id, record_id
 from threatres.model.records import Observation
 from threatres.resolution.service.resolve import resolve_group
-from threatres.stages.load import Loader
-from threatres.store.fetches import FILE, Fetch
 from threatres.threats.model.unification import Rule, RuleVersion
 from threatres.threats.rules.unify import unify
 from threatres.threats.service.unification import declare_source

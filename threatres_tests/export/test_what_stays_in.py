@@ -3,9 +3,9 @@
 import pytest
 
 from threatres.collect.boundary import objection
+from threatres.collect.store.fetches import add_leak_hosts
 from threatres.model.markings import Tlp
 from threatres.normalize.leak_addresses import without_leak_addresses
-from threatres.store.fetches import add_leak_hosts
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.export.exported import all_text, csv_rows, stix_objects
 

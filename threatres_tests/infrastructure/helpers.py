@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime
 
+from threatres.collect.service.load import Loader
+from threatres.collect.store.fetches import FILE, Fetch
 from threatres.resolution.service.resolve import resolve_group
-from threatres.stages.load import Loader
-from threatres.store.fetches import FILE, Fetch
 from threatres_tests.infrastructure.files import sightings_table
 
 

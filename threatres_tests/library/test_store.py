@@ -6,6 +6,9 @@ from datetime import UTC, datetime
 import dagster as dg
 import pytest
 
+from threatres.collect.service.collect import collect
+from threatres.collect.service.load import Loader
+from threatres.collect.store.fetches import payloads_of
 from threatres.library.model import AUTHORSHIP, MENTIONS
 from threatres.library.service.file_routing import files_by_source
 from threatres.library.store.works import list_works, work_details
@@ -17,10 +20,7 @@ from threatres.resolution.service.audit import audit_lineage
 from threatres.resolution.service.resolve import resolve_group
 from threatres.review.service import decide
 from threatres.review.store import review_queue
-from threatres.stages.collect import collect
-from threatres.stages.load import Loader
 from threatres.stages.workspace import Workspace
-from threatres.store.fetches import payloads_of
 from threatres_tests import builders
 from threatres_tests.infrastructure.helpers import sight, take
 from threatres_tests.library.files import epub, pdf, prose

@@ -104,8 +104,8 @@ def embedded(loopback, configure, cli, monkeypatch):
 @pytest.mark.parametrize(
     ("function", "call"),
     [
-        ("threatres.store.fetches.log_fetch", 3),
-        ("threatres.store.observations.copy_rows", 1),
+        ("threatres.collect.store.fetches.log_fetch", 3),
+        ("threatres.collect.store.observations.copy_rows", 1),
         ("threatres.incidents.store.normalized.add", 1),
         ("threatres.resolution.store.entities.publish", 2),
         ("threatres.channels.store.enqueue", 1),

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from threatres.collect.store.versions import canonical
 from threatres.demo.catalogues import invent
 from threatres.incidents.rules.resolve import resolve_reports
 from threatres.model.errors import BadPayload
@@ -18,7 +19,6 @@ from threatres.normalize.dates import parse_date
 from threatres.normalize.intervals import interval
 from threatres.normalize.table import read_table
 from threatres.sources.registry import built_in
-from threatres.store.versions import canonical
 
 _LONG = int(os.environ.get("FUZZ_EXAMPLES", 0))
 fuzz = settings(

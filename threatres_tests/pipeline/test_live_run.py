@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 
 import dagster as dg
 
+from threatres.collect.rules.periods import months
 from threatres.orchestration.graph import build_definitions
 from threatres.orchestration.instance import open_instance
-from threatres.sources.periods import months
 from threatres.stages.workspace import Workspace
 from threatres.store.database import column, value
 from threatres_tests.loopback import Reply

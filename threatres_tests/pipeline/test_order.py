@@ -3,11 +3,11 @@
 import random
 from datetime import datetime
 
+from threatres.collect.service.load import Loader
 from threatres.demo.catalogues import invent
 from threatres.demo.service import write_files
 from threatres.resolution.service.audit import audit_boundary, audit_lineage
 from threatres.settings import Settings
-from threatres.stages.load import Loader
 from threatres.stages.workspace import Workspace
 from threatres_tests.builders import resolve
 

@@ -1,11 +1,11 @@
 import json
 from dataclasses import replace
 
+from threatres.collect.service.load import Loader
+from threatres.collect.store.fetches import LATEST, Fetch, payloads_of
 from threatres.model.errors import BadPayload
 from threatres.resolution.service.audit import audit_lineage
-from threatres.stages.load import Loader
 from threatres.store.database import column
-from threatres.store.fetches import LATEST, Fetch, payloads_of
 from threatres_tests.builders import resolve
 
 POSTS = [{"post_title": name, "group_name": "nightjar", "discovered": "2024-03-01"} for name in ("Ulmora", "Belvik")]

@@ -4,12 +4,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from threatres.collect.rules import periods
+from threatres.collect.rules.periods import Progress
+from threatres.collect.service.collect import collect
+from threatres.collect.service.health import status
 from threatres.model.errors import Refusal
-from threatres.sources import periods
-from threatres.sources.periods import Progress
 from threatres.sources.registry import built_in
-from threatres.stages.collect import collect
-from threatres.stages.health import status
 from threatres_tests.loopback import Reply
 from threatres_tests.sources.test_catalogues import GRID
 

@@ -5,14 +5,14 @@ from math import inf
 
 import pytest
 
+from threatres.collect.health_settings import HealthSettings
+from threatres.collect.rules.health import staleness
+from threatres.collect.rules.periods import LATEST
+from threatres.collect.service import health
+from threatres.collect.service.load import Loader
+from threatres.collect.store.fetches import Fetch, payloads_of
 from threatres.model.markings import Tlp
 from threatres.screening.service.coverage import coverage
-from threatres.settings.health import HealthSettings
-from threatres.sources.health import staleness
-from threatres.sources.periods import LATEST
-from threatres.stages import health
-from threatres.stages.load import Loader
-from threatres.store.fetches import Fetch, payloads_of
 from threatres_tests.builders import claim, load, resolve
 
 NOW = datetime.now(UTC)

@@ -6,13 +6,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from threatres.collect.service.collect import collect
 from threatres.model.errors import BadPayload
 from threatres.model.markings import Tlp
 from threatres.orchestration.common import raw_key
 from threatres.orchestration.faults import load_definitions
 from threatres.sources import registry
 from threatres.sources.declaration import Source
-from threatres.stages.collect import collect
 from threatres.store.database import column
 
 FEED = '[sources.feed]\ncolumns = { name = "Victim", reported = "Seen" }\n'

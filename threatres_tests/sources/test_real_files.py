@@ -2,9 +2,9 @@
 
 import pytest
 
+from threatres.collect.service.load import Loader
 from threatres.model.groups import INCIDENTS
 from threatres.sources.registry import built_in
-from threatres.stages.load import Loader
 from threatres.store.database import value
 
 # The rows of each source's files, in the order of their names.

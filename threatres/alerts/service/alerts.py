@@ -18,13 +18,13 @@ from threatres.channels import store as outbox
 from threatres.channels.alert_settings import AlertSettings
 from threatres.channels.model import Message
 from threatres.channels.service.channels import find_channel
+from threatres.collect.store import fetches
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.resolution.store.resolves import Run, last_run
 from threatres.screening import store as screening
 from threatres.stages.workspace import Workspace
-from threatres.store import fetches
 from threatres.store.database import Database
 
 _KINDS = ("incident", "update", "correction", "digest")

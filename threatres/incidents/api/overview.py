@@ -6,10 +6,10 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
+from threatres.collect.service.health import status
 from threatres.incidents.store.overview import tallies
 from threatres.incidents.store.stats import stats
 from threatres.model.groups import INCIDENTS
-from threatres.stages.health import status
 from threatres.web.context import CurrentUser, Db, Measured, Space
 
 router = APIRouter(tags=["counts"])

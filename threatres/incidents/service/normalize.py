@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 
+from threatres.collect.service.load import Loader
+from threatres.collect.store import fetches
 from threatres.incidents.store import normalized
 from threatres.model.memory import without_collector
 from threatres.model.records import Observation, Report
 from threatres.normalize.reports import normalize
 from threatres.progress import say
-from threatres.stages.load import Loader
 from threatres.stages.workspace import Workspace
-from threatres.store import fetches
 from threatres.store.database import Row, analyze, exclusive, snapshot
 
 _DEFAULTS = [(field, Report._field_defaults.get(field, "")) for field in Report._fields[3:]]

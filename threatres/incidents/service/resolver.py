@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from threatres.collect.store import observations
 from threatres.incidents import summaries
 from threatres.incidents.rules.resolve import Resolution, resolve_reports
 from threatres.incidents.service.normalize import as_report
@@ -20,7 +21,6 @@ from threatres.resolution.service.resolver import Inputs, Resolver, Result
 from threatres.resolution.settings import GateSettings
 from threatres.resolution.store import decisions, entities
 from threatres.resolution.store.resolves import Run
-from threatres.store import observations
 from threatres.store.database import Database, Row, analyze, sync_rows
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from datetime import date
 
+from threatres.collect.store.observations import current_observations
 from threatres.model.records import REPORT, Observation
 from threatres.model.rules import RULES_VERSION
 from threatres.normalize.reports import Normalized
 from threatres.store.database import Database, copy_rows, value
-from threatres.store.observations import current_observations
 
 COLUMNS = (
     *("seq", "record_id", "rules_version", "masked", "date", "date_precision", "date_meaning"),

@@ -1,11 +1,11 @@
 """Asks a registry about one value, on request."""
 
+from threatres.collect.service.collect import fetch
 from threatres.infrastructure.model.addresses import Key
 from threatres.infrastructure.rules.lookup import first_with, in_force, profiles
 from threatres.infrastructure.sources.rdap import SOURCE, query_url
 from threatres.infrastructure.store.lookup import statements
 from threatres.progress import say
-from threatres.stages.collect import fetch
 from threatres.stages.workspace import Workspace
 
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import dagster as dg
 
+from threatres.collect.store.fetches import payloads_of
 from threatres.library.sources import countries
 from threatres.model.groups import LIBRARY
 from threatres.orchestration.pipeline import import_files
 from threatres.orchestration.runner import Outcome, materialize
 from threatres.stages.workspace import Workspace
-from threatres.store.fetches import payloads_of
 
 
 def add_to_library(workspace: Workspace, files: Mapping[str, Sequence[Path]]) -> Outcome:

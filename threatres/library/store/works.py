@@ -1,12 +1,12 @@
 """Works with their authors and mentions, for the command line, the API and the pages alike."""
 
+from threatres.collect.store.versions import storable
 from threatres.library.model import AUTHORSHIP, MENTIONS, WORK, WRITTEN_BY
 from threatres.model.access import User
 from threatres.model.entities import DISPUTED
 from threatres.model.errors import NotFound
 from threatres.store.clearance import VISIBLE_ENTITY, reader
 from threatres.store.database import Database, Row, rows, snapshot
-from threatres.store.versions import storable
 
 _SHOWN = ("document_type", "isbn", "year", "publisher", "language", "pages", "words", "subjects")
 

@@ -7,9 +7,9 @@ from typing import Any, cast
 import dagster as dg
 
 from threatres.channels.service.outbox import drain
+from threatres.collect.rules.health import ASPECTS
 from threatres.model.errors import Refusal
 from threatres.operations.service.alerts import Verdict, announce, operations_channel
-from threatres.sources.health import ASPECTS
 from threatres.stages.workspace import Workspace
 
 _Type = dg.DagsterEventType

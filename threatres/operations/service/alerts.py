@@ -10,14 +10,14 @@ from threatres.channels.model import Message
 from threatres.channels.service.channels import channel_names, find_channel
 from threatres.collect.boundary import host_of
 from threatres.collect.client import Client, FetchFailed
+from threatres.collect.settings import CollectSettings
+from threatres.collect.store import fetches
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp, strictest
 from threatres.operations.settings import OperationsSettings
 from threatres.operations.store.statuses import record_verdict
-from threatres.settings.collect import CollectSettings
 from threatres.sources.declaration import Endpoint
 from threatres.stages.workspace import Workspace
-from threatres.store import fetches
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import exclusive
 

@@ -12,11 +12,11 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 import orjson
 
 from threatres.collect.archive import DamagedPayload
+from threatres.collect.store import fetches
 from threatres.model.errors import Refusal
 from threatres.operations.store import dump
 from threatres.progress import say, steps
 from threatres.stages.workspace import Workspace
-from threatres.store import fetches
 from threatres.store.database import exclusive, snapshot
 from threatres.store.migrations import applied_migrations, refuse_newer
 

@@ -6,6 +6,10 @@ from itertools import pairwise
 from typing import Any
 
 from threatres.collect.archive import DamagedPayload
+from threatres.collect.service.payload_edits import edited, occurs, texts_in
+from threatres.collect.service.tombstones import payload_reader, replace_payload
+from threatres.collect.store import redactions
+from threatres.collect.store.versions import mark
 from threatres.features import FEATURES, import_all
 from threatres.model.access import OWNER, User
 from threatres.model.decisions import Judge
@@ -13,12 +17,8 @@ from threatres.model.errors import BadPayload, NotFound, Refusal
 from threatres.model.ids import parse_id
 from threatres.model.records import DATE_FIELDS, Fields
 from threatres.resolution.store import records
-from threatres.stages.payload_edits import edited, occurs, texts_in
-from threatres.stages.tombstones import payload_reader, replace_payload
 from threatres.stages.workspace import Workspace
-from threatres.store import redactions
 from threatres.store.database import exclusive
-from threatres.store.versions import mark
 
 # Other code reads these as markings or times, so no mark can stand in for them.
 _TYPED_FIELDS = {*DATE_FIELDS, "tlp", "created", "start_time", "end_time", "observed_time"}

@@ -3,10 +3,10 @@
 from typing import Any
 
 from threatres.collect.boundary import objection
+from threatres.collect.store import fetches, redactions
 from threatres.resolution.store import lineage
 from threatres.resolution.store.lineage import Breach
 from threatres.stages.workspace import Workspace
-from threatres.store import fetches, redactions
 from threatres.store.database import snapshot
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from hashlib import sha256
 from typing import Any
 
+from threatres.collect.store import fetches, observations
 from threatres.model.groups import INCIDENTS
 from threatres.model.memory import without_collector
 from threatres.resolution.rules.gate import population_shift
@@ -15,7 +16,6 @@ from threatres.resolution.settings import GateSettings
 from threatres.resolution.store import decisions, entities, lineage
 from threatres.resolution.store.resolves import Run, last_run, log_run
 from threatres.stages.workspace import Workspace
-from threatres.store import fetches, observations
 from threatres.store.database import Database, exclusive, snapshot
 
 _WORK_DONE = ("_created", "_joined", "_processed")

@@ -7,10 +7,10 @@ from uuid import uuid4
 
 import psycopg
 
+from threatres.collect.store.versions import storable
 from threatres.model.decisions import Decision, Judge, Tier, Verdict
 from threatres.model.errors import Refusal
 from threatres.store.database import Database, Row, array, column, rows, value
-from threatres.store.versions import storable
 
 _STATED = "entity_type, verdict, left_record, right_record, value, tier, author, reason"
 PORTABLE = ("action", "scope", *_STATED.split(", "), "decided_at")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import orjson
 
 from threatres.collect.boundary import objection
+from threatres.collect.store import fetches
 from threatres.export.streams import batches
 from threatres.model.errors import Refusal
 from threatres.model.markings import TLP_RANK, Tlp, strictest
@@ -18,7 +19,6 @@ from threatres.review.judges import store as stored
 from threatres.review.judges.rules import Agreement, Answer, Case, Exhibit, agreement, prompt, read_answer
 from threatres.review.judges.settings import JudgeSettings
 from threatres.settings import Settings
-from threatres.store import fetches
 from threatres.store.database import Database, digest
 
 

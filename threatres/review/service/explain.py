@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from threatres.collect.store import fetches
 from threatres.incidents.rules.resolve import Resolution, resolve_reports
 from threatres.incidents.service.normalize import as_report
 from threatres.incidents.settings import ResolveSettings
@@ -15,7 +16,6 @@ from threatres.resolution.store import decisions
 from threatres.resolution.store.records import current_id
 from threatres.review.store import placements
 from threatres.stages.workspace import Workspace
-from threatres.store import fetches
 from threatres.store.database import Database, Row, snapshot
 
 

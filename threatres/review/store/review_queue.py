@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
+from threatres.collect.store.versions import storable
 from threatres.model.access import User
 from threatres.store.clearance import VISIBLE_ENTITY, VISIBLE_OBSERVATION, reader
 from threatres.store.database import Database, Row, rows, value
-from threatres.store.versions import storable
 
 _SEEN = f"select e.id from entities e where {VISIBLE_ENTITY}"
 _WATCHED = """select victim_id from watchlist_matches where tlp <= %(clearance)s::tlp

@@ -3,11 +3,11 @@
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
+from threatres.collect.health_settings import HealthSettings
+from threatres.collect.rules.health import staleness
+from threatres.collect.service.health import seen_of
 from threatres.model.markings import Tlp, strictest
 from threatres.screening import store as screening
-from threatres.settings.health import HealthSettings
-from threatres.sources.health import staleness
-from threatres.stages.health import seen_of
 from threatres.stages.workspace import Workspace
 from threatres.store.database import Database
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 
 from threatres.collect.boundary import objection
+from threatres.collect.store import fetches
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.normalize.leak_addresses import without_leak_addresses
 from threatres.screening import store as screening
 from threatres.screening.model import Supplier
 from threatres.screening.rules.findings import Casebook, Evidence, Finding
 from threatres.screening.rules.matching import match_suppliers
-from threatres.store import fetches
 from threatres.store.database import Database
 
 

@@ -5,13 +5,13 @@ from typing import Annotated, get_args
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import Response
 
+from threatres.collect.store.fetches import stored_sources
 from threatres.model.access import Role
 from threatres.model.groups import ACTORS
 from threatres.model.markings import Reliability, Tlp
 from threatres.model.validation import validated
 from threatres.sources.registry import built_in
 from threatres.store.clearance import hidden_sources
-from threatres.store.fetches import stored_sources
 from threatres.threats.api import RuleEditor, RuleRunner
 from threatres.threats.model.entity_types import TYPES
 from threatres.threats.model.unification import Criterion, Mode, Rule

@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from threatres.collect.service.load import Loader
+from threatres.collect.store import fetches
+from threatres.collect.store.fetches import FILE, Fetch
 from threatres.model.access import OWNER, User
 from threatres.model.decisions import Judge
 from threatres.model.errors import Refusal
@@ -17,11 +20,8 @@ from threatres.resolution.service.resolve import preview_group, resolve_group
 from threatres.resolution.store.resolves import Run
 from threatres.sources.declaration import Source
 from threatres.sources.registry import built_in
-from threatres.stages.load import Loader
 from threatres.stages.workspace import Workspace
-from threatres.store import fetches
 from threatres.store.database import Database, exclusive, json_text
-from threatres.store.fetches import FILE, Fetch
 from threatres.threats.model.entity_types import UNIFIED
 from threatres.threats.model.unification import Edit, Rule
 from threatres.threats.sources.own import EDITS, own_source

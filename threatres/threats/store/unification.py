@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
+from threatres.collect.store.observations import last_observation
 from threatres.model.groups import ACTORS
 from threatres.model.records import Observation
 from threatres.store.database import Database
-from threatres.store.observations import last_observation
 from threatres.threats.model.unification import Rule, RuleVersion
 
 

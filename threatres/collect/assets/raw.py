@@ -11,17 +11,17 @@ from pathlib import Path
 import dagster as dg
 from pydantic import Field
 
+from threatres.collect.service.collect import collect, planned_requests, refuse_offline
+from threatres.collect.service.health import source_health
+from threatres.collect.service.inbox import put_away
+from threatres.collect.service.load import Loaded, Loader, Notify
+from threatres.collect.settings import CollectSettings
+from threatres.collect.store import fetches
 from threatres.model.errors import Refusal
 from threatres.orchestration.common import STAGE, columns, metadata, raw_key, refusals_as_failures
 from threatres.progress import steps
-from threatres.settings.collect import CollectSettings
 from threatres.sources.declaration import Source
-from threatres.stages.collect import collect, planned_requests, refuse_offline
-from threatres.stages.health import source_health
-from threatres.stages.inbox import put_away
-from threatres.stages.load import Loaded, Loader, Notify
 from threatres.stages.workspace import Workspace
-from threatres.store import fetches
 
 HEALTH = "health"
 _HEALTH_IS = "New records keep coming, in the usual number and shape, with few in quarantine and no period missing."

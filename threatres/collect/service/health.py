@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from threatres.collect.health_settings import HealthSettings
+from threatres.collect.rules import periods
+from threatres.collect.rules.health import content_problems, staleness
+from threatres.collect.settings import CollectSettings
+from threatres.collect.store import fetches, health
+from threatres.collect.store.scorecard import scores
 from threatres.model.markings import TLP_RANK, Tlp
-from threatres.settings.collect import CollectSettings
-from threatres.settings.health import HealthSettings
-from threatres.sources import periods
 from threatres.sources.declaration import Source
-from threatres.sources.health import content_problems, staleness
 from threatres.stages.workspace import Workspace
-from threatres.store import fetches, health
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, Row, snapshot
-from threatres.store.scorecard import scores
 
 _NEVER: Row = dict.fromkeys(
     ("last_attempt", "last_success", "last_request", "last_reply", "as_of", "newest_record", "last_new_record")

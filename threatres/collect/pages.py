@@ -1,8 +1,8 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from threatres.stages import health
-from threatres.web.api.sources import get_source, list_sources
+from threatres.collect.api import get_source, list_sources
+from threatres.collect.service import health
 from threatres.web.context import CurrentUser, Db, Measured, Space
 from threatres.web.rendering import Nav, render
 

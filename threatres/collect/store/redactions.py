@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from threatres.collect.store.versions import Version, canonical, mark, redacted, storable
 from threatres.model.decisions import Judge
 from threatres.store.database import Database, column, digest, value
-from threatres.store.versions import Version, canonical, mark, redacted, storable
 
 
 def tombstones(db: Database, source: str) -> dict[str, list[str]]:

@@ -19,7 +19,7 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show each source's health. Fails if one that should be fresh is not."""
-    from threatres.stages import health
+    from threatres.collect.service import health
 
     workspace = open_workspace()
     with workspace.connect() as db:
@@ -38,7 +38,7 @@ def status(
 @app.command()
 def scorecard(as_json: AsJson = False) -> None:
     """Show what only each source reports, how early it is, and how much it copies."""
-    from threatres.stages import health
+    from threatres.collect.service import health
 
     with open_workspace().connect() as db:
         report({"sources": {one.pop("source"): one for one in health.scorecard(db)}}, as_json, _print_scorecard)

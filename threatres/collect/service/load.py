@@ -6,16 +6,16 @@ from datetime import datetime
 from pathlib import Path
 
 from threatres.collect.boundary import host_of, leak_hosts_in
+from threatres.collect.service.tombstones import uphold_tombstones
+from threatres.collect.store import fetches, observations
+from threatres.collect.store.fetches import FILE, Fetch
+from threatres.collect.store.redactions import tombstones
 from threatres.model.errors import BadPayload, Refusal
 from threatres.model.memory import without_collector
 from threatres.model.records import Parsed
 from threatres.sources.declaration import Source
-from threatres.stages.tombstones import uphold_tombstones
 from threatres.stages.workspace import Workspace
-from threatres.store import fetches, observations
 from threatres.store.database import Database
-from threatres.store.fetches import FILE, Fetch
-from threatres.store.redactions import tombstones
 
 # Takes one line about each finished step.
 Notify = Callable[[str], None]

@@ -7,11 +7,11 @@ from itertools import chain
 from sys import intern
 from typing import Any
 
+from threatres.collect.store.redactions import tombstones
+from threatres.collect.store.versions import redacted, storable, versions_of
 from threatres.model.records import DATE_FIELDS, Observation, Parsed, Record
 from threatres.normalize.intervals import interval
 from threatres.store.database import Database, analyze, array, copy_rows, digest, exclusive, json_text, value
-from threatres.store.redactions import tombstones
-from threatres.store.versions import redacted, storable, versions_of
 
 _BATCH_ROWS = 10_000
 _COLUMNS = ("seq", "record_id", "digest", "revises", "source", "type", "payload", "fields")

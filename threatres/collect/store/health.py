@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from threatres.collect.store.fetches import FILE
 from threatres.store.database import Database, Row, rows
-from threatres.store.fetches import FILE
 
 # About a week of hourly polls.
 RECENT_ARRIVALS = 200

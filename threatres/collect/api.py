@@ -4,9 +4,9 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from threatres.collect.service import health
 from threatres.model.errors import NotFound
 from threatres.model.markings import Tlp
-from threatres.stages import health
 from threatres.store.clearance import partly_hidden_sources
 from threatres.store.database import Row
 from threatres.web.context import CurrentUser, Db, Measured, Space

@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from statistics import median, median_low
 from typing import Any, NamedTuple
 
+from threatres.collect.health_settings import HealthSettings
+from threatres.collect.rules.periods import LATEST
 from threatres.model.groups import INCIDENTS
-from threatres.settings.health import HealthSettings
 from threatres.sources.declaration import Source
-from threatres.sources.periods import LATEST
 
 ASPECTS = ("fetch", "freshness", "volume", "fill", "fields", "quarantine", "periods")
 Arrival = Mapping[str, Any]

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
+from threatres.collect.rules.periods import LATEST as LATEST
+from threatres.collect.rules.periods import Progress
 from threatres.sources.declaration import Source
-from threatres.sources.periods import LATEST as LATEST
-from threatres.sources.periods import Progress
 from threatres.store.database import Database, Row, column, rows, value
 
 FILE = "file"

@@ -8,17 +8,17 @@ from http import HTTPStatus
 from urllib.parse import urlencode, urlsplit
 
 from threatres.collect.client import Client, FetchFailed
+from threatres.collect.rules import periods
+from threatres.collect.rules.periods import Request
+from threatres.collect.service.load import Loaded, Loader, Notify
+from threatres.collect.settings import CollectSettings
+from threatres.collect.store import fetches
+from threatres.collect.store.fetches import Fetch
 from threatres.model.errors import Refusal
 from threatres.model.records import Parsed
-from threatres.settings.collect import CollectSettings
-from threatres.sources import periods
 from threatres.sources.declaration import Endpoint, Source
-from threatres.sources.periods import Request
-from threatres.stages.load import Loaded, Loader, Notify
 from threatres.stages.workspace import Workspace
-from threatres.store import fetches
 from threatres.store.database import Database, exclusive
-from threatres.store.fetches import Fetch
 
 MAX_PAGES = 1000
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from threatres.collect.archive import Archive
+from threatres.collect.service.payload_edits import edited, exposed
+from threatres.collect.store import fetches, redactions
+from threatres.collect.store.versions import Version, versions_of
 from threatres.model.records import Parsed
 from threatres.sources.declaration import Source
-from threatres.stages.payload_edits import edited, exposed
-from threatres.store import fetches, redactions
 from threatres.store.database import Database
-from threatres.store.versions import Version, versions_of
 
 
 def uphold_tombstones(archive: Archive, db: Database, source: Source, payload: str, parsed: Parsed) -> None:

@@ -19,8 +19,8 @@ Sources = Annotated[list[str] | None, typer.Argument(metavar="[SOURCE]...", help
 @app.command()
 def run(as_json: AsJson = False) -> None:
     """Collect every live source, resolve and alert."""
+    from threatres.collect.service.collect import refuse_offline
     from threatres.orchestration import pipeline
-    from threatres.stages.collect import refuse_offline
 
     workspace = open_workspace()
     refuse_offline(workspace)
@@ -47,7 +47,7 @@ def import_files(
     as_json: AsJson = False,
 ) -> None:
     """Load saved files."""
-    from threatres.stages.inbox import data_files, files_under
+    from threatres.collect.service.inbox import data_files, files_under
 
     workspace = open_real_workspace()
     if as_of and as_of.date() > datetime.now(UTC).date():
@@ -78,8 +78,8 @@ def import_files(
 @app.command()
 def replay(sources: Sources = None, as_json: AsJson = False) -> None:
     """Parse archived payloads again, with no network, and resolve."""
+    from threatres.collect.store.fetches import payloads_of
     from threatres.orchestration import pipeline
-    from threatres.store.fetches import payloads_of
     from threatres.threats.service.unification import declare_stored_sources
 
     workspace = open_workspace()

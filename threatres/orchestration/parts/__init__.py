@@ -1,1 +1,0 @@
-"""Each module has `build(workspace)`, which returns its share of the definitions."""
