@@ -9,13 +9,13 @@ from threatres.alerts.service import watchlists
 from threatres.alerts.store import alerts
 from threatres.alerts.store import watchlists as stored
 from threatres.channels import store as outbox
-from threatres.export.sheets import SheetFormat
 from threatres.incidents.api.filters import Day
 from threatres.model.caveats import CAVEAT
 from threatres.model.markings import Tlp
 from threatres.screening.pages.uploads import Upload
 from threatres.screening.service.coverage import coverage
 from threatres.screening.service.screen import screen
+from threatres.tables.writer import SheetFormat
 from threatres.web.context import Analyst, CurrentUser, Db, Space
 from threatres.web.downloads import ANY_FILE, sheet
 from threatres.web.paging import Limit

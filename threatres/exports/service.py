@@ -10,8 +10,6 @@ from typing import Any, NamedTuple
 
 from threatres.collect.boundary import objection
 from threatres.collect.store import fetches
-from threatres.export import sheets
-from threatres.export.streams import File, tarred, write_file, write_folder
 from threatres.exports import store as exports
 from threatres.exports.formats import misp
 from threatres.exports.formats.stix import Bundle
@@ -28,10 +26,12 @@ from threatres.normalize.leak_addresses import REMOVED, without_leak_addresses
 from threatres.stages.workspace import Workspace
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, Row, snapshot
+from threatres.tables import writer
+from threatres.tables.streams import File, tarred, write_file, write_folder
 
 _FILE_TYPES = {
-    ExportFormat.CSV: (".csv", sheets.MEDIA_TYPES["csv"]),
-    ExportFormat.XLSX: (".xlsx", sheets.MEDIA_TYPES["xlsx"]),
+    ExportFormat.CSV: (".csv", writer.MEDIA_TYPES["csv"]),
+    ExportFormat.XLSX: (".xlsx", writer.MEDIA_TYPES["xlsx"]),
     ExportFormat.JSON: (".json", "application/json"),
     ExportFormat.STIX: (".stix.json", "application/stix+json;version=2.1"),
     ExportFormat.MISP: (".tar.gz", "application/gzip"),

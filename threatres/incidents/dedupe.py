@@ -6,7 +6,6 @@ from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from threatres.export.sheets import sheet_format, write_sheet
 from threatres.incidents.rules.resolve import Resolution, resolve_reports
 from threatres.incidents.summaries import summarise_events
 from threatres.model.entities import EVENT, VICTIM, Grouping
@@ -16,9 +15,10 @@ from threatres.model.memory import without_collector
 from threatres.model.records import Report
 from threatres.model.rules import Rules
 from threatres.normalize.dates import read_dates
-from threatres.normalize.table import cell_text, header_key, read_table
 from threatres.normalize.vocabulary import spellings
 from threatres.sources.cells import count
+from threatres.tables.reader import cell_text, header_key, read_table
+from threatres.tables.writer import sheet_format, write_sheet
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from threatres.model.errors import BadPayload
 from threatres.normalize.domains import is_shared
-from threatres.normalize.headers import header_key, known_names
 from threatres.normalize.names import fold
-from threatres.normalize.table import Table, is_filled, read_tables, row_faults
 from threatres.normalize.vocabulary import spellings
 from threatres.screening.model import Supplier, domains_in, is_address, read_supplier
+from threatres.tables.headers import header_key, known_names
+from threatres.tables.reader import Table, is_filled, read_tables, row_faults
 
 MAX_SHEET_BYTES = 64 * 2**20
 MAX_SUPPLIERS = 200_000

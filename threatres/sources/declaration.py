@@ -9,8 +9,8 @@ from threatres.model.errors import BadPayload
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Reliability, Tlp
 from threatres.model.records import Kind, Parsed
-from threatres.normalize.unpack import MAX_BYTES
 from threatres.settings import Settings
+from threatres.tables.unpack import MAX_BYTES
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from typing import Any
 from threatres.model.errors import BadPayload
 from threatres.model.records import COUNT_FIELDS, DATE_FIELDS, Fields, Parsed, Record, Rejected
 from threatres.normalize.dates import day_order, last_date, parse_date
-from threatres.normalize.headers import header_key
 from threatres.normalize.places import country_code
-from threatres.normalize.table import Table, read_table, row_faults
 from threatres.sources import cells
+from threatres.tables.headers import header_key
+from threatres.tables.reader import Table, read_table, row_faults
 
 MAX_NAME_LENGTH = 2000
 Reader = Callable[[str], Any]

@@ -100,7 +100,7 @@ def rule(
 ) -> None:
     """Show or change the unification rule. A change governs what arrives afterwards."""
     from threatres.model.validation import validated
-    from threatres.normalize.unpack import decode, read_json
+    from threatres.tables.unpack import decode, read_json
     from threatres.threats.model.unification import Rule
     from threatres.threats.service.unification import save_rule
     from threatres.threats.store.unification import current_rule

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from threatres.export.sheets import MEDIA_TYPES, Rows, SheetFormat, sheet_chunks
+from threatres.tables.writer import MEDIA_TYPES, Rows, SheetFormat, sheet_chunks
 
 # For a route's `responses`.
 ANY_FILE: dict[int | str, dict[str, Any]] = {200: {"description": "A file.", "content": {"*/*": {}}}}

@@ -3,7 +3,6 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from threatres.export.sheets import sheet_chunks
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
@@ -11,6 +10,7 @@ from threatres.model.markings import Tlp
 from threatres.resolution.store import decisions
 from threatres.screening.service.screen import screen
 from threatres.store.database import value
+from threatres.tables.writer import sheet_chunks
 from threatres_tests.builders import claim, load, resolve
 
 CATALOGUE = [

@@ -5,9 +5,9 @@ from zipfile import ZipFile
 import pytest
 from python_calamine import CalamineWorkbook
 
-from threatres.export import workbook
-from threatres.export.sheets import sheet_chunks, write_sheet
 from threatres.model.errors import Refusal
+from threatres.tables import workbook_writer
+from threatres.tables.writer import sheet_chunks, write_sheet
 
 FORMULAS = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\t=1", " =1", "＝1", "\r=1"]
 
@@ -75,7 +75,7 @@ def test_csv_flows_before_the_rows_end():
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(workbook, "MAX_ROWS", 2)
+    monkeypatch.setattr(workbook_writer, "MAX_ROWS", 2)
     (tmp_path / "a.xlsx").write_text("old")
     with pytest.raises(Refusal, match="at most 2 rows"):
         write_sheet(tmp_path / "a.xlsx", ["n"], [[1], [2], [3]])

@@ -17,8 +17,8 @@ from threatres.model.records import Report
 from threatres.model.rules import Rules
 from threatres.normalize.dates import parse_date
 from threatres.normalize.intervals import interval
-from threatres.normalize.table import read_table
 from threatres.sources.registry import built_in
+from threatres.tables.reader import read_table
 
 _LONG = int(os.environ.get("FUZZ_EXAMPLES", 0))
 fuzz = settings(

@@ -10,11 +10,11 @@ from threatres.collect.service.load import Loader
 from threatres.collect.store.fetches import payloads_of
 from threatres.model.decisions import Judge
 from threatres.model.errors import Refusal
-from threatres.normalize.unpack import archive_members, unpack
 from threatres.operations.service.redaction import redact
 from threatres.operations.store.dump import tables
 from threatres.resolution.service.audit import audit_lineage
 from threatres.store.database import column, value
+from threatres.tables.unpack import archive_members, unpack
 from threatres_tests.builders import resolve
 from threatres_tests.entities.test_checks import run_job
 from threatres_tests.web.client import serving

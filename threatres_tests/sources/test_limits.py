@@ -8,8 +8,8 @@ import zipfile
 import pytest
 
 from threatres.model.errors import BadPayload
-from threatres.normalize.table import read_table
-from threatres.normalize.unpack import archive_members, read_xml
+from threatres.tables.reader import read_table
+from threatres.tables.unpack import archive_members, read_xml
 from threatres_tests.sources.files import as_tar, as_xlsx, as_zip
 
 ZEROS = bytes(40 * 2**20)

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from threatres.model.errors import BadPayload
-from threatres.normalize.table import read_table, row_faults
+from threatres.tables.reader import read_table, row_faults
 from threatres_tests.sources.files import as_csv, as_tar, as_xlsx, as_zip
 
 HEADER = ["Company", "Website", "Land"]

@@ -12,7 +12,6 @@ from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.markings import Tlp
 from threatres.model.memory import without_collector
-from threatres.normalize.table import is_filled
 from threatres.resolution.store.records import current_id
 from threatres.screening.model import Supplier, read_supplier
 from threatres.screening.rules.findings import Finding, is_dismissed
@@ -22,6 +21,7 @@ from threatres.screening.service.screen import ADDED_COLUMNS, ALL_FOUND
 from threatres.screening.sheets import Columns, read_supplier_sheet
 from threatres.stages.workspace import Workspace
 from threatres.store.database import Database, Row, exclusive, snapshot
+from threatres.tables.reader import is_filled
 
 _NAME = re.compile(r"\w[\w .-]{0,63}")
 

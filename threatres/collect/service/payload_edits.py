@@ -13,7 +13,7 @@ import orjson
 
 from threatres.collect.store.versions import Tombstones, Version, mark, redacted
 from threatres.model.errors import BadPayload
-from threatres.normalize.unpack import archive_members, unpack
+from threatres.tables.unpack import archive_members, unpack
 
 # A place where the value belongs to another record costs two parses of the payload.
 _MAX_PLACES = 100

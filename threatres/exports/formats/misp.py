@@ -10,11 +10,11 @@ from typing import Any
 
 import orjson
 
-from threatres.export.streams import File, batches
 from threatres.exports.formats.markings import tlp_name
 from threatres.exports.incidents import About, Incident, Victim, domains, other_names
 from threatres.exports.versions import OpenLedger, Version
 from threatres.model.ids import make_id
+from threatres.tables.streams import File, batches
 
 Event = dict[str, Any]
 

@@ -9,13 +9,13 @@ from typing import Any
 import orjson
 import pycountry
 
-from threatres.export.streams import batches
 from threatres.exports.formats.markings import marking_definition
 from threatres.exports.incidents import About, Incident, Statement, Victim, domains, marking, other_names
 from threatres.exports.versions import Ledger, OpenLedger, Version
 from threatres.model.ids import make_id
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.normalize.leak_addresses import REMOVED
+from threatres.tables.streams import batches
 
 Object = dict[str, Any]
 

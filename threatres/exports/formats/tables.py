@@ -6,10 +6,10 @@ from typing import Any
 
 import orjson
 
-from threatres.export.sheets import SheetFormat, sheet_chunks
-from threatres.export.streams import batches
-from threatres.export.workbook import cell_text
 from threatres.exports.incidents import About, Incident, domains, other_names
+from threatres.tables.streams import batches
+from threatres.tables.workbook_writer import cell_text
+from threatres.tables.writer import SheetFormat, sheet_chunks
 
 COLUMNS = (
     *("event_id", "victim_id", "victim", "other_names", "domains", "date", "date_precision", "date_meaning"),

@@ -2,8 +2,8 @@
 
 import re
 
-from threatres.normalize.unpack import decode, read_json
 from threatres.sources.declaration import Endpoint
+from threatres.tables.unpack import decode, read_json
 
 PAGE_SIZE = 5000
 

@@ -1,9 +1,9 @@
 """The US health department's breach portal. It has no usable endpoint, so its CSV exports are imported."""
 
 from threatres.model.records import Parsed
-from threatres.normalize.table import Table, header_key
 from threatres.sources.declaration import Source
 from threatres.sources.layout import Layout
+from threatres.tables.reader import Table, header_key
 
 _LAYOUT = Layout(
     columns={

@@ -5,10 +5,10 @@ import re
 from threatres.incidents.catalogues._notices import KEY, state_notices
 from threatres.model.errors import BadPayload
 from threatres.model.records import Parsed
-from threatres.normalize.table import Table
-from threatres.normalize.unpack import MAX_XML_ELEMENTS, decode, unpack
 from threatres.sources.declaration import Endpoint
 from threatres.sources.layout import Layout
+from threatres.tables.reader import Table
+from threatres.tables.unpack import MAX_XML_ELEMENTS, decode, unpack
 
 _LAYOUT = Layout(
     columns={

@@ -6,10 +6,10 @@ from dataclasses import replace
 from zoneinfo import ZoneInfo
 
 from threatres.model.records import Parsed
-from threatres.normalize.table import Table, header_key
-from threatres.normalize.unpack import decode, read_xml, unpack
 from threatres.sources.declaration import Endpoint, Source
 from threatres.sources.layout import Layout
+from threatres.tables.reader import Table, header_key
+from threatres.tables.unpack import decode, read_xml, unpack
 
 _LAYOUT = Layout(
     columns={

@@ -7,10 +7,10 @@ from typing import Any
 
 from threatres.model.errors import BadPayload
 from threatres.model.records import Parsed
-from threatres.normalize.table import json_table
-from threatres.normalize.unpack import decode, read_json, unpack
 from threatres.sources.declaration import Endpoint, Source
 from threatres.sources.layout import Layout
+from threatres.tables.reader import json_table
+from threatres.tables.unpack import decode, read_json, unpack
 
 _SEARCH = "https://efts.sec.gov/LATEST/search-index?q=%22Item%201.05%22&forms=8-K&dateRange=custom"
 _TICKERS_AND_CIK = re.compile(r"(?: \([A-Z0-9][A-Z0-9., -]{0,200}\))? \(CIK \d+\)$")

@@ -5,10 +5,10 @@ from typing import Any
 
 from threatres.model.errors import BadPayload
 from threatres.model.records import Fields, Parsed, Rejected
-from threatres.normalize.table import json_table
-from threatres.normalize.unpack import archive_members, decode, read_json, unpack
 from threatres.sources.declaration import Endpoint, Source
 from threatres.sources.layout import Layout
+from threatres.tables.reader import json_table
+from threatres.tables.unpack import archive_members, decode, read_json, unpack
 
 
 def _adjust(fields: Fields) -> None:

@@ -8,8 +8,8 @@ from threatres.infrastructure.model.entity_types import ASN, CONTACT
 from threatres.infrastructure.sources.common import dated_by_name, described, moment, record, reject, stated_country
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.records import Parsed
-from threatres.normalize.unpack import decode, read_json, unpack
 from threatres.sources.declaration import Endpoint, Source
+from threatres.tables.unpack import decode, read_json, unpack
 
 _NAMED = re.compile(r"(?:AS)?(\d+)\s+(.+?)(?:, ?([A-Za-z]{2}))?")
 _ARIN_HEADER = re.compile(r"^AS Number +AS Name +POC Handles", re.MULTILINE)

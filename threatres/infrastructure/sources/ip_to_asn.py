@@ -6,9 +6,9 @@ from threatres.infrastructure.sources.common import dated_by_name, described, re
 from threatres.model.errors import BadPayload
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.records import Parsed, Record
-from threatres.normalize.delimited import delimited_rows
-from threatres.normalize.unpack import decode, unpack
 from threatres.sources.declaration import Endpoint, Source
+from threatres.tables.delimited import delimited_rows
+from threatres.tables.unpack import decode, unpack
 
 _UNROUTED = "AS0"
 

@@ -7,8 +7,8 @@ from threatres.infrastructure.model.entity_types import ADDRESS
 from threatres.infrastructure.sources.common import moment, record, reject
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.records import Parsed
-from threatres.normalize.unpack import decode, unpack
 from threatres.sources.declaration import Endpoint, Source
+from threatres.tables.unpack import decode, unpack
 
 _ROW = re.compile(r"(\S+)\s+(\d{1,4})")
 

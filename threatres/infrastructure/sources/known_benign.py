@@ -9,8 +9,8 @@ from threatres.infrastructure.sources.common import record, reject
 from threatres.model.errors import BadPayload
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.records import Parsed
-from threatres.normalize.unpack import decode, read_json, unpack
 from threatres.sources.declaration import Endpoint, Source
+from threatres.tables.unpack import decode, read_json, unpack
 
 OWN_LIST = "Your own list"
 _LISTS = (

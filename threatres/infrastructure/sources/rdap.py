@@ -15,9 +15,9 @@ from threatres.model.errors import BadPayload, Refusal
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.records import Fields, Parsed, Record
 from threatres.normalize.dates import parse_date
-from threatres.normalize.unpack import decode, read_json, unpack
 from threatres.settings import Settings
 from threatres.sources.declaration import Endpoint, Source
+from threatres.tables.unpack import decode, read_json, unpack
 
 Json = dict[str, Any]
 

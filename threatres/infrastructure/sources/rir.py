@@ -9,8 +9,8 @@ from threatres.model.errors import BadPayload
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.records import Parsed
 from threatres.normalize.dates import parse_date
-from threatres.normalize.unpack import decode, unpack
 from threatres.sources.declaration import Endpoint, Source
+from threatres.tables.unpack import decode, unpack
 
 _HOSTS = {
     "afrinic": "ftp.afrinic.net",

@@ -13,10 +13,10 @@ from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.markings import Tlp
 from threatres.model.records import Parsed
 from threatres.normalize.dates import parse_date, read_dates
-from threatres.normalize.table import header_key, read_table, row_faults
-from threatres.normalize.unpack import MAX_BYTES, archive_members, decode, unpack
-from threatres.normalize.workbook import XLS, is_workbook
 from threatres.sources.declaration import Source
+from threatres.tables.reader import header_key, read_table, row_faults
+from threatres.tables.unpack import MAX_BYTES, archive_members, decode, unpack
+from threatres.tables.workbook_reader import XLS, is_workbook
 
 # In order of preference. No other column is read, since logs also hold passwords and commands.
 _COLUMNS = {

@@ -11,7 +11,7 @@ from threatres.library.text.person_names import natural_name
 from threatres.library.text.work_keys import isbn13, title_key, year_of
 from threatres.model.errors import BadPayload
 from threatres.model.records import Parsed, Record, Rejected
-from threatres.normalize.table import Table, header_key, row_faults
+from threatres.tables.reader import Table, header_key, row_faults
 
 # Field to the headers that it goes by, in order of preference. The last ones are those of a table of claims.
 COLUMNS = {

@@ -6,9 +6,9 @@ from threatres.library.model import PLACE
 from threatres.library.sources.records import filled
 from threatres.model.groups import LIBRARY
 from threatres.model.records import Parsed, Record
-from threatres.normalize.unpack import decode, read_json
 from threatres.normalize.vocabulary import spellings
 from threatres.sources.declaration import Source
+from threatres.tables.unpack import decode, read_json
 
 
 def installed_list() -> Path:

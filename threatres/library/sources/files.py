@@ -15,9 +15,9 @@ from threatres.model.errors import BadPayload
 from threatres.model.groups import LIBRARY
 from threatres.model.markings import TLP_RANK, Tlp, strictest
 from threatres.model.records import Parsed
-from threatres.normalize.table import Table, header_key, read_table
-from threatres.normalize.unpack import archive_members, decode, is_archive, read_json, unpack
 from threatres.sources.declaration import Source
+from threatres.tables.reader import Table, header_key, read_table
+from threatres.tables.unpack import archive_members, decode, is_archive, read_json, unpack
 
 _TABLES = (".csv", ".tsv", ".jsonl", ".xlsx", ".xlsm", ".xls", ".ods")
 _HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*|<!--.{0,500}?-->\s*){0,3}<(?:!doctype html|html|head|body)\b", re.I | re.S)

@@ -14,7 +14,7 @@ from threatres.library.model import DocumentType
 from threatres.model.errors import BadPayload
 from threatres.model.markings import Tlp
 from threatres.model.stix_markings import LEVEL_OF_ID
-from threatres.normalize.unpack import archive_members, decode, read_xml
+from threatres.tables.unpack import archive_members, decode, read_xml
 from threatres.threats.sources.values import texts
 
 MAX_FILE_BYTES = 64 * 2**20

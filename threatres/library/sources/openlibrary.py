@@ -11,9 +11,9 @@ from threatres.library.text.work_keys import isbn13, year_of
 from threatres.model.errors import BadPayload
 from threatres.model.groups import LIBRARY
 from threatres.model.records import Parsed, Record, Rejected
-from threatres.normalize.unpack import decode, read_json, unpack
 from threatres.settings import Settings
 from threatres.sources.declaration import Endpoint, Source
+from threatres.tables.unpack import decode, read_json, unpack
 
 # How `library add` knows these files.
 SIGNATURE = re.compile(rb'^/type/\w+\t/\w+/OL\d|^\s*\{.*"key": ?"/(?:authors|works|books)/OL\d', re.DOTALL)

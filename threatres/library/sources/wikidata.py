@@ -9,9 +9,9 @@ from threatres.library.sources.records import checked, filled
 from threatres.model.errors import BadPayload
 from threatres.model.groups import LIBRARY
 from threatres.model.records import Parsed, Record, Rejected
-from threatres.normalize.unpack import decode, read_json, unpack
 from threatres.settings import Settings
 from threatres.sources.declaration import Endpoint, Source
+from threatres.tables.unpack import decode, read_json, unpack
 
 # How `library add` knows these files.
 SIGNATURE = re.compile(rb'^\s*[{\[](?=.*"type": ?"item")(?=.*"labels": ?\{)', re.DOTALL)

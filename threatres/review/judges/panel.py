@@ -10,7 +10,6 @@ import orjson
 
 from threatres.collect.boundary import objection
 from threatres.collect.store import fetches
-from threatres.export.streams import batches
 from threatres.model.errors import Refusal
 from threatres.model.markings import TLP_RANK, Tlp, strictest
 from threatres.normalize.leak_addresses import without_leak_addresses
@@ -20,6 +19,7 @@ from threatres.review.judges.rules import Agreement, Answer, Case, Exhibit, agre
 from threatres.review.judges.settings import JudgeSettings
 from threatres.settings import Settings
 from threatres.store.database import Database, digest
+from threatres.tables.streams import batches
 
 
 def configured_judges(settings: Settings) -> dict[str, JudgeSettings]:

@@ -7,14 +7,14 @@ from uuid import UUID
 
 from pydantic import AwareDatetime, BaseModel, model_validator
 
-from threatres.export.streams import write_file
 from threatres.model.decisions import Tier, Verdict
 from threatres.model.errors import BadPayload, Refusal
 from threatres.model.validation import validated
-from threatres.normalize.unpack import MAX_BYTES, decode, read_json, unpack
 from threatres.resolution.service.resolver import groups
 from threatres.resolution.store import decisions
 from threatres.store.database import Database
+from threatres.tables.streams import write_file
+from threatres.tables.unpack import MAX_BYTES, decode, read_json, unpack
 
 
 class _Decision(BaseModel):

@@ -34,8 +34,8 @@ def screen(
     as_json: AsJson = False,
 ) -> None:
     """Check each row of a supplier sheet: hit, possible, clear or unchecked."""
-    from threatres.export.sheets import sheet_format, write_sheet
     from threatres.screening.service.screen import screen as screen_sheet
+    from threatres.tables.writer import sheet_format, write_sheet
 
     if output:
         sheet_format(output)

@@ -8,11 +8,11 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Request
 from fastapi.responses import Response
 
-from threatres.export.sheets import SheetFormat
 from threatres.model.access import User
 from threatres.model.errors import NotFound
 from threatres.screening.pages.uploads import Upload
 from threatres.screening.service.screen import Screening, screen
+from threatres.tables.writer import SheetFormat
 from threatres.web.context import CurrentUser, Space
 from threatres.web.downloads import sheet
 from threatres.web.rendering import redirect, render

@@ -5,7 +5,6 @@ from datetime import UTC, date, datetime
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from threatres.export.sheets import NOTES_COLUMN
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.caveats import CAVEAT
 from threatres.model.errors import Refusal
@@ -18,6 +17,7 @@ from threatres.screening.service.matching import Matched
 from threatres.screening.sheets import Columns, beside, read_supplier_sheet
 from threatres.stages.workspace import Workspace
 from threatres.store.database import snapshot
+from threatres.tables.writer import NOTES_COLUMN
 
 ALL_FOUND = Columns()
 ADDED_COLUMNS = (*Result._fields, NOTES_COLUMN)

@@ -5,8 +5,8 @@ from typing import Any
 from threatres.model.errors import BadPayload
 from threatres.model.groups import ACTORS
 from threatres.model.records import Parsed, Record
-from threatres.normalize.table import header_key
 from threatres.sources.declaration import Endpoint, Source
+from threatres.tables.reader import header_key
 from threatres.threats.model.entity_types import THREAT_ACTOR
 from threatres.threats.sources.values import document, read_each, record, text, texts
 

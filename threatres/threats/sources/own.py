@@ -5,8 +5,8 @@ from typing import Any
 from threatres.model.groups import ACTORS
 from threatres.model.markings import Reliability, Tlp
 from threatres.model.records import Parsed, Record
-from threatres.normalize.unpack import is_archive, unpack
 from threatres.sources.declaration import Source
+from threatres.tables.unpack import is_archive, unpack
 from threatres.threats.model.entity_types import EDIT, THREAT_ACTOR
 from threatres.threats.sources.microsoft_actors import is_mapping, read_mapping
 from threatres.threats.sources.misp_galaxy import read_galaxy

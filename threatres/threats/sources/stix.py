@@ -7,7 +7,7 @@ from threatres.model.errors import BadPayload
 from threatres.model.markings import TLP_RANK, Tlp, strictest
 from threatres.model.records import Parsed, Record
 from threatres.model.stix_markings import LEVEL_OF_ID
-from threatres.normalize.unpack import archive_members
+from threatres.tables.unpack import archive_members
 from threatres.threats.model.entity_types import OTHER_OBJECT, RELATIONSHIP, TYPES
 from threatres.threats.sources.values import document, flag, moment, number, read_each, record, text, texts
 

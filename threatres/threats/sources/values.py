@@ -5,7 +5,7 @@ from typing import Any
 
 from threatres.model.records import Fields, Parsed, Record, Rejected
 from threatres.normalize.dates import parse_date
-from threatres.normalize.unpack import decode, read_json, unpack
+from threatres.tables.unpack import decode, read_json, unpack
 
 MAX_NAME_LENGTH = 500
 MAX_ALIASES = 500

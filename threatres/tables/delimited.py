@@ -8,9 +8,9 @@ from collections.abc import Collection
 from itertools import islice
 
 from threatres.model.errors import BadPayload
-from threatres.normalize.headers import SEARCH_ROWS, header_key, known_names
-from threatres.normalize.unpack import MAX_VALUES
 from threatres.normalize.vocabulary import words
+from threatres.tables.headers import SEARCH_ROWS, header_key, known_names
+from threatres.tables.unpack import MAX_VALUES
 
 MAX_ROWS = 5_000_000
 MAX_LINE_LENGTH = 10_000_000

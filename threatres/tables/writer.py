@@ -7,9 +7,9 @@ from io import StringIO
 from pathlib import Path
 from typing import Any, Literal
 
-from threatres.export.streams import batches, write_file
-from threatres.export.workbook import cell_text, workbook
 from threatres.model.errors import Refusal
+from threatres.tables.streams import batches, write_file
+from threatres.tables.workbook_writer import cell_text, workbook
 
 SheetFormat = Literal["csv", "xlsx"]
 Rows = Iterable[Sequence[object]]

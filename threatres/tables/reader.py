@@ -7,10 +7,10 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from threatres.model.errors import BadPayload
-from threatres.normalize.delimited import delimited_rows, is_row
-from threatres.normalize.headers import find_header, header_key, known_names
-from threatres.normalize.unpack import MAX_VALUES, archive_members, decode, read_json, unpack
-from threatres.normalize.workbook import XLS, is_workbook, sheet_values
+from threatres.tables.delimited import delimited_rows, is_row
+from threatres.tables.headers import find_header, header_key, known_names
+from threatres.tables.unpack import MAX_VALUES, archive_members, decode, read_json, unpack
+from threatres.tables.workbook_reader import XLS, is_workbook, sheet_values
 
 __all__ = ["Table", "header_key", "json_table", "read_table"]
 

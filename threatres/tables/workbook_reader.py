@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from threatres.model.errors import BadPayload
-from threatres.normalize.unpack import MAX_BYTES
+from threatres.tables.unpack import MAX_BYTES
 
 # The library holds a sheet as a full rectangle, however few of its cells are filled.
 MAX_SHEET_CELLS = 20_000_000
