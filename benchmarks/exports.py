@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 
 from benchmarks.harness import Bench
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 OUTPUTS = {"csv": "all.csv", "xlsx": "all.xlsx", "json": "all.json", "stix": "all.stix.json", "misp": "all.tar.gz"}
 

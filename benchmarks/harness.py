@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from threatres.demo.service import invent_until_today, write_files
 from threatres.settings import Settings
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 SMALL, LARGE = 5_000, 340_920
 THREATRES = str(Path(sys.executable).with_name("threatres"))

@@ -13,8 +13,8 @@ from threatres.collect.service.load import Loader
 from threatres.orchestration import pipeline
 from threatres.orchestration.graph import build_definitions
 from threatres.orchestration.instance import open_instance
-from threatres.stages.workspace import Workspace
 from threatres.store.database import value
+from threatres.workspace import Workspace
 
 _WATCHED = 3000
 

@@ -25,8 +25,8 @@ from threatres.screening.rules.findings import Finding
 from threatres.screening.service.matching import Matched
 from threatres.screening.service.screen import screen
 from threatres.sources.declaration import Source
-from threatres.stages.workspace import Workspace
 from threatres.store.database import snapshot
+from threatres.workspace import Workspace
 
 HALVES = ("first", "second")
 OUTSIDERS = 6000

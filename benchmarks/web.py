@@ -13,8 +13,8 @@ from statistics import quantiles
 import httpx
 
 from benchmarks.harness import THREATRES, Bench, Timing
-from threatres.stages.workspace import Workspace
 from threatres.store.database import column, value
+from threatres.workspace import Workspace
 
 REQUESTS = 60
 

@@ -137,14 +137,14 @@ FEATURES = (
     Feature("store", settings_tables=("storage",)),
     Feature(
         "web",
-        commands=("threatres.cli.commands.serve",),
-        api=("threatres.web.api.schema",),
-        pages=("threatres.web.pages.signin", "threatres.web.pages.reference"),
+        commands=("threatres.web.cli",),
+        api=("threatres.web.openapi",),
+        pages=("threatres.web.signin", "threatres.web.reference"),
     ),
     Feature(
         "orchestration",
         settings_tables=("executor",),
-        commands=("threatres.cli.commands.dagster",),
+        commands=("threatres.orchestration.cli",),
         assets=("threatres.orchestration.abandoned",),
     ),
 )

@@ -13,7 +13,7 @@ import pytest
 from threatres.cli import main
 from threatres.orchestration.instance import open_instance
 from threatres.settings import Settings
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 from threatres_tests.loopback import Loopback
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"

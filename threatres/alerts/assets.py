@@ -9,7 +9,7 @@ from threatres.channels.alert_settings import AlertSettings
 from threatres.channels.service.outbox import drain, is_due
 from threatres.model.groups import INCIDENTS
 from threatres.orchestration.common import AFTER_NEW_DATA, KINDS, STAGE, columns, metadata, refusals_as_failures
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 _DELIVERED = dg.AssetCheckSpec(
     "delivered", asset="watchlist_alerts", description="Every channel has taken every message that was queued for it."

@@ -7,7 +7,7 @@ from threatres.model.errors import Refusal
 
 if TYPE_CHECKING:
     from threatres.orchestration.runner import Outcome
-    from threatres.stages.workspace import Workspace
+    from threatres.workspace import Workspace
 
 _FIGURES = (
     *("observations_total", "observations_placed", "observations_processed", "observations_skipped"),

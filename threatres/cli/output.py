@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from threatres.stages.workspace import Workspace
+    from threatres.workspace import Workspace
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
@@ -16,7 +16,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\
 
 
 def open_workspace() -> "Workspace":
-    from threatres.stages.workspace import Workspace
+    from threatres.workspace import Workspace
 
     return Workspace()
 

@@ -18,7 +18,7 @@ from threatres.model.markings import Tlp
 from threatres.model.records import REPORT
 from threatres.resolution.store.entities import membership
 from threatres.settings import Settings
-from threatres.stages.workspace import DEMO_MARKER, Workspace
+from threatres.workspace import DEMO_MARKER, Workspace
 
 WATCHLIST = "suppliers"
 _SETTINGS = """# The demo's records are invented, so nothing real is collected beside them.

@@ -23,11 +23,11 @@ from threatres.incidents.store.stats import caveats
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
 from threatres.normalize.leak_addresses import REMOVED, without_leak_addresses
-from threatres.stages.workspace import Workspace
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, Row, snapshot
 from threatres.tables import writer
 from threatres.tables.streams import File, tarred, write_file, write_folder
+from threatres.workspace import Workspace
 
 _FILE_TYPES = {
     ExportFormat.CSV: (".csv", writer.MEDIA_TYPES["csv"]),

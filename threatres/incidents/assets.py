@@ -18,7 +18,7 @@ from threatres.orchestration.common import (
 )
 from threatres.resolution.assets.factory import audit_result, held_result, run_resolver, sample_result, sample_spec
 from threatres.resolution.service.audit import audit_boundary, audit_lineage
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 _COMMON: dict[str, Any] = {"group_name": INCIDENTS, "kinds": KINDS, "tags": {STAGE: "resolve"}}
 

@@ -20,7 +20,7 @@ from threatres.orchestration.common import (
 from threatres.resolution.assets.factory import ACCEPT_JOB, audit_result, held_result, run_resolver
 from threatres.resolution.service.audit import audit_lineage
 from threatres.resolution.store.resolves import Run
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 Results = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
 

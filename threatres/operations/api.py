@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 from threatres.model.decisions import Judge
 from threatres.operations.service.redaction import redact
 from threatres.review.api import Wait
-from threatres.stages.workspace import Workspace
 from threatres.threats.service.unification import declare_stored_sources
 from threatres.web.context import Admin, Applying, Space
+from threatres.workspace import Workspace
 
 router = APIRouter(tags=["records"])
 

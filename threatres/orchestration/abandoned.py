@@ -6,8 +6,8 @@ from uuid import uuid4
 
 import dagster as dg
 
-from threatres.stages.workspace import Workspace
 from threatres.store.database import Database, exclusive, is_held
+from threatres.workspace import Workspace
 
 _LOCK_TAG = "threatres/lock"
 _UNFINISHED = [dg.DagsterRunStatus[name] for name in ("NOT_STARTED", "STARTING", "STARTED", "CANCELING")]

@@ -8,7 +8,7 @@ import dagster as dg
 import orjson
 
 from threatres.model.errors import Refusal
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 # Tags an asset with the command that materialises it: collect, resolve or alert.
 STAGE = "threatres/stage"

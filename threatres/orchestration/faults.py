@@ -6,7 +6,7 @@ import dagster as dg
 
 from threatres.model.errors import Refusal
 from threatres.orchestration.graph import build_definitions
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 
 def load_definitions() -> dg.Definitions:

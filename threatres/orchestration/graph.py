@@ -3,8 +3,8 @@
 import dagster as dg
 
 from threatres.features import FEATURES, import_all
-from threatres.settings.executor import ExecutorSettings
-from threatres.stages.workspace import Workspace
+from threatres.orchestration.settings import ExecutorSettings
+from threatres.workspace import Workspace
 
 
 def build_definitions(workspace: Workspace) -> dg.Definitions:

@@ -11,8 +11,8 @@ from sqlalchemy.exc import OperationalError
 
 from threatres.model.errors import Refusal
 from threatres.packaged import packaged
-from threatres.stages.workspace import Workspace
 from threatres.store.database import exclusive
+from threatres.workspace import Workspace
 
 
 def dagster_environment(workspace: Workspace) -> dict[str, str]:

@@ -13,7 +13,7 @@ from threatres.model.groups import ACTORS
 from threatres.orchestration.common import raw_key, stages
 from threatres.orchestration.runner import Outcome, materialize
 from threatres.resolution.assets.factory import ACCEPT_JOB, REBUILD_JOB
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 
 def collect(workspace: Workspace, names: Sequence[str] = ()) -> Outcome:

@@ -11,7 +11,7 @@ from threatres.orchestration.abandoned import attended
 from threatres.orchestration.graph import build_definitions
 from threatres.orchestration.instance import open_instance
 from threatres.progress import say
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 # Dagster's event log has every detail. On the console it would bury the result.
 _QUIET = {"console": {"config": {"log_level": "CRITICAL"}}}

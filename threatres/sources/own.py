@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 
 from threatres.model.markings import Tlp
 from threatres.model.records import Parsed
-from threatres.settings.sources import OwnSourceSettings
 from threatres.sources.declaration import Endpoint, Source
 from threatres.sources.layout import Layout
+from threatres.sources.settings import OwnSourceSettings
 from threatres.tables.reader import MAX_CELL_LENGTH, Table, cell_text, follow_path, header_key
 
 _DATES = ("reported", "occurred", "discovered")

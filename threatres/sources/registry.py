@@ -13,9 +13,9 @@ from threatres.features import FEATURES, import_all
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.settings import Settings
-from threatres.settings.sources import OwnSourceSettings, SourceSettings
 from threatres.sources.declaration import Source
 from threatres.sources.own import own_source
+from threatres.sources.settings import OwnSourceSettings, SourceSettings
 
 ENTRY_POINTS = "threatres.sources"
 

@@ -14,7 +14,7 @@ from urllib.parse import quote
 from threatres.model.errors import Refusal
 from threatres.progress import say
 from threatres.settings import Settings
-from threatres.settings.storage import StorageSettings
+from threatres.store.settings import StorageSettings
 
 VERSION = 17
 _MAX_SOCKET_FOLDER = 85

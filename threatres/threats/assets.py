@@ -5,7 +5,7 @@ import dagster as dg
 from threatres.model.groups import ACTORS
 from threatres.orchestration.common import columns
 from threatres.resolution.assets.factory import resolver_asset
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 
 def build(workspace: Workspace) -> dg.Definitions:

@@ -21,13 +21,13 @@ from threatres.model.hosts import is_loopback
 from threatres.model.markings import Tlp
 from threatres.operations.store.accounts import any_account
 from threatres.review.service.applier import Applier
-from threatres.stages.workspace import Workspace
 from threatres.store.pool import open_pool
 from threatres.web.context import current_user
 from threatres.web.errors import Problem, answer_errors
 from threatres.web.guard import Guard, check_form_token
 from threatres.web.memo import Memo
 from threatres.web.rendering import templates
+from threatres.workspace import Workspace
 
 API = "/api/v1"
 _CONNECTIONS = 12

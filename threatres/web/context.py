@@ -12,9 +12,9 @@ from threatres.model.errors import Refusal
 from threatres.operations.service.accounts import recognise
 from threatres.operations.store.accounts import any_account
 from threatres.review.service.applier import Applier
-from threatres.stages.workspace import Workspace
 from threatres.store.database import Database
 from threatres.web.memo import Memo
+from threatres.workspace import Workspace
 
 SESSION_COOKIE = "threatres_session"
 _bearer = HTTPBearer(auto_error=False, description="From `threatres token create`. Not needed without accounts.")

@@ -20,7 +20,7 @@ from threatres.resolution.service.audit import audit_lineage
 from threatres.resolution.service.resolve import resolve_group
 from threatres.review.service import decide
 from threatres.review.store import review_queue
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 from threatres_tests import builders
 from threatres_tests.infrastructure.helpers import sight, take
 from threatres_tests.library.files import epub, pdf, prose

@@ -17,8 +17,8 @@ from threatres.resolution.service.audit import audit_lineage
 from threatres.resolution.service.resolve import resolve_group
 from threatres.review.service import decide
 from threatres.settings import Settings
-from threatres.stages.workspace import DEMO_MARKER, Workspace
 from threatres.store.database import column
+from threatres.workspace import DEMO_MARKER, Workspace
 from threatres_tests.builders import claim, load, resolve
 
 

@@ -17,8 +17,8 @@ from threatres.alerts.service.watchlists import import_watchlist
 from threatres.cli import main
 from threatres.orchestration.instance import open_instance
 from threatres.resolution.service.audit import audit_lineage
-from threatres.stages.workspace import Workspace
 from threatres.store.database import value
+from threatres.workspace import Workspace
 from threatres_tests.pipeline.mirrors import mirror_catalogues
 
 RESULT = """select (select count(*) from observations), (select count(*) from members),

@@ -3,8 +3,8 @@ import stat
 import pytest
 
 from threatres.settings import Settings
-from threatres.stages.workspace import Workspace
 from threatres.store.database import value
+from threatres.workspace import Workspace
 
 
 @pytest.mark.parametrize("name", ["my 'home' & café", "long" * 30])

@@ -3,8 +3,8 @@ from datetime import datetime
 from threatres.demo.catalogues import invent
 from threatres.demo.scoring import pair_accuracy
 from threatres.settings import Settings
-from threatres.stages.workspace import Workspace
 from threatres.store.database import value
+from threatres.workspace import Workspace
 
 
 def test_the_demo_runs_the_whole_pipeline_and_leaves_the_real_store_alone(workspace, db, cli):

@@ -6,7 +6,7 @@ import yaml
 
 from threatres.orchestration.graph import build_definitions
 from threatres.packaged import packaged
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 SPINE = ["normalized_observations", "victim_registry", "event_clusters", "watchlist_alerts"]
 

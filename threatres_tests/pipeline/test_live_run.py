@@ -8,8 +8,8 @@ import dagster as dg
 from threatres.collect.rules.periods import months
 from threatres.orchestration.graph import build_definitions
 from threatres.orchestration.instance import open_instance
-from threatres.stages.workspace import Workspace
 from threatres.store.database import column, value
+from threatres.workspace import Workspace
 from threatres_tests.loopback import Reply
 from threatres_tests.pipeline.mirrors import START, TODAY, mirror_catalogues
 

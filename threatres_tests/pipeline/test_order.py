@@ -8,7 +8,7 @@ from threatres.demo.catalogues import invent
 from threatres.demo.service import write_files
 from threatres.resolution.service.audit import audit_boundary, audit_lineage
 from threatres.settings import Settings
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 from threatres_tests.builders import resolve
 
 EIGHT = ("ransomwatch", "ransomware_live", "ransomfeed", "ransomlook", "cyberwatch", "hibp", "hhs_ocr", "wa_ag")

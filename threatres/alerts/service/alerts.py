@@ -24,8 +24,8 @@ from threatres.model.groups import INCIDENTS
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.resolution.store.resolves import Run, last_run
 from threatres.screening import store as screening
-from threatres.stages.workspace import Workspace
 from threatres.store.database import Database
+from threatres.workspace import Workspace
 
 _KINDS = ("incident", "update", "correction", "digest")
 

@@ -19,9 +19,9 @@ from threatres.screening.rules.matching import why_unchecked
 from threatres.screening.service.matching import Matched
 from threatres.screening.service.screen import ADDED_COLUMNS, ALL_FOUND
 from threatres.screening.sheets import Columns, read_supplier_sheet
-from threatres.stages.workspace import Workspace
 from threatres.store.database import Database, Row, exclusive, snapshot
 from threatres.tables.reader import is_filled
+from threatres.workspace import Workspace
 
 _NAME = re.compile(r"\w[\w .-]{0,63}")
 

@@ -13,8 +13,8 @@ from threatres.channels.senders import Fault, Undelivered, fingerprint, send
 from threatres.channels.service.channels import find_channel
 from threatres.model.errors import Refusal
 from threatres.model.markings import TLP_RANK
-from threatres.stages.workspace import Workspace
 from threatres.store.database import Database, Row
+from threatres.workspace import Workspace
 
 _FIRST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS = 30, 3600
 _LONGEST_RETRY_AFTER_SECONDS = 86_400

@@ -8,7 +8,7 @@ import dagster as dg
 
 from threatres.collect.service.inbox import waiting_files, whole_files
 from threatres.orchestration.common import raw_key
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 _BUSY = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]
 

@@ -21,7 +21,7 @@ from threatres.model.errors import Refusal
 from threatres.orchestration.common import STAGE, columns, metadata, raw_key, refusals_as_failures
 from threatres.progress import steps
 from threatres.sources.declaration import Source
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 HEALTH = "health"
 _HEALTH_IS = "New records keep coming, in the usual number and shape, with few in quarantine and no period missing."

@@ -17,8 +17,8 @@ from threatres.collect.store.fetches import Fetch
 from threatres.model.errors import Refusal
 from threatres.model.records import Parsed
 from threatres.sources.declaration import Endpoint, Source
-from threatres.stages.workspace import Workspace
 from threatres.store.database import Database, exclusive
+from threatres.workspace import Workspace
 
 MAX_PAGES = 1000
 

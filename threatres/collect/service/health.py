@@ -11,9 +11,9 @@ from threatres.collect.store import fetches, health
 from threatres.collect.store.scorecard import scores
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.sources.declaration import Source
-from threatres.stages.workspace import Workspace
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, Row, snapshot
+from threatres.workspace import Workspace
 
 _NEVER: Row = dict.fromkeys(
     ("last_attempt", "last_success", "last_request", "last_reply", "as_of", "newest_record", "last_new_record")

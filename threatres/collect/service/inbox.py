@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from threatres.model.errors import Refusal
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 # Hidden files, an office program's locks, unfinished downloads, and what is published beside data.
 _NOT_DATA = re.compile(

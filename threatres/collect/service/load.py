@@ -14,8 +14,8 @@ from threatres.model.errors import BadPayload, Refusal
 from threatres.model.memory import without_collector
 from threatres.model.records import Parsed
 from threatres.sources.declaration import Source
-from threatres.stages.workspace import Workspace
 from threatres.store.database import Database
+from threatres.workspace import Workspace
 
 # Takes one line about each finished step.
 Notify = Callable[[str], None]

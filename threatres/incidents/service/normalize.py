@@ -9,8 +9,8 @@ from threatres.model.memory import without_collector
 from threatres.model.records import Observation, Report
 from threatres.normalize.reports import normalize
 from threatres.progress import say
-from threatres.stages.workspace import Workspace
 from threatres.store.database import Row, analyze, exclusive, snapshot
+from threatres.workspace import Workspace
 
 _DEFAULTS = [(field, Report._field_defaults.get(field, "")) for field in Report._fields[3:]]
 

@@ -6,7 +6,7 @@ from threatres.infrastructure.rules.lookup import first_with, in_force, profiles
 from threatres.infrastructure.sources.rdap import SOURCE, query_url
 from threatres.infrastructure.store.lookup import statements
 from threatres.progress import say
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 
 def ask_registry(workspace: Workspace, key: Key) -> list[str]:

@@ -19,8 +19,8 @@ from threatres.resolution.settings import GateSettings
 from threatres.resolution.store import entities
 from threatres.resolution.store.lineage import writing_as
 from threatres.resolution.store.resolves import Run, last_run, log_run
-from threatres.stages.workspace import Workspace
 from threatres.store.database import Database, Row, exclusive, snapshot
+from threatres.workspace import Workspace
 
 # Returns the figures, and the counts whose sharp change calls for a fresh look.
 Relate = Callable[[Database], tuple[dict[str, Any], dict[str, int]]]

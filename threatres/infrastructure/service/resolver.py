@@ -20,8 +20,8 @@ from threatres.resolution.rules.consolidation import consolidate
 from threatres.resolution.rules.linking import declined_links
 from threatres.resolution.service.resolver import Inputs, Resolver, Result
 from threatres.resolution.store import entities
-from threatres.stages.workspace import Workspace
 from threatres.store.database import Database, analyze
+from threatres.workspace import Workspace
 
 
 def _compute(inputs: Inputs) -> Result:

@@ -6,7 +6,7 @@ from threatres.library.model import MENTIONS
 from threatres.model.groups import LIBRARY
 from threatres.orchestration.common import AFTER_NEW_DATA, KINDS, STAGE, columns, metadata
 from threatres.resolution.assets.factory import resolver_asset, run_resolver
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 # It is no dependency, because it is skipped in a store without infrastructure, and would take mentions with it.
 _NEW_INFRASTRUCTURE = dg.AutomationCondition.asset_matches(

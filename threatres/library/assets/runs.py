@@ -10,7 +10,7 @@ from threatres.library.sources import countries
 from threatres.model.groups import LIBRARY
 from threatres.orchestration.pipeline import import_files
 from threatres.orchestration.runner import Outcome, materialize
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 
 def add_to_library(workspace: Workspace, files: Mapping[str, Sequence[Path]]) -> Outcome:

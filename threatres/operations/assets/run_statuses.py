@@ -10,7 +10,7 @@ from threatres.channels.service.outbox import drain
 from threatres.collect.rules.health import ASPECTS
 from threatres.model.errors import Refusal
 from threatres.operations.service.alerts import Verdict, announce, operations_channel
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 _Type = dg.DagsterEventType
 _TELLING = {

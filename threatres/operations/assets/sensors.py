@@ -8,7 +8,7 @@ from threatres.operations.assets.run_statuses import report_runs
 from threatres.operations.service.alerts import send_heartbeat
 from threatres.operations.settings import OperationsSettings
 from threatres.orchestration.common import refusals_as_failures
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 _RUNNING = dg.DefaultSensorStatus.RUNNING
 # A run's row can be stamped shortly before it is committed. Reading a run twice is harmless.

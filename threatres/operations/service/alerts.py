@@ -17,9 +17,9 @@ from threatres.model.markings import Tlp, strictest
 from threatres.operations.settings import OperationsSettings
 from threatres.operations.store.statuses import record_verdict
 from threatres.sources.declaration import Endpoint
-from threatres.stages.workspace import Workspace
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import exclusive
+from threatres.workspace import Workspace
 
 DEFAULT_CHANNEL = "operations"
 

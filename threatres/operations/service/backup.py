@@ -16,9 +16,9 @@ from threatres.collect.store import fetches
 from threatres.model.errors import Refusal
 from threatres.operations.store import dump
 from threatres.progress import say, steps
-from threatres.stages.workspace import Workspace
 from threatres.store.database import exclusive, snapshot
 from threatres.store.migrations import applied_migrations, refuse_newer
+from threatres.workspace import Workspace
 
 _MANIFEST, _SETTINGS = "manifest.json", "threatres.toml"
 

@@ -17,8 +17,8 @@ from threatres.model.errors import BadPayload, NotFound, Refusal
 from threatres.model.ids import parse_id
 from threatres.model.records import DATE_FIELDS, Fields
 from threatres.resolution.store import records
-from threatres.stages.workspace import Workspace
 from threatres.store.database import exclusive
+from threatres.workspace import Workspace
 
 # Other code reads these as markings or times, so no mark can stand in for them.
 _TYPED_FIELDS = {*DATE_FIELDS, "tlp", "created", "start_time", "end_time", "observed_time"}

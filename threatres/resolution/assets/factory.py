@@ -9,7 +9,7 @@ from threatres.orchestration.common import AFTER_NEW_DATA, KINDS, STAGE, metadat
 from threatres.resolution.service.audit import audit_lineage
 from threatres.resolution.service.resolve import resolve_group
 from threatres.resolution.store.resolves import Run
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 # A resolver reads from the job's name what it may do, so no job needs to know which resolvers there are.
 ACCEPT_JOB, REBUILD_JOB = "accept_held_result", "rebuild"

@@ -6,7 +6,7 @@ from threatres.orchestration.common import metadata, refusals_as_failures, stage
 from threatres.resolution.assets.factory import ACCEPT_JOB, REBUILD_JOB, audit_result
 from threatres.resolution.service.audit import audit_lineage
 from threatres.resolution.service.resolve import preview_all
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 
 def build(workspace: Workspace) -> dg.Definitions:

@@ -6,8 +6,8 @@ from threatres.collect.boundary import objection
 from threatres.collect.store import fetches, redactions
 from threatres.resolution.store import lineage
 from threatres.resolution.store.lineage import Breach
-from threatres.stages.workspace import Workspace
 from threatres.store.database import snapshot
+from threatres.workspace import Workspace
 
 
 def audit_lineage(workspace: Workspace, rehash: bool = False, scope: str | None = None) -> dict[str, Any]:

@@ -15,8 +15,8 @@ from threatres.resolution.service.resolver import Inputs, Result, groups, resolv
 from threatres.resolution.settings import GateSettings
 from threatres.resolution.store import decisions, entities, lineage
 from threatres.resolution.store.resolves import Run, last_run, log_run
-from threatres.stages.workspace import Workspace
 from threatres.store.database import Database, exclusive, snapshot
+from threatres.workspace import Workspace
 
 _WORK_DONE = ("_created", "_joined", "_processed")
 

@@ -9,8 +9,8 @@ from threatres.model.decisions import Decision
 from threatres.model.entities import Grouping
 from threatres.model.records import Observation
 from threatres.resolution.store.resolves import Run
-from threatres.stages.workspace import Workspace
 from threatres.store.database import Database, Row
+from threatres.workspace import Workspace
 
 _MODULES = {group: module for feature in FEATURES for group, module in feature.resolvers.items()}
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from threatres.orchestration.common import KINDS, metadata, refusals_as_failures
 from threatres.orchestration.runner import Outcome, materialize
 from threatres.review.judges.service import apply_verdicts, hear_decided, hear_queue
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 _GROUP = "judges"
 

@@ -9,7 +9,7 @@ from threatres.cli.output import AsJson, fail_if, open_workspace, print_table, p
 
 if TYPE_CHECKING:
     from threatres.orchestration.runner import Outcome
-    from threatres.stages.workspace import Workspace
+    from threatres.workspace import Workspace
 
 app = typer.Typer()
 judges = typer.Typer(help="Have language models work through the review queue.", no_args_is_help=True)

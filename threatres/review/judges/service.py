@@ -14,8 +14,8 @@ from threatres.review.judges.panel import Hearing, Panel, configured_judges
 from threatres.review.judges.rules import CONTESTED, Answer, Case, agreement, decision, expected_answer, score
 from threatres.review.judges.settings import JudgeSettings
 from threatres.review.store import review_queue
-from threatres.stages.workspace import Workspace
 from threatres.store.database import Database, Row, exclusive, snapshot
+from threatres.workspace import Workspace
 
 Judges = Mapping[str, JudgeSettings]
 Types = Collection[str]

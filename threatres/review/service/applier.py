@@ -10,7 +10,7 @@ from typing import NamedTuple
 from threatres.model.errors import Refusal
 from threatres.review.service.applying import apply
 from threatres.settings import Settings
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 _log = logging.getLogger(__name__)
 

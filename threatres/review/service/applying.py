@@ -2,7 +2,7 @@
 
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.resolution.service.resolve import resolve_group
-from threatres.stages.workspace import Workspace
+from threatres.workspace import Workspace
 
 
 def apply(workspace: Workspace, scope: str) -> str | None:

@@ -15,8 +15,8 @@ from threatres.normalize.intervals import gap
 from threatres.resolution.store import decisions
 from threatres.resolution.store.records import current_id
 from threatres.review.store import placements
-from threatres.stages.workspace import Workspace
 from threatres.store.database import Database, Row, snapshot
+from threatres.workspace import Workspace
 
 
 def explain(workspace: Workspace, db: Database, left: str, right: str, user: User = OWNER) -> Row:

@@ -8,8 +8,8 @@ from threatres.collect.rules.health import staleness
 from threatres.collect.service.health import seen_of
 from threatres.model.markings import Tlp, strictest
 from threatres.screening import store as screening
-from threatres.stages.workspace import Workspace
 from threatres.store.database import Database
+from threatres.workspace import Workspace
 
 # For a day in the past, and for sources that have no rhythm of their own.
 _CURRENT_DAYS = 7

@@ -15,9 +15,9 @@ from threatres.screening.rules.matching import HIT, POSSIBLE
 from threatres.screening.service.coverage import Coverage, coverage
 from threatres.screening.service.matching import Matched
 from threatres.screening.sheets import Columns, beside, read_supplier_sheet
-from threatres.stages.workspace import Workspace
 from threatres.store.database import snapshot
 from threatres.tables.writer import NOTES_COLUMN
+from threatres.workspace import Workspace
 
 ALL_FOUND = Columns()
 ADDED_COLUMNS = (*Result._fields, NOTES_COLUMN)

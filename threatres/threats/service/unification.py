@@ -20,12 +20,12 @@ from threatres.resolution.service.resolve import preview_group, resolve_group
 from threatres.resolution.store.resolves import Run
 from threatres.sources.declaration import Source
 from threatres.sources.registry import built_in
-from threatres.stages.workspace import Workspace
 from threatres.store.database import Database, exclusive, json_text
 from threatres.threats.model.entity_types import UNIFIED
 from threatres.threats.model.unification import Edit, Rule
 from threatres.threats.sources.own import EDITS, own_source
 from threatres.threats.store import threats, unification
+from threatres.workspace import Workspace
 
 
 def save_rule(db: Database, rule: Rule, author: str) -> None:

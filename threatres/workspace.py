@@ -4,10 +4,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from threatres.settings import Settings
-from threatres.settings.storage import StorageSettings
 from threatres.store.database import Database, StoreUnavailable, connect
 from threatres.store.migrations import migrate
 from threatres.store.server import EmbeddedServer
+from threatres.store.settings import StorageSettings
 
 if TYPE_CHECKING:
     from threatres.collect.archive import Archive

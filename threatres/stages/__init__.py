@@ -1,1 +1,0 @@
-"""The verbs. Each reads the store, calls pure code, and writes."""
