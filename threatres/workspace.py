@@ -53,9 +53,10 @@ class Workspace:
 
     @cached_property
     def registry(self) -> "Registry":
+        from threatres.collect.settings import CollectSettings
         from threatres.sources.registry import load_registry
 
-        return load_registry(self.settings)
+        return load_registry(self.settings, self.settings.section(CollectSettings).contact)
 
     @cached_property
     def archive(self) -> "Archive":

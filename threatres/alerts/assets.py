@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import dagster as dg
 
 from threatres.alerts.service.alerts import raise_alerts
-from threatres.channels.alert_settings import AlertSettings
 from threatres.channels.service.outbox import drain, is_due
+from threatres.channels.settings import AlertSettings
 from threatres.model.groups import INCIDENTS
 from threatres.orchestration.common import AFTER_NEW_DATA, KINDS, STAGE, columns, metadata, refusals_as_failures
 from threatres.workspace import Workspace

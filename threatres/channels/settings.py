@@ -1,9 +1,9 @@
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveFloat, RootModel
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, RootModel
 
 from threatres.model.markings import Tlp
-from threatres.settings import Section, Variable
+from threatres.settings import Section, SettingsTable, Variable
 
 Address = Annotated[str, Field(pattern=r"^[^\s@<>,]+@[^\s@<>,]+$")]
 
@@ -45,3 +45,15 @@ Channel = ChatChannel | WebhookChannel | EmailChannel
 
 class ChannelSettings(RootModel[Annotated[Channel, Field(discriminator="type")]]):
     """One `[channels.NAME]` table."""
+
+
+class AlertSettings(SettingsTable):
+    table_name = "alerts"
+
+    drain_schedule: str = "*/5 * * * *"
+    # Slack's limit, and within the others'.
+    seconds_between_messages: NonNegativeFloat = 1
+    # A drain waits this long in all for a channel that asks it to. A longer wait is left to a later drain.
+    max_wait_seconds: NonNegativeFloat = 30
+    # More old incidents than this in one run are a backfill, however they arrived.
+    flood: PositiveInt = 10

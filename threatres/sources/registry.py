@@ -8,7 +8,6 @@ from importlib import import_module
 from importlib.metadata import entry_points
 from typing import NamedTuple
 
-from threatres.collect.settings import CollectSettings
 from threatres.features import FEATURES, import_all
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.groups import INCIDENTS
@@ -65,7 +64,8 @@ def _packaged() -> Registry:
     return registry
 
 
-def load_registry(settings: Settings) -> Registry:
+def load_registry(settings: Settings, contact: str) -> Registry:
+    """Without a `contact`, sources whose services require one take only files."""
     registry = Registry(dict(_packaged().sources), dict(_packaged().faults))
     tables = settings.tables.get("sources", {})
     if not isinstance(tables, dict):
@@ -78,7 +78,7 @@ def load_registry(settings: Settings) -> Registry:
             registry.faults[name] = str(fault)
     for name, source in registry.sources.items():
         needs_contact = source.endpoint and source.endpoint.needs_contact and not source.endpoint.mirror
-        if needs_contact and not settings.section(CollectSettings).contact:
+        if needs_contact and not contact:
             note = "set contact under [collect] to collect it: the service requires one"
             registry.sources[name] = replace(source, endpoint=None, fresh_days=None, note=note)
     return registry

@@ -5,11 +5,11 @@ from math import inf
 
 import pytest
 
-from threatres.collect.health_settings import HealthSettings
 from threatres.collect.rules.health import staleness
 from threatres.collect.rules.periods import LATEST
 from threatres.collect.service import health
 from threatres.collect.service.load import Loader
+from threatres.collect.settings import HealthSettings
 from threatres.collect.store.fetches import Fetch, payloads_of
 from threatres.model.markings import Tlp
 from threatres.screening.service.coverage import coverage

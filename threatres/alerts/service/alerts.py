@@ -15,9 +15,9 @@ from threatres.alerts.store import alerts, watchlists
 from threatres.alerts.store.alerts import RECORD, Audience
 from threatres.alerts.wording import Wording
 from threatres.channels import store as outbox
-from threatres.channels.alert_settings import AlertSettings
 from threatres.channels.model import Message
 from threatres.channels.service.channels import find_channel
+from threatres.channels.settings import AlertSettings
 from threatres.collect.store import fetches
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS

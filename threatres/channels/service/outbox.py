@@ -7,10 +7,10 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from threatres.channels import store as outbox
-from threatres.channels.alert_settings import AlertSettings
 from threatres.channels.model import Message
 from threatres.channels.senders import Fault, Undelivered, fingerprint, send
 from threatres.channels.service.channels import find_channel
+from threatres.channels.settings import AlertSettings
 from threatres.model.errors import Refusal
 from threatres.model.markings import TLP_RANK
 from threatres.store.database import Database, Row

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from statistics import median, median_low
 from typing import Any, NamedTuple
 
-from threatres.collect.health_settings import HealthSettings
 from threatres.collect.rules.periods import LATEST
+from threatres.collect.settings import HealthSettings
 from threatres.model.groups import INCIDENTS
 from threatres.sources.declaration import Source
 

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from threatres.collect.health_settings import HealthSettings
 from threatres.collect.rules import periods
 from threatres.collect.rules.health import content_problems, staleness
-from threatres.collect.settings import CollectSettings
+from threatres.collect.settings import CollectSettings, HealthSettings
 from threatres.collect.store import fetches, health
 from threatres.collect.store.scorecard import scores
 from threatres.model.markings import TLP_RANK, Tlp

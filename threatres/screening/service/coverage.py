@@ -3,9 +3,9 @@
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
-from threatres.collect.health_settings import HealthSettings
 from threatres.collect.rules.health import staleness
 from threatres.collect.service.health import seen_of
+from threatres.collect.settings import HealthSettings
 from threatres.model.markings import Tlp, strictest
 from threatres.screening import store as screening
 from threatres.store.database import Database
