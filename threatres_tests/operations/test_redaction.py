@@ -16,7 +16,7 @@ from threatres.resolution.service.audit import audit_lineage
 from threatres.store.database import column, value
 from threatres.tables.unpack import archive_members, unpack
 from threatres_tests.builders import resolve
-from threatres_tests.entities.test_checks import run_job
+from threatres_tests.orchestration.jobs import run_job
 from threatres_tests.web.client import serving
 
 ADMIN = Judge("admin", "asked")

@@ -1,0 +1,115 @@
+"""Live collection from loopback: history, gaps and resuming."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from threatres.collect.rules import periods
+from threatres.collect.rules.periods import Progress
+from threatres.collect.service.collect import collect
+from threatres.collect.service.health import status
+from threatres.model.errors import Refusal
+from threatres.sources.registry import built_in
+from threatres_tests.incidents.catalogues.replies import GRID
+from threatres_tests.loopback import Reply
+
+NOW = datetime.now(UTC)
+MONTHS = list(periods.months((NOW - timedelta(days=220)).date(), NOW.date()))
+PATHS = [f"/api/posts/{month:%Y/%m}" for month in MONTHS]
+
+
+def posts(*numbers):
+    return [{"post_title": f"Firm {n}", "group_name": "nightjar", "discovered": f"{NOW:%F}"} for n in numbers]
+
+
+@pytest.fixture
+def poll(workspace, db, configure, loopback):
+    """Collect one source from loopback. Returns what was loaded, the paths asked for, and its status."""
+
+    def run(name, start=MONTHS[0], more=""):
+        mirror = f'[sources.{name}]\nmirror = "{loopback.url}"\nseconds_between_requests = 0'
+        space = configure(f"[collect]\nstart_date = {start}\nattempts = 1\n{more}\n{mirror}")
+        loopback.requests.clear()
+        loaded = collect(space, space.registry.get(name), NOW.date(), NOW.date(), lambda _: None)
+        return loaded, loopback.paths(), status(space, db, only=name)["sources"][name]
+
+    return run
+
+
+def test_a_429_in_month_5_resumes_at_month_5(poll, loopback):
+    loopback.route("/api/recent", posts(1))
+    loopback.route("/api/posts/", [])
+    loopback.route(PATHS[4], Reply(status=429), [])
+    loaded, asked, health = poll("ransomlook")
+    assert ("429" in loaded.errors[0], asked[1:]) == (True, PATHS[:5])
+    assert health["missing_periods"] == [f"{month:%Y-%m}" for month in MONTHS[4:]]
+    loaded, asked, health = poll("ransomlook")
+    assert (loaded.errors, asked[1:], health["state"]) == ([], PATHS[4:], "ok")
+
+
+def test_a_month_that_keeps_failing_does_not_hold_up_the_rest(poll, loopback):
+    loopback.route("/api/recent", posts(1))
+    loopback.route("/api/posts/", [])
+    loopback.route(PATHS[1], Reply(status=500))
+    poll("ransomlook")
+    assert poll("ransomlook")[2]["missing_periods"] == [f"{MONTHS[1]:%Y-%m}"]
+
+
+def test_a_gap_between_polls_is_filled_from_the_dated_api(poll, loopback):
+    loopback.route("/api/recent", posts(1, 2), posts(2, 3), posts(6, 7))
+    loopback.route("/api/posts/", posts(1, 2), Reply(status=503), posts(*range(1, 8)))
+    assert [poll("ransomlook", MONTHS[-1])[1] for _ in range(2)] == [["/api/recent", PATHS[-1]], ["/api/recent"]]
+    assert poll("ransomlook", MONTHS[-1])[2]["missing_periods"] == [f"{NOW:%Y-%m}"]
+    health = poll("ransomlook", MONTHS[-1])[2]
+    assert (health["records"], health["missing_periods"]) == (7, [])
+    assert poll("ransomlook", MONTHS[-1])[1] == ["/api/recent"]
+
+
+def test_without_a_dated_api_a_gap_is_filled_from_the_history(poll, loopback):
+    loopback.route("/offset/500", posts(1), posts(3))
+    loopback.route("/offset/100000", posts(1), posts(1, 2, 3))
+    poll("ransomfeed")
+    assert poll("ransomfeed")[2]["records"] == 3
+
+
+def test_comparitech_months_may_be_absent_and_are_revisited(poll, loopback):
+    item = {"slug": "norvale", "organization_name": "Norvale", "occurred_month": f"{NOW:%Y-%m}"}
+    loopback.route(f"/data/incidents/observations/{MONTHS[0]:%Y-%m}.json", {"data": {"items": [item]}})
+    loaded, asked, health = poll("comparitech")
+    assert (loaded.errors, len(set(asked)), health["records"], health["missing_periods"]) == ([], len(MONTHS), 1, [])
+    endpoint = built_in()["comparitech"].endpoint
+    done = {f"{month:%Y-%m}": NOW - timedelta(days=8 * (month == MONTHS[0])) for month in MONTHS}
+    assert [one.period for one in periods.revisits(endpoint, MONTHS[0], Progress(NOW, done))] == [f"{MONTHS[0]:%Y-%m}"]
+    everything = [one.period for one in periods.missing(endpoint, datetime.min.date(), Progress(NOW, {}))]
+    assert everything[0] == "2018-01" and "2023-07" not in everything
+
+
+def test_sec_is_asked_by_dates_and_only_with_a_contact(poll, loopback, configure):
+    assert configure("").registry.get("sec_8k").endpoint is None
+    loopback.route("/LATEST/search-index", {"hits": {"total": {"value": 0}, "hits": []}})
+    loaded, asked, _ = poll("sec_8k", MONTHS[-1], 'contact = "ops@example.org"')
+    assert (loaded.errors, len(asked)) == ([], 2)
+    assert f"enddt={NOW:%F}" in asked[0] and "ops@example.org" in loopback.requests[0].headers["User-Agent"]
+
+
+@pytest.mark.parametrize(
+    ("name", "reply"),
+    [
+        ("or_doj", GRID.encode()),
+        ("ca_ag", b"Organization Name,Date(s) of Breach  (if known),Reported Date\nNorvale,n/a,12/31/2021\n"),
+        ("de_ag", [{"company_name": "Norvale", "date_of_breach": "2021-05-06", "date_of_notice": "2021-12-07"}]),
+        ("vcdb", [{"incident_id": "a", "victim": {"victim_id": "Norvale"}}]),
+    ],
+    ids=["or_doj", "ca_ag", "de_ag", "vcdb"],
+)
+def test_a_whole_list_takes_one_request(poll, loopback, name, reply):
+    loopback.route("/", reply)
+    loaded, asked, _ = poll(name)
+    assert (loaded.errors, loaded.added, len(asked)) == ([], 1, 1)
+    assert len(poll(name)[1]) == (0 if name == "vcdb" else 1)
+
+
+def test_offline_asks_for_nothing(poll, loopback):
+    with pytest.raises(Refusal, match="collection is off"):
+        poll("hibp", more="offline = true")
+    assert not loopback.requests

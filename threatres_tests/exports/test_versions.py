@@ -1,0 +1,86 @@
+"""What a consumer sees over several exports."""
+
+import pytest
+
+from threatres_tests.builders import claim, load, resolve
+from threatres_tests.exports.exported import assert_valid_stix, exported, misp_events, stix_objects
+
+MILLS = claim("Harrowgate Mills", key="1")
+WEAVERS = claim("Brindle Weavers", "2024-03-09", key="2")
+
+
+@pytest.fixture
+def store(workspace):
+    revise(workspace, MILLS, WEAVERS)
+    return workspace
+
+
+def revise(workspace, *rows):
+    load(workspace, "index", rows)
+    resolve(workspace, accept=True)
+
+
+def by_id(objects):
+    return {one["id"]: one for one in objects if one["type"] not in ("note", "marking-definition")}
+
+
+def test_exporting_again_gives_the_same_bytes_whatever_went_between(store, db):
+    exported(store, "stix"), exported(store, "misp")
+    db.execute("update exported_versions set created = created - 500, modified = modified - 500")
+    first = exported(store, "stix"), exported(store, "misp")
+    exported(store, "stix", {"tlp_version": 1, "include_restricted": True})
+    assert (exported(store, "stix"), exported(store, "misp")) == first
+
+
+def test_a_filter_changes_no_object(store):
+    revise(store, MILLS, WEAVERS, claim("Harrowgate Mills Ltd", "2020-01-01", "kestrel", domain="hgmills.co.uk"))
+    whole, part = by_id(stix_objects(store)), by_id(stix_objects(store, actor=("nightjar",)))
+    assert len(part) < len(whole)
+    assert all(whole[name] == one for name, one in part.items())
+
+
+def test_editions_never_share_a_version(store):
+    (two,), (one,) = (stix_objects(store, "incident", {"tlp_version": n}, text="brindle") for n in (2, 1))
+    assert (one["id"], one["created"]) == (two["id"], two["created"])
+    assert one["modified"] > two["modified"]
+
+
+def test_only_a_changed_object_gets_a_new_version(store):
+    before, feed = by_id(stix_objects(store)), misp_events(store)
+    revise(store, MILLS | {"affected": 90}, WEAVERS)
+    (changed,) = (one for one in by_id(stix_objects(store)).values() if one != before[one["id"]])
+    assert changed["type"] == "incident"
+    assert changed["created"] == before[changed["id"]]["created"]
+    assert changed["modified"] > before[changed["id"]]["modified"]
+    risen = [
+        new["info"] for old, new in zip(feed, misp_events(store), strict=True) if new["timestamp"] > old["timestamp"]
+    ]
+    assert [info.split(":")[0] for info in risen] == ["Harrowgate Mills"]
+
+
+def test_a_corrected_actor_revokes_the_old_attribution(store):
+    stix_objects(store)
+    revise(store, MILLS | {"actor": "kestrel"}, WEAVERS)
+    assert [one["relationship_type"] for one in stix_objects(store) if one.get("revoked")] == ["attributed-to"]
+
+
+def test_a_merge_revokes_what_it_retires_and_an_unmerge_issues_new_ids(store):
+    before = by_id(stix_objects(store))
+    feed = {one["uuid"]: one for one in misp_events(store)}
+    revise(store, MILLS, WEAVERS | {"name": "Harrowgate Mills"})
+    assert_valid_stix(exported(store, "stix"))
+    revoked = by_id(one for one in stix_objects(store, text="harrowgate") if one.get("revoked"))
+    assert sorted(one["type"] for one in revoked.values()) == ["identity", "incident", "relationship", "relationship"]
+    assert all(one["modified"] > before[name]["modified"] for name, one in revoked.items())
+    assert not [one for one in stix_objects(store, actor=("kestrel",)) if one.get("revoked")]
+    (withdrawn,) = (one for one in misp_events(store) if one["info"].startswith("Withdrawn"))
+    assert withdrawn["timestamp"] > feed[withdrawn["uuid"]]["timestamp"]
+
+    revise(store, MILLS, WEAVERS | {"sector": "Textiles"})
+    after = by_id(stix_objects(store))
+    assert {name: after[name] for name in revoked} == revoked
+    assert len([one for one in after.values() if one["type"] == "incident" and not one.get("revoked")]) == 2
+    assert_valid_stix(exported(store, "stix"))
+    (back,) = (one for one in misp_events(store) if one["uuid"] == withdrawn["uuid"])
+    assert back["timestamp"] > withdrawn["timestamp"]
+    assert "Withdrawn" not in back["info"]

@@ -1,0 +1,123 @@
+import gzip
+import json
+
+import pytest
+
+from threatres.model.errors import BadPayload
+from threatres.tables.reader import read_table, row_faults
+from threatres_tests.tables.files import as_csv, as_tar, as_xlsx, as_zip
+
+HEADER = ["Company", "Website", "Land"]
+ROWS = [
+    ["Norvale Freight, Inc.", "norvale.example", "Germany"],
+    ['Quill; "Press"', "", "France"],
+    ["Müller | Söhne", "soehne.example", "Österreich"],
+]
+TABLE = [HEADER, *ROWS]
+OBJECTS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+TITLE = [["Suppliers"], ["Exported:", "2024-03-01"], []]
+
+SAVED = {
+    "comma": as_csv(TABLE),
+    "semicolon in Windows-1252": as_csv(TABLE, "cp1252", delimiter=";"),
+    "tab in UTF-16": as_csv(TABLE, "utf-16", delimiter="\t"),
+    "bar with old line ends": as_csv(TABLE, "utf-8-sig", delimiter="|", lineterminator="\r"),
+    "declared separator": b"sep=^\r\n" + as_csv(TABLE, delimiter="^"),
+    "title": as_csv([*TITLE, *TABLE]),
+    "padded title": as_csv([["Suppliers", "", ""], ["", "", ""], *TABLE], delimiter=";"),
+    "empty rows and a repeated header": as_csv([[], HEADER, ROWS[0], ["", "", ""], HEADER, *ROWS[1:], []]),
+    "no last line end": as_csv(TABLE).rstrip(),
+    "fenced": b"```csv\n" + as_csv(TABLE) + b"```",
+    "gzip": gzip.compress(as_csv(TABLE)),
+    "zip": as_zip({"list.csv": as_csv(TABLE), "__MACOSX/._list.csv": b"\0"}),
+    "tar": as_tar({"list.csv": as_csv(TABLE)}),
+    "workbook": as_xlsx(Notes=[["Read me"]], Empty=[], List=[*TITLE, *TABLE]),
+    "workbook in two sheets": as_xlsx(A=[HEADER, ROWS[0]], B=[HEADER, *ROWS[1:]]),
+    "workbook with a hidden sheet": as_xlsx(["Old"], List=TABLE, Old=[*TABLE, *ROWS]),
+    "JSON": json.dumps(OBJECTS).encode(),
+    "wrapped JSON": json.dumps({"warnings": [], "data": {"count": 3, "items": OBJECTS}}).encode(),
+    "JSON lines": "\r\n".join(map(json.dumps, OBJECTS)).encode(),
+}
+
+
+@pytest.mark.parametrize("expected", [HEADER, ["company", "supplier", "suppliers"], []], ids=["known", "partly", "not"])
+@pytest.mark.parametrize("form", SAVED)
+def test_every_saved_form_gives_the_same_table(form, expected):
+    assert read_table(SAVED[form], expected) == (HEADER, ROWS, True)
+
+
+def test_known_names_pick_the_sheet_over_a_larger_one():
+    book = as_xlsx(Orders=[["Item", "Price"], *[["bolt", 1]] * 50], List=TABLE)
+    assert read_table(book, ["company"]).rows == ROWS
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Norvale Freight", "Quill Press"],
+        ["Norvale Freight, Inc.", "Quill Press", "Harrow, Birch & Lowe, LLP"],
+        ["Norvale Freight, Inc.", "Quill Press, LLC"],
+        ["Norvale Freight, Company", "Quill Press, LLC", "Tessel"],
+        ["Norvale Freight, Inc."],
+    ],
+)
+@pytest.mark.parametrize("above", [[], ["Company"], ["Our vendors", "", "Company"]])
+def test_a_plain_list_keeps_its_first_line_and_its_commas(names, above):
+    table = read_table("\n".join([*above, *names]).encode(), ["company", "name"])
+    assert (table.rows, table.headed) == ([[name] for name in names], bool(above))
+
+
+def test_a_file_without_a_header_loses_no_row():
+    rows = [["Norvale Freight", "norvale.example.com", "Vendor"], ["Quill Press", "", "Client"]]
+    assert read_table(as_csv(rows), ["name", "vendor"]) == (["column 1", "column 2", "column 3"], rows, False)
+
+
+def test_a_typed_table_may_pad_its_cells_and_leave_out_the_last():
+    table = read_table(b'name, domain\nNorvale, "norvale.example"\nQuill "Q" Press, quill.example\nTessel', ["name"])
+    assert table.rows == [["Norvale", "norvale.example"], ['Quill "Q" Press', "quill.example"], ["Tessel", ""]]
+
+
+def test_a_stray_quote_within_a_line_costs_nothing():
+    assert read_table(b'name|group\n"Norvale" Freight|a\nQuill|b\n', ["name"]).rows == [
+        ["Norvale Freight", "a"],
+        ["Quill", "b"],
+    ]
+
+
+def test_an_expected_path_reaches_into_json():
+    data = json.dumps([{"victim": {"name": "Norvale"}, "groups": [{"name": "nightjar"}]}, {"groups": []}]).encode()
+    assert [row[2:] for row in read_table(data, ["victim.name", "groups.name"]).rows] == [
+        ["Norvale", "nightjar"],
+        ["", ""],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b" \n", "empty"),
+        (as_csv(TABLE)[:-25], "truncated CSV: the last line"),
+        (b'name,note\nNorvale,"cut sho', "quote on line 2 is never closed"),
+        (b'name,note\n"Norvale,a\nQuill,b\n"Tessel, Inc.",c\n', "quote on line 2 is never closed"),
+        (b"name,year\nNorvale, Inc.,2020\nQuill,2021\n", "row 1 .* more cells than the header"),
+        (SAVED["JSON"][:-9], "truncated JSON"),
+        (SAVED["JSON lines"][:-9], "truncated JSON.* line 3"),
+        (SAVED["gzip"][:-9], "truncated gzip"),
+        (SAVED["workbook"][:-99], "truncated"),
+        (b'{"error": "slow down", "results": []}', "slow down"),
+        (b"<html><title>502 Bad Gateway</title>", "HTML .*502 Bad Gateway"),
+        (b"%PDF-1.7", "a PDF"),
+        (as_zip({"a.csv": b"a", "b.csv": b"b"}), "archive of 2 files"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_cannot_be_read_is_refused_with_its_cause(data, cause):
+    with pytest.raises(BadPayload, match=cause):
+        read_table(data, ["name", "company"])
+
+
+def test_a_tolerant_caller_is_told_which_rows_to_set_aside():
+    data = as_csv([HEADER, ["x" * 2**20, "", ""], *ROWS])
+    assert list(row_faults(read_table(data, HEADER, tolerant=True))) == [0]
+    with pytest.raises(BadPayload, match="200,000 characters"):
+        read_table(data, HEADER)
