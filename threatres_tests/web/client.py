@@ -9,13 +9,13 @@ import uvicorn
 from fastapi.testclient import TestClient
 from selectolax.lexbor import LexborHTMLParser
 
+from threatres.features import FEATURES, import_all
 from threatres.model.access import Role, User
 from threatres.model.markings import Tlp
 from threatres.operations.service.accounts import issue_token
 from threatres.operations.store import accounts
 from threatres.review.service.applier import apply_here
-from threatres.web import api, pages
-from threatres.web.app import API, create_app, modules
+from threatres.web.app import API, create_app
 from threatres.web.guard import CSRF_COOKIE
 
 
@@ -58,8 +58,9 @@ def text_of(response):
 
 def routes(filler):
     """Every method and path that is served, with `filler` for each placeholder."""
-    for package, prefix in ((pages, ""), (api, API)):
-        for route in (route for module in modules(package) for route in module.router.routes):
+    for kind, prefix in (("pages", ""), ("api", API)):
+        modules = import_all(getattr(feature, kind) for feature in FEATURES)
+        for route in (route for module in modules for route in module.router.routes):
             yield from ((method, re.sub(r"\{.*?\}", filler, prefix + route.path)) for method in route.methods)
 
 
