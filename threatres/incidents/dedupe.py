@@ -11,7 +11,7 @@ from threatres.incidents.summaries import summarise_events
 from threatres.model.entities import EVENT, VICTIM, Grouping
 from threatres.model.errors import BadPayload, Refusal
 from threatres.model.ids import make_id
-from threatres.model.memory import without_collector
+from threatres.model.memory import gc_paused
 from threatres.model.records import Report
 from threatres.model.rules import Rules
 from threatres.normalize.dates import read_dates
@@ -42,7 +42,7 @@ class Deduped(NamedTuple):
     summary: dict[str, Any]
 
 
-@without_collector()
+@gc_paused()
 def dedupe_file(path: Path, output: Path, options: Options) -> dict[str, Any]:
     sheet_format(output)
     try:
@@ -85,7 +85,7 @@ def _earlier_name(name: str, header: Sequence[str]) -> str:
     return name
 
 
-@without_collector()
+@gc_paused()
 def dedupe_columns(header: Sequence[str], column: Callable[[int], Sequence[str]], options: Options) -> Deduped:
     """`column` gives the cells under one header, as text."""
     chosen = _choose_columns(header, options.columns)

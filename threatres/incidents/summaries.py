@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from threatres.incidents.rules.confidence import band, find_mirrors, voices
+from threatres.incidents.rules.confidence import confidence_band, find_mirrors, independent_sources
 from threatres.incidents.rules.resolve import Resolution
 from threatres.normalize.intervals import Interval
 from threatres.normalize.sectors import canonical_sector
@@ -74,7 +74,7 @@ def summarise_events(
         country = sector = ""
         for report in reports:
             country, sector = country or report.country, sector or (report.sector and canonical_sector(report.sector))
-        independent = voices(reports, mirrors)
+        independent = independent_sources(reports, mirrors)
         named = not all_records[members[0]].name.masked or any(
             all_records[node].domain or not all_records[node].name.masked for node in members
         )
@@ -91,7 +91,7 @@ def summarise_events(
             sorted({report.kind for report in reports}),
             len(members),
             len(independent),
-            band(independent, named),
+            confidence_band(independent, named),
             members[0] in repeated,
             members[0] in recycled,
         )

@@ -18,7 +18,7 @@ class Normalized(NamedTuple):
     date_meaning: str
     # When the breach happened or was found, and when it was posted, filed or indexed.
     breach: Interval | None
-    told: Interval | None
+    reported: Interval | None
 
 
 def normalize(report: Report) -> Normalized:
@@ -26,15 +26,15 @@ def normalize(report: Report) -> Normalized:
     if report.alias and (alias := parse_name(report.alias)).key != name.key and not alias.placeholder:
         name = name._replace(aliases=(*name.aliases, alias.key))
     domain = (report.domain and own_domain(report.domain, name.key)) or (name.host and own_domain(name.host, name.key))
-    told = interval(report.reported) if report.reported else None
+    reported = interval(report.reported) if report.reported else None
     breach, meaning = interval(report.occurred) if report.occurred else None, "breach"
-    if not breach or (told and breach.first > told.last + 1):
+    if not breach or (reported and breach.first > reported.last + 1):
         # A breach after its own report is a slip, most often in the year.
         breach, meaning = interval(report.discovered) if report.discovered else None, "discovery"
     date = breach
     if report.kind == "claim":
         # What an index gives as the attack date is the post's own date, or a guess.
-        date, meaning = told or breach, "posting"
+        date, meaning = reported or breach, "posting"
     elif not breach:
-        date, meaning = told, "notice" if report.kind == "notice" else "posting"
-    return Normalized(name, domain, canonical_actor(report.actor), date, meaning if date else "", breach, told)
+        date, meaning = reported, "notice" if report.kind == "notice" else "posting"
+    return Normalized(name, domain, canonical_actor(report.actor), date, meaning if date else "", breach, reported)

@@ -5,7 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from threatres.screening.model import Supplier
-from threatres.screening.rules.findings import Evidence, Finding, by_incident, earliest
+from threatres.screening.rules.findings import Finding, ScreenedRecord, by_incident, earliest
 from threatres.screening.rules.matching import why_unchecked
 
 CLEAR, UNCHECKED = "clear", "unchecked"
@@ -58,7 +58,7 @@ def result(supplier: Supplier, findings: Sequence[Finding], since: date | None, 
     )
 
 
-def _events(records: Sequence[Evidence], since: date | None) -> list[list[Evidence]]:
+def _events(records: Sequence[ScreenedRecord], since: date | None) -> list[list[ScreenedRecord]]:
     """An event is in the period if it happened or became known in it, or if nothing dates it."""
     events = by_incident(records).values()
     if not since:

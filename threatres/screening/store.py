@@ -9,7 +9,7 @@ from threatres.model.markings import Tlp
 from threatres.normalize.domains import registrable_domain
 from threatres.normalize.names import parse_name
 from threatres.resolution.store.decisions import decisions_in_force, last_decision
-from threatres.screening.rules.findings import Evidence
+from threatres.screening.rules.findings import ScreenedRecord
 from threatres.screening.rules.spellings import Spelling
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, Row, array, column, rows
@@ -53,7 +53,7 @@ def _decided_aliases(db: Database) -> Iterator[Spelling]:
             )
 
 
-def evidence(db: Database, observations: Iterable[int], clearance: Tlp) -> list[Evidence]:
+def evidence(db: Database, observations: Iterable[int], clearance: Tlp) -> list[ScreenedRecord]:
     """The given observations, and all others of their victims, less those above clearance or judged junk.
 
     A record's place counts only if it was resolved in its present version.
@@ -87,7 +87,7 @@ def evidence(db: Database, observations: Iterable[int], clearance: Tlp) -> list[
             select reason from skips where id = n.record_id and observation = wanted.seq offset 0) k on true
         where s.tlp <= %(clearance)s and k.reason is distinct from 'judged junk' order by wanted.seq"""
     parameters = {"matched": array(observations), "clearance": clearance.value, "hidden": hidden_sources(db, clearance)}
-    return list(map(Evidence._make, db.execute(query, parameters).fetchall()))
+    return list(map(ScreenedRecord._make, db.execute(query, parameters).fetchall()))
 
 
 def unsettled(db: Database, records: Iterable[str]) -> set[str]:

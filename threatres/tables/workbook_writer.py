@@ -21,13 +21,13 @@ _MAX_EXACT = 10**15
 _FIRST_DATE = date(1900, 3, 1)
 
 
-def cell_text(value: object) -> str:
+def written_text(value: object) -> str:
     if value is None:
         return ""
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, list | tuple):
-        return "; ".join(map(cell_text, value))
+        return "; ".join(map(written_text, value))
     return value.isoformat(timespec="seconds") if isinstance(value, datetime) else str(value)
 
 
@@ -49,7 +49,7 @@ def _fill(book: Any, sheet: Any, header: Sequence[str], rows: Iterator[Sequence[
         raise Refusal(f"XLSX holds at most {MAX_COLUMNS:,} columns; write CSV instead")
     first = [header, *islice(rows, 200)]
     for at in range(len(header)):
-        sheet.set_column(at, at, min(60, 2 + max(len(cell_text(row[at])) for row in first if at < len(row))))
+        sheet.set_column(at, at, min(60, 2 + max(len(written_text(row[at])) for row in first if at < len(row))))
     sheet.set_row(0, None, book.add_format({"bold": True}))
     sheet.freeze_panes(1, 0)
     # Keeps text that looks like a formula as text when someone edits the cell.
@@ -62,7 +62,7 @@ def _fill(book: Any, sheet: Any, header: Sequence[str], rows: Iterator[Sequence[
                 sheet.write_number(line, at, value)
             elif type(value) is date and value >= _FIRST_DATE:
                 sheet.write_datetime(line, at, value)
-            elif text := value if type(value) is str else cell_text(value):
+            elif text := value if type(value) is str else written_text(value):
                 _write_text(sheet, line, at, text, quoted if text[0] in "=+-@" else None)
     sheet.autofilter(0, 0, line, len(header) - 1)
 

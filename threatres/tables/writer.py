@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from threatres.model.errors import Refusal
 from threatres.tables.streams import batches, write_file
-from threatres.tables.workbook_writer import cell_text, workbook
+from threatres.tables.workbook_writer import workbook, written_text
 
 SheetFormat = Literal["csv", "xlsx"]
 Rows = Iterable[Sequence[object]]
@@ -71,7 +71,7 @@ def _cells(row: Sequence[Any]) -> Iterable[str]:
     try:
         joined = "\0".join(row)
     except TypeError:
-        row = [cell if type(cell) is str else cell_text(cell) for cell in row]
+        row = [cell if type(cell) is str else written_text(cell) for cell in row]
         joined = "\0".join(row)
     return map(_inert, row) if _SUSPECT_ROW.search(f"\0{joined}".replace(";", "\0")) or "\t" in joined else row
 

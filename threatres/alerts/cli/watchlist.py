@@ -60,7 +60,7 @@ def show(name: Name, as_json: AsJson = False) -> None:
 
     with open_workspace().connect() as db:
         listed = watchlists.suppliers(db, watchlists.find(db, name)["name"]).values()
-    found = [supplier._asdict() | {"unchecked": why_unchecked(supplier) or None} for supplier, _ in listed]
+    found = [supplier._asdict() | {"unchecked": why_unchecked(supplier)} for supplier, _ in listed]
     report(found, as_json, _table("names", "domains", "unchecked"))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from threatres.model.ids import make_id
-from threatres.screening.rules.findings import Evidence, Finding, by_incident, earliest
+from threatres.screening.rules.findings import Finding, ScreenedRecord, by_incident, earliest
 from threatres.screening.rules.matching import HIT
 
 # Resolution prefers a false split. Here a split would be a second alert.
@@ -33,7 +33,7 @@ class Sketch(NamedTuple):
 
 
 class Incident(NamedTuple):
-    records: list[Evidence]
+    records: list[ScreenedRecord]
     # By supplier key.
     findings: dict[str, Finding]
 

@@ -11,7 +11,7 @@ from threatres.channels.service.channels import find_channel
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.markings import Tlp
-from threatres.model.memory import without_collector
+from threatres.model.memory import gc_paused
 from threatres.resolution.store.records import current_id
 from threatres.screening.model import Supplier, read_supplier
 from threatres.screening.rules.findings import Finding, is_dismissed
@@ -60,7 +60,7 @@ class Watched:
 @contextmanager
 def changing(workspace: Workspace) -> Iterator[Database]:
     """One transaction, in which nobody else changes a watchlist or raises its alerts."""
-    with workspace.connect() as db, exclusive(db, "watchlists"), snapshot(db), without_collector():
+    with workspace.connect() as db, exclusive(db, "watchlists"), snapshot(db), gc_paused():
         yield db
 
 

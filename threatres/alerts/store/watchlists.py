@@ -7,7 +7,7 @@ from threatres.incidents.store.filters import AT_PRECISION
 from threatres.model.errors import NotFound
 from threatres.model.markings import Tlp
 from threatres.screening.model import Supplier
-from threatres.screening.rules.findings import Dismissal, Finding
+from threatres.screening.rules.findings import DismissedRecords, Finding
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, Row, analyze, column, copy_rows, row, rows, value
 
@@ -131,10 +131,10 @@ def dismissals(db: Database, name: str, clearance: Tlp) -> list[Row]:
     return rows(db, query, [find(db, name)["name"], clearance.value])
 
 
-def dismissals_by_key(db: Database, name: str) -> dict[str, list[Dismissal]]:
+def dismissals_by_key(db: Database, name: str) -> dict[str, list[DismissedRecords]]:
     """Under each name key and domain that the supplier had."""
     query = "select unnest(supplier_keys), records::text[], contents from dismissals where watchlist = %s"
-    found: dict[str, list[Dismissal]] = {}
+    found: dict[str, list[DismissedRecords]] = {}
     for key, records, contents in db.execute(query, [name]):
-        found.setdefault(key, []).append(Dismissal(frozenset(records), frozenset(contents)))
+        found.setdefault(key, []).append(DismissedRecords(frozenset(records), frozenset(contents)))
     return found

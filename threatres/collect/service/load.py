@@ -11,7 +11,7 @@ from threatres.collect.store import fetches, observations
 from threatres.collect.store.fetches import FILE, Fetch
 from threatres.collect.store.redactions import tombstones
 from threatres.model.errors import BadPayload, Refusal
-from threatres.model.memory import without_collector
+from threatres.model.memory import gc_paused
 from threatres.model.records import Parsed
 from threatres.sources.declaration import Source
 from threatres.store.database import Database
@@ -38,7 +38,7 @@ class Loader:
         self.loaded = Loaded()
         fetches.register_sources(db, [source])
 
-    @without_collector()
+    @gc_paused()
     def receive(self, data: bytes, fetch: Fetch, label: str, parsed: Parsed | None = None) -> bool:
         """Archive and log the bytes, and only then parse them. Returns whether data arrived."""
         db, name = self._db, self._source.name
@@ -59,7 +59,7 @@ class Loader:
             self._count(label, arrival["records"], added, arrival["rejected"])
         return not arrival["error"]
 
-    @without_collector()
+    @gc_paused()
     def import_files(self, paths: Iterable[Path], as_of: datetime | None = None) -> None:
         """Unlike a reply, a file can be offered again, so one that is refused is not archived and changes nothing."""
         for path in paths:
@@ -73,7 +73,7 @@ class Loader:
             except (BadPayload, OSError) as error:
                 self.fail(path.name, str(error))
 
-    @without_collector()
+    @gc_paused()
     def replay(self, payloads: Sequence[str]) -> None:
         """Parse archived payloads again. One that was never data, such as an error page, is no new failure."""
         for payload in payloads:

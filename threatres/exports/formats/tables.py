@@ -8,7 +8,7 @@ import orjson
 
 from threatres.exports.incidents import About, Incident, domains, other_names
 from threatres.tables.streams import batches
-from threatres.tables.workbook_writer import cell_text
+from threatres.tables.workbook_writer import written_text
 from threatres.tables.writer import SheetFormat, sheet_chunks
 
 COLUMNS = (
@@ -19,7 +19,7 @@ COLUMNS = (
 
 
 def incident_sheet(form: SheetFormat, incidents: Iterable[Incident], about: About) -> Iterator[bytes]:
-    chosen = ", ".join(f"{name} = {cell_text(value)}" for name, value in about.selection.items())
+    chosen = ", ".join(f"{name} = {written_text(value)}" for name, value in about.selection.items())
     notes = [f"Incidents from threatres: {chosen or 'all'}.", *about.notes()]
     return sheet_chunks(form, COLUMNS, (_row(one, about) for one in incidents), notes)
 

@@ -33,7 +33,7 @@ def find_mirrors(events: Iterable[Sequence[Report]], copies: Mapping[str, Iterab
     return frozenset(mirrors).union(*(combinations(sorted(family), 2) for family in families.values()))
 
 
-def voices(reports: Sequence[Report], mirrors: Mirrors) -> list[str]:
+def independent_sources(reports: Sequence[Report], mirrors: Mirrors) -> list[str]:
     """The kind of each independent source of one event. A copy takes the kind of the report that came first."""
     if len(reports) == 1:
         return [reports[0].kind]
@@ -53,7 +53,7 @@ def _voices(sources: tuple[tuple[str, str], ...], copied: Mirrors, mirrors: Mirr
     return [sources[first][1] for first in sorted(set(voice))]
 
 
-def band(kinds: Sequence[str], named: bool = True) -> str:
+def confidence_band(kinds: Sequence[str], named: bool = True) -> str:
     """From the kind of each voice. Caps come first and evidence last, so only another kind of evidence lifts a cap."""
     level = min(len(kinds), len(BANDS)) - 1
     # Agreement within one kind is capped, and so is an event whose victim no record names in full.

@@ -29,7 +29,7 @@ class Account(NamedTuple):
     region: str
     date: Interval
     breach: Interval | None
-    told: Interval | None
+    reported: Interval | None
     affected: int | None
     follow_up: bool
     bulk: bool
@@ -50,7 +50,7 @@ def account(corpus: Corpus, node: int) -> Account:
     assert record.date
     return Account(
         *(node, report.source, report.kind, record.actor, record.domain, region_code(report.region)),
-        *(record.date, record.breach, record.told, report.affected, record.name.follow_up, node in corpus.bulk),
+        *(record.date, record.breach, record.reported, report.affected, record.name.follow_up, node in corpus.bulk),
     )
 
 
@@ -58,7 +58,7 @@ def fit(one: Account, other: Account, rules: Rules) -> Fit | None:
     """Why two records of one victim, not both claims, would be one incident. Their actors are not looked at."""
     if one.source == other.source != "" and one.kind == other.kind:
         return repeat(one, other)
-    told = gap(one.told, other.told) if one.told and other.told else None
+    told = gap(one.reported, other.reported) if one.reported and other.reported else None
     apart = 0 if "directory" in (one.kind, other.kind) else gap(one.date, other.date) if told is None else told
     if one.affected == other.affected and is_distinctive(one.affected) and apart <= 2 * YEAR:
         return Fit(0.93, "same_count", f"both count {one.affected:,}")
@@ -96,7 +96,7 @@ def repeat(one: Account, other: Account) -> Fit | None:
     """Two rows of one source are two incidents, unless one amends or repeats the other."""
     if one.kind == "press" and one.region and other.region and one.region != other.region:
         return None
-    told = gap(one.told or one.date, other.told or other.date)
+    told = gap(one.reported or one.date, other.reported or other.date)
     strict = one.frequent or other.frequent
     if one.affected == other.affected and is_distinctive(one.affected) and told <= 2 * YEAR:
         return Fit(0.91, "repeated_filing", f"both count {one.affected:,}")
@@ -109,7 +109,7 @@ def repeat(one: Account, other: Account) -> Fit | None:
         return Fit(0.7, "repeated_filing", "marked as an amendment")
     if strict:
         return None
-    if one.told and not told and one.affected == other.affected:
+    if one.reported and not told and one.affected == other.affected:
         if one.breach == other.breach:
             return Fit(0.75, "repeated_filing", "the same dates and count")
         if _year_slipped(one.breach, other.breach):
@@ -131,7 +131,7 @@ def _strictly(one: Account, other: Account, told: int | None) -> Fit | None:
     if told is not None and told <= WEEK and breach is None and not _is_tiny(one, other):
         return Fit(0.7, "close_dates", f"reported {told} days apart")
     for press, filed in ((one, other), (other, one)):
-        if press.kind == "press" and same_day(press.breach, filed.told):
+        if press.kind == "press" and same_day(press.breach, filed.reported):
             return Fit(0.65, "sequence", "the press dates it to the day of the report")
     return None
 
@@ -150,11 +150,11 @@ def _by_dates(one: Account, other: Account, told: int | None, window: int) -> Fi
             return Fit(0.65, "close_dates", f"reported {told} days apart")
         # The press often dates a breach by the day that it became known.
         for press, filed in ((one, other), (other, one)):
-            if press.kind == "press" and filed.told and filed.breach:
-                if (days := gap(press.date, filed.told)) <= 2 * WEEK:
+            if press.kind == "press" and filed.reported and filed.breach:
+                if (days := gap(press.date, filed.reported)) <= 2 * WEEK:
                     exact = days <= 1 and press.date.precision != "month"
                     return Fit(CLOSE if exact else 0.65, "sequence", "the press dates it to the days of the report")
-                if filed.breach.first <= press.date.last <= filed.told.last and breach <= _HALF_YEAR:
+                if filed.breach.first <= press.date.last <= filed.reported.last and breach <= _HALF_YEAR:
                     return Fit(0.55, "sequence", "the press dates it between the breach and its report")
         return None
     if told is not None and told <= window:
@@ -178,7 +178,9 @@ def _by_dates(one: Account, other: Account, told: int | None, window: int) -> Fi
 
 def _in_year(one: Account, other: Account) -> Fit | None:
     coarse, exact = (one, other) if one.date.precision == "year" else (other, one)
-    if not gap(coarse.date, exact.date) or (coarse.kind == "press" and exact.told and not gap(coarse.date, exact.told)):
+    if not gap(coarse.date, exact.date) or (
+        coarse.kind == "press" and exact.reported and not gap(coarse.date, exact.reported)
+    ):
         return Fit(0.3, "coarse_date", "in the same year")
     if coarse.kind == "press" and not exact.breach and 0 < exact.date.first - coarse.date.last <= _QUARTER:
         return Fit(0.25, "coarse_date", "reported early in the next year")
@@ -201,7 +203,7 @@ def _with_claim(claim: Account, other: Account) -> Fit | None:
     if days <= (WEEK if other.frequent and not other.breach else reach):
         dated = "the breach date" if other.breach else "the report"
         return Fit(strength, "sequence", f"claimed {days} days {'after' if claim_is_later else 'before'} {dated}")
-    if claim_is_later and other.breach and other.told and (days := gap(claim.date, other.told)) <= MONTH:
+    if claim_is_later and other.breach and other.reported and (days := gap(claim.date, other.reported)) <= MONTH:
         return Fit(strength, "sequence", f"claimed {days} days from the report")
     return None
 
@@ -225,7 +227,7 @@ def _with_listing(listed: Account, other: Account) -> Fit | None:
         return _in_year(listed, other)
     if breach is not None and breach <= 2 * MONTH:
         return Fit(0.7, "close_dates", f"breach dates {breach} days apart")
-    if listed.told and other.told and (told := gap(listed.told, other.told)) <= WEEK:
+    if listed.reported and other.reported and (told := gap(listed.reported, other.reported)) <= WEEK:
         return Fit(0.6, "filed_together", f"reported {told} days apart")
     if breach is not None:
         return None

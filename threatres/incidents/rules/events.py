@@ -107,7 +107,7 @@ def _compare(corpus: Corpus, rules: Rules, one: Account, other: Account) -> Edge
         # Which group an actorless record belongs with is always open to doubt.
         strength = min(found.strength, CERTAIN - 0.01) if bool(one.actor) != bool(other.actor) else found.strength
         return Edge(strength, one.node, other.node, found.rule, found.evidence)
-    days = gap(one.told or one.date, other.told or other.date)
+    days = gap(one.reported or one.date, other.reported or other.date)
     if days > rules.name_window_days or (one.frequent and other.frequent and days):
         return None
     reason = (
@@ -131,11 +131,11 @@ def _mark_frequent(accounts: list[Account]) -> list[Account]:
     incidents: dict[str, dict[int, int]] = defaultdict(dict)
     for one in accounts:
         if one.source and one.kind in ("notice", "press"):
-            incidents[one.source].setdefault(one.date.first, (one.told or one.date).first)
+            incidents[one.source].setdefault(one.date.first, (one.reported or one.date).first)
     days = {source: sorted(told.values()) for source, told in incidents.items() if len(told) >= _FREQUENT}
 
     def is_frequent(one: Account) -> bool:
-        day, told = (one.told or one.date).first, days.get(one.source, [])
+        day, told = (one.reported or one.date).first, days.get(one.source, [])
         return bisect_right(told, day + YEAR // 2) - bisect_left(told, day - YEAR // 2) >= _FREQUENT
 
     return [
@@ -150,7 +150,7 @@ def _candidates(accounts: list[Account]) -> Iterable[tuple[Account, Account]]:
         return combinations(accounts, 2)
     orders = (
         (sorted(accounts, key=lambda one: one.date), _NEIGHBOURS),
-        (sorted(accounts, key=lambda one: one.told or one.date), _NEIGHBOURS),
+        (sorted(accounts, key=lambda one: one.reported or one.date), _NEIGHBOURS),
         (sorted((one for one in accounts if one.affected), key=lambda one: one.affected or 0), 1),
     )
     pairs = {

@@ -48,7 +48,7 @@ def same_day(one: Interval | None, other: Interval | None) -> bool:
 def same_post(corpus: Corpus, left: int, right: int) -> bool:
     """Whether one catalogue copied the other's post, time of day and all."""
     one, other, record = corpus.reports[left], corpus.reports[right], corpus.records[left]
-    timed = record.told is not None and record.told.precision == "second"
+    timed = record.reported is not None and record.reported.precision == "second"
     return timed and one.reported == other.reported and record.actor == corpus.records[right].actor != ""
 
 
@@ -59,9 +59,9 @@ def between(corpus: Corpus, left: int, right: int) -> tuple[Level, str]:
     first, second = corpus.reports[left], corpus.reports[right]
     if first.affected == second.affected and is_distinctive(first.affected):
         both_listed = first.kind == second.kind == "directory"
-        if both_listed or gap(one.told or one.date, other.told or other.date) <= YEAR:
+        if both_listed or gap(one.reported or one.date, other.reported or other.date) <= YEAR:
             return Level.STRONG, f"both count {first.affected:,}"
-    told_gap = gap(one.told, other.told) if one.told and other.told else None
+    told_gap = gap(one.reported, other.reported) if one.reported and other.reported else None
     if one.actor and other.actor:
         if same_post(corpus, left, right):
             return Level.STRONG, f"both posted by {one.actor} at {first.reported}"

@@ -8,7 +8,7 @@ from threatres.incidents.rules.events import group_events
 from threatres.incidents.rules.victims import group_victims
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import EVENT, VICTIM, Declined, Edge, Grouping
-from threatres.model.memory import without_collector
+from threatres.model.memory import gc_paused
 from threatres.model.records import Report
 from threatres.model.rules import Rules
 from threatres.normalize.intervals import gap
@@ -28,7 +28,7 @@ class Resolution(NamedTuple):
     related: list[tuple[str, Edge]]
 
 
-@without_collector()
+@gc_paused()
 def resolve_reports(reports: Iterable[Report], rules: Rules, decisions: Sequence[Decision] = ()) -> Resolution:
     ordered = sorted(reports, key=lambda report: f"{report.reported or report.occurred or '9999'} {report.id}")
     normalized = [normalize(report) for report in ordered]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from threatres.collect.service.load import Loader
 from threatres.collect.store import fetches
 from threatres.incidents.store import normalized
-from threatres.model.memory import without_collector
+from threatres.model.memory import gc_paused
 from threatres.model.records import Observation, Report
 from threatres.normalize.reports import normalize
 from threatres.progress import say
@@ -21,7 +21,7 @@ def as_report(observation: Observation, sources: Mapping[str, Row]) -> Report:
     return Report._make([observation.record_id, source, sources[source]["kind"], *fields])
 
 
-@without_collector()
+@gc_paused()
 def normalize_observations(workspace: Workspace) -> dict[str, int]:
     with workspace.connect() as db:
         for name, payload in fetches.unparsed_payloads(db):

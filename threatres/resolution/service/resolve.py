@@ -8,7 +8,7 @@ from typing import Any
 
 from threatres.collect.store import fetches, observations
 from threatres.model.groups import INCIDENTS
-from threatres.model.memory import without_collector
+from threatres.model.memory import gc_paused
 from threatres.resolution.rules.gate import population_shift
 from threatres.resolution.rules.preview import compare
 from threatres.resolution.service.resolver import Inputs, Result, groups, resolver_of
@@ -32,7 +32,7 @@ def resolve_group(workspace: Workspace, group: str, accept: bool = False, rebuil
     def timed(run: Run) -> Run:
         return run._replace(figures=run.figures | {"milliseconds": round(1000 * (time.perf_counter() - started))})
 
-    with workspace.connect() as db, exclusive(db, f"resolve {group}"), without_collector():
+    with workspace.connect() as db, exclusive(db, f"resolve {group}"), gc_paused():
         fetches.register_sources(db, workspace.registry.sources.values())
         with snapshot(db):
             lineage.writing_as(db, group)
@@ -72,7 +72,7 @@ def preview_group(
     workspace: Workspace, group: str, suppose: Callable[[Database], object] = lambda _: None
 ) -> dict[str, Any]:
     """What resolving would change, by entity type. Nothing is kept, not even what `suppose` writes first."""
-    with workspace.connect() as db, without_collector(), snapshot(db), db.transaction(force_rollback=True):
+    with workspace.connect() as db, gc_paused(), snapshot(db), db.transaction(force_rollback=True):
         fetches.register_sources(db, workspace.registry.sources.values())
         suppose(db)
         result = resolver_of(group).compute(_inputs(workspace, db, group, whole=True))

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from threatres.normalize.intervals import interval
 from threatres.normalize.names import MIN_KEY_LENGTH
 from threatres.screening.model import Supplier
-from threatres.screening.rules.matching import HIT, POSSIBLE, Match, Rule
+from threatres.screening.rules.matching import HIT, POSSIBLE, MatchRule, SpellingMatch
 
 _DATE_LENGTH = {"year": 4, "month": 7}
 _MANY_NAMESAKES = 8
 
 
-class Evidence(NamedTuple):
+class ScreenedRecord(NamedTuple):
     """One current record. Its ids are None until it is resolved; `event_id` also when the event is above clearance."""
 
     seq: int
@@ -54,10 +54,10 @@ class Evidence(NamedTuple):
 
 class Finding(NamedTuple):
     status: str
-    rule: Rule
+    rule: MatchRule
     # The record that matched best, and every record of its victim.
-    matched: Evidence
-    records: list[Evidence]
+    matched: ScreenedRecord
+    records: list[ScreenedRecord]
     caveat: str = ""
 
     @property
@@ -65,41 +65,41 @@ class Finding(NamedTuple):
         return f'{self.rule.value}: "{self.matched.name}"{self.caveat and f", but {self.caveat}"}'
 
 
-class Dismissal(NamedTuple):
+class DismissedRecords(NamedTuple):
     records: frozenset[str]
     contents: frozenset[str]
 
 
-class Casebook:
+class MatchedVictims:
     """The records that any supplier matched, and the other records of their victims."""
 
-    def __init__(self, records: Iterable[Evidence]) -> None:
-        self._victims: dict[str, list[Evidence]] = {}
-        self._by_seq: dict[int, Evidence] = {}
+    def __init__(self, records: Iterable[ScreenedRecord]) -> None:
+        self._victims: dict[str, list[ScreenedRecord]] = {}
+        self._by_seq: dict[int, ScreenedRecord] = {}
         for record in records:
             self._by_seq[record.seq] = record
             self._victims.setdefault(record.victim_id or record.record_id, []).append(record)
 
-    def findings(self, supplier: Supplier, matches: Iterable[Match]) -> list[Finding]:
+    def findings(self, supplier: Supplier, matches: Iterable[SpellingMatch]) -> list[Finding]:
         """Hits first. `matches` come strongest first, as the matcher gives them."""
-        by_victim: dict[str, list[tuple[Rule, Evidence]]] = {}
+        by_victim: dict[str, list[tuple[MatchRule, ScreenedRecord]]] = {}
         for match in matches:
             for record in filter(None, map(self._by_seq.get, match.observations)):
                 by_victim.setdefault(record.victim_id or record.record_id, []).append((match.rule, record))
         found = [finding for matched in by_victim.values() if (finding := self._finding(supplier, matched))]
         if sum(map(_is_namesake, found)) >= _MANY_NAMESAKES:
             found = [
-                one._replace(status=POSSIBLE, rule=Rule.SHARED_NAME) if _is_namesake(one) else one for one in found
+                one._replace(status=POSSIBLE, rule=MatchRule.SHARED_NAME) if _is_namesake(one) else one for one in found
             ]
         return sorted(found, key=lambda finding: finding.status != HIT)
 
-    def _finding(self, supplier: Supplier, matched: Sequence[tuple[Rule, Evidence]]) -> Finding | None:
+    def _finding(self, supplier: Supplier, matched: Sequence[tuple[MatchRule, ScreenedRecord]]) -> Finding | None:
         rule, best = matched[0]
         records = self._victims[best.victim_id or best.record_id]
-        if rule is Rule.MASK and not all(record.masked for record in records):
+        if rule is MatchRule.MASK and not all(record.masked for record in records):
             # The name has come out, and is someone else's.
             return None
-        if rule is Rule.ON_BEHALF:
+        if rule is MatchRule.ON_BEHALF:
             # The filer's other incidents have nothing to do with the supplier.
             named_in = {record.incident for _, record in matched}
             records = [record for record in records if record.incident in named_in]
@@ -109,25 +109,27 @@ class Casebook:
 
 def _is_namesake(finding: Finding) -> bool:
     """Resolution joins a name of ordinary length unless it has cause, so many victims of one name say something."""
-    return finding.rule is Rule.NAME and finding.matched.resolved and len(finding.matched.name_key) >= MIN_KEY_LENGTH
+    return (
+        finding.rule is MatchRule.NAME and finding.matched.resolved and len(finding.matched.name_key) >= MIN_KEY_LENGTH
+    )
 
 
-def _caveat(supplier: Supplier, rule: Rule, best: Evidence, records: Sequence[Evidence]) -> str:
+def _caveat(supplier: Supplier, rule: MatchRule, best: ScreenedRecord, records: Sequence[ScreenedRecord]) -> str:
     if best.skipped:
         return f"the record is set aside ({best.skipped})"
-    if supplier.domains and rule is not Rule.DOMAIN:
+    if supplier.domains and rule is not MatchRule.DOMAIN:
         theirs = sorted({record.domain for record in records if record.domain})
         if theirs and set(theirs).isdisjoint(supplier.domains):
             return f"its domain is {theirs[0]}"
     return ""
 
 
-def is_dismissed(finding: Finding, dismissals: Iterable[Dismissal]) -> bool:
+def is_dismissed(finding: Finding, dismissals: Iterable[DismissedRecords]) -> bool:
     """A dismissal covers the victim as it grows, until a record that it did not cover has the supplier's domain."""
     for dismissal in dismissals:
         covered = [one.record_id in dismissal.records or one.content in dismissal.contents for one in finding.records]
         on_domain = [one for one in finding.records if one.domain == finding.matched.domain]
-        newly_on_domain = finding.rule is Rule.DOMAIN and not any(
+        newly_on_domain = finding.rule is MatchRule.DOMAIN and not any(
             one.record_id in dismissal.records for one in on_domain
         )
         if any(covered) and not newly_on_domain:
@@ -135,13 +137,13 @@ def is_dismissed(finding: Finding, dismissals: Iterable[Dismissal]) -> bool:
     return False
 
 
-def by_incident(records: Iterable[Evidence]) -> Mapping[str, list[Evidence]]:
-    incidents: dict[str, list[Evidence]] = {}
+def by_incident(records: Iterable[ScreenedRecord]) -> Mapping[str, list[ScreenedRecord]]:
+    incidents: dict[str, list[ScreenedRecord]] = {}
     for record in records:
         incidents.setdefault(record.incident, []).append(record)
     return incidents
 
 
-def earliest(records: Sequence[Evidence]) -> Evidence:
+def earliest(records: Sequence[ScreenedRecord]) -> ScreenedRecord:
     """The record that dates an incident: the first of those dated to the day, if any is."""
     return min(records, key=lambda one: (not one.date, one.date_precision in _DATE_LENGTH, one.date, one.record_id))

@@ -13,7 +13,7 @@ from rapidfuzz.process import extractOne
 from threatres.normalize.names import GENERIC_WORDS, LEGAL_FORMS, SOFT_FORMS, core_tokens, is_generic
 from threatres.normalize.similarity import MIN_TYPO_LENGTH
 from threatres.normalize.vocabulary import words as vocabulary
-from threatres.screening.rules.spellings import Catalogue, Words
+from threatres.screening.rules.spellings import SpellingIndex, Words
 
 # What the whole of a shorter name must weigh: at the start of the longer, and anywhere in it.
 _LEADING, _WITHIN = 17.0, 26.0
@@ -34,7 +34,7 @@ _FORMS = sorted(LEGAL_FORMS | SOFT_FORMS)
 _BRANCH_WORDS = vocabulary("branch_words") | LEGAL_FORMS | SOFT_FORMS
 
 
-def longer_and_shorter(words: Words, catalogue: Catalogue) -> Iterator[str]:
+def longer_and_shorter(words: Words, catalogue: SpellingIndex) -> Iterator[str]:
     """The cores that hold this name, or that it holds."""
     core = "".join(words)
     if len(words) == 1 and catalogue.is_brand(core):
@@ -61,7 +61,7 @@ def longer_and_shorter(words: Words, catalogue: Catalogue) -> Iterator[str]:
         yield from (start for start in starts if start in catalogue.by_core and _runs_on(start, core, catalogue))
 
 
-def misspellings(words: Words, catalogue: Catalogue) -> Iterator[str]:
+def misspellings(words: Words, catalogue: SpellingIndex) -> Iterator[str]:
     core = "".join(words)
     if len(core) >= MIN_TYPO_LENGTH:
         yield from (other for other in catalogue.near(core) if _is_slip(words, catalogue.words_of[other], catalogue))
@@ -73,7 +73,7 @@ def misspellings(words: Words, catalogue: Catalogue) -> Iterator[str]:
             yield name
 
 
-def relatives(words: Words, catalogue: Catalogue) -> Iterator[str]:
+def relatives(words: Words, catalogue: SpellingIndex) -> Iterator[str]:
     """The cores that start as this name does and then differ, as two branches of one group do."""
     if len(words) < 3 or is_generic(words[:3]):
         return
@@ -88,7 +88,7 @@ def relatives(words: Words, catalogue: Catalogue) -> Iterator[str]:
             yield other
 
 
-def _is_slip(ours: Words, theirs: Words, catalogue: Catalogue) -> bool:
+def _is_slip(ours: Words, theirs: Words, catalogue: SpellingIndex) -> bool:
     """For names a letter or two apart: whether that is a typo, and not other initials, a number or another word."""
     left, right = [word for word in ours if word not in theirs], [word for word in theirs if word not in ours]
     one, other = "".join(left), "".join(right)
@@ -113,7 +113,7 @@ def _is_slip(ours: Words, theirs: Words, catalogue: Catalogue) -> bool:
     return min(map(catalogue.names_with, left + right), default=0) < _ATTESTED
 
 
-def _sharing_two_words(words: Words, catalogue: Catalogue) -> set[str]:
+def _sharing_two_words(words: Words, catalogue: SpellingIndex) -> set[str]:
     """Two of the name's rarest words, not both generic; or all the words of a long generic name."""
     holders = catalogue.cores_with
     if is_generic(words):
@@ -124,7 +124,7 @@ def _sharing_two_words(words: Words, catalogue: Catalogue) -> set[str]:
     )
 
 
-def _holds(longer: Words, shorter: Words, catalogue: Catalogue) -> bool:
+def _holds(longer: Words, shorter: Words, catalogue: SpellingIndex) -> bool:
     if len(shorter) > len(longer) or not all(map(longer.__contains__, shorter)):
         return False
     weight, rest = _weight(shorter, catalogue), [word for word in longer if word not in shorter]
@@ -149,12 +149,12 @@ def _is_branch(longer: Words, start: Words) -> bool:
     return is_a_name and _BRANCH_WORDS.issuperset(longer[len(start) :])
 
 
-def _runs_on(shorter: str, longer: str, catalogue: Catalogue) -> bool:
+def _runs_on(shorter: str, longer: str, catalogue: SpellingIndex) -> bool:
     if is_generic(catalogue.words_of.get(shorter, (shorter,))):
         return False
     ending = longer[len(shorter) :]
     return len(shorter) >= _GLUED_LETTERS or (ending in GENERIC_WORDS and len(ending) > 2 and len(shorter) > 5)
 
 
-def _weight(words: Iterable[str], catalogue: Catalogue) -> float:
+def _weight(words: Iterable[str], catalogue: SpellingIndex) -> float:
     return sum(map(catalogue.weight, words))

@@ -20,7 +20,7 @@ from threatres.normalize.names import (
 from threatres.screening.model import Supplier
 from threatres.screening.rules import likeness
 from threatres.screening.rules.masks import fitting
-from threatres.screening.rules.spellings import Catalogue, Spelling, Words
+from threatres.screening.rules.spellings import Spelling, SpellingIndex, Words
 
 HIT, POSSIBLE = "hit", "possible"
 # Endings that can make another company of a name, where `AG` or `Company` only dress it.
@@ -29,7 +29,7 @@ _FORMS = LEGAL_FORMS | SOFT_FORMS | SMALL_WORDS
 _SHORTEST_CUT = 10
 
 
-class Rule(Enum):
+class MatchRule(Enum):
     """Strongest first. The value is the reason that a user reads."""
 
     DOMAIN = "same domain"
@@ -47,23 +47,23 @@ class Rule(Enum):
 
     @property
     def is_sure(self) -> bool:
-        return self in (Rule.DOMAIN, Rule.NAME, Rule.ALIAS, Rule.SPELLS_DOMAIN)
+        return self in (MatchRule.DOMAIN, MatchRule.NAME, MatchRule.ALIAS, MatchRule.SPELLS_DOMAIN)
 
 
-_STRENGTH = {rule: at for at, rule in enumerate(Rule)}
-Found = Iterator[tuple[Rule, Iterable[Spelling]]]
+_STRENGTH = {rule: at for at, rule in enumerate(MatchRule)}
+Found = Iterator[tuple[MatchRule, Iterable[Spelling]]]
 
 
-class Match(NamedTuple):
-    rule: Rule
+class SpellingMatch(NamedTuple):
+    rule: MatchRule
     observations: tuple[int, ...]
 
 
-def why_unchecked(supplier: Supplier) -> str:
-    """Why finding nothing would prove nothing; empty when it would."""
+def why_unchecked(supplier: Supplier) -> str | None:
+    """Why a supplier with no match cannot be called clear, or None when it can."""
     names = list(map(parse_name, supplier.names))
     if supplier.domains or any(_is_usable(name) and _is_telling(name) for name in names):
-        return ""
+        return None
     if not names:
         return "no name, and no domain of its own"
     if names[0].masked or names[0].placeholder or names[0].descriptive or _is_no_name(names[0]):
@@ -71,31 +71,33 @@ def why_unchecked(supplier: Supplier) -> str:
     return f"the name is too {'generic' if is_generic(names[0].tokens) else 'short'} to check without a domain"
 
 
-def match_suppliers(suppliers: Collection[Supplier], spellings: Sequence[Spelling]) -> dict[Supplier, list[Match]]:
+def match_suppliers(
+    suppliers: Collection[Supplier], spellings: Sequence[Spelling]
+) -> dict[Supplier, list[SpellingMatch]]:
     """Each supplier's matches, strongest first."""
     names = {supplier: list(filter(_is_usable, map(parse_name, supplier.names))) for supplier in suppliers}
     cores = {words for found in names.values() for name in found if (words := _core(name))}
-    catalogue = Catalogue(spellings, {word for words in cores for word in words})
+    catalogue = SpellingIndex(spellings, {word for words in cores for word in words})
     alike, masks = _look_alikes(cores, catalogue), _masks(names, catalogue)
     matches = {}
     for supplier, own in names.items():
-        found = [*_by_domain(supplier, own, catalogue), (Rule.MASK, masks.get(supplier, ()))]
+        found = [*_by_domain(supplier, own, catalogue), (MatchRule.MASK, masks.get(supplier, ()))]
         for name in own:
             found += [*_by_name(name, catalogue), *alike.get(_core(name), ())]
-        best: dict[str, Rule] = {}
+        best: dict[str, MatchRule] = {}
         ruled = ((_tempered(rule, one), one.observations) for rule, matched in found for one in matched)
         for rule, observations in sorted(ruled, key=lambda one: _STRENGTH[one[0]]):
             best.setdefault(observations, rule)
         if best:
-            matches[supplier] = [Match(rule, tuple(map(int, seqs.split()))) for seqs, rule in best.items()]
+            matches[supplier] = [SpellingMatch(rule, tuple(map(int, seqs.split()))) for seqs, rule in best.items()]
     return matches
 
 
-def _tempered(rule: Rule, spelling: Spelling) -> Rule:
+def _tempered(rule: MatchRule, spelling: Spelling) -> MatchRule:
     """Whoever files for another may not be the one breached, and a description is nobody's name."""
-    if spelling.parties and rule is not Rule.DOMAIN and not spelling.parties[0].startswith("its"):
-        return Rule.ON_BEHALF
-    return Rule.SHARED_NAME if spelling.descriptive and rule.is_sure and rule is not Rule.DOMAIN else rule
+    if spelling.parties and rule is not MatchRule.DOMAIN and not spelling.parties[0].startswith("its"):
+        return MatchRule.ON_BEHALF
+    return MatchRule.SHARED_NAME if spelling.descriptive and rule.is_sure and rule is not MatchRule.DOMAIN else rule
 
 
 def _is_usable(name: Name) -> bool:
@@ -122,56 +124,59 @@ def _core(name: Name) -> Words:
     return tuple(core_tokens(name.tokens))
 
 
-def _by_domain(supplier: Supplier, names: Sequence[Name], catalogue: Catalogue) -> Found:
+def _by_domain(supplier: Supplier, names: Sequence[Name], catalogue: SpellingIndex) -> Found:
     only_addresses = all(name.is_address for name in names)
     for domain in supplier.domains:
-        yield Rule.SHARED_DOMAIN if catalogue.is_umbrella(domain) else Rule.DOMAIN, catalogue.by_domain.get(domain, ())
+        yield (
+            MatchRule.SHARED_DOMAIN if catalogue.is_umbrella(domain) else MatchRule.DOMAIN,
+            catalogue.by_domain.get(domain, ()),
+        )
         if (label := label_of(domain)) in GENERIC_WORDS or len(label) < (2 if only_addresses else MIN_KEY_LENGTH):
             continue
         named = catalogue.by_key.get(label, ())
         sure = only_addresses and len(label) > MIN_KEY_LENGTH
         yield (
-            Rule.SPELLS_DOMAIN if sure else Rule.DOMAIN_LIKE,
+            MatchRule.SPELLS_DOMAIN if sure else MatchRule.DOMAIN_LIKE,
             [one for one in named if not is_generic(one.tokens.split())],
         )
         if len(label) > MIN_KEY_LENGTH:
-            yield Rule.DOMAIN_LIKE, [*catalogue.by_core.get(label, ()), *catalogue.by_alias.get(label, ())]
-        yield Rule.FORM, _cut_short(domain.replace(".", "").replace("-", ""), catalogue)
+            yield MatchRule.DOMAIN_LIKE, [*catalogue.by_core.get(label, ()), *catalogue.by_alias.get(label, ())]
+        yield MatchRule.FORM, _cut_short(domain.replace(".", "").replace("-", ""), catalogue)
 
 
-def _by_name(name: Name, catalogue: Catalogue) -> Found:
+def _by_name(name: Name, catalogue: SpellingIndex) -> Found:
     same = catalogue.by_key.get(name.key, ())
     spelled = catalogue.by_label.get(name.key, ())
     # Initials are one organisation's only until the catalogues give them two domains.
     ambiguous = len(name.key) < MIN_KEY_LENGTH and len({one.domain for one in (*same, *spelled) if one.domain}) > 1
     sure = not (ambiguous or name.cut or is_generic(name.tokens) or catalogue.is_a_kind(_core(name)))
-    yield Rule.NAME if sure else Rule.SHARED_NAME, same
-    yield Rule.SPELLS_DOMAIN, [one for one in spelled if sure and _is_own_address(name.key, one)]
-    yield Rule.DOMAIN_LIKE, spelled
+    yield MatchRule.NAME if sure else MatchRule.SHARED_NAME, same
+    yield MatchRule.SPELLS_DOMAIN, [one for one in spelled if sure and _is_own_address(name.key, one)]
+    yield MatchRule.DOMAIN_LIKE, spelled
     yield (
-        Rule.ALIAS if sure and len(name.key) > MIN_KEY_LENGTH else Rule.SHARED_NAME,
+        MatchRule.ALIAS if sure and len(name.key) > MIN_KEY_LENGTH else MatchRule.SHARED_NAME,
         catalogue.by_alias.get(name.key, ()),
     )
     for alias in name.aliases:
         if len(alias) > MIN_KEY_LENGTH and alias not in GENERIC_WORDS:
             named = [*catalogue.by_key.get(alias, ()), *catalogue.by_alias.get(alias, ())]
-            yield Rule.ALIAS, [one for one in named if one.key == alias and not is_generic(one.tokens.split())]
-            yield Rule.SHARED_NAME, [*named, *catalogue.by_label.get(alias, ())]
+            yield MatchRule.ALIAS, [one for one in named if one.key == alias and not is_generic(one.tokens.split())]
+            yield MatchRule.SHARED_NAME, [*named, *catalogue.by_label.get(alias, ())]
     for remark in (*name.remarks, *name.parties):
         if len(remark) > MIN_KEY_LENGTH and remark not in GENERIC_WORDS:
-            yield Rule.RELATED, catalogue.by_key.get(remark, ())
+            yield MatchRule.RELATED, catalogue.by_key.get(remark, ())
     if not name.is_address:
         core = "".join(_core(name))
         alike = catalogue.by_core.get(core, ()) if len(core) > 2 and core not in GENERIC_WORDS else ()
-        yield Rule.NAME, [one for one in alike if sure and _only_dressed(name.tokens, one.tokens.split())]
+        yield MatchRule.NAME, [one for one in alike if sure and _only_dressed(name.tokens, one.tokens.split())]
         if sure and _FAMILY_ENDINGS.isdisjoint(name.tokens):
-            yield Rule.SPELLS_DOMAIN, [one for one in alike if _is_own_address(core, one)]
-        yield Rule.FORM, alike
-    yield Rule.FORM, _cut_short(name.key, catalogue)
+            yield MatchRule.SPELLS_DOMAIN, [one for one in alike if _is_own_address(core, one)]
+        yield MatchRule.FORM, alike
+    yield MatchRule.FORM, _cut_short(name.key, catalogue)
     if name.cut and len(name.key) >= _SHORTEST_CUT:
-        yield Rule.FORM, [one for core in catalogue.extensions(name.key) for one in catalogue.by_core[core]]
-    yield Rule.ON_BEHALF, catalogue.by_remark.get(name.key, ())
-    yield Rule.ON_BEHALF, catalogue.filed_for(name.key) if sure else catalogue.by_party.get(name.key, ())
+        yield MatchRule.FORM, [one for core in catalogue.extensions(name.key) for one in catalogue.by_core[core]]
+    yield MatchRule.ON_BEHALF, catalogue.by_remark.get(name.key, ())
+    yield MatchRule.ON_BEHALF, catalogue.filed_for(name.key) if sure else catalogue.by_party.get(name.key, ())
 
 
 def _is_own_address(key: str, spelling: Spelling) -> bool:
@@ -185,24 +190,26 @@ def _only_dressed(ours: Sequence[str], theirs: Sequence[str]) -> bool:
     return shorter <= longer and _FAMILY_ENDINGS.isdisjoint(longer - shorter)
 
 
-def _cut_short(key: str, catalogue: Catalogue) -> list[Spelling]:
+def _cut_short(key: str, catalogue: SpellingIndex) -> list[Spelling]:
     return [one for end in range(_SHORTEST_CUT, len(key) + 1) for one in catalogue.by_cut_key.get(key[:end], ())]
 
 
-def _look_alikes(cores: Collection[Words], catalogue: Catalogue) -> dict[Words, list[tuple[Rule, list[Spelling]]]]:
+def _look_alikes(
+    cores: Collection[Words], catalogue: SpellingIndex
+) -> dict[Words, list[tuple[MatchRule, list[Spelling]]]]:
     searches = {
-        Rule.TYPO: likeness.misspellings,
-        Rule.FORM: likeness.longer_and_shorter,
-        Rule.RELATED: likeness.relatives,
+        MatchRule.TYPO: likeness.misspellings,
+        MatchRule.FORM: likeness.longer_and_shorter,
+        MatchRule.RELATED: likeness.relatives,
     }
 
-    def alike(words: Words) -> Iterator[tuple[Rule, str]]:
+    def alike(words: Words) -> Iterator[tuple[MatchRule, str]]:
         return ((rule, other) for rule, search in searches.items() for other in sorted(set(search(words, catalogue))))
 
     return {words: [(rule, catalogue.by_core[other]) for rule, other in alike(words)] for words in cores}
 
 
-def _masks(names: Mapping[Supplier, Sequence[Name]], catalogue: Catalogue) -> dict[Supplier, list[Spelling]]:
+def _masks(names: Mapping[Supplier, Sequence[Name]], catalogue: SpellingIndex) -> dict[Supplier, list[Spelling]]:
     owners: dict[str, list[Supplier]] = {}
     for supplier, own in names.items():
         written = (text for name in own for text in (fold(name.display), " ".join(name.tokens)))

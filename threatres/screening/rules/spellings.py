@@ -48,7 +48,7 @@ class Spelling(NamedTuple):
 Index = dict[str, list[Spelling]]
 
 
-class Catalogue:
+class SpellingIndex:
     def __init__(self, spellings: Sequence[Spelling], asked_words: Collection[str]) -> None:
         self.by_domain: Index = {}
         self.by_label: Index = {}

@@ -9,7 +9,7 @@ from threatres.model.markings import TLP_RANK, Tlp
 from threatres.normalize.leak_addresses import without_leak_addresses
 from threatres.screening import store as screening
 from threatres.screening.model import Supplier
-from threatres.screening.rules.findings import Casebook, Evidence, Finding
+from threatres.screening.rules.findings import Finding, MatchedVictims, ScreenedRecord
 from threatres.screening.rules.matching import match_suppliers
 from threatres.store.database import Database
 
@@ -20,7 +20,7 @@ class Matched:
     def __init__(self, db: Database, suppliers: Sequence[Supplier], clearance: Tlp = Tlp.RED) -> None:
         self._db, self._clearance = db, clearance
         self._matches = match_suppliers(set(suppliers), screening.spellings(db)) if suppliers else {}
-        self._casebooks: dict[Tlp, Casebook] = {}
+        self._casebooks: dict[Tlp, MatchedVictims] = {}
 
     @cached_property
     def markings(self) -> list[Tlp]:
@@ -33,7 +33,7 @@ class Matched:
         if clearance not in self._casebooks:
             allowed = {level.value for level in Tlp if TLP_RANK[level] <= TLP_RANK[clearance]}
             hidden = {record.incident for record in self._records if record.tlp not in allowed}
-            self._casebooks[clearance] = Casebook(
+            self._casebooks[clearance] = MatchedVictims(
                 record._replace(event_id=None) if record.incident in hidden else record
                 for record in self._records
                 if record.tlp in allowed
@@ -41,7 +41,7 @@ class Matched:
         return self._casebooks[clearance].findings(supplier, matches)
 
     @cached_property
-    def _records(self) -> list[Evidence]:
+    def _records(self) -> list[ScreenedRecord]:
         spellings = {match.observations for matches in self._matches.values() for match in matches}
         records = screening.evidence(self._db, (seq for seqs in spellings for seq in seqs), self._clearance)
         is_leak_site = partial(objection, leak_hosts=fetches.leak_hosts(self._db))

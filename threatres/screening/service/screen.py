@@ -9,7 +9,7 @@ from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.caveats import CAVEAT
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp, strictest
-from threatres.model.memory import without_collector
+from threatres.model.memory import gc_paused
 from threatres.screening.results import CLEAR, UNCHECKED, Result, result
 from threatres.screening.rules.matching import HIT, POSSIBLE
 from threatres.screening.service.coverage import Coverage, coverage
@@ -35,7 +35,7 @@ class Screening(NamedTuple):
     summary: dict[str, Any]
 
 
-@without_collector()
+@gc_paused()
 def screen(
     workspace: Workspace,
     data: bytes,

@@ -1,6 +1,6 @@
 import pytest
 
-from threatres.incidents.rules.confidence import band
+from threatres.incidents.rules.confidence import confidence_band
 from threatres_tests.incidents.rules.helpers import (
     Resolved,
     claim,
@@ -167,9 +167,9 @@ def test_copying_that_is_declared_or_seen_elsewhere_counts_once():
 
 
 def test_caps_come_first_and_only_another_kind_of_evidence_lifts_them():
-    assert band(["claim"] * 9) == "medium"
-    assert band(["claim"] * 9, named=False) == "low"
-    assert band(["claim", "notice"], named=False) == "high"
+    assert confidence_band(["claim"] * 9) == "medium"
+    assert confidence_band(["claim"] * 9, named=False) == "low"
+    assert confidence_band(["claim", "notice"], named=False) == "high"
 
 
 def test_a_slip_in_the_year_of_a_breach_does_not_split_it():
