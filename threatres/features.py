@@ -24,8 +24,11 @@ class Feature:
     commands: tuple[str, ...] = ()
     # Modules with a FastAPI `router`, served under /api/v1.
     api: tuple[str, ...] = ()
-    # Modules with a FastAPI `router`, and a `NAV` if the navigation links to them.
+    # Modules with a FastAPI `router`. They may also have a `NAV` entry, a `BANNER` template for the top of every
+    # page, and `warm_up(db, cache)`, which runs while the server starts.
     pages: tuple[str, ...] = ()
+    # Modules with template `FILTERS`, template `GLOBALS`, or `OPTION_LABELS`: the form labels of command-line options.
+    wording: tuple[str, ...] = ()
     # Modules with `build(workspace)`, which returns Dagster definitions.
     assets: tuple[str, ...] = ()
     # Modules with `forget(db, names, mark)`, which takes redacted names out of the feature's own tables.
@@ -48,7 +51,9 @@ FEATURES = (
     Feature(
         "screening",
         commands=("threatres.screening.cli.screen",),
+        api=("threatres.screening.api",),
         pages=("threatres.screening.pages.screen",),
+        wording=("threatres.screening.pages.wording",),
     ),
     Feature(
         "exports",
@@ -98,6 +103,7 @@ FEATURES = (
             "threatres.incidents.pages.overview",
             "threatres.incidents.pages.search",
         ),
+        wording=("threatres.incidents.pages.wording",),
         assets=("threatres.incidents.assets",),
     ),
     Feature(
@@ -140,6 +146,7 @@ FEATURES = (
         commands=("threatres.web.cli",),
         api=("threatres.web.openapi",),
         pages=("threatres.web.signin", "threatres.web.reference"),
+        wording=("threatres.web.wording",),
     ),
     Feature(
         "orchestration",

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Query
+from fastapi import APIRouter, Form
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
@@ -9,14 +9,12 @@ from threatres.alerts.service import watchlists
 from threatres.alerts.store import alerts
 from threatres.alerts.store import watchlists as stored
 from threatres.channels import store as outbox
-from threatres.incidents.api.filters import Day
 from threatres.model.caveats import CAVEAT
 from threatres.model.markings import Tlp
 from threatres.screening.pages.uploads import Upload
 from threatres.screening.service.coverage import coverage
-from threatres.screening.service.screen import screen
 from threatres.tables.writer import SheetFormat
-from threatres.web.context import Analyst, CurrentUser, Db, Space
+from threatres.web.context import Analyst, CurrentUser, CurrentWorkspace, Db
 from threatres.web.downloads import ANY_FILE, sheet
 from threatres.web.paging import Limit
 
@@ -89,29 +87,6 @@ class Delivery(BaseModel):
     error: str | None
 
 
-class Screened(BaseModel):
-    summary: dict[str, Any]
-    notes: list[str] = Field(description="Caveats, credits, and which sources were current.")
-    results: list[dict[str, Any]] = Field(description="One for each row: its `supplier`, `status` and matches.")
-
-
-@router.post("/screen", response_model=Screened, responses=ANY_FILE)
-def screen_sheet(
-    workspace: Space,
-    user: CurrentUser,
-    upload: Upload,
-    as_of: Annotated[Day | None, Query(description="Screen knowingly against data of this day.")] = None,
-    since: Annotated[Day | None, Query(description="Only incidents from this day on.")] = None,
-    format: Annotated[Literal["json"] | SheetFormat, Query(description="json, csv or xlsx.")] = "json",
-) -> Any:
-    """Check a supplier sheet once. Nothing is stored."""
-    done = screen(workspace, *upload, as_of, since, user.clearance)
-    if format != "json":
-        return sheet("screening", format, done.header, done.rows, done.notes)
-    results = [{"supplier": name, **one._asdict()} for name, one in zip(done.suppliers, done.results, strict=True)]
-    return {"summary": done.summary, "notes": done.notes, "results": results}
-
-
 @router.get("/watchlists", response_model=list[Watchlist])
 def list_watchlists(db: Db, user: CurrentUser) -> Any:
     """Each watchlist, with how many of its suppliers match."""
@@ -120,20 +95,24 @@ def list_watchlists(db: Db, user: CurrentUser) -> Any:
 
 @router.put("/watchlists/{name}", response_model=Imported)
 def import_watchlist(
-    workspace: Space, user: Analyst, name: str, upload: Upload, channel: Annotated[list[str] | None, Form()] = None
+    workspace: CurrentWorkspace,
+    user: Analyst,
+    name: str,
+    upload: Upload,
+    channel: Annotated[list[str] | None, Form()] = None,
 ) -> Any:
     """Create a watchlist from a sheet, or replace its suppliers."""
     return watchlists.import_watchlist(workspace, name, *upload, channel, user.clearance)
 
 
 @router.delete("/watchlists/{name}", status_code=204)
-def remove_watchlist(workspace: Space, user: Analyst, name: str) -> None:
+def remove_watchlist(workspace: CurrentWorkspace, user: Analyst, name: str) -> None:
     """Delete a watchlist, with its dismissals."""
     watchlists.remove_watchlist(workspace, name)
 
 
 @router.put("/watchlists/{name}/channels", status_code=204)
-def set_channels(workspace: Space, user: Analyst, name: str, channels: list[str]) -> None:
+def set_channels(workspace: CurrentWorkspace, user: Analyst, name: str, channels: list[str]) -> None:
     """Set where its alerts go."""
     watchlists.set_channels(workspace, name, channels)
 
@@ -145,7 +124,9 @@ def list_matches(db: Db, user: CurrentUser, name: str) -> Any:
 
 
 @router.get("/watchlists/{name}/sheet", response_class=Response, responses=ANY_FILE)
-def download_matches(db: Db, workspace: Space, user: CurrentUser, name: str, format: SheetFormat = "xlsx") -> Response:
+def download_matches(
+    db: Db, workspace: CurrentWorkspace, user: CurrentUser, name: str, format: SheetFormat = "xlsx"
+) -> Response:
     """The matches as a sheet."""
     header, covered = list(Match.model_fields), coverage(workspace, db, None, user.clearance)
     rows = [[match[heading] for heading in header] for match in stored.matches(db, name, user.clearance)]
@@ -165,13 +146,13 @@ def list_dismissals(db: Db, user: CurrentUser, name: str) -> Any:
 
 
 @router.post("/watchlists/{name}/dismissals", response_model=Dismissed, status_code=201)
-def dismiss(workspace: Space, user: Analyst, name: str, match: NotMySupplier) -> Any:
+def dismiss(workspace: CurrentWorkspace, user: Analyst, name: str, match: NotMySupplier) -> Any:
     """Say "not my supplier" of a match."""
     return watchlists.dismiss(workspace, name, match.id, match.supplier, user.name, match.reason, user.clearance)
 
 
 @router.delete("/watchlists/{name}/dismissals/{dismissal}", status_code=204)
-def restore(workspace: Space, user: Analyst, name: str, dismissal: int) -> None:
+def restore(workspace: CurrentWorkspace, user: Analyst, name: str, dismissal: int) -> None:
     """Take a dismissal back."""
     watchlists.restore(workspace, name, dismissal, user.clearance)
 

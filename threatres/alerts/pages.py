@@ -14,7 +14,7 @@ from threatres.screening.pages.uploads import Upload
 from threatres.screening.rules.matching import why_unchecked
 from threatres.screening.service.coverage import coverage
 from threatres.store.database import Row
-from threatres.web.context import Analyst, CurrentUser, Db, Space
+from threatres.web.context import Analyst, CurrentUser, CurrentWorkspace, Db
 from threatres.web.rendering import Nav, redirect, render
 
 NAV = Nav("Watchlists", "/watchlists", 30)
@@ -24,7 +24,7 @@ Channels = Annotated[list[str] | None, Form()]
 
 
 @router.get("")
-def index(request: Request, db: Db, workspace: Space, user: CurrentUser) -> Response:
+def index(request: Request, db: Db, workspace: CurrentWorkspace, user: CurrentUser) -> Response:
     return render(
         request,
         "watchlists.html",
@@ -36,7 +36,13 @@ def index(request: Request, db: Db, workspace: Space, user: CurrentUser) -> Resp
 
 @router.post("")
 def create(
-    request: Request, db: Db, workspace: Space, user: Analyst, name: Text, upload: Upload, channel: Channels = None
+    request: Request,
+    db: Db,
+    workspace: CurrentWorkspace,
+    user: Analyst,
+    name: Text,
+    upload: Upload,
+    channel: Channels = None,
 ) -> Response:
     if name.strip() in stored.names(db):
         raise Refusal(f"the watchlist {name!r} exists; replace its suppliers on its own page, or choose another name")
@@ -45,7 +51,12 @@ def create(
 
 @router.get("/{name}")
 def show(
-    request: Request, db: Db, workspace: Space, user: CurrentUser, name: str, page: Annotated[int, Query(ge=1)] = 1
+    request: Request,
+    db: Db,
+    workspace: CurrentWorkspace,
+    user: CurrentUser,
+    name: str,
+    page: Annotated[int, Query(ge=1)] = 1,
 ) -> Response:
     matches = stored.matches(db, name, user.clearance)
     suppliers = (listed.supplier for listed in stored.suppliers(db, name).values())
@@ -64,19 +75,23 @@ def show(
 
 
 @router.post("/{name}/suppliers")
-def replace_suppliers(request: Request, workspace: Space, user: Analyst, name: str, upload: Upload) -> Response:
+def replace_suppliers(
+    request: Request, workspace: CurrentWorkspace, user: Analyst, name: str, upload: Upload
+) -> Response:
     return _imported(request, watchlists.import_watchlist(workspace, name, *upload, None, user.clearance))
 
 
 @router.post("/{name}/channels")
-def set_channels(request: Request, workspace: Space, user: Analyst, name: str, channel: Channels = None) -> Response:
+def set_channels(
+    request: Request, workspace: CurrentWorkspace, user: Analyst, name: str, channel: Channels = None
+) -> Response:
     watchlists.set_channels(workspace, name, channel or ())
     return redirect(request, _path(name), f"Its alerts now go to {', '.join(channel or ()) or 'no channel'}.")
 
 
 @router.post("/{name}/dismiss")
 def dismiss(
-    request: Request, workspace: Space, user: Analyst, name: str, id: Text, supplier: Text, page: Text = "1"
+    request: Request, workspace: CurrentWorkspace, user: Analyst, name: str, id: Text, supplier: Text, page: Text = "1"
 ) -> Response:
     done = watchlists.dismiss(workspace, name, id, supplier, user.name, clearance=user.clearance)
     notice = f"{done['victim']} is not {done['supplier']}. You can restore it under Dismissed."
@@ -84,13 +99,15 @@ def dismiss(
 
 
 @router.post("/{name}/restore")
-def restore(request: Request, workspace: Space, user: Analyst, name: str, id: Annotated[int, Form()]) -> Response:
+def restore(
+    request: Request, workspace: CurrentWorkspace, user: Analyst, name: str, id: Annotated[int, Form()]
+) -> Response:
     watchlists.restore(workspace, name, id, user.clearance)
     return redirect(request, _path(name), "The match counts again.")
 
 
 @router.post("/{name}/remove")
-def remove(request: Request, workspace: Space, user: Analyst, name: str) -> Response:
+def remove(request: Request, workspace: CurrentWorkspace, user: Analyst, name: str) -> Response:
     watchlists.remove_watchlist(workspace, name)
     return redirect(request, "/watchlists", f"Removed {name}.")
 

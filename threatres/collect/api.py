@@ -9,7 +9,7 @@ from threatres.model.errors import NotFound
 from threatres.model.markings import Tlp
 from threatres.store.clearance import partly_hidden_sources
 from threatres.store.database import Row
-from threatres.web.context import CurrentUser, Db, Measured, Space
+from threatres.web.context import Cached, CurrentUser, CurrentWorkspace, Db
 
 router = APIRouter(tags=["sources"])
 
@@ -52,13 +52,13 @@ class Score(BaseModel):
 
 
 @router.get("/sources", response_model=Status)
-def list_sources(db: Db, workspace: Space, user: CurrentUser) -> Any:
+def list_sources(db: Db, workspace: CurrentWorkspace, user: CurrentUser) -> Any:
     """The health and terms of every source."""
     return _status(db, workspace, user)
 
 
 @router.get("/sources/{name}", response_model=Source)
-def get_source(db: Db, workspace: Space, user: CurrentUser, name: str) -> Any:
+def get_source(db: Db, workspace: CurrentWorkspace, user: CurrentUser, name: str) -> Any:
     """The health and terms of one source."""
     if found := _status(db, workspace, user, name)["sources"].get(name):
         return found
@@ -66,19 +66,19 @@ def get_source(db: Db, workspace: Space, user: CurrentUser, name: str) -> Any:
 
 
 @router.get("/sources/{name}/quarantine")
-def list_quarantine(db: Db, workspace: Space, user: CurrentUser, name: str) -> list[dict[str, Any]]:
+def list_quarantine(db: Db, workspace: CurrentWorkspace, user: CurrentUser, name: str) -> list[dict[str, Any]]:
     """Its rows that were set aside, by reason."""
     get_source(db, workspace, user, name)
     return health.quarantine(workspace, db, name, user.clearance)
 
 
 @router.get("/scorecard", response_model=list[Score])
-def scorecard(db: Db, user: CurrentUser, measured: Measured) -> Any:
+def scorecard(db: Db, user: CurrentUser, cached: Cached) -> Any:
     """For each source: what only it reports, how early it is, and how much it copies."""
-    return measured(db, health.scorecard, user.clearance)
+    return cached(db, health.scorecard, user.clearance)
 
 
-def _status(db: Db, workspace: Space, user: CurrentUser, only: str | None = None) -> Row:
+def _status(db: Db, workspace: CurrentWorkspace, user: CurrentUser, only: str | None = None) -> Row:
     status = health.status(workspace, db, user.clearance, only)
     for name in partly_hidden_sources(db, user):
         status["sources"].pop(name, None)

@@ -6,7 +6,7 @@ from fastapi.responses import Response
 from threatres.exports.model import ExportFormat, ExportOptions
 from threatres.exports.service import export_events
 from threatres.incidents.api.filters import Wanted
-from threatres.web.context import Space
+from threatres.web.context import CurrentWorkspace
 from threatres.web.downloads import ANY_FILE, Download
 
 router = APIRouter(tags=["incidents"])
@@ -14,7 +14,7 @@ router = APIRouter(tags=["incidents"])
 
 @router.get("/export", response_class=Response, responses=ANY_FILE)
 def export(
-    workspace: Space,
+    workspace: CurrentWorkspace,
     wanted: Wanted,
     format: Annotated[ExportFormat, Query(description="csv, xlsx, json, stix or misp.")] = ExportFormat.CSV,
     include_restricted: Annotated[

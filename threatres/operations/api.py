@@ -6,9 +6,9 @@ from pydantic import BaseModel, Field
 
 from threatres.model.decisions import Judge
 from threatres.operations.service.redaction import redact
-from threatres.review.api import Wait
+from threatres.review.api import Resolves, Wait
 from threatres.threats.service.unification import declare_stored_sources
-from threatres.web.context import Admin, Applying, Space
+from threatres.web.context import Admin, CurrentWorkspace
 from threatres.workspace import Workspace
 
 router = APIRouter(tags=["records"])
@@ -30,8 +30,10 @@ class Redacted(BaseModel):
 
 
 @router.post("/records/{id}/redact", response_model=Redacted, status_code=201)
-def redact_record(served: Space, user: Admin, applier: Applying, id: UUID, given: Redaction, wait: Wait = 0) -> Any:
+def redact_record(
+    served: CurrentWorkspace, user: Admin, resolves: Resolves, id: UUID, given: Redaction, wait: Wait = 0
+) -> Any:
     """Take personal data out of one record and its payloads, for good."""
     declare_stored_sources(workspace := Workspace(served.settings))
     done = redact(workspace, str(id), given.fields, Judge(user.name, given.reason), given.discard_payloads, user)
-    return done | applier.request(done["group"], wait)._asdict()
+    return done | vars(resolves.request(done["group"], wait))

@@ -1,19 +1,35 @@
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
 from datetime import datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, FastAPI, Query, Request
 from pydantic import BaseModel, Field
 
 from threatres.model.decisions import Judge
 from threatres.review.service import decide
 from threatres.review.service.explain import explain
+from threatres.review.service.resolve_queue import ResolveQueue
 from threatres.review.store import review_queue
 from threatres.store.cursors import offset_of, page_at
-from threatres.web.context import Analyst, Applying, CurrentUser, Db, Space
+from threatres.web.context import Analyst, CurrentUser, CurrentWorkspace, Db
 from threatres.web.paging import Cursor, Limit
 
-router = APIRouter(tags=["decisions"])
+
+@asynccontextmanager
+async def _run_resolve_queue(app: FastAPI) -> AsyncIterator[None]:
+    with closing(ResolveQueue(app.state.workspace.settings)) as app.state.resolve_queue:
+        yield
+
+
+async def _resolve_queue(request: Request) -> ResolveQueue:
+    queue: ResolveQueue = request.app.state.resolve_queue
+    return queue
+
+
+router = APIRouter(tags=["decisions"], lifespan=_run_resolve_queue)
+Resolves = Annotated[ResolveQueue, Depends(_resolve_queue)]
 Wait = Annotated[int, Query(ge=0, le=120, description="Seconds to wait for the resolve that applies it.")]
 
 
@@ -81,7 +97,7 @@ class Explanation(BaseModel):
 
 
 @router.get("/explain", response_model=Explanation)
-def explain_pair(db: Db, workspace: Space, user: CurrentUser, left: UUID, right: UUID) -> Any:
+def explain_pair(db: Db, workspace: CurrentWorkspace, user: CurrentUser, left: UUID, right: UUID) -> Any:
     """Why two records or entities were or were not merged."""
     return explain(workspace, db, str(left), str(right), user)
 
@@ -96,24 +112,24 @@ def list_questions(db: Db, user: CurrentUser, type: str | None = None, limit: Li
 
 
 @router.post("/review/{item}", response_model=Decided, status_code=201)
-def answer(db: Db, user: Analyst, applier: Applying, item: UUID, given: Answer, wait: Wait = 0) -> Any:
+def answer(db: Db, user: Analyst, resolves: Resolves, item: UUID, given: Answer, wait: Wait = 0) -> Any:
     """Decide one question."""
     action = decide.answer(db, str(item), given.verdict == "same", Judge(user.name, given.reason), user)
-    return applier.request(action.scope, wait)._asdict() | {"id": action.id}
+    return vars(resolves.request(action.scope, wait)) | {"id": action.id}
 
 
 @router.post("/merge", response_model=Decided, status_code=201)
-def merge(db: Db, user: Analyst, applier: Applying, named: Named, wait: Wait = 0) -> Any:
+def merge(db: Db, user: Analyst, resolves: Resolves, named: Named, wait: Wait = 0) -> Any:
     """Make entities one."""
     action = decide.merge(db, list(map(str, named.ids)), Judge(user.name, named.reason), named.type, user)
-    return applier.request(action.scope, wait)._asdict() | {"id": action.id}
+    return vars(resolves.request(action.scope, wait)) | {"id": action.id}
 
 
 @router.post("/unmerge", response_model=Decided, status_code=201)
-def unmerge(db: Db, user: Analyst, applier: Applying, named: Named, wait: Wait = 0) -> Any:
+def unmerge(db: Db, user: Analyst, resolves: Resolves, named: Named, wait: Wait = 0) -> Any:
     """Take records out of an entity, take an entity apart, or keep two entities apart."""
     action = decide.unmerge(db, list(map(str, named.ids)), Judge(user.name, named.reason), named.type, user)
-    return applier.request(action.scope, wait)._asdict() | {"id": action.id}
+    return vars(resolves.request(action.scope, wait)) | {"id": action.id}
 
 
 @router.get("/decisions", response_model=list[Decision])
@@ -123,7 +139,7 @@ def list_decisions(db: Db, user: CurrentUser, limit: Limit = 50) -> Any:
 
 
 @router.post("/decisions/{id}/undo", response_model=Decided, status_code=201)
-def undo(db: Db, user: Analyst, applier: Applying, id: UUID, wait: Wait = 0) -> Any:
+def undo(db: Db, user: Analyst, resolves: Resolves, id: UUID, wait: Wait = 0) -> Any:
     """Withdraw a decision. Whatever it replaced is in force again."""
     action = decide.undo(db, str(id), Judge(user.name), user)
-    return applier.request(action.scope, wait)._asdict() | {"id": action.id}
+    return vars(resolves.request(action.scope, wait)) | {"id": action.id}

@@ -9,15 +9,17 @@ from threatres.incidents.store import details
 from threatres.model.access import Role
 from threatres.model.decisions import Judge
 from threatres.model.errors import NotFound
+from threatres.review.api import Resolves
 from threatres.review.service import decide
-from threatres.review.service.applier import Applier
 from threatres.review.service.explain import explain
+from threatres.review.service.resolve_queue import ResolveQueue
 from threatres.review.store import review_queue
 from threatres.store.database import snapshot
-from threatres.web.context import Analyst, Applying, CurrentUser, Db, Space
+from threatres.web.context import Analyst, CurrentUser, CurrentWorkspace, Db
 from threatres.web.rendering import Nav, redirect, render
 
 NAV = Nav("Review", "/review", 40, Role.ANALYST)
+BANNER = "resolve_status.html"
 router = APIRouter()
 Text = Annotated[str, Form(max_length=1000)]
 Verdict = Annotated[Literal["same", "different"], Form()]
@@ -40,7 +42,7 @@ def answer(
     request: Request,
     db: Db,
     user: Analyst,
-    applier: Applying,
+    resolves: Resolves,
     item: str,
     verdict: Verdict,
     back: Text,
@@ -50,18 +52,20 @@ def answer(
         action = decide.answer(db, item, verdict == "same", Judge(user.name, reason), user)
     except NotFound:
         return redirect(request, back, "That question changed or was answered meanwhile, so nothing was saved.")
-    applier.request(action.scope)
+    resolves.request(action.scope)
     return redirect(request, back)
 
 
 @router.post("/decisions/{id}/undo")
-def undo(request: Request, db: Db, user: Analyst, applier: Applying, id: str, back: Text = "/review") -> Response:
-    applier.request(decide.undo(db, id, Judge(user.name), user).scope)
+def undo(request: Request, db: Db, user: Analyst, resolves: Resolves, id: str, back: Text = "/review") -> Response:
+    resolves.request(decide.undo(db, id, Judge(user.name), user).scope)
     return redirect(request, back, "Undone.")
 
 
 @router.get("/compare")
-def compare(request: Request, db: Db, workspace: Space, user: CurrentUser, left: str, right: str) -> Response:
+def compare(
+    request: Request, db: Db, workspace: CurrentWorkspace, user: CurrentUser, left: str, right: str
+) -> Response:
     with snapshot(db):
         # A page's address ends in its id.
         sides = [details.show(db, one.rpartition("/")[2], user, _RECORDS_SHOWN) for one in (left, right)]
@@ -74,22 +78,22 @@ def decide_pair(
     request: Request,
     db: Db,
     user: Analyst,
-    applier: Applying,
+    resolves: Resolves,
     left: Text,
     right: Text,
     verdict: Verdict,
     reason: Text = "",
 ) -> Response:
     verb, done = (decide.merge, "Merged") if verdict == "same" else (decide.unmerge, "Kept apart")
-    return _applied(request, applier, verb(db, [left, right], Judge(user.name, reason), user=user), left, done)
+    return _applied(request, resolves, verb(db, [left, right], Judge(user.name, reason), user=user), left, done)
 
 
 @router.post("/unmerge")
-def unmerge(request: Request, db: Db, user: Analyst, applier: Applying, entity: Text, record: Text) -> Response:
+def unmerge(request: Request, db: Db, user: Analyst, resolves: Resolves, entity: Text, record: Text) -> Response:
     action = decide.unmerge(db, [entity, record], Judge(user.name), user=user)
-    return _applied(request, applier, action, entity, "Unmerged")
+    return _applied(request, resolves, action, entity, "Unmerged")
 
 
-def _applied(request: Request, applier: Applier, action: decide.Action, shown: str, done: str) -> Response:
-    applied = applier.request(action.scope, _PATIENCE).applied
+def _applied(request: Request, resolves: ResolveQueue, action: decide.Action, shown: str, done: str) -> Response:
+    applied = resolves.request(action.scope, _PATIENCE).applied
     return redirect(request, f"/id/{shown}", f"{done if applied else 'Your decision is saved'}. Review can undo it.")

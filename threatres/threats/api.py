@@ -13,7 +13,7 @@ from threatres.threats.model.unification import Rule
 from threatres.threats.service import unification
 from threatres.threats.store import threats
 from threatres.threats.store.unification import current_rule
-from threatres.web.context import Admin, CurrentUser, Db, Space
+from threatres.web.context import Admin, CurrentUser, CurrentWorkspace, Db
 from threatres.web.paging import Cursor, Limit
 
 router = APIRouter(tags=["threat entities"])
@@ -88,12 +88,12 @@ def save_rule(db: Db, user: RuleEditor, rule: Rule) -> Rule:
 
 
 @router.post("/rule/preview", response_model=Preview)
-def preview_rule(workspace: Space, user: RuleRunner, rule: Rule | None = None) -> Any:
+def preview_rule(workspace: CurrentWorkspace, user: RuleRunner, rule: Rule | None = None) -> Any:
     """What this rule, or else the saved one, would change in existing data. Nothing is kept."""
     return unification.preview_rule(workspace, rule)
 
 
 @router.post("/rule/run")
-def run_rule(workspace: Space, user: RuleRunner) -> Ran:
+def run_rule(workspace: CurrentWorkspace, user: RuleRunner) -> Ran:
     """Run the saved rule on existing data."""
     return Ran(figures=unification.run_on_existing(workspace, user.name).figures)

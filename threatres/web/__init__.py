@@ -1,1 +1,1 @@
-"""The dashboard and the JSON API: thin front ends over `stages` and `store`."""
+"""The shell of the dashboard and the JSON API. Each feature adds its own pages and routes."""

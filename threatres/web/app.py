@@ -4,7 +4,7 @@ import asyncio
 import getpass
 import zlib
 from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +12,15 @@ from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from threatres.features import FEATURES, import_all
-from threatres.incidents.store.overview import tallies
-from threatres.incidents.store.stats import stats
-from threatres.incidents.store.text_search import index_mentions
 from threatres.model.access import User
 from threatres.model.errors import Refusal
 from threatres.model.hosts import is_loopback
-from threatres.model.markings import Tlp
 from threatres.operations.store.accounts import any_account
-from threatres.review.service.applier import Applier
 from threatres.store.pool import open_pool
+from threatres.web.cache import FigureCache
 from threatres.web.context import current_user
 from threatres.web.errors import Problem, answer_errors
-from threatres.web.guard import Guard, check_form_token
-from threatres.web.memo import Memo
+from threatres.web.guard import RequestGuard, check_form_token
 from threatres.web.rendering import templates
 from threatres.workspace import Workspace
 
@@ -53,7 +48,7 @@ def create_app(workspace: Workspace, address: str = "127.0.0.1", names: Collecti
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with open_pool(workspace.database_url, _CONNECTIONS) as app.state.pool, closing(app.state.applier):
+        with open_pool(workspace.database_url, _CONNECTIONS) as app.state.pool:
             app.state.free_connections = asyncio.Semaphore(_CONNECTIONS)
             yield
 
@@ -66,30 +61,30 @@ def create_app(workspace: Workspace, address: str = "127.0.0.1", names: Collecti
         lifespan=lifespan,
     )
     app.state.workspace = workspace
-    app.state.memo = Memo()
-    app.state.applier = Applier(workspace.settings)
+    app.state.cache = FigureCache()
     app.state.owner = None if public else User(getpass.getuser())
     app.state.static_version = zlib.crc32(b"".join(file.read_bytes() for file in sorted(_STATIC.iterdir())))
     pages = import_all(feature.pages for feature in FEATURES)
     app.state.navigation = sorted(
         (module.NAV for module in pages if hasattr(module, "NAV")), key=lambda entry: entry.order
     )
+    app.state.banners = [module.BANNER for module in pages if hasattr(module, "BANNER")]
     for module in pages:
         signed_in = [] if getattr(module, "OPEN_TO_ALL", False) else [Depends(current_user)]
         app.include_router(module.router, dependencies=[*signed_in, Depends(check_form_token)], include_in_schema=False)
     for module in import_all(feature.api for feature in FEATURES):
         app.include_router(module.router, prefix=API, dependencies=[Depends(current_user)], responses=_PROBLEMS)
     app.mount("/static", StaticFiles(directory=_STATIC))
-    app.add_middleware(Guard, names=(address, *names), public=public)
+    app.add_middleware(RequestGuard, names=(address, *names), public=public)
     answer_errors(app)
     return app
 
 
 def warm_up(app: FastAPI) -> None:
-    """Do ahead what the first requests would wait for. Pages answer meanwhile."""
+    """Compile the templates and fill the caches, so that the first requests are fast. Runs in its own thread."""
     for name in templates.list_templates():
         templates.get_template(name)
     with app.state.workspace.connect() as db:
-        app.state.memo(db, tallies, Tlp.RED)
-        app.state.memo(db, stats, Tlp.RED)
-        index_mentions(db)
+        for module in import_all(feature.pages for feature in FEATURES):
+            if hasattr(module, "warm_up"):
+                module.warm_up(db, app.state.cache)

@@ -11,9 +11,8 @@ from threatres.model.access import Forbidden, Role, User
 from threatres.model.errors import Refusal
 from threatres.operations.service.accounts import recognise
 from threatres.operations.store.accounts import any_account
-from threatres.review.service.applier import Applier
 from threatres.store.database import Database
-from threatres.web.memo import Memo
+from threatres.web.cache import FigureCache
 from threatres.workspace import Workspace
 
 SESSION_COOKIE = "threatres_session"
@@ -40,21 +39,16 @@ async def _workspace(request: Request) -> Workspace:
     return workspace
 
 
-async def _memo(request: Request) -> Memo:
-    memo: Memo = request.app.state.memo
-    return memo
+async def _cache(request: Request) -> FigureCache:
+    cache: FigureCache = request.app.state.cache
+    return cache
 
 
-async def _applier(request: Request) -> Applier:
-    applier: Applier = request.app.state.applier
-    return applier
-
-
-Applying = Annotated[Applier, Depends(_applier)]
-Measured = Annotated[Memo, Depends(_memo)]
-# Given back before the reply is sent, so that a slow download holds no place in the pool.
+Cached = Annotated[FigureCache, Depends(_cache)]
+# The connection is returned before the reply is sent, so that a slow download does not hold it.
 Db = Annotated[Database, Depends(_connection, scope="function")]
-Space = Annotated[Workspace, Depends(_workspace)]
+CurrentWorkspace = Annotated[Workspace, Depends(_workspace)]
+Space = CurrentWorkspace
 
 
 def current_user(

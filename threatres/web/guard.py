@@ -25,7 +25,7 @@ _HEADERS = {
 }
 
 
-class Guard:
+class RequestGuard:
     """`names` are the host names served besides loopback. With `public`, any literal address is served too."""
 
     def __init__(self, app: ASGIApp, names: Collection[str], public: bool) -> None:

@@ -1,5 +1,6 @@
 """Turns a template and its values into a page."""
 
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
@@ -8,23 +9,38 @@ import jinja2
 from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
-from threatres.features import FEATURES
+from threatres.features import FEATURES, import_all
 from threatres.model.access import Role
-from threatres.model.rules import EVENT_RULES, VICTIM_RULES
 from threatres.web import wording
 from threatres.web.guard import CSRF_COOKIE, csrf_token
 
 _NOTICE_COOKIE = "threatres_notice"
 
-templates = jinja2.Environment(
-    loader=jinja2.FileSystemLoader([Path(__file__).parents[1] / feature.name / "templates" for feature in FEATURES]),
-    autoescape=True,
-    auto_reload=False,
-    lstrip_blocks=True,
-    finalize=wording.displayable,
-)
-templates.filters.update(wording.FILTERS)
-templates.globals.update(count_caveats=wording.COUNT_CAVEATS, rules=VICTIM_RULES | EVENT_RULES)
+
+def _build_templates() -> jinja2.Environment:
+    folders = [Path(__file__).parents[1] / feature.name / "templates" for feature in FEATURES]
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(folders),
+        autoescape=True,
+        auto_reload=False,
+        lstrip_blocks=True,
+        finalize=wording.displayable,
+    )
+    option_labels: dict[str, str] = {}
+    for module in import_all(feature.wording for feature in FEATURES):
+        environment.filters.update({function.__name__: function for function in getattr(module, "FILTERS", ())})
+        environment.globals.update(getattr(module, "GLOBALS", {}))
+        option_labels.update(getattr(module, "OPTION_LABELS", {}))
+
+    def on_page(message: str) -> str:
+        """Replace the command-line options in a message with the labels of the matching form fields."""
+        return re.sub("|".join(option_labels), lambda option: option_labels[option[0]], message)
+
+    environment.filters["on_page"] = on_page
+    return environment
+
+
+templates = _build_templates()
 
 
 class Nav(NamedTuple):

@@ -1,7 +1,7 @@
 import pytest
 
 from threatres.model.markings import Tlp
-from threatres.review.service.applier import Applier
+from threatres.review.service.resolve_queue import ResolveQueue
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.web.client import text_of
 
@@ -40,7 +40,7 @@ def test_merging_and_unmerging_from_the_pages(client, near_miss):
 
 
 def test_the_api_applies_a_merge_in_a_process_of_its_own(client, workspace, near_miss):
-    client.app.state.applier = Applier(workspace.settings)
+    client.app.state.resolve_queue = ResolveQueue(workspace.settings)
     ids = [event["id"] for event in client.api("/events")["results"]]
     assert client.post("/api/v1/merge?wait=120", json={"ids": ids}).json()["applied"]
     assert client.api("/events")["total"] == 1
@@ -48,7 +48,7 @@ def test_the_api_applies_a_merge_in_a_process_of_its_own(client, workspace, near
 
 
 def test_a_resolve_that_fails_is_shown_and_loses_no_decision(client, near_miss):
-    client.app.state.applier.apply = lambda *_: 1 / 0
+    client.app.state.resolve_queue.resolve = lambda *_: 1 / 0
     ids = [event["id"] for event in client.api("/events")["results"]]
     assert client.post("/api/v1/unmerge?wait=60", json={"ids": ids}).json()["held"]
     assert "held or failed" in text_of(client.get("/"))

@@ -2,6 +2,7 @@
 
 import re
 import socket
+import time
 from contextlib import contextmanager
 from threading import Thread
 
@@ -14,7 +15,7 @@ from threatres.model.access import Role, User
 from threatres.model.markings import Tlp
 from threatres.operations.service.accounts import issue_token
 from threatres.operations.store import accounts
-from threatres.review.service.applier import apply_here
+from threatres.review.service.resolve_queue import resolve_in_this_process
 from threatres.web.app import API, create_app
 from threatres.web.guard import CSRF_COOKIE
 
@@ -46,7 +47,7 @@ class Client(TestClient):
 @contextmanager
 def serving(workspace, **options):
     with Client(create_app(workspace, **options), base_url="http://localhost") as client:
-        client.app.state.applier.apply = apply_here
+        client.app.state.resolve_queue.resolve = resolve_in_this_process
         yield client
 
 
@@ -68,13 +69,15 @@ def routes(filler):
 def listening(workspace):
     """The address of a real server on loopback, which runs in a thread."""
     app = create_app(workspace)
-    app.state.applier.apply = apply_here
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         thread = Thread(target=server.run, args=[[listener]])
         thread.start()
         try:
+            while thread.is_alive() and not server.started:
+                time.sleep(0.01)
+            app.state.resolve_queue.resolve = resolve_in_this_process
             yield f"http://127.0.0.1:{listener.getsockname()[1]}"
         finally:
             server.should_exit = True

@@ -7,13 +7,13 @@ from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field
 
 from threatres.incidents.api.events import Event
+from threatres.incidents.pages import wording
 from threatres.incidents.store import details
 from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound
 from threatres.model.markings import Tlp
 from threatres.resolution.store.records import RECORD
 from threatres.store.database import Row
-from threatres.web import wording
 from threatres.web.context import CurrentUser, Db
 
 router = APIRouter(tags=["details"], responses={307: {"description": "The id is retired. `Location` has the new one."}})

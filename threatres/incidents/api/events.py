@@ -7,11 +7,11 @@ from pydantic import BaseModel, Field
 from threatres.incidents.api.filters import Moment, Wanted
 from threatres.incidents.store.changes import changes
 from threatres.incidents.store.search import search_events
+from threatres.model.caveats import COUNT_CAVEATS
 from threatres.model.entities import EVENT
 from threatres.model.markings import Tlp
 from threatres.web.context import CurrentUser, Db
 from threatres.web.paging import Cursor, Limit
-from threatres.web.wording import COUNT_CAVEATS
 
 router = APIRouter(tags=["incidents"])
 Day = date

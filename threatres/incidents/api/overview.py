@@ -10,7 +10,7 @@ from threatres.collect.service.health import status
 from threatres.incidents.store.overview import tallies
 from threatres.incidents.store.stats import stats
 from threatres.model.groups import INCIDENTS
-from threatres.web.context import CurrentUser, Db, Measured, Space
+from threatres.web.context import Cached, CurrentUser, CurrentWorkspace, Db
 
 router = APIRouter(tags=["counts"])
 
@@ -49,19 +49,19 @@ class Overview(BaseModel):
 
 
 @router.get("/stats", response_model=Stats)
-def get_stats(db: Db, user: CurrentUser, measured: Measured) -> Any:
+def get_stats(db: Db, user: CurrentUser, cached: Cached) -> Any:
     """Observations, events and victims, with their caveats."""
-    return measured(db, stats, user.clearance)
+    return cached(db, stats, user.clearance)
 
 
 @router.get("/overview", response_model=Overview)
-def get_overview(db: Db, workspace: Space, user: CurrentUser, measured: Measured) -> Any:
+def get_overview(db: Db, workspace: CurrentWorkspace, user: CurrentUser, cached: Cached) -> Any:
     """The counts, and events by month, actor, sector and country."""
     minute = time.time() // 60
-    sources = measured(db, partial(status, workspace), user.clearance, minute)["sources"].items()
+    sources = cached(db, partial(status, workspace), user.clearance, minute)["sources"].items()
     stale = [name for name, source in sources if source["state"] == "stale" and source["group"] == INCIDENTS]
     return {
-        "stats": measured(db, stats, user.clearance),
+        "stats": cached(db, stats, user.clearance),
         "stale_sources": stale,
-        **measured(db, tallies, user.clearance),
+        **cached(db, tallies, user.clearance),
     }

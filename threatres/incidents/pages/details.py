@@ -3,10 +3,10 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import RedirectResponse, Response
 
+from threatres.incidents.pages import wording
 from threatres.incidents.store import details
 from threatres.model.entities import EVENT, VICTIM
 from threatres.resolution.store.records import RECORD
-from threatres.web import wording
 from threatres.web.context import CurrentUser, Db
 from threatres.web.rendering import render
 

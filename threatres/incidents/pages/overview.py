@@ -6,7 +6,12 @@ from fastapi.responses import HTMLResponse
 
 from threatres.incidents.api.overview import get_overview
 from threatres.incidents.pages.charts import over_time
-from threatres.store.database import Row
+from threatres.incidents.store.overview import tallies
+from threatres.incidents.store.stats import stats
+from threatres.incidents.store.text_search import index_mentions
+from threatres.model.markings import Tlp
+from threatres.store.database import Database, Row
+from threatres.web.cache import FigureCache
 from threatres.web.rendering import Nav, render
 
 NAV = Nav("Overview", "/", 10)
@@ -19,3 +24,10 @@ def overview(
 ) -> HTMLResponse:
     chart = over_time(counted["periods"], by == "year", datetime.now(UTC).date())
     return render(request, "overview.html", **counted, by=by, chart=chart)
+
+
+def warm_up(db: Database, cached: FigureCache) -> None:
+    """Compute the overview's counts and build the search index while the server starts."""
+    cached(db, tallies, Tlp.RED)
+    cached(db, stats, Tlp.RED)
+    index_mentions(db)

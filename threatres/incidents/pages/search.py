@@ -6,12 +6,13 @@ from fastapi.responses import HTMLResponse
 from threatres.alerts.store import watchlists
 from threatres.incidents.api.filters import Wanted
 from threatres.incidents.model.filters import Confidence, EventKind
+from threatres.incidents.pages import wording
 from threatres.incidents.store.overview import incident_sources, tallies
 from threatres.incidents.store.search import search_events
 from threatres.incidents.store.text_search import MOST_MENTIONS
-from threatres.web import wording
-from threatres.web.context import Db, Measured
+from threatres.web.context import Cached, Db
 from threatres.web.rendering import Nav, render
+from threatres.web.wording import label
 
 NAV = Nav("Search", "/search", 20)
 router = APIRouter()
@@ -19,8 +20,8 @@ _PAGE = 50
 
 
 @router.get("/search")
-def search(request: Request, db: Db, measured: Measured, wanted: Wanted, cursor: str = "") -> HTMLResponse:
-    counted = measured(db, tallies, wanted.clearance)
+def search(request: Request, db: Db, cached: Cached, wanted: Wanted, cursor: str = "") -> HTMLResponse:
+    counted = cached(db, tallies, wanted.clearance)
     countries = [(one["name"], wording.country(one["name"])) for one in counted["countries"]]
     choices = {
         "actor": sorted((one["name"], one["name"]) for one in counted["actors"]),
@@ -28,7 +29,7 @@ def search(request: Request, db: Db, measured: Measured, wanted: Wanted, cursor:
         "kind": [(kind, wording.KINDS[kind]) for kind in get_args(EventKind)],
         "country": sorted(countries, key=lambda pair: pair[1]),
         "sector": sorted((one["name"], one["name"]) for one in counted["sectors"]),
-        "confidence": [(band, wording.label(band)) for band in get_args(Confidence)],
+        "confidence": [(band, label(band)) for band in get_args(Confidence)],
         "repeat_victim": [("true", "Yes"), ("false", "No")],
         "watchlist": [(name, name) for name in watchlists.names(db)],
     }

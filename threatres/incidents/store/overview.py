@@ -5,13 +5,6 @@ from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, Row, rows, snapshot
 
 
-def version(db: Database) -> tuple[object, ...]:
-    """Differs whenever a count could."""
-    query = """select (select max(id) from resolves), (select max(id) from fetches),
-        (select max(parsed_at) from parses), (select string_agg(name || tlp, ',' order by name) from sources)"""
-    return db.execute(query).fetchall()[0]
-
-
 def tallies(db: Database, clearance: Tlp) -> Row:
     """In `periods`, `month` is null for events dated only to a year, and `year` too for undated ones."""
     with snapshot(db):

@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 
 from threatres.review.judges.panel import configured_judges
 from threatres.review.judges.service import scores, verdicts
-from threatres.web.context import CurrentUser, Db, Space
+from threatres.web.context import CurrentUser, CurrentWorkspace, Db
 from threatres.web.paging import Limit
 
 router = APIRouter(tags=["judges"])
@@ -41,13 +41,13 @@ class JudgeScore(BaseModel):
 
 
 @router.get("/judges/verdicts", response_model=JudgeVerdicts)
-def judge_verdicts(db: Db, workspace: Space, user: CurrentUser, limit: Limit = 100) -> Any:
+def judge_verdicts(db: Db, workspace: CurrentWorkspace, user: CurrentUser, limit: Limit = 100) -> Any:
     """Open cases that the model judges have heard, those with a verdict first. No judge is asked."""
     found = verdicts(db, configured_judges(workspace.settings), user)
     return found | {"cases": found["cases"][:limit]}
 
 
 @router.get("/judges/calibration", response_model=list[JudgeScore])
-def judge_calibration(db: Db, workspace: Space, user: CurrentUser) -> Any:
+def judge_calibration(db: Db, workspace: CurrentWorkspace, user: CurrentUser) -> Any:
     """Each model judge, and all together, against the human decisions on file. No judge is asked."""
     return scores(db, configured_judges(workspace.settings), user)

@@ -13,7 +13,7 @@ from threatres.model.errors import NotFound
 from threatres.screening.pages.uploads import Upload
 from threatres.screening.service.screen import Screening, screen
 from threatres.tables.writer import SheetFormat
-from threatres.web.context import CurrentUser, Space
+from threatres.web.context import CurrentUser, CurrentWorkspace
 from threatres.web.downloads import sheet
 from threatres.web.rendering import redirect, render
 
@@ -25,7 +25,12 @@ _recent: deque[tuple[str, User, Screening]] = deque(maxlen=16)
 
 @router.post("")
 def run(
-    request: Request, workspace: Space, user: CurrentUser, upload: Upload, as_of: Day = None, since: Day = None
+    request: Request,
+    workspace: CurrentWorkspace,
+    user: CurrentUser,
+    upload: Upload,
+    as_of: Day = None,
+    since: Day = None,
 ) -> Response:
     key = secrets.token_urlsafe(12)
     _recent.append((key, user, screen(workspace, *upload, as_of, since, user.clearance)))

@@ -1,0 +1,68 @@
+"""Template filters for records and entities."""
+
+import re
+from collections.abc import Mapping
+from datetime import date
+from functools import cache
+from typing import Any
+
+import pycountry
+
+from threatres.model.caveats import COUNT_CAVEATS
+from threatres.model.records import DATE_FIELDS
+from threatres.model.rules import EVENT_RULES, VICTIM_RULES
+from threatres.normalize.intervals import interval
+from threatres.web.wording import day, label, plain
+
+_DATE_ATTRIBUTES = (*DATE_FIELDS, "created", "_time")
+# ATT&CK writes Markdown links and citation marks into its prose.
+_FEED_MARKUP = re.compile(r"\[([^][]{1,200})\]\(https?://[^()\s]{1,300}\)|\(Citation: [^()]{1,200}\)")
+_YEARS = ("year", "born", "died")
+_FOLDERS = {"event": "events", "victim": "victims", "record": "records"}
+
+KINDS = {"claim": "Leak-site claim", "notice": "Official notice", "press": "Press report", "directory": "Directory"}
+
+
+def noun(entity_type: str) -> str:
+    return "incident" if entity_type == "event" else label(entity_type).lower()
+
+
+def stated(value: object, attribute: str) -> str:
+    """A value from a record. A date is no more exact than it was stated."""
+    if not isinstance(value, str) and attribute in _YEARS:
+        return str(value)
+    if not isinstance(value, str):
+        return plain(value)
+    if attribute.endswith(_DATE_ATTRIBUTES) and (days := interval(value)):
+        shown = day(date.fromordinal(days.first), days.precision)
+        return f"{shown}, {value[11:16]} UTC" if days.precision == "second" else shown
+    if attribute == "description":
+        return _FEED_MARKUP.sub(r"\1", value)
+    return country(value) if attribute == "country" else value
+
+
+def by_origin(values: list[Any], origins: list[int]) -> list[tuple[int, list[Any]]]:
+    """A list of golden values, under the observations that stated them."""
+    grouped: dict[int, list[Any]] = {}
+    for value, origin in zip(values, origins, strict=True):
+        grouped.setdefault(origin, []).append(value)
+    return list(grouped.items())
+
+
+def kind(name: str) -> str:
+    return KINDS.get(name) or label(name)
+
+
+def path(found: Mapping[str, Any]) -> str:
+    """The page of an entity, a record, or the far end of a link."""
+    return f"/{_FOLDERS.get(found.get('entity_type') or found['type'], 'entities')}/{found['id']}"
+
+
+@cache
+def country(code: str | None) -> str:
+    found = pycountry.countries.get(alpha_2=code) if code else None
+    return str(getattr(found, "common_name", found.name)) if found else code or ""
+
+
+FILTERS = (noun, stated, by_origin, kind, path, country)
+GLOBALS = {"count_caveats": COUNT_CAVEATS, "rules": VICTIM_RULES | EVENT_RULES}
