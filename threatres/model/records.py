@@ -1,17 +1,19 @@
-"""What sources state: records as parsed, and observations as stored."""
+"""What sources state: records as parsed, observations as stored, and the table of an incident record's fields."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from enum import Enum, auto
+from typing import Annotated, Any, Literal, NamedTuple, get_type_hints
 
-# claim: a leak-site index. notice: a regulator's list. directory: a list of breached sites.
+# claim: a leak-site index. notice: a regulator's list. press: news reports. directory: a list of breached sites.
+IncidentKind = Literal["claim", "notice", "press", "directory"]
 # reference: a source of anything but incidents.
-Kind = Literal["claim", "notice", "press", "directory", "reference"]
+Kind = Literal[IncidentKind, "reference"]
 
 # The record type of incident catalogues. Other records are typed by what they describe, such as "malware".
 REPORT = "report"
 
-# Attribute to value, or to a list of values. Each value is one fact. Empty values are left out.
+# A JSON object of attribute to value, or to a list of values. Each value is one fact. Empty values are left out.
 Fields = dict[str, Any]
 
 
@@ -33,14 +35,14 @@ class Rejected(NamedTuple):
 
 @dataclass
 class Parsed:
-    """All that a parser found in one payload."""
+    """Everything that a parser found in one payload."""
 
     records: list[Record] = field(default_factory=list)
     rejected: list[Rejected] = field(default_factory=list)
     unknown_fields: set[str] = field(default_factory=set)
-    # Addresses that the catalogue gives for leak sites. They feed the boundary and stay out of observations.
+    # Addresses that the catalogue gives for leak sites. Their hosts are never contacted, and no record keeps them.
     leak_addresses: set[str] = field(default_factory=set)
-    # When the payload itself says that it was true.
+    # The time at which the payload says that its content was current.
     as_of: datetime | None = None
 
 
@@ -54,31 +56,89 @@ class Observation(NamedTuple):
     fields: Fields
 
 
-class Report(NamedTuple):
-    """What an incident catalogue states about one incident. From `name` on, these are its field names.
+class CellType(Enum):
+    """How a table's cell is read. `sources/layout.py` has a reader for each."""
 
-    Dates are ISO text at the stated precision: `2021`, `2021-03`, `2021-03-04` or `2021-03-04T10:11:12` (UTC).
+    # Fillers such as "N/A" and "unknown" count as empty.
+    TEXT = auto()
+    VERBATIM = auto()
+    IDENTIFIER = auto()
+    # An ISO 3166 alpha-2 code.
+    COUNTRY = auto()
+    # ISO text at the stated precision: `2021`, `2021-03`, `2021-03-04` or `2021-03-04T10:11:12` (UTC).
+    DATE = auto()
+    COUNT = auto()
+
+
+# The policies of `resolution/rules/consolidation.py`.
+PolicyName = Literal["most_trusted", "lowest", "highest", "union"]
+
+
+@dataclass(frozen=True)
+class RecordField:
+    """How one field of an incident record is treated. By default it is shown with its record, and never exported."""
+
+    cell: CellType = CellType.TEXT
+    # How the best known value of a victim, and of an event, is chosen from the values of their records.
+    per_victim: PolicyName | None = None
+    per_event: PolicyName | None = None
+    # Whether exports may carry it. Leak-site addresses are removed from it first.
+    exported: bool = False
+    # Whether the normaliser has a cleaned value of the same name, which events and exports use instead.
+    normalized: bool = False
+    # Whether attackers write it in a claim. It can then hold personal data, and is shown only on request.
+    sensitive: bool = False
+    # Whether a source in the user's settings can map a column to it.
+    in_own_sources: bool = True
+
+
+class Report(NamedTuple):
+    """What a catalogue states about one incident. This is the table of a record's fields.
+
+    Column readers, own-source field names, consolidation and the records of an export all derive from it. The table of
+    an incident's fields is in `incidents/fields.py`.
     """
 
     id: str
     source: str
     kind: str
-    name: str
-    domain: str = ""
-    actor: str = ""
-    country: str = ""
-    region: str = ""
-    sector: str = ""
-    occurred: str = ""
-    discovered: str = ""
-    reported: str = ""
-    affected: int | None = None
-    description: str = ""
-    alias: str = ""
-    # Set when the catalogue itself says that the row is no breached organisation, such as "spam list".
-    not_a_victim: str = ""
+    name: Annotated[str, RecordField(CellType.VERBATIM, per_victim="union", exported=True, normalized=True)] = ""
+    domain: Annotated[str, RecordField(per_victim="union", exported=True, normalized=True)] = ""
+    actor: Annotated[str, RecordField(per_event="most_trusted", exported=True, normalized=True)] = ""
+    country: Annotated[str, RecordField(CellType.COUNTRY, per_victim="most_trusted", exported=True)] = ""
+    region: Annotated[str, RecordField()] = ""
+    sector: Annotated[str, RecordField(per_victim="most_trusted", exported=True)] = ""
+    occurred: Annotated[str, RecordField(CellType.DATE, per_event="most_trusted", exported=True)] = ""
+    occurred_end: Annotated[str, RecordField(CellType.DATE)] = ""
+    discovered: Annotated[str, RecordField(CellType.DATE, per_event="lowest", exported=True)] = ""
+    reported: Annotated[str, RecordField(CellType.DATE, per_event="lowest", exported=True)] = ""
+    modified: Annotated[str, RecordField(CellType.DATE)] = ""
+    # `affected` is a national or global total, and `residents` counts one state's people. They are never added.
+    affected: Annotated[int | None, RecordField(CellType.COUNT, per_event="highest", exported=True)] = None
+    residents: Annotated[int | None, RecordField(CellType.COUNT)] = None
+    description: Annotated[str, RecordField(sensitive=True)] = ""
+    alias: Annotated[str, RecordField()] = ""
+    cause: Annotated[str, RecordField()] = ""
+    reference: Annotated[str, RecordField()] = ""
+    source_id: Annotated[str, RecordField(CellType.IDENTIFIER)] = ""
+    # The SEC's number for a filer, and the North American industry code.
+    cik: Annotated[str, RecordField(in_own_sources=False)] = ""
+    naics: Annotated[str, RecordField(in_own_sources=False)] = ""
+    # Set when the catalogue itself says that the row is not a breached organisation, such as "spam list".
+    not_a_victim: Annotated[str, RecordField(in_own_sources=False)] = ""
 
 
-DATE_FIELDS = ("occurred", "occurred_end", "discovered", "reported", "modified")
-# `affected` is a national or global total; `residents` counts one state's people. They are never added.
-COUNT_FIELDS = ("affected", "residents")
+# A field with no `RecordField` fails here, on import.
+RECORD_FIELDS: dict[str, RecordField] = {
+    name: annotation.__metadata__[0]
+    for name, annotation in get_type_hints(Report, include_extras=True).items()
+    if name not in ("id", "source", "kind")
+}
+DATE_FIELDS = tuple(name for name, declared in RECORD_FIELDS.items() if declared.cell is CellType.DATE)
+COUNT_FIELDS = tuple(name for name, declared in RECORD_FIELDS.items() if declared.cell is CellType.COUNT)
+SENSITIVE_FIELDS = tuple(name for name, declared in RECORD_FIELDS.items() if declared.sensitive)
+
+
+def without_sensitive(fields: Fields, kind: str) -> Fields:
+    """A record's fields without the text that attackers write in a claim."""
+    return {name: value for name, value in fields.items() if kind != "claim" or name not in SENSITIVE_FIELDS}

@@ -1,1 +1,1 @@
-"""One small module per source: what it is, what to request, and how to parse the bytes."""
+"""How a source is declared, configured and found."""

@@ -1,35 +1,39 @@
-"""Reads one cell as the value of a field. An empty string means that it holds none."""
+"""Reads one cell as the value of a field. Each reader returns an empty string for a cell that holds no value."""
 
 import re
 import unicodedata
 from decimal import Decimal
 
-_NOTHING = frozenset({"", "\\n", "null", "nan", "none", "n/a", "#n/a", "n/d", "not found", "unknown", "-", "?"})
-_GROUPED = re.compile(r"(\d{1,15}|\d{1,3}(?:[,.'’ ]\d{2,3}){0,3}[,.'’ ]\d{3})(?:[.,]00?)?,?")
-_SCALED = re.compile(r"(\d{1,6}(?:\.\d{1,15})?) ?(k|m|million|bn?|billion|e\+?\d\d?)", re.IGNORECASE)
-_POWERS = {"k": "e3", "m": "e6", "b": "e9"}
+_FILLERS = frozenset({"", "\\n", "null", "nan", "none", "n/a", "#n/a", "n/d", "not found", "unknown", "-", "?"})
+_LONGEST_FILLER = max(map(len, _FILLERS))
+_GROUPED_DIGITS = re.compile(r"(\d{1,15}|\d{1,3}(?:[,.'’ ]\d{2,3}){0,3}[,.'’ ]\d{3})(?:[.,]00?)?,?")
+_SCALED_NUMBER = re.compile(r"(\d{1,6}(?:\.\d{1,15})?) ?(k|m|million|bn?|billion|e\+?\d\d?)", re.IGNORECASE)
+_EXPONENTS = {"k": "e3", "m": "e6", "b": "e9"}
+_COUNT_LIMIT = 10**15
 
 
 def tidy(cell: str) -> str:
-    """The same text, however a program spaced it or composed its accents."""
+    """Collapse white space and compose accents, so that the same text is equal whichever program saved it."""
     text = " ".join(cell.split())
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
 def text(cell: str) -> str:
-    return "" if len(cell) < 10 and cell.lower() in _NOTHING else cell
+    """The cell, unless it is a filler such as `N/A`."""
+    return "" if len(cell) <= _LONGEST_FILLER and cell.lower() in _FILLERS else cell
 
 
 def count(cell: str) -> int | str:
-    if grouped := _GROUPED.fullmatch(cell):
+    """`1,200`, `1.200` and `1.2k` are all 1200."""
+    if grouped := _GROUPED_DIGITS.fullmatch(cell):
         return int(re.sub(r"\D", "", grouped[1]))
-    if scaled := _SCALED.fullmatch(cell):
-        number = int(Decimal(scaled[1] + _POWERS.get(scaled[2][0].lower(), scaled[2])))
-        return number if number < 10**15 else ""
+    if scaled := _SCALED_NUMBER.fullmatch(cell):
+        number = int(Decimal(scaled[1] + _EXPONENTS.get(scaled[2][0].lower(), scaled[2])))
+        return number if number < _COUNT_LIMIT else ""
     return ""
 
 
 def identifier(cell: str) -> str:
-    """A numeric id without the separators, fraction or leading zeros that a spreadsheet adds and drops."""
+    """An id. A numeric one loses the separators, fraction and leading zeros that spreadsheets add and drop."""
     is_number = re.fullmatch(r"\d{1,15}(\.00?)?|\d{1,3}([,.'’ ]\d{3})+(\.00)?", cell)
     return str(count(cell)) if is_number else text(cell)

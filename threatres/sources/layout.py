@@ -1,4 +1,4 @@
-"""A flat table as a declaration: which column holds which field."""
+"""Parses a flat table from a declaration of which column holds which field."""
 
 import html
 import re
@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import Any
 
 from threatres.model.errors import BadPayload
-from threatres.model.records import COUNT_FIELDS, DATE_FIELDS, Fields, Parsed, Record, Rejected
+from threatres.model.records import COUNT_FIELDS, DATE_FIELDS, RECORD_FIELDS, CellType, Fields, Parsed, Record, Rejected
 from threatres.normalize.dates import day_order, last_date, parse_date
 from threatres.normalize.places import country_code
 from threatres.sources import cells
@@ -18,14 +18,24 @@ from threatres.tables.headers import header_key
 from threatres.tables.reader import Table, read_table, row_faults
 
 MAX_NAME_LENGTH = 2000
+# Mapped like a field, but no record keeps it. Its host is added to those that are never contacted.
+LEAK_ADDRESS = "leak_address"
+_EXCERPT_LENGTH = 300
+
 Reader = Callable[[str], Any]
-_READERS: dict[str, Reader] = {
-    "name": str,
-    "source_id": cells.identifier,
-    "country": country_code,
-    **dict.fromkeys(COUNT_FIELDS, cells.count),
+# Field name to its value in each row. An empty string stands for no value.
+Columns = dict[str, list[Any]]
+
+# Dates are not here, because their reader depends on the order of day and month in each file.
+_CELL_READERS: dict[CellType, Reader] = {
+    CellType.TEXT: cells.text,
+    CellType.VERBATIM: str,
+    CellType.IDENTIFIER: cells.identifier,
+    CellType.COUNTRY: country_code,
+    CellType.COUNT: cells.count,
 }
-# How programs head a column that had no name.
+_FIELD_READERS = {name: _CELL_READERS[field.cell] for name, field in RECORD_FIELDS.items() if name not in DATE_FIELDS}
+# The headers that programs give to a column that had none.
 _UNNAMED = re.compile(r"|(unnamed|column)\d+")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 # What identifies a row whose id is blank.
@@ -34,7 +44,9 @@ _KEY_WITHOUT_ID = ("name", "actor", "occurred", "reported")
 
 @dataclass(frozen=True)
 class Layout:
-    # Field name to the header, or the alternative headers, of its column. `leak_address` feeds the boundary.
+    """Calling a layout parses bytes, so it can serve as a source's `parse`."""
+
+    # Field name to the header, or the alternative headers, of its column. `Report` lists the fields.
     columns: Mapping[str, str | tuple[str, ...]]
     # The fields that identify a record. Their columns must be present, as must that of `name`.
     key: tuple[str, ...]
@@ -42,15 +54,16 @@ class Layout:
     required: tuple[str, ...] = ()
     # Headers that are known and not used. None when the table may have any others.
     ignored: tuple[str, ...] | None = ()
-    # Headers that give away another table, with what that table is.
+    # Headers that show that the file is a different table, each with a description of that table.
     foreign: Mapping[str, str] = field(default_factory=dict)
+    # Fields that have the same value in every record.
     constants: Fields = field(default_factory=dict)
     # The date fields that the publisher writes day-first; the others are month-first. None when that is not known.
     dayfirst: tuple[str, ...] | None = ()
     zone: tzinfo = UTC
-    # Whether further breach dates run on into the unnamed columns after that of `occurred`.
+    # Whether further breach dates continue in the unnamed columns after that of `occurred`.
     dates_run_on: bool = False
-    # Field name to what reads its cells, in place of the usual reader.
+    # Field name to a reader for its cells, in place of the usual one.
     readers: Mapping[str, Reader] = field(default_factory=dict)
     # Edits a row's fields in place, after its key is made. It can return a reason to quarantine the row.
     adjust: Callable[[Fields], str | None] | None = None
@@ -71,24 +84,26 @@ class Layout:
             return parsed
         located = self._locate(table)
         if self.dates_run_on:
-            table = _gather_run_on(table, located["occurred"])
+            table = _join_overflowing_dates(table, located["occurred"])
         if self.ignored is not None:
             known = set(map(header_key, [*self.headers, *self.ignored]))
             named = (text for text in table.header if not _UNNAMED.fullmatch(header_key(text)))
             parsed.unknown_fields = {text for text in named if header_key(text) not in known}
         faults = row_faults(table)
-        values = self._values(table, located)
-        parsed.leak_addresses = set(values.pop("leak_address", ())) - {""}
+        values = self._read_columns(table, located)
+        parsed.leak_addresses = set(values.pop(LEAK_ADDRESS, ())) - {""}
         if _ends_in_total(values):
             faults[len(table.rows) - 1] = "a row of totals"
         keys, names = _keys(values, self.key), [*values, *self.constants]
         rows = zip(*values.values(), *map(repeat, self.constants.values()), strict=False)
-        for at, row in enumerate(rows):
+        for position, row in enumerate(rows):
             fields = {name: value for name, value in zip(names, row) if value != ""}  # noqa: B905
-            if reason := faults.get(at) or (self.adjust and self.adjust(fields)) or _name_fault(fields):
-                parsed.rejected.append(Rejected(at + 1, reason, " | ".join(table.rows[at])[:300]))
+            if reason := faults.get(position) or (self.adjust and self.adjust(fields)) or _name_fault(fields):
+                parsed.rejected.append(
+                    Rejected(position + 1, reason, " | ".join(table.rows[position])[:_EXCERPT_LENGTH])
+                )
             else:
-                parsed.records.append(Record(keys[at], fields))
+                parsed.records.append(Record(keys[position], fields))
         return parsed
 
     def headers_of(self, attribute: str) -> tuple[str, ...]:
@@ -96,10 +111,11 @@ class Layout:
         return (headers,) if isinstance(headers, str) else headers
 
     def _locate(self, table: Table) -> dict[str, int]:
-        present = {header_key(text): at for at, text in reversed(list(enumerate(table.header)))}
-        for giveaway, what in self.foreign.items():
-            if header_key(giveaway) in present:
-                raise BadPayload(f"the wrong table: its column {giveaway!r} belongs to {what}")
+        """The position of each field's column. Raises BadPayload when one that is needed is missing."""
+        present = {header_key(text): position for position, text in reversed(list(enumerate(table.header)))}
+        for header, other_table in self.foreign.items():
+            if header_key(header) in present:
+                raise BadPayload(f"the wrong table: its column {header!r} belongs to {other_table}")
         located = {}
         for attribute in self.columns:
             found = [present[key] for key in map(header_key, self.headers_of(attribute)) if key in present]
@@ -111,13 +127,13 @@ class Layout:
                 raise BadPayload(f"no column {' or '.join(map(repr, self.headers_of(attribute)))}; {have}")
         return located
 
-    def _values(self, table: Table, located: Mapping[str, int]) -> dict[str, list[Any]]:
-        """Column by column, reading each distinct cell once."""
-        columns = {attribute: list(map(itemgetter(at), table.rows)) for attribute, at in located.items()}
+    def _read_columns(self, table: Table, located: Mapping[str, int]) -> Columns:
+        """Each distinct cell of a column is read only once, since dates and countries repeat a lot."""
+        columns = {attribute: list(map(itemgetter(position), table.rows)) for attribute, position in located.items()}
         distinct = {attribute: set(column) for attribute, column in columns.items()}
-        dated = {name: (table.header[at], distinct[name]) for name, at in located.items() if name in DATE_FIELDS}
+        dated = {name: (table.header[located[name]], distinct[name]) for name in located if name in DATE_FIELDS}
         orders = self._day_orders(dated)
-        readers = _READERS | {name: _date_reader(order, self.zone) for name, order in orders.items()}
+        readers = _FIELD_READERS | {name: _date_reader(order, self.zone) for name, order in orders.items()}
         if self.dates_run_on:
             columns["occurred_end"], distinct["occurred_end"] = columns["occurred"], distinct["occurred"]
             readers["occurred_end"] = lambda text: last_date(text, orders["occurred"])
@@ -129,6 +145,7 @@ class Layout:
         return values
 
     def _day_orders(self, dated: Mapping[str, tuple[str, Collection[str]]]) -> dict[str, bool]:
+        """Whether each date field is written day-first. `dated` gives its header and its distinct cells."""
         declared = {name: None if self.dayfirst is None else name in self.dayfirst for name in dated}
         try:
             orders = {name: day_order(texts, header, declared[name]) for name, (header, texts) in dated.items()}
@@ -145,20 +162,24 @@ def _date_reader(dayfirst: bool, zone: tzinfo) -> Reader:
     return lambda text: parse_date(text, dayfirst, zone)
 
 
-def _gather_run_on(table: Table, at: int) -> Table:
-    """Add to a column the dates in the unnamed ones, and those beyond the header. A bare number there is an index."""
+def _join_overflowing_dates(table: Table, position: int) -> Table:
+    """Append to one column the dates from unnamed columns and beyond the header. Bare numbers are row indexes."""
     width = len(table.header)
     unnamed = [other for other, text in enumerate(table.header) if _UNNAMED.fullmatch(header_key(text))]
     rows = []
     for row in table.rows:
         further = (cell.strip() for cell in (*map(row.__getitem__, unnamed), *row[width:]))
-        dates = ", ".join([row[at], *(cell for cell in further if cell and not cell.isdigit())])
-        rows.append([*row[:at], dates, *row[at + 1 : width]])
+        dates = ", ".join([row[position], *(cell for cell in further if cell and not cell.isdigit())])
+        rows.append([*row[:position], dates, *row[position + 1 : width]])
     return table._replace(rows=rows)
 
 
-def _keys(values: Mapping[str, Sequence[Any]], parts: Sequence[str]) -> list[str]:
-    """A time counts to the minute, since a spreadsheet drops the seconds; and `&amp;` is `&`, as feeds differ."""
+def _keys(values: Columns, parts: Sequence[str]) -> list[str]:
+    """Each row's key, from the fields in `parts`.
+
+    Times are cut to the minute, because spreadsheets drop the seconds. HTML entities are decoded, because only some
+    of a source's feeds write `&` as `&amp;`.
+    """
     columns = [
         [value[:16].removesuffix("T00:00") for value in values[part]] if part in DATE_FIELDS else map(str, values[part])
         for part in parts
@@ -170,14 +191,14 @@ def _keys(values: Mapping[str, Sequence[Any]], parts: Sequence[str]) -> list[str
     return keys
 
 
-def _ends_in_total(values: Mapping[str, Sequence[Any]]) -> bool:
-    """A company can be called Total, but then its row has more than counts."""
+def _ends_in_total(values: Columns) -> bool:
+    """Whether the last row is a sum. A company called Total is not, because its row has more than counts."""
     last = {name: column[-1] for name, column in values.items() if column and column[-1] != ""}
     stated = last.keys() - {"name", *COUNT_FIELDS}
     return len(values) > 1 and not stated and bool(_TOTAL.fullmatch(last.get("name", "")))
 
 
-def _name_fault(fields: Fields) -> str:
+def _name_fault(fields: Fields) -> str | None:
     if not (name := fields.get("name")):
         return "no name"
-    return f"a name of more than {MAX_NAME_LENGTH} characters" if len(name) > MAX_NAME_LENGTH else ""
+    return f"a name of more than {MAX_NAME_LENGTH} characters" if len(name) > MAX_NAME_LENGTH else None

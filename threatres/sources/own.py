@@ -1,4 +1,4 @@
-"""A source of the user's own, from its table in the settings."""
+"""Builds a source of the user's own from its table in the settings."""
 
 import ast
 import json
@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC
 from functools import partial
-from typing import Any
 from urllib.parse import urlsplit
 
 from threatres.model.markings import Tlp
@@ -16,14 +15,15 @@ from threatres.sources.layout import Layout
 from threatres.sources.settings import OwnSourceSettings
 from threatres.tables.reader import MAX_CELL_LENGTH, Table, cell_text, follow_path, header_key
 
-_DATES = ("reported", "occurred", "discovered")
-_UNNAMED = "not_a_victim"
+# The dates that identify a row with no id. The health check expects the first of them that is mapped.
+_KEY_DATES = ("reported", "occurred", "discovered")
+_NOT_A_VICTIM = "not_a_victim"
 
 
 def own_source(name: str, declared: OwnSourceSettings) -> Source:
-    """It may be paid for or private, so it is TLP:AMBER and stays out of exports until the settings say otherwise."""
-    columns: dict[str, str | tuple[str, ...]] = {str(field): header for field, header in declared.columns.items()}
-    dates = tuple(field for field in _DATES if field in columns)
+    """Its data may be paid for or private, so by default it is TLP:AMBER and not redistributable."""
+    columns: dict[str, str | tuple[str, ...]] = dict(declared.columns)
+    dates = tuple(field for field in _KEY_DATES if field in columns)
     natural_key = ("name", *(["actor"] if "actor" in columns else []), *dates)
     layout = Layout(
         columns=columns,
@@ -61,6 +61,7 @@ def _endpoint(declared: OwnSourceSettings) -> Endpoint:
 
 
 def _parse(layout: Layout, skip_rows: int, data: bytes) -> Parsed:
+    """Parse a table in which a dotted header, such as `victims.title`, can be a path into a cell."""
     table = layout.read(data)
     table = table._replace(rows=table.rows[skip_rows:])
     paths = [(field, path) for field in layout.columns for path in layout.headers_of(field)]
@@ -69,31 +70,35 @@ def _parse(layout: Layout, skip_rows: int, data: bytes) -> Parsed:
         keys = list(map(header_key, table.header))
         if not rest or header_key(head) not in keys:
             continue
-        table = _with_path(table, keys.index(header_key(head)), path, is_name=field == "name")
+        table = _with_path_column(table, keys.index(header_key(head)), path, is_name=field == "name")
         if field == "name":
             # The victims of one row are separate records.
             key = tuple(dict.fromkeys([*layout.key, "name"]))
-            layout = replace(layout, key=key, columns={**layout.columns, _UNNAMED: _UNNAMED})
+            layout = replace(layout, key=key, columns={**layout.columns, _NOT_A_VICTIM: _NOT_A_VICTIM})
     return layout.parse(table)
 
 
-def _with_path(table: Table, at: int, path: str, is_name: bool) -> Table:
-    """Put first a column for a path into cells that hold JSON, or lists as Python prints them."""
+def _with_path_column(table: Table, position: int, path: str, is_name: bool) -> Table:
+    """Add a first column with the value at `path` inside each cell of the column at `position`.
+
+    A list gives its first item. For the name, each item becomes a row of its own.
+    """
     steps, rows = path.split(".")[1:], []
     for row in table.rows:
-        value = _structure(row[at])
+        value = _parse_nested(row[position])
         items = value if isinstance(value, list) else [value]
         if not is_name:
             rows.append([cell_text(follow_path(items[0], steps)) if items else "", *row])
-        elif value is None and not row[at].lstrip().startswith(("[", "{")):
-            # Words in place of the list, such as "No victims identified".
-            rows.append([row[at], "unnamed", *row])
+        elif value is None and not row[position].lstrip().startswith(("[", "{")):
+            # Plain text instead of the list, such as "No victims identified".
+            rows.append([row[position], "unnamed", *row])
         else:
             rows += [[cell_text(follow_path(item, steps)), "", *row] for item in items or [None]]
-    return table._replace(header=[path, *([_UNNAMED] if is_name else []), *table.header], rows=rows)
+    return table._replace(header=[path, *([_NOT_A_VICTIM] if is_name else []), *table.header], rows=rows)
 
 
-def _structure(cell: str) -> Any:
+def _parse_nested(cell: str) -> object:
+    """A cell that holds JSON, or a list or dict as Python prints it. None for any other cell."""
     if cell.lstrip().startswith(("[", "{")) and len(cell) <= MAX_CELL_LENGTH:
         for read in (json.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

@@ -49,7 +49,7 @@ def built_in() -> dict[str, Source]:
 
 
 @cache
-def _packaged() -> Registry:
+def _installed() -> Registry:
     """The built-in sources, and those that installed packages register."""
     registry = Registry(dict(built_in()), {})
     for entry in entry_points(group=ENTRY_POINTS):
@@ -65,14 +65,14 @@ def _packaged() -> Registry:
 
 
 def load_registry(settings: Settings, contact: str) -> Registry:
-    """Without a `contact`, sources whose services require one take only files."""
-    registry = Registry(dict(_packaged().sources), dict(_packaged().faults))
+    """Every source, with its settings applied. Without a `contact`, those that require one take only files."""
+    registry = Registry(dict(_installed().sources), dict(_installed().faults))
     tables = settings.tables.get("sources", {})
     if not isinstance(tables, dict):
         raise Refusal(f"{settings.file}: write each source as a table of its own, [sources.NAME]")
     for name, table in tables.items():
         try:
-            registry.sources[name] = _declared(settings, registry, name, table)
+            registry.sources[name] = _from_settings(settings, registry, name, table)
         except Refusal as fault:
             registry.sources.pop(name, None)
             registry.faults[name] = str(fault)
@@ -84,14 +84,14 @@ def load_registry(settings: Settings, contact: str) -> Registry:
     return registry
 
 
-def _declared(settings: Settings, registry: Registry, name: str, table: object) -> Source:
+def _from_settings(settings: Settings, registry: Registry, name: str, table: object) -> Source:
     if isinstance(table, dict) and "columns" in table:
         _check_new_name(name, registry)
         own = settings.validated(OwnSourceSettings, table, f"sources.{name}")
-        return _configured(own_source(name, own), own)
+        return _with_settings(own_source(name, own), own)
     if name not in registry.sources:
         raise Refusal(f"{settings.file}: [sources.{name}] is no known source, and has no columns to declare a new one")
-    return _configured(registry.sources[name], settings.validated(SourceSettings, table, f"sources.{name}"))
+    return _with_settings(registry.sources[name], settings.validated(SourceSettings, table, f"sources.{name}"))
 
 
 def _check_new_name(name: str, registry: Registry) -> None:
@@ -101,11 +101,11 @@ def _check_new_name(name: str, registry: Registry) -> None:
         raise Refusal(f"{name!r} cannot name a source: use lower-case letters, digits and underscores")
 
 
-def _configured(source: Source, options: SourceSettings) -> Source:
-    terms = {"enabled", "reliability", "tlp", "redistributable", "fresh_days", "acknowledged"}
-    source = replace(source, **options.model_dump(include=terms, exclude_none=True))
+def _with_settings(source: Source, options: SourceSettings) -> Source:
+    source_settings = {"enabled", "reliability", "tlp", "redistributable", "fresh_days", "acknowledged"}
+    source = replace(source, **options.model_dump(include=source_settings, exclude_none=True))
     if source.endpoint:
-        pace = {"mirror", "seconds_between_requests", "refresh_hours"}
-        changes = options.model_dump(mode="json", include=pace, exclude_none=True)
+        endpoint_settings = {"mirror", "seconds_between_requests", "refresh_hours"}
+        changes = options.model_dump(mode="json", include=endpoint_settings, exclude_none=True)
         source = replace(source, endpoint=replace(source.endpoint, **changes))
     return source

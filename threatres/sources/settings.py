@@ -1,23 +1,32 @@
+"""The `[sources.NAME]` tables of threatres.toml."""
+
 from datetime import date
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, HttpUrl, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
+from pydantic import AfterValidator, Field, HttpUrl, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
 from threatres.model.markings import Reliability, Tlp
+from threatres.model.records import RECORD_FIELDS, IncidentKind
 from threatres.settings import Section, Variable
+from threatres.sources.layout import LEAK_ADDRESS
 
-FieldName = Literal[
-    "source_id", "name", "alias", "domain", "actor", "country", "region", "sector",
-    "occurred", "occurred_end", "discovered", "reported", "modified", "affected", "residents",
-    "cause", "description", "reference", "leak_address",
-]  # fmt: skip
+OWN_SOURCE_FIELDS = (*(name for name, field in RECORD_FIELDS.items() if field.in_own_sources), LEAK_ADDRESS)
+
+
+def _known_field(name: str) -> str:
+    if name not in OWN_SOURCE_FIELDS:
+        raise ValueError(f"no such field; the fields are {', '.join(OWN_SOURCE_FIELDS)}")
+    return name
+
+
+FieldName = Annotated[str, AfterValidator(_known_field)]
 Header = Annotated[str, Field(min_length=1)]
 
 
 class SourceSettings(Section):
-    """A `[sources.NAME]` table. What it leaves out stays as the source declares it."""
+    """A `[sources.NAME]` table. A setting that it leaves out keeps the value that the source declares."""
 
     enabled: bool | None = None
     reliability: Reliability | None = None
@@ -36,15 +45,15 @@ class OwnSourceSettings(SourceSettings):
 
     columns: dict[FieldName, Header | Annotated[tuple[Header, ...], Field(min_length=1)]]
     key: tuple[FieldName, ...] = ()
-    kind: Literal["claim", "notice", "press", "directory"] | None = None
+    kind: IncidentKind | None = None
     title: str = ""
     licence: str = "Not stated"
     credit: str = ""
     copies: tuple[str, ...] = ()
-    # For dates such as 01/02/2024 in a column that does not settle the order itself.
+    # For dates such as 01/02/2024 when no other date in the column shows the order.
     dayfirst: bool | None = None
     timezone: ZoneInfo | None = None
-    # Rows directly below the header that are no records, such as a legend.
+    # Rows directly below the header that are not records, such as a legend.
     skip_rows: NonNegativeInt = 0
     url: str = ""
     whole_list: bool = True
@@ -55,7 +64,7 @@ class OwnSourceSettings(SourceSettings):
     query_env: dict[str, Variable] = Field(default_factory=dict)
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _check_consistency(self) -> Self:
         if unmapped := {"name", *self.key} - self.columns.keys():
             raise ValueError(f"columns must map {', '.join(sorted(unmapped))}")
         if self.url:

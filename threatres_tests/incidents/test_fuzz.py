@@ -1,9 +1,10 @@
-"""Seeded fuzzing of every parser and the normaliser. Set FUZZ_EXAMPLES for a longer, unseeded hunt."""
+"""Seeded fuzzing of every parser and the normaliser. Set FUZZ_EXAMPLES for a longer, unseeded run."""
 
 import json
 import os
 from contextlib import suppress
 from datetime import datetime
+from typing import get_args
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -13,7 +14,7 @@ from threatres.collect.store.versions import canonical
 from threatres.demo.catalogues import invent
 from threatres.incidents.rules.resolve import resolve_reports
 from threatres.model.errors import BadPayload
-from threatres.model.records import Report
+from threatres.model.records import IncidentKind, Report
 from threatres.model.rules import Rules
 from threatres.normalize.dates import parse_date
 from threatres.normalize.intervals import interval
@@ -66,7 +67,7 @@ def damaged(draw, data):
 def parse_and_key(source, data):
     """Anything but BadPayload, or records that cannot be stored, is a fault."""
     records = built_in()[source].parse(data).records
-    assert all(b"\\u0000" not in canonical(one.fields).replace(b"\\\\", b"") for one in records)
+    assert all(b"\\u0000" not in canonical(record.fields).replace(b"\\\\", b"") for record in records)
     return records
 
 
@@ -102,10 +103,14 @@ def test_a_date_is_possible_or_empty(stated):
     assert bool(interval(iso)) == bool(iso)
 
 
+COMPARED_TEXTS = ("name", "domain", "actor", "country", "region", "sector", "occurred", "discovered", "reported")
+kinds = st.sampled_from(get_args(IncidentKind))
+
+
 @fuzz
-@given(st.lists(st.tuples(st.sampled_from(["claim", "notice", "press", "directory"]), *[text] * 9), max_size=4))
+@given(st.lists(st.fixed_dictionaries({"kind": kinds} | dict.fromkeys(COMPARED_TEXTS, text)), max_size=4))
 def test_any_text_is_placed_or_skipped(rows):
-    reports = [Report(str(at), "invented", *row) for at, row in enumerate(rows + rows)]
+    reports = [Report(str(number), "invented", **row) for number, row in enumerate(rows + rows)]
     resolution = resolve_reports(reports, Rules())
     placed = [node for members in resolution.events.clusters for node in members]
     assert sorted([*placed, *resolution.skipped]) == list(range(len(reports)))

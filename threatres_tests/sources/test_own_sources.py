@@ -1,7 +1,9 @@
 import json
+import re
 import sys
 from datetime import UTC, datetime
 from importlib.metadata import EntryPoint
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -13,6 +15,7 @@ from threatres.orchestration.common import raw_key
 from threatres.orchestration.faults import load_definitions
 from threatres.sources import registry
 from threatres.sources.declaration import Source
+from threatres.sources.settings import OWN_SOURCE_FIELDS
 from threatres.store.database import column
 
 FEED = '[sources.feed]\ncolumns = { name = "Victim", reported = "Seen" }\n'
@@ -46,12 +49,12 @@ def test_each_victim_in_a_list_is_a_record(configure, form):
 
 def test_keys_come_from_the_environment_and_stay_out_of_the_log(workspace, db, configure, loopback, monkeypatch):
     keys = 'headers_env = { X-Key = "FEED_KEY" }\nquery_env = { token = "FEED_KEY" }\nseconds_between_requests = 0\n'
-    space = configure(f'{FEED}url = "{loopback.url}/claims?since={{month_ago}}"\n{keys}')
+    configured = configure(f'{FEED}url = "{loopback.url}/claims?since={{month_ago}}"\n{keys}')
     loopback.route("/claims", [{"Victim": "Norvale", "Seen": "2024-02-13"}])
     today = datetime.now(UTC).date()
 
     def fetch():
-        return collect(space, space.registry.get("feed"), today, today, lambda _: None)
+        return collect(configured, configured.registry.get("feed"), today, today, lambda _: None)
 
     assert fetch().errors == ["latest: the environment variable FEED_KEY is not set"]
     monkeypatch.setenv("FEED_KEY", "s3cr3t")
@@ -102,6 +105,13 @@ def test_a_package_registers_a_source_by_entry_point(configure, monkeypatch):
     monkeypatch.setitem(sys.modules, "plugin", SimpleNamespace(SOURCE=source))
     entries = [EntryPoint(name, f"plugin:{name}", registry.ENTRY_POINTS) for name in ("SOURCE", "ABSENT")]
     monkeypatch.setattr(registry, "entry_points", lambda group: entries)
-    monkeypatch.setattr(registry, "_packaged", registry._packaged.__wrapped__)
+    monkeypatch.setattr(registry, "_installed", registry._installed.__wrapped__)
     found = configure('[sources.plugged]\nreliability = "A"').registry
     assert (found.get("plugged").reliability, list(found.faults)) == ("A", ["ABSENT"])
+
+
+def test_the_manual_lists_the_fields_that_a_source_can_map():
+    manual = (Path(__file__).parents[2] / "docs" / "own-sources.md").read_text()
+    rows = manual.partition("## Columns")[2].partition("\n## ")[0].splitlines()
+    listed = [name for row in rows if row.startswith("| `") for name in re.findall(r"`(\w+)`", row.split("|")[1])]
+    assert sorted(listed) == sorted(OWN_SOURCE_FIELDS)

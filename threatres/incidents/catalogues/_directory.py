@@ -12,7 +12,7 @@ _COMPILATION = re.compile(r"^collection[ #-]+\d|combo[ _-]?list|stealer[ _-]?log
 _OVERFLOW = 2**31 - 1
 
 
-def _adjust(fields: Fields) -> None:
+def _clean_row(fields: Fields) -> None:
     if _COMPILATION.search(fields.get("name", "")):
         fields["not_a_victim"] = "compilation"
     if fields.get("affected") in (0, _OVERFLOW):
@@ -20,7 +20,7 @@ def _adjust(fields: Fields) -> None:
 
 
 def directory(name: str, title: str, date: Mapping[str, str], copies: tuple[str, ...] = ()) -> Source:
-    """`date` maps the field that the list's one date really is to its column."""
+    """Each list has one date column. `date` maps the field that it holds, `occurred` or `reported`, to its header."""
     return Source(
         name=name,
         title=title,
@@ -35,6 +35,6 @@ def directory(name: str, title: str, date: Mapping[str, str], copies: tuple[str,
             columns={"name": "dump_name", "affected": "record_count", "sector": "category", **date},
             key=("name", *date),
             ignored=("source", "info", "hashing_algorithm"),
-            adjust=_adjust,
+            adjust=_clean_row,
         ),
     )

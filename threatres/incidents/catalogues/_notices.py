@@ -8,6 +8,7 @@ from threatres.sources.declaration import Source
 KEY = ("name", "reported", "occurred")
 
 
-def state_notices(name: str, title: str, **declared: Any) -> Source:
-    terms: dict[str, Any] = {"licence": "None stated; a state's public record", "credit": title}
-    return Source(name=name, title=title, kind="notice", reliability="A", **terms | declared)
+def state_notices(
+    name: str, title: str, licence: str = "None stated; a state's public record", **declared: Any
+) -> Source:
+    return Source(name=name, title=title, kind="notice", reliability="A", licence=licence, credit=title, **declared)

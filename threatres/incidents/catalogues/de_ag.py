@@ -5,12 +5,12 @@ from threatres.incidents.catalogues._socrata import socrata
 from threatres.model.records import DATE_FIELDS, Fields
 from threatres.sources.layout import Layout
 
-_STAND_IN_DATE = "1971-01-01"
+_PLACEHOLDER_DATE = "1971-01-01"
 
 
-def _drop_stand_ins(fields: Fields) -> None:
+def _drop_placeholder_dates(fields: Fields) -> None:
     for name in DATE_FIELDS:
-        if fields.get(name) == _STAND_IN_DATE:
+        if fields.get(name) == _PLACEHOLDER_DATE:
             del fields[name]
 
 
@@ -37,6 +37,6 @@ SOURCE = state_notices(
             *(":id", "information_breached", "sample_of_notice"),
             *("supplemental_de_residents_affected", "supplemental_total_affected"),
         ),
-        adjust=_drop_stand_ins,
+        adjust=_drop_placeholder_dates,
     ),
 )

@@ -8,7 +8,7 @@ from threatres.sources.declaration import Source
 from threatres.sources.layout import Layout
 
 _VAGUE = r"(?:an? )?(?:multiple|undisclosed|unknown|unnamed|unspecified)\b(?! sclerosis)"
-_STAND_IN = re.compile(
+_UNNAMED_VICTIM = re.compile(
     rf"{_VAGUE}|null$|vulnerable |(?:single )?individuals?\b|(?:targets|organi[sz]ations|users) in ", re.IGNORECASE
 )
 
@@ -18,8 +18,8 @@ def _actor(cell: str) -> str:
     return "" if re.match(_VAGUE, cell, re.IGNORECASE) else cells.text(re.split(r" \(?AKA ", cell)[0])
 
 
-def _mark_stand_ins(fields: Fields) -> None:
-    if _STAND_IN.match(fields.get("name", "")):
+def _mark_unnamed_victims(fields: Fields) -> None:
+    if _UNNAMED_VICTIM.match(fields.get("name", "")):
         fields["not_a_victim"] = "unnamed"
 
 
@@ -54,6 +54,6 @@ SOURCE = Source(
         ),
         # The older rows put the letter of the ISIC section first.
         readers={"actor": _actor, "sector": lambda cell: cells.text(re.sub(r"^[A-Z] ", "", cell))},
-        adjust=_mark_stand_ins,
+        adjust=_mark_unnamed_victims,
     ),
 )

@@ -23,14 +23,14 @@ _LAYOUT = Layout(
 
 def parse(data: bytes) -> Parsed:
     table = _LAYOUT.read(data)
-    return _LAYOUT.parse(table._replace(header=[_heading(table, at) for at in range(len(table.header))]))
+    return _LAYOUT.parse(table._replace(header=[_heading(table, position) for position in range(len(table.header))]))
 
 
-def _heading(table: Table, at: int) -> str:
-    """Some exports write a Java object's name over two headers. Their values tell them apart."""
-    if not header_key(table.header[at]).startswith("javaxfaces"):
-        return table.header[at]
-    answers = sum(row[at].strip().lower() in ("yes", "no", "") for row in table.rows)
+def _heading(table: Table, position: int) -> str:
+    """Some exports write a Java object's name over two headers. The column's values show which header it was."""
+    if not header_key(table.header[position]).startswith("javaxfaces"):
+        return table.header[position]
+    answers = sum(row[position].strip().lower() in ("yes", "no", "") for row in table.rows)
     return "Business Associate Present" if answers > len(table.rows) / 2 else "Name of Covered Entity"
 
 

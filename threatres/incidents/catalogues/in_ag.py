@@ -1,4 +1,4 @@
-"""Indiana's breach notices, from tables lifted out of its PDF reports."""
+"""Indiana's breach notices, from tables extracted from its PDF reports."""
 
 import re
 
@@ -7,11 +7,11 @@ from threatres.model.records import Fields
 from threatres.sources.layout import Layout
 
 _PAGE_HEADERS = {"Name of Company or Organization", "Matter: Name", "Respondent", "State o. Indiana"}
-# The office's own label for the matter, and its footnote mark, which is no mask.
+# The office's own label for the matter, and its footnote asterisks, which would look like a masked name.
 _LABEL = re.compile(r" ?[-‐–] ?(?:Data|Security) ?Breach$|\*+$")
 
 
-def _adjust(fields: Fields) -> str | None:
+def _clean_name(fields: Fields) -> str | None:
     name = fields.get("name", "")
     if name in _PAGE_HEADERS:
         return "a page header in place of a name"
@@ -33,6 +33,6 @@ SOURCE = state_notices(
             "affected": ("Total Affected", "Number of Consumers Affected Nationwide"),
         },
         key=KEY,
-        adjust=_adjust,
+        adjust=_clean_name,
     ),
 )

@@ -1,4 +1,4 @@
-"""Massachusetts' breach notices, from tables lifted out of its yearly PDF."""
+"""Massachusetts' breach notices, from tables extracted from its yearly PDF."""
 
 import re
 
@@ -16,7 +16,7 @@ def _breach_number(cell: str) -> str:
     )
 
 
-def _adjust(fields: Fields) -> str | None:
+def _clean_name(fields: Fields) -> str | None:
     fields["name"] = fields.get("name", "").removeprefix("Business Name*").strip("- ")
     return "withdrawn as a duplicate" if fields["name"].upper().startswith("DUPLICATE OF") else None
 
@@ -39,6 +39,6 @@ SOURCE = state_notices(
             *("Driver's License Breached", "Address"),
         ),
         readers={"source_id": _breach_number},
-        adjust=_adjust,
+        adjust=_clean_name,
     ),
 )

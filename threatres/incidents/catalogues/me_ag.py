@@ -4,7 +4,7 @@ import re
 
 from threatres.incidents.catalogues._notices import KEY, state_notices
 from threatres.model.records import Fields
-from threatres.sources.layout import Layout
+from threatres.sources.layout import MAX_NAME_LENGTH, Layout
 
 _STREET = r"(?:St|Street|Ave|Avenue|Road|Rd|Drive|Dr|Blvd|Boulevard|Way|Plaza|Parkway|Lane)\b"
 # The older workbook follows a name with a street address, a post box, or a contact and telephone number.
@@ -21,7 +21,7 @@ _ON_BEHALF = re.compile(r"\((?:o/b/o|on behalf of) [^()]+\)")
 
 
 def _cut_address(fields: Fields) -> None:
-    stated = _CHANNEL.sub("", fields.get("name", "")[:2001])
+    stated = _CHANNEL.sub("", fields.get("name", "")[: MAX_NAME_LENGTH + 1])
     name = stated
     if (address := _ADDRESS.search(stated)) and address.start():
         name = " ".join([stated[: address.start()].rstrip(", "), *_ON_BEHALF.findall(stated, address.start())])

@@ -22,7 +22,7 @@ _LAYOUT = Layout(
     ignored=("Notice Sent",),
     dates_run_on=True,
 )
-# The page's exact wording is not on record, so a column is known by the first of these words in its heading.
+# The page's exact headings are not known, so a column is recognised by the first of these words in its heading.
 _HEADINGS = {
     "organi": "Organization",
     "reported": "Reported Date",
@@ -50,7 +50,7 @@ def parse(data: bytes) -> Parsed:
     data = unpack(data)
     grid = _GRID.search(text := decode(data))
     table = _grid(text[grid.start() :]) if grid else _LAYOUT.read(data)
-    header = [next((_HEADINGS[word] for word in _HEADINGS if word in one.lower()), one) for one in table.header]
+    header = [next((_HEADINGS[word] for word in _HEADINGS if word in cell.lower()), cell) for cell in table.header]
     return _LAYOUT.parse(table._replace(header=header))
 
 

@@ -27,7 +27,7 @@ SOURCE = Source(
         seconds_between_requests=60,
     ),
     parse=Layout(
-        # Each pair is the v2 name, then that of v1 and the dump.
+        # Each pair is the name in API v2, then the name in v1 and in the full download.
         columns={
             "name": ("victim", "post_title"),
             "actor": ("group", "group_name"),

@@ -1,4 +1,4 @@
-"""ransomwatch: titles scraped from leak sites. The original froze in June 2025; this fork holds it and goes on."""
+"""ransomwatch: titles scraped from leak sites. The original stopped in June 2025, and this fork continues it."""
 
 from threatres.sources.declaration import Endpoint, Source
 from threatres.sources.layout import Layout

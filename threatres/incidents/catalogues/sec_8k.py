@@ -37,13 +37,13 @@ def parse(data: bytes) -> Parsed:
         return _LAYOUT(data)
     if reply.get("timed_out") or reply.get("_shards", {}).get("failed"):
         raise BadPayload("the search timed out or failed in part, so its results are incomplete")
-    filings = (hit["_source"] for hit in reply["hits"]["hits"])
+    hits = (hit["_source"] for hit in reply["hits"]["hits"])
     # The search also finds documents that only mention the item.
-    return _LAYOUT.parse(json_table([_filing(one) for one in filings if "1.05" in (one.get("items") or ())]))
+    return _LAYOUT.parse(json_table([_with_filer(hit) for hit in hits if "1.05" in (hit.get("items") or ())]))
 
 
-def _filing(hit: dict[str, Any]) -> dict[str, Any]:
-    """The first filer stands for a joint filing."""
+def _with_filer(hit: dict[str, Any]) -> dict[str, Any]:
+    """Add the filer's name and CIK. A joint filing is recorded under its first filer."""
     return hit | {"filer": (hit.get("display_names") or [""])[0], "cik": (hit.get("ciks") or [""])[0]}
 
 

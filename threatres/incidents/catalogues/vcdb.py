@@ -11,7 +11,7 @@ from threatres.tables.reader import json_table
 from threatres.tables.unpack import archive_members, decode, read_json, unpack
 
 
-def _adjust(fields: Fields) -> None:
+def _mark_non_incidents(fields: Fields) -> None:
     if fields.pop("status", "") in ("Near miss", "False positive"):
         fields["not_a_victim"] = "no incident"
 
@@ -19,9 +19,9 @@ def _adjust(fields: Fields) -> None:
 _FIELDS = ("source_id", "name", "actor", "occurred", "reported", "modified", "country", "region", "affected", "cause")
 _LAYOUT = Layout(
     columns={name: name for name in (*_FIELDS, "naics", "description", "reference", "status")},
-    # Files are copied with their ids to make further incidents, and the joined list has no file names.
+    # Ids alone repeat, because contributors copy a file to start a new incident.
     key=("source_id", "name", "occurred"),
-    adjust=_adjust,
+    adjust=_mark_non_incidents,
 )
 
 

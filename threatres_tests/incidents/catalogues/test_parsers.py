@@ -51,7 +51,7 @@ def test_ransomfeed_has_one_key_in_its_three_layouts_and_after_a_spreadsheet():
 def test_ransomware_live_reads_v2_and_keeps_leak_addresses_out_of_records():
     row = {"victim": "A&O Norvale", "group": "nightjar", "discovered": "2024-07-01T10:11:12.1+00:00"}
     parsed = parse("ransomware_live", [row | {"claim_url": "http://leak.invalid/1", "activity": "Not Found"}])
-    assert ([one.fields for one in parsed.records], parsed.leak_addresses) == ([CLAIM], {"http://leak.invalid/1"})
+    assert ([record.fields for record in parsed.records], parsed.leak_addresses) == ([CLAIM], {"http://leak.invalid/1"})
     assert keys("ransomware_live", [row]) == keys("ransomware_live", [POST])
 
 
@@ -176,13 +176,13 @@ def test_maine_names_lose_their_address(stated, name):
 def test_indiana_sets_page_headers_aside():
     header = ["Name of Company or Organization", "Date of Notification", "Date of the Breach"]
     parsed = parse("in_ag", as_csv([header, ["NorvaleInc‐DataBreach"], ["Matter:\xa0Name"], ["QLP*"]]))
-    assert ([one.fields["name"] for one in parsed.records], len(parsed.rejected)) == (["NorvaleInc", "QLP"], 1)
+    assert ([record.fields["name"] for record in parsed.records], len(parsed.rejected)) == (["NorvaleInc", "QLP"], 1)
 
 
 def test_massachusetts_numbers_survive_a_pdf_and_a_spreadsheet():
     rows = [["2024-\n1249", "Business Name* Norvale"], [date(2024, 3, 1), "Quill"], ["2024-9", "DUPLICATE OF 2024-3"]]
     book = as_xlsx(Sheet=[["Breach Number", "Reporting Organization Name"], *rows])
-    assert [(one.key, one.fields["name"]) for one in parse("ma_ocabr", book).records] == [
+    assert [(record.key, record.fields["name"]) for record in parse("ma_ocabr", book).records] == [
         ("2024-1249", "Norvale"),
         ("2024-3", "Quill"),
     ]
@@ -242,7 +242,7 @@ def test_vcdb_has_the_same_records_as_files_and_as_a_joined_list():
     files = {"v/1.json": json.dumps(incidents[0]).encode(), "v/2.JSON": json.dumps(incidents[1]).encode()}
     parsed = parse("vcdb", as_tar(files | {"v/README": b"text", "v/3.json": b"{"}))
     assert parsed.records == parse("vcdb", as_zip({"vcdb.json": json.dumps(incidents)})).records
-    assert ([one.key for one in parsed.records], len(parsed.rejected)) == (
+    assert ([record.key for record in parsed.records], len(parsed.rejected)) == (
         ["a|Norvale|2014-02-03", "a|Norvale|2015"],
         1,
     )

@@ -1,4 +1,4 @@
-"""The publishers' own files, where they are at hand."""
+"""The publishers' own files, when they are beside the checkout."""
 
 import pytest
 
@@ -27,8 +27,8 @@ def test_every_row_is_a_record_or_in_quarantine(shared, name):
     parsed = [
         built_in()[name].parse(path.read_bytes()) for path in sorted((shared / "data/catalogues" / name).iterdir())
     ]
-    assert [len(one.records) + len(one.rejected) for one in parsed] == ROWS[name]
-    assert all(len(one.rejected) < len(one.records) / 20 and not one.unknown_fields for one in parsed)
+    assert [len(file.records) + len(file.rejected) for file in parsed] == ROWS[name]
+    assert all(len(file.rejected) < len(file.records) / 20 and not file.unknown_fields for file in parsed)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +64,6 @@ occurred = "date"
 def test_other_tables_need_only_settings(shared, configure, name, rows):
     (path,) = (shared / "data/other_tables").glob(f"{name}*")
     parsed = configure(OTHER_TABLES).registry.get(name).parse(path.read_bytes())
-    dated = [one for one in parsed.records if one.fields.keys() & {"occurred", "reported"}]
+    dated = [record for record in parsed.records if record.fields.keys() & {"occurred", "reported"}]
     assert len(dated) > 0.95 * rows
-    assert not [one for one in parsed.records if one.fields["name"].startswith(("[", "visualisation"))]
+    assert not [record for record in parsed.records if record.fields["name"].startswith(("[", "visualisation"))]
