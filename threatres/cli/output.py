@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from dataclasses import fields, is_dataclass
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
 if TYPE_CHECKING:
     from threatres.workspace import Workspace
 
+Document = TypeVar("Document")
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 # Control and direction characters would let a record rewrite the terminal.
@@ -21,10 +23,21 @@ def open_workspace() -> "Workspace":
     return Workspace()
 
 
+def named_values(row: Any) -> Mapping[str, object]:
+    """The values of a dataclass, a named tuple or a mapping, by name."""
+    if is_dataclass(row):
+        return {field.name: getattr(row, field.name) for field in fields(row)}
+    return dict(row._asdict() if hasattr(row, "_asdict") else row)
+
+
+def _has_named_values(value: object) -> bool:
+    return isinstance(value, Mapping) or is_dataclass(value) or hasattr(value, "_asdict")
+
+
 def printable(value: object) -> str:
     """Any value as one line."""
-    if isinstance(value, Mapping):
-        return ", ".join(f"{printable(name)}: {printable(item)}" for name, item in value.items())
+    if _has_named_values(value):
+        return ", ".join(f"{printable(name)}: {printable(item)}" for name, item in named_values(value).items())
     if isinstance(value, list | tuple):
         return ", ".join(map(printable, value))
     if isinstance(value, bool):
@@ -33,26 +46,34 @@ def printable(value: object) -> str:
     return " ".join(_UNPRINTABLE.sub(" ", text).split())
 
 
-def report(document: Any, as_json: bool, render: Callable[[Any], None] | None = None) -> None:
+def report(document: Document, as_json: bool, render: Callable[[Document], None] | None = None) -> None:
     """Print a command's result: as JSON, through `render`, or else as a list of names and values."""
     if as_json:
         import orjson
 
-        print(orjson.dumps(document, default=str, option=orjson.OPT_INDENT_2).decode())
+        print(orjson.dumps(document, default=_as_json, option=orjson.OPT_INDENT_2).decode())
+    elif render:
+        render(document)
     else:
-        (render or print_values)(document)
+        print_values(document)
 
 
-def print_values(values: Mapping[str, Any], indent: str = "") -> None:
-    shown = {name.replace("_", " "): text for name, value in values.items() if (text := printable(value))}
+def _as_json(value: object) -> object:
+    return named_values(value) if _has_named_values(value) else str(value)
+
+
+def print_values(row: object, indent: str = "") -> None:
+    """Print a dataclass, named tuple or mapping, one value to a line. Empty values are left out."""
+    shown = {name.replace("_", " "): text for name, value in named_values(row).items() if (text := printable(value))}
     width = max(map(len, shown), default=0)
     for name, text in shown.items():
         print(f"{indent}{printable(name):<{width}}  {text}")
 
 
-def print_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], widest: int = 48) -> None:
+def print_table(rows: Iterable[object], columns: Sequence[str], widest: int = 48) -> None:
+    """Print the named columns of dataclasses, named tuples or mappings. All but the last are cut at `widest`."""
     lines = [[name.replace("_", " ").upper() for name in columns]]
-    lines += [[printable(row.get(name)) for name in columns] for row in rows]
+    lines += [[printable(row.get(name)) for name in columns] for row in map(named_values, rows)]
     widths = [min(widest, max(len(line[at]) for line in lines)) for at in range(len(columns) - 1)]
     for *cells, last in lines:
         fitted = (c.ljust(w) if len(c) <= w else c[: w - 1] + "…" for c, w in zip(cells, widths, strict=True))

@@ -1,13 +1,16 @@
-"""Connections, transactions, locks and bulk writes."""
+"""Connections, queries, transactions, locks and bulk writes."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from enum import Enum
+from functools import cache
 from hashlib import blake2b
-from typing import Any
+from types import UnionType
+from typing import Any, TypeVar, cast, get_args, get_type_hints
 
 import orjson
 import psycopg
-from psycopg.rows import dict_row
+from psycopg.rows import RowFactory, class_row, dict_row, kwargs_row
 from psycopg.types.json import set_json_loads
 from psycopg.types.string import TextLoader
 
@@ -15,6 +18,8 @@ from threatres.model.errors import Refusal
 
 Database = psycopg.Connection[tuple[Any, ...]]
 Row = dict[str, Any]
+# A dataclass or a named tuple.
+TypedRow = TypeVar("TypedRow")
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 # The server went away or ran out of something. Front ends report this in one line.
 StoreUnavailable = psycopg.OperationalError
@@ -39,6 +44,48 @@ def prepare(db: Database) -> None:
     db.adapters.register_loader("uuid", TextLoader)
     set_json_loads(orjson.loads, db)
     db.execute("set search_path = threatres, public; set timezone = 'UTC'; set jit = off")
+
+
+def fetch_all(db: Database, row_type: type[TypedRow], query: str, parameters: Parameters = None) -> list[TypedRow]:
+    """Each row as a `row_type`. Columns fill the fields of the same name, and a field typed as an enum gets one."""
+    return db.cursor(row_factory=_row_factory(row_type)).execute(query, parameters).fetchall()
+
+
+def fetch_first(db: Database, row_type: type[TypedRow], query: str, parameters: Parameters = None) -> TypedRow | None:
+    """The first row, or None when the query finds nothing."""
+    return db.cursor(row_factory=_row_factory(row_type)).execute(query, parameters).fetchone()
+
+
+def fetch_one(db: Database, row_type: type[TypedRow], query: str, parameters: Parameters = None) -> TypedRow:
+    """The row of a query that always gives exactly one, such as a count."""
+    (found,) = fetch_all(db, row_type, query, parameters)
+    return found
+
+
+def columns_of(row_type: type, table: str | None = None) -> str:
+    """A select list of the row type's fields, such as `s."name", s."title"` for the table `s`."""
+    prefix = f"{table}." if table else ""
+    return ", ".join(f'{prefix}"{name}"' for name in get_type_hints(row_type))
+
+
+@cache
+def _enum_fields(row_type: type) -> dict[str, type[Enum]]:
+    return {
+        name: option
+        for name, hint in get_type_hints(row_type).items()
+        for option in (get_args(hint) if isinstance(hint, UnionType) else [hint])
+        if isinstance(option, type) and issubclass(option, Enum)
+    }
+
+
+def _row_factory(row_type: type[TypedRow]) -> RowFactory[TypedRow]:
+    enums = _enum_fields(cast(type, row_type))
+
+    def with_enums(**columns: object) -> TypedRow:
+        converted = {name: enum(columns[name]) for name, enum in enums.items() if columns.get(name) is not None}
+        return row_type(**columns | converted)
+
+    return kwargs_row(with_enums) if enums else class_row(row_type)
 
 
 def rows(db: Database, query: str, parameters: Parameters = None) -> list[Row]:
@@ -86,8 +133,8 @@ def is_held(db: Database, name: str) -> bool:
 
 def copy_rows(db: Database, table: str, columns: Sequence[str], values: Iterable[Sequence[Any]]) -> None:
     with db.cursor().copy(f"copy {table} ({', '.join(columns)}) from stdin") as copy:
-        for one in values:
-            copy.write_row(one)
+        for row_values in values:
+            copy.write_row(row_values)
 
 
 def array(values: Iterable[object]) -> str:
