@@ -1,6 +1,6 @@
 """The research library: accuracy on two public data sets, and timings.
 
-Each data set is cut in two. The rules were written from the errors on the development half alone;
+Each data set is split in two. The rules were written from the errors on the development half only, and
 `python -m benchmarks.library DIR` prints those errors.
 """
 
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.harness import SMALL, Bench
 from threatres.library.model import MENTIONS, PERSON, WORK
-from threatres.library.rules.resolve import Library, resolve_library
+from threatres.library.rules.resolve import ResolvedLibrary, resolve_library
 from threatres.library.sources.files import parse_file
 from threatres.library.text.person_names import person_name
 from threatres.model.groups import LIBRARY
@@ -26,11 +26,11 @@ CLAIMS, GOLD = "book-authors/claim1.txt.gz", "book-authors/book_golden.csv"
 GUTENBERG = "gutenberg-authors.converted.csv.gz"
 
 
-def _resolved(records: list[Record]) -> Library:
-    unique = {(one.key, repr(one.fields)): one for one in records}.values()
+def _resolved(records: list[Record]) -> ResolvedLibrary:
+    unique = {(record.key, repr(record.fields)): record for record in records}.values()
     return resolve_library(
-        Observation(seq, record_id(LIBRARY, f"{one.key}#{seq}"), LIBRARY, one.type, one.fields)
-        for seq, one in enumerate(unique)
+        Observation(seq, record_id(LIBRARY, f"{record.key}#{seq}"), LIBRARY, record.type, record.fields)
+        for seq, record in enumerate(unique)
     )
 
 
@@ -38,7 +38,7 @@ def _records(path: Path) -> list[Record]:
     return parse_file(path.read_bytes(), path.name).records
 
 
-def _people(names) -> set[tuple[str, str]]:
+def _author_keys(names) -> set[tuple[str, str]]:
     """Each author as the letters of the last word of the surname, and the first initial."""
     parts = [[word for word in name.lower().split() if word not in ("jr", "jr.", "ii", "iii")] for name in names]
     return {(re.sub("[^a-z]", "", words[-1]), words[0][0] if words[1:] else "") for words in parts}
@@ -53,33 +53,34 @@ def bookseller_scores(folder: Path, show=lambda line: None) -> dict[str, list[in
         }
     library = _resolved(_records(folder / CLAIMS))
     answers: dict[str, dict[str, list[str]]] = defaultdict(dict)
-    for members, credits in zip(library.groupings[WORK].clusters, library.credits, strict=True):
+    for members in library.groupings[WORK].clusters:
         claims = [fields for node in members if "authors" in (fields := library.observations[node].fields)]
         isbn = library.observations[members[0]].fields["isbn"][0]
-        answers["threatres"][isbn] = [author.name for author in credits.authors]
+        answers["threatres"][isbn] = [author.name for author in library.credits[members[0]].authors]
         for method, ballot in (
             ("majority vote on the text", lambda claim: claim["byline"]),
-            ("majority vote on parsed lists", lambda claim: tuple(sorted(_people(claim["authors"])))),
+            ("majority vote on parsed lists", lambda claim: tuple(sorted(_author_keys(claim["authors"])))),
         ):
             votes = Counter(cast for _, cast in {(claim["claimant"], ballot(claim)) for claim in claims})
             winner = max(claims, key=lambda claim: (votes[ballot(claim)], len(claim["byline"])), default={})
             answers[method][isbn] = winner.get("authors", [])
     scores = {method: [0, 0] for method in answers}
-    for at, isbn in enumerate(sorted(gold)):
+    for index, isbn in enumerate(sorted(gold)):
         for method, found in answers.items():
-            right = _people(found.get(isbn, ())) == _people(gold[isbn])
-            scores[method][at % 2] += right
-            if not right and method == "threatres" and at % 2 == 0:
+            right = _author_keys(found.get(isbn, ())) == _author_keys(gold[isbn])
+            scores[method][index % 2] += right
+            if not right and method == "threatres" and index % 2 == 0:
                 show(f"{isbn}: {found.get(isbn)}, and not {gold[isbn]}")
     return scores
 
 
 def alias_scores(folder: Path, show=lambda line: None) -> list[Counter[str]]:
-    """Each alias is offered as a bare name, to a library that knows every author by their main name alone."""
+    """Give the library each author's main name, then each alias as a bare name, and count where the aliases land."""
     authors = [record for record in _records(folder / GUTENBERG) if record.type == PERSON]
     records, owner = [], {}
     for author in authors:
-        records.append(author._replace(fields={k: v for k, v in author.fields.items() if k != "aliases"}))
+        without_aliases = {name: value for name, value in author.fields.items() if name != "aliases"}
+        records.append(author._replace(fields=without_aliases))
         for alias in author.fields.get("aliases", ()):
             records.append(Record(f"{author.key}:{alias}", {"name": alias}, PERSON))
             owner[id(records[-1].fields)] = author.fields
@@ -109,20 +110,21 @@ def measure(bench: Bench) -> None:
         bench.record(f"`library add`, {work}", bench.cli(workspace, "library", "add", path))
     bench.record("`library add`, 26,928 authors", bench.cli(workspace, "library", "add", folder / GUTENBERG))
     bench.record("`library list`, 1,268 works", bench.cli(workspace, "library", "list", "--json", repeat=3))
-    _scale(bench)
+    _time_invented_reports(bench)
     # Last, since a child's peak memory starts at its parent's.
     for method, halves in bookseller_scores(folder).items():
         figures = ", ".join(f"{right} of 50 in the {half}" for right, half in zip(halves, HALVES, strict=True))
         bench.note(f"Booksellers' authors, {method}", figures)
-    for half, n in zip(HALVES, alias_scores(folder), strict=True):
+    for half, counts in zip(HALVES, alias_scores(folder), strict=True):
         bench.note(
             f"Gutenberg's aliases, {half}",
-            f"of {n['aliases']:,}: {n['right']:,} right, {n['wrong']:,} wrong, {n['apart']:,} left apart; "
-            f"of the {n['same surname']:,} that keep the surname: {n['same surname right']:,} right",
+            f"of {counts['aliases']:,}: {counts['right']:,} right, {counts['wrong']:,} wrong, "
+            f"{counts['apart']:,} left apart; "
+            f"of the {counts['same surname']:,} that keep the surname: {counts['same surname right']:,} right",
         )
 
 
-def _scale(bench: Bench, reports: int = 300) -> None:
+def _time_invented_reports(bench: Bench, reports: int = 300) -> None:
     """Invented reports of 5,000 words, in a store of their own."""
     workspace, folder = bench.workspace("library-reports"), bench.scratch / "reports"
     folder.mkdir(exist_ok=True)

@@ -1,4 +1,4 @@
-"""The words of the research library."""
+"""The entity types, link types and document types of the research library."""
 
 from enum import StrEnum
 
@@ -6,17 +6,17 @@ from enum import StrEnum
 LIBRARY_RULES_VERSION = 1
 
 WORK, PERSON, PLACE, CONCEPT = "work", "person", "place", "concept"
-# A name that waits for review as a work's author. It is no person until then.
+# A name that waits for review as a work's author. It becomes a person only once it is confirmed.
 PROPOSED_AUTHOR = "proposed-author"
 # A document's whole text is a record of its own, so that only the search for mentions has to read it.
 TEXT = "text"
 
-# Link types, from a work. Mentions also have a resolver of that name.
+# The types of link from a work. A mention is a known entity that a document names; MENTIONS also names its resolver.
 WRITTEN_BY, MENTIONS = "written_by", "mentions"
-# What a decision on "did this person write this work?" gives as its entity type.
+# The entity type of a decision on whether a person wrote a work.
 AUTHORSHIP = "authorship"
 
-# Fields that identify a person in an authority file. Two values of one field are two people.
+# Fields that identify a person in an authority file. Different values of one field mean different people.
 AUTHORITY_IDS = ("wikidata_id", "openlibrary_id", "viaf_id", "gutenberg_id")
 
 

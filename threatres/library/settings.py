@@ -6,7 +6,7 @@ from threatres.settings import SettingsTable
 
 
 class LibrarySettings(SettingsTable):
-    """The ids that the two authorities are asked for. Nothing from a user's documents is ever sent to them."""
+    """The ids to fetch from Open Library and Wikidata. Nothing from a user's documents is sent to them."""
 
     table_name = "library"
 

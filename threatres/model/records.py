@@ -25,6 +25,10 @@ class Record(NamedTuple):
     type: str = REPORT
 
 
+# How much of a rejected row is kept, in characters.
+MAX_EXCERPT_LENGTH = 300
+
+
 class Rejected(NamedTuple):
     """A row that goes to quarantine."""
 

@@ -47,7 +47,7 @@ def pdf(text="", pages=1, password=None, **properties):
     writer = PdfWriter()
     font = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
     fonts = DictionaryObject(
-        {NameObject("/F1"): DictionaryObject({NameObject(k): NameObject(v) for k, v in font.items()})}
+        {NameObject("/F1"): DictionaryObject({NameObject(key): NameObject(value) for key, value in font.items()})}
     )
     first, *_ = [writer.add_blank_page(600, 800) for _ in range(pages)]
     first[NameObject("/Resources")] = DictionaryObject({NameObject("/Font"): fonts})
@@ -84,19 +84,22 @@ def records(content, location):
 
 def work(content, location="docs/a.txt"):
     """What one file states about its work."""
-    return next(one.fields for one in records(content, location) if one.type == WORK)
+    return next(record.fields for record in records(content, location) if record.type == WORK)
 
 
-def resolved(files, decisions=(), **authorities):
-    """Files by location, and the records of authorities by source, resolved without a store."""
-    own = [one for location, content in files.items() for one in records(content, location)]
-    found = {record_id(s, one.key): (s, one) for s, its in {LIBRARY: own, **authorities}.items() for one in its}
-    observations = [Observation(seq, key, s, one.type, one.fields) for seq, (key, (s, one)) in enumerate(found.items())]
-    return resolve_library(observations, decisions)
+def resolved(files):
+    """Resolve files, given as location to content, without a store."""
+    parsed = (record for location, content in files.items() for record in records(content, location))
+    by_id = {record_id(LIBRARY, record.key): record for record in parsed}
+    observations = [
+        Observation(seq, id, LIBRARY, record.type, record.fields) for seq, (id, record) in enumerate(by_id.items())
+    ]
+    return resolve_library(observations)
 
 
 def clusters(library, entity_type, field):
-    stated = (
-        [library.observations[n].fields.get(field, "") for n in c] for c in library.groupings[entity_type].clusters
+    """Each entity of a type, as the sorted values that its records have for one field."""
+    return sorted(
+        sorted({library.observations[node].fields.get(field, "") for node in members})
+        for members in library.groupings[entity_type].clusters
     )
-    return sorted(sorted(set(values)) for values in stated)

@@ -74,12 +74,12 @@ def test_not_every_by_is_a_byline(opening):
 
 
 @pytest.mark.parametrize("account", ["Administrator", "jsmith", "Accessibility help"])
-def test_an_account_in_the_properties_is_no_author(account):
+def test_an_account_in_the_properties_is_not_an_author(account):
     assert "authors" not in work(pdf(BODY, author=account), "a.pdf")
 
 
-def test_a_folder_that_is_no_name_proposes_nobody():
-    assert [one.type for one in records(BODY, "Accessibility help/a.txt")] == [WORK, TEXT]
+def test_a_folder_that_is_not_a_name_proposes_nobody():
+    assert [record.type for record in records(BODY, "Accessibility help/a.txt")] == [WORK, TEXT]
 
 
 def test_a_file_name_is_a_title_only_if_its_words_are_in_the_text():
@@ -102,7 +102,7 @@ def test_a_file_name_is_a_title_only_if_its_words_are_in_the_text():
     ],
 )
 def test_a_document_has_the_strictest_marking_that_it_names(text, level):
-    assert {one.fields.get("tlp") for one in records(f"{text}\n{BOOK}", "a.txt")} == {level}
+    assert {record.fields.get("tlp") for record in records(f"{text}\n{BOOK}", "a.txt")} == {level}
 
 
 INDICATORS = "value,type,tlp\n192.0.2.1,ip,\n192.0.2.2,ip,\n192.0.2.3,ip,"
@@ -124,11 +124,11 @@ STIX_RED = "marking-definition--5e57c739-391a-4eb3-b6be-7d15ca92d5ed"
     ids=lambda value: str(value)[:12],
 )
 def test_a_marking_outside_the_text_restricts_and_never_releases(name, content, level):
-    assert {one.fields.get("tlp") for one in records(content, name)} == {level}
+    assert {record.fields.get("tlp") for record in records(content, name)} == {level}
 
 
 def addresses(count, comment=""):
-    return "\n".join(f"10.1.{n // 250}.{n % 250} {comment}" for n in range(count))
+    return "\n".join(f"10.1.{number // 250}.{number % 250} {comment}" for number in range(count))
 
 
 @pytest.mark.parametrize(
@@ -149,10 +149,10 @@ def addresses(count, comment=""):
 def test_the_type_of_a_document_is_recognised(name, content, kind):
     found = records(content, name)
     assert found[0].fields["document_type"] == kind
-    assert (TEXT in {one.type for one in found}) == (kind != "bulk list")
+    assert (TEXT in {record.type for record in found}) == (kind != "bulk list")
 
 
-def test_scripts_and_markup_are_no_part_of_the_text():
+def test_scripts_and_markup_are_not_part_of_the_text():
     page = "<html><script>var hidden</script><p>One <b>bo</b>ld</p><table><tr><td>a<td>b</table><img src='//10.0.0.1'>"
     assert formats.read_html(page).text.split() == ["One", "bold", "a", "b"]
 
@@ -180,7 +180,7 @@ def test_a_bad_file_is_refused_with_its_cause(name, content, cause, monkeypatch)
 
 def test_a_bad_row_is_set_aside_and_the_rest_are_read():
     parsed = parse_file(b"Title,Author,ISBN\nSalt,Quill, Ada,\n,Ada Quill,123\nSalt,Ada Quill,\n,,,,x\n", "c.csv")
-    assert "Salt" in [one.fields.get("title") for one in parsed.records]
+    assert "Salt" in [record.fields.get("title") for record in parsed.records]
     assert [row.position for row in parsed.rejected] == [2, 4]
 
 
@@ -205,15 +205,15 @@ def test_copies_in_any_format_are_one_work():
 def test_look_alikes_stay_apart_with_the_reason(other, doubt):
     works = resolved({"a.txt": BOOK, "b.txt": other}).groupings[WORK]
     assert len(works.clusters) == 2
-    assert [one.reason for one in works.declined] == [doubt] * bool(doubt)
+    assert [declined.reason for declined in works.declined] == [doubt] * bool(doubt)
 
 
 @pytest.mark.parametrize(("title", "works"), [("The Salt Road", 1), ("Weekly Bulletin", 2)])
 def test_parts_of_a_book_are_one_work_and_issues_of_a_periodical_are_not(title, works):
-    files = {f"{n}.txt": f"{title}\nby Ada Quill\n\n{BODY}\n{prose(n, 10)}" for n in (2, 3)}
+    files = {f"{number}.txt": f"{title}\nby Ada Quill\n\n{BODY}\n{prose(number, 10)}" for number in (2, 3)}
     assert len(resolved(files).groupings[WORK].clusters) == works
 
 
 def test_volumes_stay_apart_even_through_a_title_without_a_number():
-    files = {f"{n}.txt": f"Title: Salt Road{n}\n\n{BODY}" for n in (" 1", "", " 2")}
+    files = {f"{number}.txt": f"Title: Salt Road{number}\n\n{BODY}" for number in (" 1", "", " 2")}
     assert len(resolved(files).groupings[WORK].clusters) == 2

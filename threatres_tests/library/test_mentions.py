@@ -1,7 +1,7 @@
 import pytest
 
 from threatres.library.model import DocumentType
-from threatres.library.rules.mentions import Gazetteer, Target, find_mentions
+from threatres.library.rules.mentions import KnownEntity, KnownNames, find_mentions
 from threatres.library.text.indicators import find_indicators
 
 NAMES = {
@@ -11,18 +11,18 @@ NAMES = {
     "place": ["Oman", "Romania", "Jordan", "Jersey"],
     "concept": ["alternating current", "SIM"],
 }
-KNOWN = Gazetteer(
-    [(Target(name, kind), name) for kind, names in NAMES.items() for name in names],
+KNOWN = KnownNames(
+    [(KnownEntity(name, kind), name) for kind, names in NAMES.items() for name in names],
     [
-        (Target("sighted", "address"), "192.0.2.7"),
-        (Target("v6", "address"), "2001:db8::7"),
-        (Target("site", "victim"), "norvale.com"),
+        (KnownEntity("sighted", "address"), "192.0.2.7"),
+        (KnownEntity("v6", "address"), "2001:db8::7"),
+        (KnownEntity("site", "victim"), "norvale.com"),
     ],
 )
 
 
 def mentions(text, kind=DocumentType.THREAT_REPORT, known=KNOWN):
-    return {one.target.id: one for one in find_mentions(text, kind, find_indicators(text), known)}
+    return {mention.entity.id: mention for mention in find_mentions(text, kind, find_indicators(text), known)}
 
 
 @pytest.mark.parametrize(
@@ -67,19 +67,19 @@ def test_a_bare_surname_is_the_person_whom_the_document_names_in_full():
     assert mentions("Ludwig van Beethoven came. Beethoven left.")["Ludwig van Beethoven"].forms.total() == 2
 
 
-def test_a_bare_surname_alone_is_no_person():
+def test_a_bare_surname_alone_is_not_a_person():
     assert set(mentions("Then Tesla was breached.")) == {"Tesla"}
 
 
-def test_a_second_holder_in_the_document_takes_the_bare_surname_away():
+def test_a_bare_surname_is_ambiguous_when_the_document_names_two_people_who_have_it():
     assert mentions("Nikola Tesla, son of Milutin Tesla. Tesla left.")["Nikola Tesla"].forms == {"Nikola Tesla": 1}
 
 
 def test_a_name_that_two_entities_share_means_neither():
-    twins = Gazetteer(
+    twins = KnownNames(
         [
-            (Target(str(n), kind), name)
-            for n in (1, 2)
+            (KnownEntity(str(number), kind), name)
+            for number in (1, 2)
             for kind, name in (("person", "Ada Quill"), ("victim", "Norvale Freight"))
         ]
     )

@@ -55,13 +55,13 @@ def test_placeholders_and_organisations_are_not_split_into_people():
 @pytest.mark.parametrize(
     "folder", ["Accessibility help", "Accessibility Help", "New Folder", "scans 2021", "green tea"]
 )
-def test_a_folder_is_no_person(folder):
+def test_a_folder_is_not_a_person(folder):
     assert not looks_like_person(folder)
 
 
 def people(*names, authors=""):
     csv.writer(table := io.StringIO()).writerows(
-        [("title", "author"), *((f"Book {n}", a) for n, a in enumerate(names))]
+        [("title", "author"), *((f"Book {number}", name) for number, name in enumerate(names))]
     )
     library = resolved({"c.csv": table.getvalue()} | ({"a.csv": f"author,born,aliases\n{authors}"} if authors else {}))
     return clusters(library, PERSON, "name"), library.groupings[PERSON].declined
@@ -74,7 +74,7 @@ def test_short_forms_are_one_person():
 def test_a_second_candidate_makes_short_forms_ambiguous():
     found, declined = people("Eminescu", "M. Eminescu", "Eminescu, Mihai", "Matei Eminescu")
     assert found == [["Eminescu"], ["M. Eminescu"], ["Matei Eminescu"], ["Mihai Eminescu"]]
-    assert {one.reason for one in declined} == {"ambiguous: it fits 2 people"}
+    assert {merge.reason for merge in declined} == {"ambiguous: it fits 2 people"}
 
 
 def test_a_second_candidate_leaves_the_forms_that_it_does_not_fit():
@@ -108,14 +108,14 @@ def test_a_listed_alias_joins_its_owner_and_a_bare_surname_does_not():
 
 def credited(*bylines):
     result = vote({str(seller): [split_authors(byline)] for seller, byline in enumerate(bylines)})
-    return [one.name for one in result.credited], [one.name for one in result.disputed]
+    return [author.name for author in result.credited], [rival.name for rival in result.disputed]
 
 
 def test_a_co_author_whom_most_sellers_omit_is_credited():
     assert credited(*["Quill, Ada"] * 5, "QUILL", *["Ada Quill; Tobias Varga"] * 2)[0] == ["Ada Quill", "Tobias Varga"]
 
 
-def test_slips_and_lone_additions_are_outvoted():
+def test_typos_and_lone_additions_are_outvoted():
     wrong = ["Ada Quil; Tobias Varga; Ines Moll", "Ada Quill Tobias Varga", "Varga Tobias", "Ada Quill, Tobais Varga"]
     assert credited(*["Ada Quill, Tobias Varga"] * 4, *wrong) == (["Ada Quill", "Tobias Varga"], [])
 
@@ -129,5 +129,5 @@ def test_a_tie_between_rivals_credits_nobody():
 
 
 def test_an_isbn_has_one_form_and_a_wrong_check_digit_has_none():
-    assert {isbn13(one) for one in ("0-306-40615-2", "306406152", "urn:isbn:978-0-306-40615-7")} == {"9780306406157"}
+    assert {isbn13(text) for text in ("0-306-40615-2", "306406152", "urn:isbn:978-0-306-40615-7")} == {"9780306406157"}
     assert isbn13("9780306406158") == isbn13("9.78031E+12") == ""

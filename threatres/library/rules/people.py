@@ -1,153 +1,182 @@
-"""Which names are one person. A short form joins a fuller one only while no second candidate makes it ambiguous."""
+"""Groups names into people. A short form joins a fuller name only if it fits no other person."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 from threatres.library.model import AUTHORITY_IDS
-from threatres.library.text.person_names import PersonName, compatible, fits, person_name
+from threatres.library.text.person_names import PersonName, compatible, is_short_form, person_name
 from threatres.model.entities import Declined, Edge, Grouping
 from threatres.model.records import Fields
 from threatres.resolution.rules.clustering import Guard, Judged, cluster
 
-# An ambiguous name is put to a reviewer with this many of its candidates.
-_ASKED = 3
+_SAME_IDENTIFIER = "same_identifier"
+# The strength of a match, by what agrees.
+_IDENTIFIER_STRENGTH, _SAME_NAME_STRENGTH, _SHORT_FORM_STRENGTH, _SURNAME_STRENGTH = 1, 0.9, 0.8, 0.6
+# An ambiguous name goes to review with this many of its candidates.
+_CANDIDATES_TO_REVIEW = 3
+# Authorities often disagree on a year of birth by this much.
+_BIRTH_YEAR_TOLERANCE = 1
 
 
-class _Identity(NamedTuple):
-    """What tells namesakes apart. A name on a title page has none of it."""
+class _PersonIdentity(NamedTuple):
+    """The authority ids and birth years that tell namesakes apart. A name from a title page has neither."""
 
     ids: frozenset[tuple[str, str]] = frozenset()
     born: frozenset[int] = frozenset()
 
 
-class _Name(NamedTuple):
+class _NameEntry(NamedTuple):
+    """One name of a record that has an identity, or else all the records that have this name and no identity."""
+
     form: PersonName
-    # An identified person is one holder of a name. Records with only the name count together as another.
     nodes: list[int]
-    identity: _Identity | None
+    identity: _PersonIdentity | None
     is_alias: bool = False
 
 
 def group_people(records: Mapping[int, Fields], variants: Sequence[Edge], decided: Judged) -> Grouping:
-    """`variants` tie the spellings of one author on one work, each as `right`, to the spelling that was chosen."""
-    identities = [_Identity()] * (max(records, default=-1) + 1)
-    edges, holders = list(variants), dict[tuple[str, str], int]()
+    """`variants` join the spellings of one author on one work: `left` is the chosen spelling, and `right` another."""
+    identities = [_PersonIdentity()] * (max(records, default=-1) + 1)
+    first_with_id: dict[tuple[str, str], int] = {}
+    id_edges = []
     for node, fields in records.items():
         ids = [(scheme, fields[scheme]) for scheme in AUTHORITY_IDS if scheme in fields]
-        identities[node] = _Identity(frozenset(ids), frozenset([fields["born"]] if "born" in fields else ()))
-        for held in ids:
-            if (first := holders.setdefault(held, node)) != node:
-                edges.append(Edge(1, first, node, "same_identifier", " ".join(held)))
+        identities[node] = _PersonIdentity(frozenset(ids), frozenset([fields["born"]] if "born" in fields else ()))
+        for identifier in ids:
+            if (first := first_with_id.setdefault(identifier, node)) != node:
+                id_edges.append(Edge(_IDENTIFIER_STRENGTH, first, node, _SAME_IDENTIFIER, " ".join(identifier)))
 
     guard = Guard(identities, _combine, _veto)
-    # Two authorities' records of one person, or two people judged the same, are not rival candidates.
-    known = cluster(list(records), [edge for edge in edges if edge.rule == "same_identifier"], decided, guard)
+    # Cluster on ids and decisions first, so that two records of one person do not count as rival candidates.
+    known = cluster(list(records), id_edges, decided, guard)
     person_of = {node: members[0] for members in known.clusters for node in members}
-    secondary = {edge.right for edge in variants}
-    doubts: list[Declined] = []
-    for names in _by_surname({n: f for n, f in records.items() if n not in secondary}, identities):
-        for found in _Surname(names, person_of).matches(records):
-            if isinstance(found, Declined):
-                doubts.append(found)
+    other_spellings = {edge.right for edge in variants}
+    chosen_spellings = {node: fields for node, fields in records.items() if node not in other_spellings}
+    edges, declined = [*variants, *id_edges], []
+    for entries in _by_surname(chosen_spellings, identities):
+        for match in _SurnameGroup(entries, person_of).matches(records):
+            if isinstance(match, Declined):
+                declined.append(match)
             else:
-                edges.append(found)
+                edges.append(match)
     grouping = cluster(list(records), edges, decided, guard)
-    return grouping._replace(declined=[*grouping.declined, *doubts])
+    return grouping._replace(declined=[*grouping.declined, *declined])
 
 
-def _by_surname(records: Mapping[int, Fields], identities: Sequence[_Identity]) -> Iterable[list[_Name]]:
-    blocks: dict[str, list[_Name]] = {}
-    plain: dict[PersonName, list[int]] = {}
+def _by_surname(records: Mapping[int, Fields], identities: Sequence[_PersonIdentity]) -> Iterable[list[_NameEntry]]:
+    by_surname: dict[str, list[_NameEntry]] = {}
+    unidentified: dict[PersonName, list[int]] = {}
     for node, fields in records.items():
         form = person_name(fields["name"])
-        identity = identities[node] if any(identities[node]) or "aliases" in fields else None
-        if identity:
-            blocks.setdefault(form.surname, []).append(_Name(form, [node], identity))
+        if any(identity := identities[node]) or "aliases" in fields:
+            by_surname.setdefault(form.surname, []).append(_NameEntry(form, [node], identity))
             for alias in dict.fromkeys(map(person_name, fields.get("aliases", ()))).keys() - {form}:
-                blocks.setdefault(alias.surname, []).append(_Name(alias, [node], identity, is_alias=True))
+                by_surname.setdefault(alias.surname, []).append(_NameEntry(alias, [node], identity, is_alias=True))
         else:
-            plain.setdefault(form, []).append(node)
-    for form, nodes in plain.items():
-        blocks.setdefault(form.surname, []).append(_Name(form, nodes, None))
-    return blocks.values()
+            unidentified.setdefault(form, []).append(node)
+    for form, nodes in unidentified.items():
+        by_surname.setdefault(form.surname, []).append(_NameEntry(form, nodes, None))
+    return by_surname.values()
 
 
-class _Surname:
+class _SurnameGroup:
     """All the names that share one surname."""
 
-    def __init__(self, names: Sequence[_Name], person_of: Mapping[int, int]) -> None:
-        self._names, self._person_of = names, person_of
-        self._by_initial: dict[str, list[_Name]] = {}
-        for name in names:
-            self._by_initial.setdefault("".join(name.form.given)[:1], []).append(name)
+    def __init__(self, entries: Sequence[_NameEntry], person_of: Mapping[int, int]) -> None:
+        self._entries, self._person_of = entries, person_of
+        self._by_initial: dict[str, list[_NameEntry]] = {}
+        for entry in entries:
+            self._by_initial.setdefault("".join(entry.form.given)[:1], []).append(entry)
 
     def matches(self, records: Mapping[int, Fields]) -> Iterator[Edge | Declined]:
-        for name in (name for name in self._names if not name.is_alias):
-            found, first = self._candidates(name), name.nodes[0]
-            if self._has_rivals(found):
-                doubt = f"ambiguous: it fits {len({self._person_of[other.nodes[0]] for other in found})} people"
+        for entry in (entry for entry in self._entries if not entry.is_alias):
+            candidates, first = self._candidates(entry), entry.nodes[0]
+            doubt: str | None
+            if self._has_rivals(candidates):
+                doubt = f"ambiguous: it fits {len({self._person(candidate) for candidate in candidates})} people"
             else:
-                doubt = self._doubt(name, found[0]) if found else ""
-                yield from (Edge(0.9, first, node, "same_name", records[node]["name"]) for node in name.nodes[1:])
-            for other in found[: _ASKED if doubt else 1]:
-                rule = "known_alias" if other.is_alias else "same_name" if other.form == name.form else "fuller_name"
+                doubt = self._doubt(entry, candidates[0]) if candidates else None
+                for node in entry.nodes[1:]:
+                    yield Edge(_SAME_NAME_STRENGTH, first, node, "same_name", records[node]["name"])
+            for other in candidates[: _CANDIDATES_TO_REVIEW if doubt else 1]:
+                rule = "known_alias" if other.is_alias else "same_name" if other.form == entry.form else "fuller_name"
                 evidence = f"{records[first]['name']} / {records[other.nodes[0]]['name']}"
-                edge = Edge(0.8 if name.form.given else 0.6, other.nodes[0], first, rule, evidence)
-                yield from [Declined(edge._replace(right=node), doubt) for node in name.nodes] if doubt else [edge]
+                strength = _SHORT_FORM_STRENGTH if entry.form.given else _SURNAME_STRENGTH
+                edge = Edge(strength, other.nodes[0], first, rule, evidence)
+                yield from [Declined(edge._replace(right=node), doubt) for node in entry.nodes] if doubt else [edge]
 
-    def _near(self, name: _Name) -> Sequence[_Name]:
-        return self._by_initial[name.form.given[0][0]] if name.form.given else self._names
+    def _person(self, entry: _NameEntry) -> int:
+        return self._person_of[entry.nodes[0]]
 
-    def _candidates(self, name: _Name) -> list[_Name]:
-        """Fullest first. A short form that fits another candidate is no candidate of its own."""
-        found = [other for other in self._near(name) if other.nodes[0] != name.nodes[0] and _may_be(name, other)]
-        found = [a for a in found if a.identity or not any(b is not a and fits(a.form, b.form) for b in found)]
-        return sorted(found, key=lambda other: (other.form.fullness, -other.nodes[0], other.form), reverse=True)
+    def _with_same_initial(self, entry: _NameEntry) -> Sequence[_NameEntry]:
+        return self._by_initial[entry.form.given[0][0]] if entry.form.given else self._entries
 
-    def _has_rivals(self, found: Sequence[_Name]) -> bool:
+    def _candidates(self, entry: _NameEntry) -> list[_NameEntry]:
+        """The names that this one may mean, fullest first. Short forms of another candidate are left out."""
+        possible = [
+            other
+            for other in self._with_same_initial(entry)
+            if other.nodes[0] != entry.nodes[0] and _may_mean(entry, other)
+        ]
+        fullest = [
+            candidate
+            for candidate in possible
+            if candidate.identity
+            or not any(other is not candidate and is_short_form(candidate.form, other.form) for other in possible)
+        ]
+        return sorted(fullest, key=lambda other: (other.form.fullness, -other.nodes[0], other.form), reverse=True)
+
+    def _has_rivals(self, candidates: Sequence[_NameEntry]) -> bool:
+        """Whether two of the candidates must be different people."""
         return any(
-            self._person_of[a.nodes[0]] != self._person_of[b.nodes[0]]
-            and not (_may_be(a, b) if a.identity and b.identity else compatible(a.form, b.form))
-            for a, b in combinations(found, 2)
+            self._person(left) != self._person(right)
+            and not (_may_mean(left, right) if left.identity and right.identity else compatible(left.form, right.form))
+            for left, right in combinations(candidates, 2)
         )
 
-    def _doubt(self, name: _Name, only: _Name) -> str:
-        """Why a name should not join even its only candidate."""
-        plain = [other.form for other in self._near(only) if not other.identity and compatible(other.form, only.form)]
-        if not fits(name.form, only.form) and not all(compatible(name.form, form) for form in plain):
+    def _doubt(self, entry: _NameEntry, candidate: _NameEntry) -> str | None:
+        """The reason why a name should not join its only candidate, if there is one."""
+        unidentified = [
+            other.form
+            for other in self._with_same_initial(candidate)
+            if not other.identity and compatible(other.form, candidate.form)
+        ]
+        fits_all = all(compatible(entry.form, form) for form in unidentified)
+        if not is_short_form(entry.form, candidate.form) and not fits_all:
             return "ambiguous: the other name fits several people"
-        # An authority file lists one holder of a surname among the many that it lacks.
-        if only.identity and only.form.given and not any(form.given for form in plain):
-            return "" if name.identity else "only the surname agrees"
-        return ""
+        # An authority lists few of the people who have a surname, so the only one that it lists may be the wrong one.
+        only_in_authority = candidate.identity and not any(form.given for form in unidentified)
+        if only_in_authority and candidate.form.given and not entry.identity:
+            return "only the surname agrees"
+        return None
 
 
-def _may_be(name: _Name, other: _Name) -> bool:
-    """Whether `other` is a candidate for the person that `name` means."""
+def _may_mean(entry: _NameEntry, other: _NameEntry) -> bool:
+    """Whether `other` is a candidate for the person that `entry` means."""
     if not other.identity:
-        return not name.identity and compatible(name.form, other.form) and not fits(other.form, name.form)
-    if not name.identity:
-        # To an authority's `J. Smith`, any John or Jane would be compatible.
-        telling = other.form.fullness[0] > 0 and not other.is_alias
-        return compatible(name.form, other.form) if telling else fits(name.form, other.form)
-    if _conflict(name.identity, other.identity):
+        return not entry.identity and compatible(entry.form, other.form) and not is_short_form(other.form, entry.form)
+    if not entry.identity:
+        # An alias, or a name such as `J. Smith`, is compatible with too many others. It takes only its short forms.
+        is_specific = other.form.has_spelt_out_name and not other.is_alias
+        return compatible(entry.form, other.form) if is_specific else is_short_form(entry.form, other.form)
+    if _conflict(entry.identity, other.identity):
         return False
-    if name.identity.born and other.identity.born:
-        return compatible(name.form, other.form)
-    return name.form == other.form and name.form.fullness[0] > 0
+    if entry.identity.born and other.identity.born:
+        return compatible(entry.form, other.form)
+    return entry.form == other.form and entry.form.has_spelt_out_name
 
 
-def _combine(left: _Identity, right: _Identity) -> _Identity:
-    return _Identity(left.ids | right.ids, left.born | right.born)
+def _combine(left: _PersonIdentity, right: _PersonIdentity) -> _PersonIdentity:
+    return _PersonIdentity(left.ids | right.ids, left.born | right.born)
 
 
-def _conflict(left: _Identity, right: _Identity) -> str:
-    if left.born and right.born and abs(min(left.born) - min(right.born)) > 1:
+def _conflict(left: _PersonIdentity, right: _PersonIdentity) -> str | None:
+    if left.born and right.born and abs(min(left.born) - min(right.born)) > _BIRTH_YEAR_TOLERANCE:
         return f"born in different years: {min(left.born)}, {min(right.born)}"
-    differing = dict(left.ids - right.ids).keys() & dict(right.ids - left.ids).keys()
-    return f"different {min(differing).replace('_', ' ')}s" if differing else ""
+    differing_schemes = dict(left.ids - right.ids).keys() & dict(right.ids - left.ids).keys()
+    return f"different {min(differing_schemes).replace('_', ' ')}s" if differing_schemes else None
 
 
-def _veto(left: _Identity, right: _Identity, edge: Edge) -> str:
-    return "" if edge.rule == "same_identifier" else _conflict(left, right)
+def _veto(left: _PersonIdentity, right: _PersonIdentity, edge: Edge) -> str | None:
+    return None if edge.rule == _SAME_IDENTIFIER else _conflict(left, right)

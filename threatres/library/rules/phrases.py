@@ -1,4 +1,4 @@
-"""The capitalised phrases of a text: all that can be a name, and far less than the text."""
+"""Finds the capitalised phrases of a text. Only these can be names, so the search for names reads nothing else."""
 
 import re
 from collections import Counter
@@ -8,8 +8,8 @@ from typing import NamedTuple
 from threatres.normalize.names import fold
 from threatres.normalize.vocabulary import words
 
-MAX_PHRASE_WORDS = 8
-_JOINERS = frozenset({"of", "and", "the", "for", "&"})
+MAX_NAME_WORDS = 8
+_JOINERS = words("phrase_joiners")
 
 # A word that does not start in lower case, or is written like eBay. An initial or a title keeps its full stop.
 _WORD = r"(?:[A-Z]\.|(?:Mrs?|Ms|Dr|St)\.|(?:[a-z](?=[A-Z])|[^\W_a-zß-ÿа-яα-ω])[^\W_]*(?:[-'’][^\W_]+)*)"
@@ -25,44 +25,48 @@ _NOT_KEY = re.compile(r"[\W_]")
 
 
 class Phrase(NamedTuple):
+    """A run of capitalised words. Its methods take `start` and `end` as in a slice of `words`."""
+
     words: list[str]
+    # The `phrase_key` of each word.
     keys: list[str]
-    # The lower-case word, or the legal form, that follows.
-    after: str
-    times: int
+    # The lower-case word, or the legal form, that follows the phrase.
+    next_word: str
+    occurrences: int
 
-    def opens(self, at: int) -> bool:
-        """Whether a name can start here, with no other capitalised word attached before it."""
-        before = self.keys[at - 1] if at else ""
-        return self._parts(at - 1) or before in words("sentence_openers") or before in words("name_titles")
+    def can_start_name(self, start: int) -> bool:
+        """Whether the word before, if there is one, is no part of a name."""
+        before = self.keys[start - 1] if start else ""
+        return self._is_boundary(start - 1) or before in words("sentence_openers") or before in words("name_titles")
 
-    def closes(self, end: int) -> bool:
-        return self._parts(end) or bool(_POSSESSIVE.search(self.words[end - 1]))
+    def can_end_name(self, end: int) -> bool:
+        return self._is_boundary(end) or bool(_POSSESSIVE.search(self.words[end - 1]))
 
-    def following(self, end: int) -> str:
-        return self.keys[end] if end < len(self.keys) else self.after
+    def word_after(self, end: int) -> str:
+        return self.keys[end] if end < len(self.keys) else self.next_word
 
     def spans(self) -> Iterator[tuple[int, int]]:
-        """Every run of words, longest first."""
-        for length in range(min(len(self.keys), MAX_PHRASE_WORDS), 0, -1):
-            yield from ((at, at + length) for at in range(len(self.keys) - length + 1))
+        """The start and end of every run of words that is short enough to be a name, longest first."""
+        for length in range(min(len(self.keys), MAX_NAME_WORDS), 0, -1):
+            yield from ((start, start + length) for start in range(len(self.keys) - length + 1))
 
-    def text(self, at: int, end: int) -> str:
-        return _POSSESSIVE.sub("", " ".join(self.words[at:end]))
+    def text(self, start: int, end: int) -> str:
+        return _POSSESSIVE.sub("", " ".join(self.words[start:end]))
 
-    def _parts(self, at: int) -> bool:
-        return not 0 <= at < len(self.words) or self.words[at].lower() in _JOINERS or self.words[at].isdigit()
+    def _is_boundary(self, index: int) -> bool:
+        is_outside = not 0 <= index < len(self.words)
+        return is_outside or self.words[index].lower() in _JOINERS or self.words[index].isdigit()
 
 
 def phrase_key(text: str) -> str:
-    """Without case, accents, spaces or punctuation, so that `APT 29` is `APT29`."""
+    """The text without case, accents, spaces or punctuation, so that `APT 29` matches `APT29`."""
     return _NOT_KEY.sub("", fold(text))
 
 
 def find_phrases(text: str) -> list[Phrase]:
     phrases = []
-    for (found, after), count in Counter(_PHRASE.findall(text)).items():
-        tokens = _TOKEN.findall(found)
+    for (written, next_word), count in Counter(_PHRASE.findall(text)).items():
+        tokens = _TOKEN.findall(written)
         keys = [phrase_key(_POSSESSIVE.sub("", token)) for token in tokens]
-        phrases.append(Phrase(tokens, keys, after.lower(), count))
+        phrases.append(Phrase(tokens, keys, next_word.lower(), count))
     return phrases

@@ -1,6 +1,7 @@
 """Sorts the files given to `library add` by the source that reads them."""
 
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -8,9 +9,13 @@ from pathlib import Path
 from threatres.library.sources import openlibrary, wikidata
 from threatres.model.errors import Refusal
 from threatres.model.groups import LIBRARY
+from threatres.normalize.vocabulary import words
 
 _HEAD_BYTES = 2**18
-_NOT_DOCUMENTS = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
+_SYSTEM_FILE_PREFIXES = tuple(words("system_file_prefixes"))
+_GZIP_SIGNATURE = b"\x1f\x8b"
+# Tells zlib to expect a gzip header.
+_GZIP_WINDOW_BITS = 31
 
 
 def files_by_source(paths: Iterable[Path]) -> dict[str, list[Path]]:
@@ -30,9 +35,8 @@ def _files(path: Path) -> Iterator[Path]:
         yield path
         return
     for child in sorted(path.iterdir()):
-        if not child.name.startswith(_NOT_DOCUMENTS) and (
-            child.is_file() or (child.is_dir() and not child.is_symlink())
-        ):
+        is_file_or_folder = child.is_file() or (child.is_dir() and not child.is_symlink())
+        if is_file_or_folder and not child.name.startswith(_SYSTEM_FILE_PREFIXES):
             yield from _files(child)
 
 
@@ -42,9 +46,9 @@ def _source_of(path: Path) -> str:
         if path.is_file():
             with path.open("rb") as file:
                 head = file.read(_HEAD_BYTES)
-            if head.startswith(b"\x1f\x8b"):
-                head = zlib.decompressobj(wbits=31).decompress(head, _HEAD_BYTES)
+            if head.startswith(_GZIP_SIGNATURE):
+                head = zlib.decompressobj(wbits=_GZIP_WINDOW_BITS).decompress(head, _HEAD_BYTES)
             for authority in (openlibrary, wikidata):
-                if authority.SIGNATURE.match(head.removeprefix(b"\xef\xbb\xbf")):
+                if authority.SIGNATURE.match(head.removeprefix(BOM_UTF8)):
                     return str(authority.SOURCE.name)
     return LIBRARY

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from threatres.infrastructure.model.entity_types import ADDRESS, DOMAIN
 from threatres.infrastructure.store.inputs import domain_entities, sighted_addresses
 from threatres.library.model import LIBRARY_RULES_VERSION, MENTIONS, WORK, DocumentType
-from threatres.library.rules.mentions import WEIGHTS, Gazetteer, Target, find_mentions
+from threatres.library.rules.mentions import WEIGHTS, KnownEntity, KnownNames, find_mentions
 from threatres.library.store import documents
 from threatres.library.text.indicators import find_indicators
 from threatres.model.entities import VICTIM, Link
@@ -40,8 +40,8 @@ def _links(db: Database) -> Iterator[Link]:
         text, kind = documents.text_of(db, file["work_key"]), DocumentType(file["document_type"])
         found = find_indicators(text)
         domains = {*found.domains, *map(registrable_domain, found.domains)}
-        known.add_hosts((Target(id, ADDRESS), key) for key, id in sighted_addresses(db, found.addresses).items())
-        known.add_hosts((Target(id, DOMAIN), key) for key, id in domain_entities(db, domains).items())
+        known.add_hosts((KnownEntity(id, ADDRESS), key) for key, id in sighted_addresses(db, found.addresses).items())
+        known.add_hosts((KnownEntity(id, DOMAIN), key) for key, id in domain_entities(db, domains).items())
         for target, confidence, forms in find_mentions(text, kind, found, known):
             if target.id not in file["authors"]:
                 written = ", ".join(f"{form} ×{times}" for form, times in forms.most_common(_FORMS_SHOWN))
@@ -57,14 +57,14 @@ def _links(db: Database) -> Iterator[Link]:
                 )
 
 
-def _gazetteer(db: Database) -> Gazetteer:
-    names = [(Target(id, kind), name) for id, kind, name in documents.entity_names(db)]
+def _gazetteer(db: Database) -> KnownNames:
+    names = [(KnownEntity(id, kind), name) for id, kind, name in documents.entity_names(db)]
     domains = []
     for id, name, key, tokens, domain in documents.victim_names(db):
-        victim = Target(id, VICTIM)
+        victim = KnownEntity(id, VICTIM)
         if name and not is_generic(tokens.split()):
             names += [(victim, name), (victim, key)]
         # A link to a page on a social network is not about the network.
         if domain and not is_shared(domain):
             domains.append((victim, domain))
-    return Gazetteer(names, domains)
+    return KnownNames(names, domains)

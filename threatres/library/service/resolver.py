@@ -5,7 +5,7 @@ from typing import Any
 
 from threatres.library.model import AUTHORSHIP, LIBRARY_RULES_VERSION, PERSON, WORK, WRITTEN_BY
 from threatres.library.rules.descriptions import describe_name, describe_work
-from threatres.library.rules.resolve import Library, resolve_library
+from threatres.library.rules.resolve import ResolvedLibrary, resolve_library
 from threatres.library.store import documents
 from threatres.library.text.work_keys import title_in_text
 from threatres.model.decisions import Tier, Verdict
@@ -24,7 +24,7 @@ def _compute(inputs: Inputs) -> Result:
     figures = {
         "works_total": len(library.groupings[WORK].clusters),
         "people_total": len(library.groupings[PERSON].clusters),
-        "authorship_questions": sum(len(credits.questions) for credits in library.credits),
+        "authorship_questions": sum(len(credits.questions) for credits in library.credits.values()),
     }
     return Result(library.observations, library.groupings, lambda: _publish(inputs, library), figures)
 
@@ -32,17 +32,16 @@ def _compute(inputs: Inputs) -> Result:
 RESOLVER = Resolver(_compute, rules=lambda _: LIBRARY_RULES_VERSION)
 
 
-def _publish(inputs: Inputs, library: Library) -> dict[str, Any]:
+def _publish(inputs: Inputs, library: ResolvedLibrary) -> dict[str, Any]:
     db, records = inputs.db, library.observations
     markings = {name: Tlp(source["tlp"]) for name, source in inputs.sources.items()}
     works = library.groupings[WORK].clusters
-    credits_of = {members[0]: one for members, one in zip(works, library.credits, strict=True)}
 
     # Before publishing, since the connection cannot read texts while it writes entities.
     titles = {members[0]: _decided_title(inputs, [records[node] for node in members]) for members in works}
 
     def work(members: list[int]) -> Description:
-        stated, authors = [records[node] for node in members], [one.name for one in credits_of[members[0]].authors]
+        stated, authors = [records[node] for node in members], [one.name for one in library.credits[members[0]].authors]
         return describe_work(stated, authors, titles[members[0]], markings)
 
     def name(members: list[int]) -> Description:
@@ -72,11 +71,11 @@ def _decided_title(inputs: Inputs, records: Sequence[Observation]) -> str:
     return ""
 
 
-def _links(library: Library, entity_of: Sequence[str | None]) -> Iterator[tuple[str, Link]]:
+def _links(library: ResolvedLibrary, entity_of: Sequence[str | None]) -> Iterator[tuple[str, Link]]:
     records = library.observations
     for entity_type, grouping in library.groupings.items():
         yield from declined_links(entity_type, grouping, records, entity_of)
-    for credits in library.credits:
+    for credits in library.credits.values():
         for entity_type, link_type, named in (
             (WORK, WRITTEN_BY, credits.authors),
             (AUTHORSHIP, DISPUTED, credits.questions),

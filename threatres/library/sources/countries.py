@@ -1,14 +1,17 @@
-"""The countries of ISO 3166, so that documents have places to mention. The list is loaded with the first document."""
+"""The countries of ISO 3166, as places that documents can mention. The first `library add` loads them."""
 
 from pathlib import Path
 
 from threatres.library.model import PLACE
-from threatres.library.sources.records import filled
+from threatres.library.sources.records import non_empty
 from threatres.model.groups import LIBRARY
 from threatres.model.records import Parsed, Record
 from threatres.normalize.vocabulary import spellings
 from threatres.sources.declaration import Source
 from threatres.tables.unpack import decode, read_json
+
+# Shorter spellings are abbreviations, such as `uk`, which would be wrong in title case.
+_MIN_NAME_LENGTH = 5
 
 
 def installed_list() -> Path:
@@ -21,10 +24,14 @@ def _parse(data: bytes) -> Parsed:
     parsed = Parsed()
     for country in read_json(decode(data))["3166-1"]:
         code = country["alpha_2"]
-        everyday = [name.title() for name, its in spellings("countries").items() if its == code and len(name) > 4]
+        everyday = [
+            spelling.title()
+            for spelling, spelling_code in spellings("countries").items()
+            if spelling_code == code and len(spelling) >= _MIN_NAME_LENGTH
+        ]
         stated = [country[field] for field in ("common_name", "name", "official_name") if field in country]
         name, *aliases = dict.fromkeys([*stated, *everyday])
-        parsed.records.append(Record(code, filled(name=name, aliases=aliases, country=code), PLACE))
+        parsed.records.append(Record(code, non_empty(name=name, aliases=aliases, country=code), PLACE))
     return parsed
 
 

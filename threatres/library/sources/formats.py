@@ -1,4 +1,4 @@
-"""Each document format as plain text, with what the file's own properties state. No link is ever followed."""
+"""Reads each document format as plain text, together with the file's properties. No link is followed."""
 
 import io
 import logging
@@ -21,17 +21,19 @@ MAX_FILE_BYTES = 64 * 2**20
 MAX_TEXT_CHARACTERS = 20_000_000
 MAX_PAGES = 3000
 MAX_HTML_TAGS, MAX_HTML_DEPTH = 500_000, 5000
+# A heading later in a Markdown file is not its title.
+_TITLE_SEARCH_CHARACTERS = 3000
 
-_BLOCKS = "p,div,br,hr,li,tr,dt,dd,h1,h2,h3,h4,h5,h6,pre,blockquote,section,article,header,address,figcaption"
-# Any tag but those that need no end tag.
+_BLOCK_TAGS = "p,div,br,hr,li,tr,dt,dd,h1,h2,h3,h4,h5,h6,pre,blockquote,section,article,header,address,figcaption"
+# A start or end tag, except for the elements whose end tag is optional.
 _NESTING_TAG = re.compile(
     r"<(/?)(?!(?:p|a|[bh]r|li|t[rdh]|d[td]|img|meta|link|input|option|col|wbr)\b)[a-z](?![^<>]*/>)", re.I
 )
-_BREAK = "\u2029"
+_LINE_BREAK = "\u2029"
 _EPUB_TEXT = (".xml", ".opf", "html", ".htm")
 _PACKAGE = "{http://www.idpf.org/2007/opf}"
 _DUBLIN_CORE = "{http://purl.org/dc/elements/1.1/}"
-# In a MISP event or a STIX bundle, the rest is bookkeeping, or stock text about other incidents.
+# The keys that hold the text of a MISP event or a STIX bundle. Others hold metadata, or text about other incidents.
 _REPORT_KEYS = frozenset({"info", "name", "value", "comment", "pattern"})
 
 # pypdf logs each flaw that it works around, quoting the file.
@@ -45,9 +47,9 @@ class Document(NamedTuple):
     bylines: Sequence[str] = ()
     # Other fields of the work: isbn, language, publisher, year and pages, as the file spells them.
     properties: Sequence[tuple[str, str]] = ()
-    # Where the format alone tells it.
+    # Set when the format alone decides the type.
     type: DocumentType | None = None
-    # TLP levels that stand outside the text.
+    # TLP levels that the file states outside its text.
     markings: Sequence[Tlp | None] = ()
 
 
@@ -58,7 +60,7 @@ def check_length(characters: int) -> None:
 
 def read_markdown(text: str) -> Document:
     """Also AsciiDoc, whose title is marked with `=`."""
-    heading = re.search(r"^[#=] +(\S.{0,300})$|^(\S.{0,300})\n={3,} *$", text[:3000], re.MULTILINE)
+    heading = re.search(r"^[#=] +(\S.{0,300})$|^(\S.{0,300})\n={3,} *$", text[:_TITLE_SEARCH_CHARACTERS], re.MULTILINE)
     return Document("markdown", text, (heading[1] or heading[2]).strip("#*_ ") if heading else "")
 
 
@@ -70,7 +72,7 @@ def read_html(markup: str) -> Document:
     # The parser's time grows with the square of the depth.
     if max(accumulate(-1 if end else 1 for end in _NESTING_TAG.findall(markup)), default=0) > MAX_HTML_DEPTH:
         raise BadPayload(f"HTML nested deeper than the limit of {MAX_HTML_DEPTH:,} levels")
-    # In HTML, unlike XHTML, these would never close and would swallow the page.
+    # An HTML parser reads the self-closing `<title/>` of XHTML as an open tag that holds the rest of the page.
     page = LexborHTMLParser(re.sub(r"<(?:title|script|style)\b[^<>]*/>", "", markup))
     meta = [
         ((tag.attributes.get("name") or tag.attributes.get("property") or "").lower(), content)
@@ -85,12 +87,12 @@ def read_html(markup: str) -> Document:
 
     page.strip_tags(["head", "script", "style", "template", "noscript", "nav", "svg"])
     for node in page.css("pre"):
-        node.replace_with(_BREAK + node.text().replace("\n", _BREAK) + _BREAK)
-    for selector, gap in ((_BLOCKS, _BREAK), ("td,th", " ")):
+        node.replace_with(_LINE_BREAK + node.text().replace("\n", _LINE_BREAK) + _LINE_BREAK)
+    for selector, gap in ((_BLOCK_TAGS, _LINE_BREAK), ("td,th", " ")):
         for node in page.css(selector):
             node.insert_before(gap)
             node.insert_after("" if node.tag == "br" else gap)
-    lines = (page.body.text() if page.body else "").split(_BREAK)
+    lines = (page.body.text() if page.body else "").split(_LINE_BREAK)
     return Document("html", "\n".join(" ".join(line.split()) for line in lines), titles[0], bylines)
 
 
@@ -106,8 +108,8 @@ def read_pdf(data: bytes) -> Document:
         for page in reader.pages:
             pages.append(page.extract_text())
             check_length(length := length + len(pages[-1]))
-        about = reader.metadata
-        title, author = (str(about.title or ""), str(about.author or "")) if about else ("", "")
+        properties = reader.metadata
+        title, author = (str(properties.title or ""), str(properties.author or "")) if properties else ("", "")
     except (FileNotDecryptedError, DependencyError):
         raise BadPayload("an encrypted PDF; add a copy that is saved without a password") from None
     except PyPdfError as error:
@@ -125,28 +127,29 @@ def read_epub(data: bytes) -> Document:
         for item in package.iterfind(".//{*}item")
     }
     spine = dict.fromkeys(files.get(item.get("idref"), "") for item in package.iterfind(".//{*}itemref"))
-    locked = members.get("META-INF/encryption.xml", b"")
-    if any(name and name.encode() in locked for name in spine):
+    encryption_list = members.get("META-INF/encryption.xml", b"")
+    if any(name and name.encode() in encryption_list for name in spine):
         raise BadPayload("an EPUB whose text is encrypted")
     chapters = [members[name] for name in spine if name in members]
     check_length(sum(map(len, chapters)))
 
-    def stated(name: str) -> list[Any]:
-        return [element for element in package.iter(_DUBLIN_CORE + name) if element.text]
+    def stated(name: str) -> list[str]:
+        return [element.text for element in package.iter(_DUBLIN_CORE + name) if element.text]
 
     roles = {meta.get("refines"): meta.text for meta in package.iterfind(".//{*}meta[@property='role']")}
     bylines = [
         creator.text
-        for creator in stated("creator")
-        if (creator.get(f"{_PACKAGE}role") or roles.get(f"#{creator.get('id')}") or "aut") in ("aut", "edt")
+        for creator in package.iter(f"{_DUBLIN_CORE}creator")
+        if creator.text
+        and (creator.get(f"{_PACKAGE}role") or roles.get(f"#{creator.get('id')}") or "aut") in ("aut", "edt")
     ]
     fields = {"isbn": "identifier", "language": "language", "publisher": "publisher", "year": "date"}
     return Document(
         "epub",
         "\n\n".join(read_html(decode(chapter)).text for chapter in chapters),
-        next((title.text for title in stated("title")), ""),
+        next(iter(stated("title")), ""),
         bylines,
-        [(field, element.text) for field, name in fields.items() for element in stated(name)],
+        [(field, value) for field, name in fields.items() for value in stated(name)],
     )
 
 
@@ -164,8 +167,8 @@ def read_structured(content: Any) -> Document | None:
             publisher = event.get("Orgc", {}).get("name", "")
             return _report("misp", own, event.get("info", ""), publisher, event.get("date", ""))
         case {"type": "bundle", "objects": list(objects)}:
-            report: dict[str, Any] = next((one for one in objects if one.get("type") == "report"), {})
-            names = {one.get("id"): one.get("name", "") for one in objects}
+            report: dict[str, Any] = next((item for item in objects if item.get("type") == "report"), {})
+            names = {item.get("id"): item.get("name", "") for item in objects}
             publisher = names.get(report.get("created_by_ref", ""), "")
             document = _report("stix", objects, report.get("name", ""), publisher, report.get("published", ""))
             return document._replace(markings=_stix_levels(objects))
@@ -175,13 +178,13 @@ def read_structured(content: Any) -> Document | None:
 
 
 def _stix_levels(objects: list[dict[str, Any]]) -> list[Tlp | None]:
-    granular = [part.get("marking_ref") for one in objects for part in one.get("granular_markings", ())]
-    return list(map(LEVEL_OF_ID.get, texts(granular, *(one.get("object_marking_refs") for one in objects))))
+    granular = [part.get("marking_ref") for item in objects for part in item.get("granular_markings", ())]
+    return list(map(LEVEL_OF_ID.get, texts(granular, *(item.get("object_marking_refs") for item in objects))))
 
 
-def _report(form: str, content: Any, title: str, publisher: str, day: str) -> Document:
+def _report(format: str, content: Any, title: str, publisher: str, day: str) -> Document:
     properties = [("publisher", publisher), ("year", day)]
-    return Document(form, "\n".join(_strings(content)), title, (), properties, DocumentType.THREAT_REPORT)
+    return Document(format, "\n".join(_strings(content)), title, (), properties, DocumentType.THREAT_REPORT)
 
 
 def _strings(content: Any) -> Iterator[str]:

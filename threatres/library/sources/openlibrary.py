@@ -5,33 +5,40 @@ from typing import Any
 
 from threatres.library.model import PERSON, WORK
 from threatres.library.settings import LibrarySettings
-from threatres.library.sources.records import checked, filled
+from threatres.library.sources.records import non_empty, type_checked
 from threatres.library.text.person_names import natural_name
 from threatres.library.text.work_keys import isbn13, year_of
 from threatres.model.errors import BadPayload
 from threatres.model.groups import LIBRARY
-from threatres.model.records import Parsed, Record, Rejected
+from threatres.model.records import MAX_EXCERPT_LENGTH, Parsed, Record, Rejected
 from threatres.settings import Settings
 from threatres.sources.declaration import Endpoint, Source
 from threatres.tables.unpack import decode, read_json, unpack
 
-# How `library add` knows these files.
+# `library add` recognises these files by this pattern.
 SIGNATURE = re.compile(rb'^/type/\w+\t/\w+/OL\d|^\s*\{.*"key": ?"/(?:authors|works|books)/OL\d', re.DOTALL)
+# A line of a dump has the type, key, revision and date before its JSON.
+_DUMP_COLUMNS_BEFORE_JSON = 4
+_MAX_SUBJECTS = 20
 
 
 def _parse(data: bytes) -> Parsed:
     text = decode(unpack(data)).strip()
     if text.startswith("/type/"):
-        items: list[Any] = [line.split("\t", 4)[-1] for line in text.split("\n") if line.strip()]
+        items: list[Any] = [
+            line.split("\t", _DUMP_COLUMNS_BEFORE_JSON)[-1] for line in text.split("\n") if line.strip()
+        ]
     else:
         reply = read_json(text)
         items = reply.get("entries", [reply])
     parsed = Parsed()
     for position, item in enumerate(items, 1):
         try:
-            parsed.records += map(checked, _records(read_json(item) if isinstance(item, str) else item))
+            parsed.records += map(type_checked, _records(read_json(item) if isinstance(item, str) else item))
         except (BadPayload, LookupError, TypeError, AttributeError) as fault:
-            parsed.rejected.append(Rejected(position, f"not an Open Library record: {fault}", str(item)[:300]))
+            parsed.rejected.append(
+                Rejected(position, f"not an Open Library record: {fault}", str(item)[:MAX_EXCERPT_LENGTH])
+            )
     return parsed
 
 
@@ -41,7 +48,7 @@ def _records(item: dict[str, Any]) -> list[Record]:
         names = [item.get("name") or item["personal_name"], *item.get("alternate_names", ())]
         name, *aliases = dict.fromkeys(map(natural_name, names))
         ids = item.get("remote_ids", {})
-        fields = filled(
+        fields = non_empty(
             name=name,
             aliases=aliases,
             born=year_of(item.get("birth_date", "")),
@@ -54,15 +61,15 @@ def _records(item: dict[str, Any]) -> list[Record]:
         return [Record(key, fields, PERSON)]
     if item["type"]["key"] not in ("/type/work", "/type/edition"):
         return []
-    authors = [one.get("author", one) for one in item.get("authors", ()) if "author" in one or "key" in one]
-    fields = filled(
+    authors = [entry.get("author", entry) for entry in item.get("authors", ()) if "author" in entry or "key" in entry]
+    fields = non_empty(
         title=item["title"],
         isbn=sorted(set(filter(None, map(isbn13, [*item.get("isbn_13", ()), *item.get("isbn_10", ())])))),
-        # Not `authors`: a catalogue that anyone can edit is no evidence of who wrote a user's document.
+        # Anyone can edit Open Library, so these are only proposed, and are kept apart from `authors`.
         listed_authors=list(map(_id, authors)),
         year=year_of(item.get("publish_date") or item.get("first_publish_date", "")),
         publisher=next(iter(item.get("publishers", ())), ""),
-        subjects=[subject for subject in item.get("subjects", ()) if isinstance(subject, str)][:20],
+        subjects=[subject for subject in item.get("subjects", ()) if isinstance(subject, str)][:_MAX_SUBJECTS],
         openlibrary_id=key,
     )
     return [Record(key, fields, WORK)]
@@ -72,7 +79,7 @@ def _id(item: dict[str, str] | str) -> str:
     return (item if isinstance(item, str) else item["key"]).rpartition("/")[2]
 
 
-def _addresses(settings: Settings) -> list[str]:
+def _urls(settings: Settings) -> list[str]:
     folders = {"A": "authors", "W": "works", "M": "books"}
     wanted = settings.section(LibrarySettings).openlibrary
     return [f"https://openlibrary.org/{folders[key[-1]]}/{key}.json" for key in wanted]
@@ -88,5 +95,5 @@ SOURCE = Source(
     group=LIBRARY,
     parse=_parse,
     enabled=False,
-    endpoint=Endpoint(latest="", more=_addresses, hosts=("openlibrary.org",), refresh_hours=30 * 24),
+    endpoint=Endpoint(latest="", more=_urls, hosts=("openlibrary.org",), refresh_hours=30 * 24),
 )

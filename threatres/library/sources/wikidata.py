@@ -5,19 +5,20 @@ from typing import Any
 
 from threatres.library.model import PERSON, PLACE
 from threatres.library.settings import LibrarySettings
-from threatres.library.sources.records import checked, filled
+from threatres.library.sources.records import non_empty, type_checked
 from threatres.model.errors import BadPayload
 from threatres.model.groups import LIBRARY
-from threatres.model.records import Parsed, Record, Rejected
+from threatres.model.records import MAX_EXCERPT_LENGTH, Parsed, Record, Rejected
 from threatres.settings import Settings
 from threatres.sources.declaration import Endpoint, Source
 from threatres.tables.unpack import decode, read_json, unpack
 
-# How `library add` knows these files.
+# `library add` recognises these files by this pattern.
 SIGNATURE = re.compile(rb'^\s*[{\[](?=.*"type": ?"item")(?=.*"labels": ?\{)', re.DOTALL)
 
 _HUMAN = "Q5"
 _INSTANCE_OF, _COORDINATES, _BORN, _DIED, _OPEN_LIBRARY, _VIAF = "P31", "P625", "P569", "P570", "P648", "P214"
+# Wikidata's code for a date that is exact to the year.
 _YEAR_PRECISION = 9
 # `mul` holds a name that is the same in many languages.
 _LANGUAGES = ("en", "mul")
@@ -29,9 +30,9 @@ def _parse(data: bytes) -> Parsed:
     parsed = Parsed()
     for position, item in enumerate(items, 1):
         try:
-            parsed.records.append(checked(_record(item)))
+            parsed.records.append(type_checked(_record(item)))
         except (BadPayload, LookupError, TypeError, AttributeError) as fault:
-            parsed.rejected.append(Rejected(position, f"not a Wikidata item: {fault}", str(item)[:300]))
+            parsed.rejected.append(Rejected(position, f"not a Wikidata item: {fault}", str(item)[:MAX_EXCERPT_LENGTH]))
     return parsed
 
 
@@ -42,9 +43,9 @@ def _record(item: dict[str, Any]) -> Record:
         raise BadPayload("it has no label")
     names += [alias for code in _LANGUAGES for alias in aliases.get(code, ())]
     name, *others = dict.fromkeys(map(_text, names))
-    fields = filled(name=name, aliases=others, description=_text(descriptions.get("en", "")), wikidata_id=item["id"])
+    fields = non_empty(name=name, aliases=others, description=_text(descriptions.get("en", "")), wikidata_id=item["id"])
     if _HUMAN in [kind["id"] if isinstance(kind, dict) else kind for kind in _values(item, _INSTANCE_OF)]:
-        fields |= filled(
+        fields |= non_empty(
             born=_year(_values(item, _BORN)),
             died=_year(_values(item, _DIED)),
             openlibrary_id=next(iter(_values(item, _OPEN_LIBRARY)), ""),
@@ -65,9 +66,11 @@ def _values(item: dict[str, Any], code: str) -> list[Any]:
     """The values of one property, preferred ones first."""
     statements = (item.get("claims") or item.get("statements") or {}).get(code, ())
     values = (
-        one["mainsnak"].get("datavalue", {}).get("value") if "mainsnak" in one else one["value"].get("content")
-        for one in sorted(statements, key=lambda one: one.get("rank") != "preferred")
-        if one.get("rank") != "deprecated"
+        statement["mainsnak"].get("datavalue", {}).get("value")
+        if "mainsnak" in statement
+        else statement["value"].get("content")
+        for statement in sorted(statements, key=lambda statement: statement.get("rank") != "preferred")
+        if statement.get("rank") != "deprecated"
     )
     return list(filter(None, values))
 
@@ -77,7 +80,7 @@ def _year(times: list[dict[str, Any]]) -> int | None:
     return next((int(time[: time.index("-", 1)]) for time in exact), None)
 
 
-def _addresses(settings: Settings) -> list[str]:
+def _urls(settings: Settings) -> list[str]:
     wanted = settings.section(LibrarySettings).wikidata
     return [f"https://www.wikidata.org/wiki/Special:EntityData/{item}.json" for item in wanted]
 
@@ -92,5 +95,5 @@ SOURCE = Source(
     group=LIBRARY,
     parse=_parse,
     enabled=False,
-    endpoint=Endpoint(latest="", more=_addresses, hosts=("www.wikidata.org",), refresh_hours=30 * 24),
+    endpoint=Endpoint(latest="", more=_urls, hosts=("www.wikidata.org",), refresh_hours=30 * 24),
 )

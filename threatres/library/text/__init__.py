@@ -1,1 +1,1 @@
-"""Reading names, titles and indicators out of a document's text."""
+"""Reads names, titles and indicators from a document's text."""

@@ -1,4 +1,4 @@
-"""A list of authors, as a title page or a bookseller writes it, split into names."""
+"""Splits a list of authors, as a title page or a bookseller writes it, into names."""
 
 import html
 import re
@@ -7,7 +7,7 @@ from functools import lru_cache
 from threatres.library.text.person_names import is_name_affix, is_person, letters, natural_name
 from threatres.normalize.vocabulary import words
 
-MAX_BYLINE = 2000
+MAX_BYLINE_LENGTH = 2000
 # An export that replaced every & with "and" also did so inside HTML entities.
 _SPELT_ENTITY = re.compile(r"and(?=(?:apos|amp|quot|nbsp);)")
 _SEPARATOR = re.compile(
@@ -18,60 +18,63 @@ _SEPARATOR = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _CONJUNCTION = re.compile(r",?\s(?:and|with|&)\s", re.IGNORECASE)
-_NOT_AN_AUTHOR = re.compile(
-    r"\((?:trans|trn|illus|ilt|foreword|frw|intro|narrat|photo|manufact)[^()]*\)", re.IGNORECASE
-)
+_OTHER_ROLE = re.compile(rf"\((?:{'|'.join(sorted(words('contributor_role_prefixes')))})[^()]*\)", re.IGNORECASE)
 _YEARS = re.compile(r"\d{3,4}\??(?:\s?[-–]\s?\d{0,4}\??)?\.?")
 
 
 @lru_cache(maxsize=1 << 16)
 def split_authors(byline: str) -> tuple[str, ...]:
-    """Each name in natural order. Placeholders, translators and illustrators are left out."""
-    text = html.unescape(_SPELT_ENTITY.sub("&", byline[:MAX_BYLINE]))
+    """Turn `Quill, Ada; Varga, Tobias` into `("Ada Quill", "Tobias Varga")`.
+
+    Placeholders, translators and illustrators are left out.
+    """
+    text = html.unescape(_SPELT_ENTITY.sub("&", byline[:MAX_BYLINE_LENGTH]))
     if letters(text) in words("no_author"):
         return ()
     names = []
     for part in _SEPARATOR.split(text):
-        *others, credited = _NOT_AN_AUTHOR.split(part)
-        if others and len(listed := _names(others[0])) > 1:
+        *before_roles, after_roles = _OTHER_ROLE.split(part)
+        # A role such as `(Translator)` applies only to the last name before it.
+        if before_roles and len(listed := _names(before_roles[0])) > 1:
             names += listed[:-1]
-        names += _names(credited)
+        names += _names(after_roles)
     found = (natural_name(name) for name in names)
     return tuple(dict.fromkeys(name for name in found if letters(name) and letters(name) not in words("no_author")))
 
 
 def _names(text: str) -> list[str]:
-    pieces = [_between_commas(piece) for piece in _CONJUNCTION.split(text)]
+    pieces = [_split_on_commas(piece) for piece in _CONJUNCTION.split(text)]
     names = [name for piece in pieces for name in piece]
     # `Department of Health and Human Services` is one author.
-    if len(names) > 1 and not any(is_person(name) and _is_full(natural_name(name)) for name in names):
+    if len(names) > 1 and not any(is_person(name) and _is_full_name(natural_name(name)) for name in names):
         return names if all(map(is_person, names)) else [text]
     return names
 
 
-def _between_commas(text: str) -> list[str]:
+def _split_on_commas(text: str) -> list[str]:
+    """Split on the commas between authors, and keep those inside `Surname, Given`."""
     parts: list[str] = []
     for part in filter(None, map(str.strip, re.split(r",(?![^()]*\))", text))):
         if parts and (is_name_affix(part) or _YEARS.fullmatch(part)):
             parts[-1] += f" {part}" if len(parts) == 1 and letters(part) in ("jr", "sr") else f", {part}"
         else:
             parts.append(part)
-    full = list(map(_is_full, parts))
+    full = list(map(_is_full_name, parts))
     if len(parts) == 2 and not all(full):
         return [", ".join(parts)]
     if len(parts) > 2 and not full[0] and all(full[1:-1]) and not full[-1]:
-        return _run_together(parts)
+        return _split_run_together(parts)
     if len(parts) % 2 and all(len(part.split()) == 1 for part in parts):
         return parts
     names = []
     while parts:
         name = parts.pop(0)
-        names.append(name if _is_full(name) or not parts else f"{name}, {parts.pop(0)}")
+        names.append(name if _is_full_name(name) or not parts else f"{name}, {parts.pop(0)}")
     return names
 
 
-def _run_together(parts: list[str]) -> list[str]:
-    """`Aho, Alfred Lam, Monica`: each middle part is one author's given names and the next one's surname."""
+def _split_run_together(parts: list[str]) -> list[str]:
+    """Split `Quill, Ada Varga, Tobias`, whose middle part is one author's given name and the next one's surname."""
     names, surname = [], parts[0]
     for part in parts[1:-1]:
         given, _, following = part.rpartition(" ")
@@ -80,7 +83,7 @@ def _run_together(parts: list[str]) -> list[str]:
     return [*names, f"{surname}, {parts[-1]}"]
 
 
-def _is_full(text: str) -> bool:
+def _is_full_name(text: str) -> bool:
     """Whether it can be a whole name in natural order: at least two words, of which the last is no initial."""
     bare = re.sub(r"\(.*|,.*", "", text).replace(".", " ")
     keys = [key for word in bare.split() if (key := letters(word)) not in words("name_particles")]

@@ -1,4 +1,4 @@
-"""What tells works apart: ISBNs, titles and the text itself."""
+"""The keys by which works are compared: ISBNs, titles, and a sketch of the text."""
 
 import heapq
 import re
@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from zlib import crc32
 
 from threatres.normalize.names import fold
+from threatres.normalize.vocabulary import words
 
 SKETCH_SIZE = 64
 _PASSAGE_WORDS = 4
 _WORD = re.compile(r"[^\W_]+")
-_ARTICLES = ("the", "a", "an")
 
 
 def isbn13(text: str) -> str:
@@ -19,13 +19,13 @@ def isbn13(text: str) -> str:
     if re.fullmatch(r"[0-9]{7,9}[0-9x]", digits):
         # A spreadsheet drops the leading zeros of a number.
         digits = digits.zfill(10)
-        valid = sum((10 - at) * "0123456789x".index(digit) for at, digit in enumerate(digits)) % 11 == 0
+        valid = sum((10 - place) * "0123456789x".index(digit) for place, digit in enumerate(digits)) % 11 == 0
         return _with_check_digit(f"978{digits[:9]}") if valid else ""
     return digits if re.fullmatch(r"97[89][0-9]{10}", digits) and _with_check_digit(digits[:12]) == digits else ""
 
 
 def _with_check_digit(digits: str) -> str:
-    return f"{digits}{-sum(int(digit) * (3 if at % 2 else 1) for at, digit in enumerate(digits)) % 10}"
+    return f"{digits}{-sum(int(digit) * (3 if place % 2 else 1) for place, digit in enumerate(digits)) % 10}"
 
 
 def text_words(text: str) -> list[str]:
@@ -33,9 +33,10 @@ def text_words(text: str) -> list[str]:
 
 
 def title_key(title: str) -> str:
-    # The signs keep C, C# and C++ apart.
+    """Turn `The Salt Road!` into `salt road`."""
+    # `+` and `#` stay, so that C, C# and C++ have different keys.
     found = re.findall(r"[^\W_]+[+#]*", fold(title.replace("&", " and ")).replace("'", "").replace("’", ""))
-    return " ".join(found[1:] if found[1:] and found[0] in _ARTICLES else found)
+    return " ".join(found[1:] if found[1:] and found[0] in words("title_articles") else found)
 
 
 def title_in_text(title: str, text: str) -> bool:
@@ -49,19 +50,19 @@ def year_of(text: str) -> int | None:
     return int(found[0]) if found else None
 
 
-def passages(words: list[str]) -> Iterator[str]:
-    """Every run of a few words."""
-    return map(" ".join, zip(*(words[at:] for at in range(_PASSAGE_WORDS)), strict=False))
+def passages(text: list[str]) -> Iterator[str]:
+    """Every run of four consecutive words of a text."""
+    return map(" ".join, zip(*(text[start:] for start in range(_PASSAGE_WORDS)), strict=False))
 
 
 def sketch(parts: Iterable[str]) -> str:
-    """The lowest hashes of a text's parts: a sample that two copies share, whatever their format."""
+    """A MinHash sketch: the lowest hashes of a text's parts. Copies of a text have nearly the same one."""
     lowest = heapq.nsmallest(SKETCH_SIZE, set(map(crc32, map(str.encode, parts))))
     return " ".join(f"{number:08x}" for number in lowest)
 
 
 def resemblance(left: str, right: str) -> float:
     """The share of their parts that two texts have in common, estimated from their sketches."""
-    one, other = set(left.split()), set(right.split())
-    lowest = sorted(one | other)[:SKETCH_SIZE]
-    return len(one.intersection(other, lowest)) / len(lowest) if lowest else 0
+    left_hashes, right_hashes = set(left.split()), set(right.split())
+    lowest = sorted(left_hashes | right_hashes)[:SKETCH_SIZE]
+    return len(left_hashes.intersection(right_hashes, lowest)) / len(lowest) if lowest else 0

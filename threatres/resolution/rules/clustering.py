@@ -19,8 +19,8 @@ class Guard(NamedTuple, Generic[Traits]):
 
     traits: Sequence[Traits]
     combine: Callable[[Traits, Traits], Traits]
-    # The reason not to merge two clusters on this edge, or an empty string.
-    veto: Callable[[Traits, Traits, Edge], str]
+    # The reason not to merge two clusters on this edge, if there is one.
+    veto: Callable[[Traits, Traits, Edge], str | None]
 
 
 class Judged(NamedTuple):
@@ -99,7 +99,7 @@ def cluster(
             continue
         both_named = left in named and right in named
         is_decision = both_named and edge in by_decision
-        reason = verdicts.objection(named[left], named[right], edge) if both_named else ""
+        reason = verdicts.objection(named[left], named[right], edge) if both_named else None
         if guard and not reason and not is_decision:
             reason = guard.veto(traits[left], traits[right], edge)
         if reason:
