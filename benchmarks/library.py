@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from benchmarks.harness import SMALL, Bench
-from threatres.library.model import MENTIONS, PERSON, WORK
+from threatres.library.model.entity_types import MENTIONS, PERSON, WORK
 from threatres.library.rules.resolve import ResolvedLibrary, resolve_library
 from threatres.library.sources.files import parse_file
 from threatres.library.text.person_names import person_name

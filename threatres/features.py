@@ -79,7 +79,7 @@ FEATURES = (
         commands=("threatres.library.cli",),
         api=("threatres.library.api",),
         pages=("threatres.library.pages",),
-        assets=("threatres.library.assets.entities",),
+        assets=("threatres.library.assets.definitions",),
     ),
     Feature(
         "infrastructure",

@@ -1,15 +1,19 @@
 """The research library."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from threatres.cli.outcomes import finish
-from threatres.cli.output import AsJson, open_workspace, print_table, print_values, report
-from threatres.model.access import User
+from threatres.cli.output import AsJson, named_values, open_workspace, print_table, print_values, report
+from threatres.model.access import OWNER
 from threatres.model.ids import parse_id
 from threatres.progress import say
+
+if TYPE_CHECKING:
+    from threatres.library.model.works import Work, WorkDetails
 
 library = typer.Typer(
     help="Reports, books and catalogues, with their authors and what they mention.", no_args_is_help=True
@@ -26,6 +30,7 @@ def add(
     """Add documents (text, Markdown, HTML, PDF, EPUB), catalogue tables, or Open Library and Wikidata files."""
     from threatres.library.service.file_routing import files_by_source
 
+    # Check the paths before Dagster, which is slow to import.
     files = files_by_source(paths)
 
     from threatres.library.assets.runs import add_to_library
@@ -35,7 +40,7 @@ def add(
 
 
 @library.command("list")
-def list_works(
+def list_command(
     text: Annotated[str, typer.Argument(help="Words of a title, an author, an ISBN or a file name.")] = "",
     linked_to: Annotated[
         str | None, typer.Option(metavar="ID", help="Only works that this entity wrote or is mentioned in.")
@@ -43,10 +48,10 @@ def list_works(
     as_json: AsJson = False,
 ) -> None:
     """List the works, each with its title and authors."""
-    from threatres.library.store import works as store
+    from threatres.library.store.works import list_works
 
     with open_workspace().connect() as db:
-        works, _ = store.list_works(db, User("owner"), text, linked_to and parse_id(linked_to))
+        works = list_works(db, OWNER, text, linked_to and parse_id(linked_to)).works
     report(works, as_json, _print_works)
 
 
@@ -56,26 +61,27 @@ def show(work: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson = F
     from threatres.library.store.works import work_details
 
     with open_workspace().connect() as db:
-        report(work_details(db, parse_id(work), User("owner")), as_json, _print_work)
+        report(work_details(db, parse_id(work), OWNER), as_json, _print_work)
 
 
-def _print_works(works: list[dict[str, Any]]) -> None:
+def _print_works(works: list["Work"]) -> None:
     if works:
         print_table(works, ("title", "authors", "document_type", "mentions", "id", "files"))
     else:
         say("No work found. Add some with `threatres library add PATH`.")
 
 
-def _print_work(work: dict[str, Any]) -> None:
-    tables = {
-        "credits": ("name", "reason", "id"),
-        "proposed_authors": ("name", "reason", "item"),
-        "mentioned": ("type", "title", "confidence", "evidence", "id"),
-    }
-    print_values(
-        {name: str(value) if name == "year" and value else value for name, value in work.items() if name not in tables}
-    )
-    for name, columns in tables.items():
-        if work[name]:
-            print(f"\n{name.replace('_', ' ').capitalize()}")
-            print_table(work[name], columns)
+def _print_work(work: "WorkDetails") -> None:
+    tables = ("credits", "proposed_authors", "mentioned")
+    values = {name: value for name, value in named_values(work).items() if name not in tables}
+    # As a number, a year would be printed with a thousands separator.
+    print_values(values | {"year": work.year and str(work.year)})
+    _print_section("Credits", work.credits, ("name", "reason", "id"))
+    _print_section("Proposed authors", work.proposed_authors, ("name", "reason", "item"))
+    _print_section("Mentioned", work.mentioned, ("type", "title", "confidence", "evidence", "id"))
+
+
+def _print_section(title: str, rows: Sequence[object], columns: Sequence[str]) -> None:
+    if rows:
+        print(f"\n{title}")
+        print_table(rows, columns)

@@ -7,7 +7,7 @@ import zipfile
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
-from threatres.library.model import WORK
+from threatres.library.model.entity_types import WORK
 from threatres.library.rules.resolve import resolve_library
 from threatres.library.sources.files import parse_file
 from threatres.model.groups import LIBRARY

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from threatres.library.model import PERSON, TEXT, WORK
+from threatres.library.model.entity_types import PERSON, TEXT, WORK
 from threatres.library.sources import formats
 from threatres.library.sources.files import parse_file
 from threatres.model.errors import BadPayload

@@ -1,6 +1,6 @@
 import pytest
 
-from threatres.library.model import DocumentType
+from threatres.library.model.entity_types import DocumentType
 from threatres.library.rules.mentions import KnownEntity, KnownNames, find_mentions
 from threatres.library.text.indicators import find_indicators
 

@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from threatres.library.model import PERSON
+from threatres.library.model.entity_types import PERSON
 from threatres.library.rules.authorship import vote
 from threatres.library.text.bylines import split_authors
 from threatres.library.text.person_names import is_person, looks_like_person, natural_name

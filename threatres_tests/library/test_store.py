@@ -9,7 +9,7 @@ import pytest
 from threatres.collect.service.collect import collect
 from threatres.collect.service.load import Loader
 from threatres.collect.store.fetches import payloads_of
-from threatres.library.model import AUTHORSHIP, MENTIONS
+from threatres.library.model.entity_types import AUTHORSHIP, MENTIONS
 from threatres.library.service.file_routing import files_by_source
 from threatres.library.store.works import list_works, work_details
 from threatres.model.access import OWNER
@@ -56,7 +56,7 @@ def add(workspace, db, tmp_path):
         resolve_group(workspace, LIBRARY)
         resolve_group(workspace, MENTIONS)
         assert audit_lineage(workspace)["broken"] == []
-        return list_works(db, OWNER)[0]
+        return list_works(db, OWNER).works
 
     return run
 
@@ -79,9 +79,9 @@ def test_one_bad_file_stops_no_other(workspace, cli, tmp_path):
 def test_a_work_shows_the_facts_of_whichever_file_has_them_and_keeps_its_id(add):
     (before,) = add({"a.pdf": pdf(BODY)})
     (work,) = add({"b.epub": epub(BODY, "<dc:identifier>0306406152</dc:identifier>"), "c.txt": BOOK})
-    assert (before["title"], before["authors"]) == ("Untitled document", [])
-    assert (work["id"], work["title"], work["authors"]) == (before["id"], "The Salt Road", ["Ada Quill"])
-    assert (work["pages"], work["isbn"], len(work["files"])) == (1, ["9780306406157"], 3)
+    assert (before.title, before.authors) == ("Untitled document", [])
+    assert (work.id, work.title, work.authors) == (before.id, "The Salt Road", ["Ada Quill"])
+    assert (work.pages, work.isbn, len(work.files)) == (1, ["9780306406157"], 3)
 
 
 def test_a_replay_reads_the_same_file_names(add, workspace, db):
@@ -96,13 +96,13 @@ def test_a_replay_reads_the_same_file_names(add, workspace, db):
 def test_a_proposed_author_waits_for_review(add, db, same):
     (work,) = add({"Ada Quill/a.txt": BODY})
     (item,) = review_queue.queue(db, OWNER)
-    assert (work["authors"], item["entity_type"], item["right"]["title"]) == ([], AUTHORSHIP, "Ada Quill")
+    assert (work.authors, item["entity_type"], item["right"]["title"]) == ([], AUTHORSHIP, "Ada Quill")
     assert item["right"]["type"] != "person"
     action = decide.answer(db, item["id"], same, ANALYST)
-    assert add()[0]["authors"] == ["Ada Quill"] * same
+    assert add()[0].authors == ["Ada Quill"] * same
     assert review_queue.queue(db, OWNER) == []
     decide.undo(db, action.id, ANALYST)
-    assert add()[0]["authors"] == []
+    assert add()[0].authors == []
     assert len(review_queue.queue(db, OWNER)) == 1
 
 
@@ -115,19 +115,19 @@ def test_open_library_enriches_and_never_establishes_authorship(add, db):
         "other.json": other,
     }
     (work,) = add(files)
-    assert (work["title"], work["year"], work["authors"]) == ("The Salt Road", 1950, [])
+    assert (work.title, work.year, work.authors) == ("The Salt Road", 1950, [])
     (item,) = review_queue.queue(db, OWNER)
     assert "Open Library" in item["reason"]
     decide.answer(db, item["id"], True, ANALYST)
-    assert add()[0]["authors"] == ["Ada Quill"]
+    assert add()[0].authors == ["Ada Quill"]
 
 
 def test_authorities_confirm_a_name(add, db):
     statements = {"P31": [{"value": {"content": "Q5"}}], "P648": [{"value": {"content": "OL1A"}}]}
     item = {"type": "item", "id": "Q7", "labels": {"mul": "Ada M. Quill"}, "statements": statements}
     (work,) = add({"a.txt": BOOK.replace("Ada", "A."), "author.json": AUTHOR, "item.json": item})
-    golden = db.execute("select golden from entities where id = %s", [work["credits"][0]["id"]]).fetchone()[0]
-    assert (golden["born"], golden["wikidata_id"], work["authors"]) == (1901, "Q7", ["Ada M. Quill"])
+    golden = db.execute("select golden from entities where id = %s", [work.credits[0].id]).fetchone()[0]
+    assert (golden["born"], golden["wikidata_id"], work.authors) == (1901, "Q7", ["Ada M. Quill"])
 
 
 def test_open_library_is_asked_only_for_the_listed_ids(add, configure, loopback):
@@ -139,29 +139,29 @@ def test_open_library_is_asked_only_for_the_listed_ids(add, configure, loopback)
     assert (loaded.records, loaded.errors, loopback.paths()) == (1, [], ["/authors/OL1A.json"])
 
 
-def test_namesakes_can_be_parted_and_a_wrong_author_junked(add, db):
+def test_namesakes_can_be_separated_and_a_wrong_author_junked(add, db):
     works = add({"c.csv": "title,author\nSalt,Ada Quill\nTin,Ada Quill\n"})
-    (person,) = {work["credits"][0]["id"] for work in works}
+    (person,) = {work.credits[0].id for work in works}
     decide.unmerge(db, [person], ANALYST)
-    salt, tin = (work["credits"][0]["id"] for work in add())
+    salt, tin = (work.credits[0].id for work in add())
     assert salt != tin
     decide.junk(db, tin, ANALYST)
-    assert [work["authors"] for work in add()] == [["Ada Quill"], []]
+    assert [work.authors for work in add()] == [["Ada Quill"], []]
 
 
 def test_a_title_from_a_model_is_accepted_only_if_its_words_are_in_the_text(add, db):
     (work,) = add({"a.txt": BODY})
     model = Judge("model", tier=Tier.LOCAL_MODEL)
-    decide.alias(db, work["id"], "Summer Harbour", model)
-    assert add()[0]["title"] == "Untitled document"
-    decide.alias(db, work["id"], "Winter Harbour", model)
-    assert add()[0]["title"] == "Winter Harbour"
-    decide.alias(db, work["id"], "My Own Name", ANALYST)
-    assert add()[0]["title"] == "My Own Name"
+    decide.alias(db, work.id, "Summer Harbour", model)
+    assert add()[0].title == "Untitled document"
+    decide.alias(db, work.id, "Winter Harbour", model)
+    assert add()[0].title == "Winter Harbour"
+    decide.alias(db, work.id, "My Own Name", ANALYST)
+    assert add()[0].title == "My Own Name"
 
 
 def mentioned(db, work):
-    return {(one["type"], one["title"]) for one in work_details(db, work["id"], OWNER)["mentioned"]}
+    return {(entity.type, entity.title) for entity in work_details(db, work.id, OWNER).mentioned}
 
 
 def test_mentions_follow_what_arrives_later(add, workspace, db):
@@ -179,7 +179,7 @@ def test_an_address_links_only_if_it_was_sighted_and_never_from_a_bulk_list(add,
     sight(workspace, ["192.0.2.1"])
     take(workspace, "ipsum", "192.0.2.2\t5\n")
     resolve_group(workspace, "infrastructure")
-    blocklist = "# Blocklist\n" + "\n".join(f"192.0.2.{n}" for n in range(9))
+    blocklist = "# Blocklist\n" + "\n".join(f"192.0.2.{host}" for host in range(9))
     works = add({"a.txt": "Beacons\nThe implant calls 192.0.2[.]1, 192.0.2.2 and 192.0.2.3.", "b.txt": blocklist})
     assert [mentioned(db, work) for work in works] == [{("address", "192.0.2.1")}, set()]
 
@@ -199,7 +199,7 @@ def test_pages_and_api_show_text_as_text_within_the_clearance(add, workspace):
         "red.txt": f"TLP:RED\nTitle: Secret\nAuthor: Ada Quill\n{prose(3)}",
         "unmarked.txt": f"Title: Own\n{BODY}",
     }
-    ids = {work["title"]: work["id"] for work in add(files)}
+    ids = {work.title: work.id for work in add(files)}
     with serving(workspace) as client:
         for path in ("/library", f"/library/{ids[hostile]}"):
             page = client.get(path).text
@@ -216,7 +216,7 @@ def test_pages_and_api_show_text_as_text_within_the_clearance(add, workspace):
 
 def test_the_real_books(add, shared):
     works = add({path.name: path.read_bytes() for path in (shared / "data/library/books").iterdir()})
-    surnames = [(work["authors"][0].split()[-1], len(work["files"])) for work in works]
+    surnames = [(work.authors[0].split()[-1], len(work.files)) for work in works]
     assert surnames == [("Fischer", 1), ("Lightwood", 1), ("Strachey", 1), ("Bierce", 1), ("Stevenson", 2)]
 
 

@@ -1,4 +1,4 @@
-"""`library add`, as runs."""
+"""The Dagster runs that `library add` starts."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -14,7 +14,7 @@ from threatres.workspace import Workspace
 
 
 def add_to_library(workspace: Workspace, files: Mapping[str, Sequence[Path]]) -> Outcome:
-    """Load the files, and resolve the library alone. What did load is resolved even if other files failed."""
+    """Load the files, and resolve only the library. A file that fails does not stop the others."""
     with workspace.connect() as db:
         if not payloads_of(db, countries.SOURCE.name):
             files = {**files, countries.SOURCE.name: [countries.installed_list()]}

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from threatres.library.model import AUTHORITY_IDS
+from threatres.library.model.entity_types import AUTHORITY_IDS
 from threatres.library.text.person_names import Fullness, person_name
 from threatres.model.entities import Description
 from threatres.model.groups import LIBRARY

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from threatres.library.model import CONCEPT, PERSON, PLACE, DocumentType
+from threatres.library.model.entity_types import CONCEPT, PERSON, PLACE, DocumentType
 from threatres.library.rules.phrases import Phrase, find_phrases, phrase_key
 from threatres.library.text.indicators import Indicators, about_security
 from threatres.library.text.person_names import PersonName, compatible, is_person, is_short_form, person_name

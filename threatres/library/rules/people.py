@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from threatres.library.model import AUTHORITY_IDS
+from threatres.library.model.entity_types import AUTHORITY_IDS
 from threatres.library.text.person_names import PersonName, compatible, is_short_form, person_name
 from threatres.model.entities import Declined, Edge, Grouping
 from threatres.model.records import Fields

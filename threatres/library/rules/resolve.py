@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from threatres.library.model import AUTHORSHIP, CONCEPT, PERSON, PLACE, PROPOSED_AUTHOR, TEXT, WORK
+from threatres.library.model.entity_types import AUTHORSHIP, CONCEPT, PERSON, PLACE, PROPOSED_AUTHOR, TEXT, WORK
 from threatres.library.rules.credits import Credit, PersonIndex, WorkCredits, credit_work
 from threatres.library.rules.people import group_people
 from threatres.library.rules.works import group_works

@@ -7,7 +7,7 @@ from itertools import combinations, islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from threatres.library.model import DocumentType
+from threatres.library.model.entity_types import DocumentType
 from threatres.library.text.person_names import PersonName, compatible, person_name
 from threatres.library.text.work_keys import resemblance, title_key
 from threatres.model.entities import Declined, Edge, Grouping

@@ -1,9 +1,9 @@
 """Resolves the library's records into works, people, places and concepts, and links works to their authors."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from threatres.library.model import AUTHORSHIP, LIBRARY_RULES_VERSION, PERSON, WORK, WRITTEN_BY
+from threatres.library.model.entity_types import AUTHORSHIP, LIBRARY_RULES_VERSION, PERSON, WORK, WRITTEN_BY
+from threatres.library.rules.credits import Credit
 from threatres.library.rules.descriptions import describe_name, describe_work
 from threatres.library.rules.resolve import ResolvedLibrary, resolve_library
 from threatres.library.store import documents
@@ -32,27 +32,27 @@ def _compute(inputs: Inputs) -> Result:
 RESOLVER = Resolver(_compute, rules=lambda _: LIBRARY_RULES_VERSION)
 
 
-def _publish(inputs: Inputs, library: ResolvedLibrary) -> dict[str, Any]:
+def _publish(inputs: Inputs, library: ResolvedLibrary) -> dict[str, int]:
     db, records = inputs.db, library.observations
     markings = {name: Tlp(source["tlp"]) for name, source in inputs.sources.items()}
     works = library.groupings[WORK].clusters
 
-    # Before publishing, since the connection cannot read texts while it writes entities.
+    # Read these first, because the connection cannot run a query while it copies entities.
     titles = {members[0]: _decided_title(inputs, [records[node] for node in members]) for members in works}
 
-    def work(members: list[int]) -> Description:
-        stated, authors = [records[node] for node in members], [one.name for one in library.credits[members[0]].authors]
-        return describe_work(stated, authors, titles[members[0]], markings)
+    def work_description(members: list[int]) -> Description:
+        authors = [author.name for author in library.credits[members[0]].authors]
+        return describe_work([records[node] for node in members], authors, titles[members[0]], markings)
 
-    def name(members: list[int]) -> Description:
+    def name_description(members: list[int]) -> Description:
         return describe_name([records[node] for node in members], markings)
 
     entity_of: list[str | None] = [None] * len(records)
     for entity_type, grouping in library.groupings.items():
-        # A decision can change a work's title or authors and leave its records as they are.
+        # A decision can change a work's title or authors without changing its records, so it must cause a rewrite.
         decided = digest(repr(inputs.decisions).encode()) if entity_type == WORK else ""
         terms = {source: f"{LIBRARY_RULES_VERSION}{marking}{decided}" for source, marking in markings.items()}
-        describe: Callable[[list[int]], Description] = work if entity_type == WORK else name
+        describe = work_description if entity_type == WORK else name_description
         published = entities.publish(db, entity_type, records, grouping, describe, terms).entity_of
         entity_of = [new or known for new, known in zip(published, entity_of, strict=True)]
     entities.publish_links(db, LIBRARY, _links(library, entity_of))
@@ -60,27 +60,39 @@ def _publish(inputs: Inputs, library: ResolvedLibrary) -> dict[str, Any]:
     return {}
 
 
-def _decided_title(inputs: Inputs, records: Sequence[Observation]) -> str:
-    """An alias names a work. A model's is accepted only if its words are in the text."""
-    own = {one.record_id for one in records}
-    aliases = [one for one in inputs.decisions if one.verdict is Verdict.ALIAS and one.left in own]
-    for alias in sorted(aliases, key=lambda one: one.tier is not Tier.HUMAN):
-        texts = (documents.text_of(inputs.db, one.fields["work_key"]) for one in records if "file" in one.fields)
+def _decided_title(inputs: Inputs, records: Sequence[Observation]) -> str | None:
+    """The title that an alias decision gives the work. A model's is accepted only if its words are in the text."""
+    record_ids = {record.record_id for record in records}
+    work_keys = [record.fields["work_key"] for record in records if "file" in record.fields]
+    aliases = [
+        decision for decision in inputs.decisions if decision.verdict is Verdict.ALIAS and decision.left in record_ids
+    ]
+    for alias in sorted(aliases, key=lambda decision: decision.tier is not Tier.HUMAN):
+        texts = (documents.text_of(inputs.db, work_key) for work_key in work_keys)
         if alias.value and (alias.tier is Tier.HUMAN or any(title_in_text(alias.value, text) for text in texts)):
             return alias.value
-    return ""
+    return None
 
 
 def _links(library: ResolvedLibrary, entity_of: Sequence[str | None]) -> Iterator[tuple[str, Link]]:
     records = library.observations
+
+    def credit_links(link_type: str, credits: Sequence[Credit]) -> Iterator[Link]:
+        for credit in credits:
+            if credit.people and (work := entity_of[credit.work]) and (person := entity_of[credit.people[0]]):
+                yield Link(
+                    link_type,
+                    from_id=work,
+                    to_id=person,
+                    reason=credit.reason,
+                    confidence=credit.confidence,
+                    from_record=records[credit.work].record_id,
+                    to_record=records[credit.people[0]].record_id,
+                    evidence=credit.name,
+                )
+
     for entity_type, grouping in library.groupings.items():
         yield from declined_links(entity_type, grouping, records, entity_of)
     for credits in library.credits.values():
-        for entity_type, link_type, named in (
-            (WORK, WRITTEN_BY, credits.authors),
-            (AUTHORSHIP, DISPUTED, credits.questions),
-        ):
-            for one in named:
-                if one.people and (work := entity_of[one.work]) and (person := entity_of[one.people[0]]):
-                    ends = records[one.work].record_id, records[one.people[0]].record_id
-                    yield entity_type, Link(link_type, work, person, one.reason, one.confidence, *ends, one.name)
+        yield from ((WORK, link) for link in credit_links(WRITTEN_BY, credits.authors))
+        yield from ((AUTHORSHIP, link) for link in credit_links(DISPUTED, credits.questions))

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Callable, Iterator
 
-from threatres.library.model import CONCEPT, PERSON, PLACE
+from threatres.library.model.entity_types import CONCEPT, PERSON, PLACE
 from threatres.library.sources.records import non_empty, work_records
 from threatres.library.text.bylines import MAX_BYLINE_LENGTH, split_authors
 from threatres.library.text.person_names import natural_name

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from threatres.library.model import PLACE
+from threatres.library.model.entity_types import PLACE
 from threatres.library.sources.records import non_empty
 from threatres.model.groups import LIBRARY
 from threatres.model.records import Parsed, Record

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from threatres.library.model import TEXT, DocumentType
+from threatres.library.model.entity_types import TEXT, DocumentType
 from threatres.library.sources.formats import Document, check_length
 from threatres.library.sources.records import non_empty, work_records
 from threatres.library.text import title_page

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
-from threatres.library.model import DocumentType
+from threatres.library.model.entity_types import DocumentType
 from threatres.model.errors import BadPayload
 from threatres.model.markings import Tlp
 from threatres.model.stix_markings import LEVEL_OF_ID

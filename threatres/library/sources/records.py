@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from threatres.library.model import PERSON, WORK
+from threatres.library.model.entity_types import PERSON, WORK
 from threatres.library.text.person_names import is_person
 from threatres.model.errors import BadPayload
 from threatres.model.records import Fields, Record

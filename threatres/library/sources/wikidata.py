@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from threatres.library.model import PERSON, PLACE
+from threatres.library.model.entity_types import PERSON, PLACE
 from threatres.library.settings import LibrarySettings
 from threatres.library.sources.records import non_empty, type_checked
 from threatres.model.errors import BadPayload

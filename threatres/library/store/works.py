@@ -1,14 +1,42 @@
-"""Works with their authors and mentions, for the command line, the API and the pages alike."""
+"""Reads works with their authors and mentions, for the command line, the API and the pages."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from threatres.collect.store.versions import storable
-from threatres.library.model import AUTHORSHIP, MENTIONS, WORK, WRITTEN_BY
+from threatres.library.model.entity_types import AUTHORSHIP, MENTIONS, WORK, WRITTEN_BY
+from threatres.library.model.works import MentionedEntity, ProposedAuthor, Work, WorkAuthor, WorkDetails, WorkPage
 from threatres.model.access import User
 from threatres.model.entities import DISPUTED
 from threatres.model.errors import NotFound
+from threatres.model.markings import Tlp
+from threatres.model.records import Fields
+from threatres.resolution.store.records import current_id
 from threatres.store.clearance import VISIBLE_ENTITY, reader
-from threatres.store.database import Database, Row, rows, snapshot
+from threatres.store.database import Database, array, fetch_all, snapshot
 
-_SHOWN = ("document_type", "isbn", "year", "publisher", "language", "pages", "words", "subjects")
+
+class _WorkRow(NamedTuple):
+    id: str
+    title: str
+    tlp: Tlp
+    records: int
+    sources: list[str]
+    golden: Fields
+    mentions: int
+    # How many works match, on all pages.
+    total: int
+
+
+class _AuthorLink(NamedTuple):
+    work_id: str
+    # The name as the work's own records spell it.
+    stated_name: str
+    # None for a person whom the reader may not see, who is then shown under the stated name.
+    person_id: str | None
+    name: str
+    reason: str
+    confidence: float
 
 
 def list_works(
@@ -19,8 +47,8 @@ def list_works(
     limit: int | None = None,
     offset: int = 0,
     work_id: str | None = None,
-) -> tuple[list[Row], int]:
-    """One page of works, and their total. `linked_to` keeps those that an entity wrote or is mentioned in."""
+) -> WorkPage:
+    """One page of works, by title. `linked_to` keeps those that an entity wrote or is mentioned in."""
     query = f"""with page as (
             select id, title, tlp, records, sources, golden, count(*) over () as total
             from entities e
@@ -34,53 +62,73 @@ def list_works(
             order by e.golden ? 'title' desc, lower(e.title), e.id limit %(limit)s offset %(offset)s
         )
         select page.*,
-            (select json_agg(json_build_object(
-                    'id', case when {VISIBLE_ENTITY} then e.id end,
-                    'name', case when {VISIBLE_ENTITY} then e.title else l.evidence end,
-                    'stated', l.evidence, 'reason', l.reason, 'confidence', l.confidence) order by l.evidence)
-                from links l join entities e on e.id = l.to_id
-                where l.from_id = page.id and l.type = '{WRITTEN_BY}') as credits,
             (select count(*) from links l join entities e on e.id = l.to_id
                 where l.from_id = page.id and l.type = '{MENTIONS}' and {VISIBLE_ENTITY}) as mentions
         from page order by golden ? 'title' desc, lower(title), id"""
     wanted = {"id": work_id, "linked": linked_to, "words": storable(text).lower().split()}
     with snapshot(db):
-        found = rows(db, query, reader(db, user) | wanted | {"limit": limit, "offset": offset})
-    return list(map(_work, found)), found[0]["total"] if found else 0
+        works = fetch_all(db, _WorkRow, query, reader(db, user) | wanted | {"limit": limit, "offset": offset})
+        links = _author_links(db, user, [work.id for work in works])
+    return WorkPage(works[0].total if works else 0, [_work(work, links.get(work.id, ())) for work in works])
 
 
-def work_details(db: Database, work_id: str, user: User) -> Row:
+def work_details(db: Database, work_id: str, user: User) -> WorkDetails:
+    """The work with this id, or the one that it was merged into."""
+    mentioned = f"""select e.id, e.type, e.title, l.confidence, l.evidence
+        from links l join entities e on e.id = l.to_id
+        where l.from_id = %(id)s and l.type = '{MENTIONS}' and {VISIBLE_ENTITY}
+        order by e.type, l.confidence desc, e.title"""
+    proposed = f"""select l.id as item, l.evidence as name, l.reason from links l join entities e on e.id = l.to_id
+        where l.from_id = %(id)s and l.type = '{DISPUTED}' and l.entity_type = '{AUTHORSHIP}' and {VISIBLE_ENTITY}
+        order by l.evidence"""
     with snapshot(db):
-        redirect = rows(db, "select redirect from retired_ids where id = %s and redirect is not null", [work_id])
-        found, _ = list_works(db, user, work_id=redirect[0]["redirect"] if redirect else work_id)
-        if not found:
+        works = list_works(db, user, work_id=current_id(db, work_id)).works
+        if not works:
             raise NotFound(f"no work has the id {work_id}; `threatres library list` lists them")
-        parameters = reader(db, user) | {"id": found[0]["id"]}
-        mentioned = f"""select e.id, e.type, e.title, l.confidence, l.evidence
-            from links l join entities e on e.id = l.to_id
-            where l.from_id = %(id)s and l.type = '{MENTIONS}' and {VISIBLE_ENTITY}
-            order by e.type, l.confidence desc, e.title"""
-        questions = f"""select l.id as item, l.evidence as name, l.reason from links l join entities e on e.id = l.to_id
-            where l.from_id = %(id)s and l.type = '{DISPUTED}' and l.entity_type = '{AUTHORSHIP}' and {VISIBLE_ENTITY}
-            order by l.evidence"""
-        return found[0] | {
-            "mentioned": rows(db, mentioned, parameters),
-            "proposed_authors": rows(db, questions, parameters),
-        }
+        parameters = reader(db, user) | {"id": works[0].id}
+        return WorkDetails(
+            **vars(works[0]),
+            mentioned=fetch_all(db, MentionedEntity, mentioned, parameters),
+            proposed_authors=fetch_all(db, ProposedAuthor, proposed, parameters),
+        )
 
 
-def _work(found: Row) -> Row:
-    golden = found["golden"]
-    linked = {credit.pop("stated"): credit for credit in found["credits"] or ()}
-    # An organisation is an author with no link, and a reviewer's answer is a link that no record states.
-    unlinked = {"id": None, "reason": golden.get("authors_from", "catalogue"), "confidence": None}
-    credits = [linked.pop(name, {**unlinked, "name": name}) for name in golden.get("authors", ())] + [*linked.values()]
-    return {
-        "id": found["id"],
-        "title": found["title"],
-        "authors": [credit["name"] for credit in credits],
-        "credits": credits,
-        **{name: golden.get(name, [] if name in ("isbn", "subjects") else None) for name in _SHOWN},
-        "files": golden.get("file", []),
-        **{name: found[name] for name in ("mentions", "records", "sources", "tlp")},
-    }
+def _author_links(db: Database, user: User, work_ids: Sequence[str]) -> dict[str, list[_AuthorLink]]:
+    query = f"""select l.from_id as work_id, l.evidence as stated_name, l.reason, l.confidence,
+            case when {VISIBLE_ENTITY} then e.id end as person_id,
+            case when {VISIBLE_ENTITY} then e.title else l.evidence end as name
+        from links l join entities e on e.id = l.to_id
+        where l.from_id = any(%(ids)s::uuid[]) and l.type = '{WRITTEN_BY}' order by l.evidence"""
+    by_work: dict[str, list[_AuthorLink]] = {}
+    for link in fetch_all(db, _AuthorLink, query, reader(db, user) | {"ids": array(work_ids)}):
+        by_work.setdefault(link.work_id, []).append(link)
+    return by_work
+
+
+def _work(work: _WorkRow, links: Sequence[_AuthorLink]) -> Work:
+    golden = work.golden
+    linked = {link.stated_name: WorkAuthor(link.person_id, link.name, link.reason, link.confidence) for link in links}
+    # An organisation is a stated author with no link.
+    reason = golden.get("authors_from", "catalogue")
+    credits = [linked.pop(name, WorkAuthor(None, name, reason, None)) for name in golden.get("authors", ())]
+    # The remaining links are to authors whom a reviewer confirmed, and whom no record states.
+    credits += linked.values()
+    return Work(
+        id=work.id,
+        title=work.title,
+        authors=[credit.name for credit in credits],
+        credits=credits,
+        document_type=golden.get("document_type"),
+        isbn=golden.get("isbn", []),
+        year=golden.get("year"),
+        publisher=golden.get("publisher"),
+        language=golden.get("language"),
+        pages=golden.get("pages"),
+        words=golden.get("words"),
+        subjects=golden.get("subjects", []),
+        files=golden.get("file", []),
+        mentions=work.mentions,
+        records=work.records,
+        sources=work.sources,
+        tlp=work.tlp,
+    )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from threatres.infrastructure.model.addresses import address_key, domain_key, refang
-from threatres.library.model import DocumentType
+from threatres.library.model.entity_types import DocumentType
 from threatres.normalize.vocabulary import words
 
 # A list with this many hosts is a bulk list, even when each entry has a comment.

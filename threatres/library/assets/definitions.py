@@ -1,21 +1,21 @@
-"""The research library: its entities, and what its documents mention."""
+"""The library's assets: its entities, and what its documents mention."""
 
 import dagster as dg
 
-from threatres.library.model import MENTIONS
+from threatres.library.model.entity_types import MENTIONS
 from threatres.model.groups import LIBRARY
 from threatres.orchestration.common import AFTER_NEW_DATA, KINDS, STAGE, columns, metadata
 from threatres.resolution.assets.factory import resolver_asset, run_resolver
 from threatres.workspace import Workspace
 
-# It is no dependency, because it is skipped in a store without infrastructure, and would take mentions with it.
+# A condition and not a dependency: a store without infrastructure skips that asset, and Dagster would skip this too.
 _NEW_INFRASTRUCTURE = dg.AutomationCondition.asset_matches(
     "infrastructure_entities", dg.AutomationCondition.newly_updated()
 )
 
 
 def build(workspace: Workspace) -> dg.Definitions:
-    entities = resolver_asset(
+    library_entities = resolver_asset(
         workspace,
         LIBRARY,
         "library_entities",
@@ -48,4 +48,4 @@ def build(workspace: Workspace) -> dg.Definitions:
     def library_mentions(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
         return dg.MaterializeResult(metadata=metadata(run_resolver(workspace, context, MENTIONS).figures))
 
-    return dg.Definitions(assets=[entities, library_mentions])
+    return dg.Definitions(assets=[library_entities, library_mentions])
