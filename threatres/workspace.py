@@ -3,7 +3,9 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from threatres.model.access import OWNER, User
 from threatres.settings import Settings
+from threatres.store.clearance import read_as
 from threatres.store.database import Database, StoreUnavailable, connect
 from threatres.store.migrations import migrate
 from threatres.store.server import EmbeddedServer
@@ -35,8 +37,11 @@ class Workspace:
         outside = self.settings.database_url
         return outside.get_secret_value() if outside else self.server.url
 
-    def connect(self) -> Database:
-        """A new connection to an up-to-date store, starting the embedded server if need be. Use it in `with`."""
+    def connect(self, reader: User = OWNER) -> Database:
+        """A new connection to an up-to-date store, starting the embedded server if need be. Use it in `with`.
+
+        Its queries return only what `reader` may see.
+        """
         try:
             db = connect(self.database_url)
         except StoreUnavailable:
@@ -46,6 +51,8 @@ class Workspace:
             db = connect(self.database_url)
         try:
             migrate(db)
+            if not reader.sees_everything:
+                read_as(db, reader)
         except BaseException:
             db.close()
             raise

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from threatres.collect.service import health
 from threatres.model.errors import NotFound
 from threatres.model.markings import Tlp
-from threatres.store.clearance import partly_hidden_sources
+from threatres.store.clearance import partly_hidden_sources, reading_as
 from threatres.store.database import Row
 from threatres.web.context import Cached, CurrentUser, CurrentWorkspace, Db
 
@@ -80,6 +80,7 @@ def scorecard(db: Db, user: CurrentUser, cached: Cached) -> Any:
 
 def _status(db: Db, workspace: CurrentWorkspace, user: CurrentUser, only: str | None = None) -> Row:
     status = health.status(workspace, db, user.clearance, only)
-    for name in partly_hidden_sources(db, user):
-        status["sources"].pop(name, None)
+    with reading_as(db, user):
+        for name in partly_hidden_sources(db):
+            status["sources"].pop(name, None)
     return status

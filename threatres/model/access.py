@@ -27,6 +27,10 @@ class User:
     # None stands for every group: the owner of a store without accounts.
     groups: tuple[str, ...] | None = None
 
+    @property
+    def sees_everything(self) -> bool:
+        return self.clearance == Tlp.RED and self.groups is None
+
     def has_role(self, role: str) -> bool:
         return list(Role).index(self.role) >= list(Role).index(Role(role))
 
@@ -36,3 +40,5 @@ class User:
 
 # Whoever runs a command has the store's files, and so may see and do everything.
 OWNER = User("owner")
+# The reader of a request until its user is known.
+ANONYMOUS = User("anonymous", Role.VIEWER, Tlp.CLEAR, groups=())

@@ -1,9 +1,20 @@
-"""What a reader may see."""
+"""Sets whom a connection reads as. Every query on it then returns only what that reader may see.
 
-from threatres.model.access import User
-from threatres.model.groups import ACTORS, LIBRARY
+A reader's search path starts with a schema of views that have the tables' own names, so a query needs no condition
+of its own. `visibility.py` says what each view shows.
+"""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from psycopg.pq import TransactionStatus
+
+from threatres.model.access import OWNER, Role, User
+from threatres.model.groups import LIBRARY
 from threatres.model.markings import Tlp
-from threatres.store.database import Database, Row, column, value
+from threatres.store.database import OWNER_SEARCH_PATH, READER_SCHEMA, Database, Row, column, value
+
+_READER_SEARCH_PATH = f"{READER_SCHEMA}, threatres, public"
 
 # Conditions on `entities e` and `observations o`, which take the parameters that `reader` gives.
 # The library's marking is that of what has none. A document that has one goes by its own.
@@ -13,9 +24,48 @@ VISIBLE_OBSERVATION = f"""((o.source <> all(%(hidden)s::text[]) or o.source = '{
     and coalesce(o.fields ->> 'tlp', 'clear') = any(%(cleared)s::text[]))"""
 
 
+def read_as(db: Database, user: User) -> None:
+    """Limit the connection to what the user may see, until it is next called. Call it outside any transaction."""
+    # The views are planned for one reader and one moment, so no plan may be kept.
+    db.prepare_threshold = None
+    db.execute(
+        """select set_config('search_path', %s, false), set_config('threatres.clearance', %s, false),
+            set_config('threatres.groups', coalesce(%s::text[]::text, ''), false)""",
+        [
+            OWNER_SEARCH_PATH if user.sees_everything else _READER_SEARCH_PATH,
+            user.clearance.value,
+            None if user.groups is None else list(user.groups),
+        ],
+    )
+
+
+@contextmanager
+def reading_as(db: Database, user: User) -> Iterator[None]:
+    """Read as the user for one block, and then as before. It works inside a transaction too."""
+    before = current_reader(db)
+    read_as(db, user)
+    try:
+        yield
+    finally:
+        # A failed transaction accepts no statement, and rolling it back restores the reader.
+        if not db.closed and db.info.transaction_status is not TransactionStatus.INERROR:
+            read_as(db, before)
+
+
+def unrestricted(db: Database) -> AbstractContextManager[None]:
+    """See everything for one block, for a check or a write that must take hidden rows into account."""
+    return reading_as(db, OWNER)
+
+
+def current_reader(db: Database) -> User:
+    """The clearance and groups that the connection reads with. The name and the role are not known here."""
+    clearance, groups = db.execute("select reader_clearance(), reader_groups()").fetchall()[0]
+    return User("reader", Role.VIEWER, Tlp(clearance), None if groups is None else tuple(groups))
+
+
 def hidden_sources(db: Database, clearance: Tlp) -> list[str]:
     """Anything that holds a record of one of these is hidden, from the moment the source is marked."""
-    return column(db, "select name from sources where tlp > %s::tlp order by name", [clearance.value])
+    return column(db, "select name from threatres.sources where tlp > %s::tlp order by name", [clearance.value])
 
 
 def reader(db: Database, user: User) -> Row:
@@ -27,18 +77,16 @@ def reader(db: Database, user: User) -> Row:
     }
 
 
-def partly_hidden_sources(db: Database, user: User) -> list[str]:
-    """Those with a record marked above the clearance. Their counts, file names and quarantine would tell of it."""
-    above = [marking.value for marking in Tlp if not user.cleared_for(marking)]
-    query = """select name from sources s where asset_group = any(%s) and (
-        select true from observations o where o.source = s.name and o.fields ->> 'tlp' = any(%s) limit 1)"""
-    return column(db, query, [[LIBRARY, ACTORS], above]) if above else []
+def partly_hidden_sources(db: Database) -> list[str]:
+    """The sources that have a record which is itself marked above the reader's clearance."""
+    return column(db, "select unnest(partly_hidden_sources())")
 
 
 def sees_whole_group(db: Database, user: User, group: str) -> bool:
     """Whether no record or entity of this group of sources is hidden from the user."""
-    query = f"""select not exists (select from observations o join sources s on s.name = o.source
-            where s.asset_group = %(group)s and not {VISIBLE_OBSERVATION})
-        and not exists (select from entities e join entity_types t using (type)
-            where t.scope = %(group)s and not {VISIBLE_ENTITY})"""
-    return bool(value(db, query, reader(db, user) | {"group": group}))
+    query = """select not exists (select from hidden_observations join threatres.observations o using (seq)
+            join threatres.sources s on s.name = o.source where s.asset_group = %(group)s)
+        and not exists (select from threatres.entities e join entity_types t using (type)
+            where t.scope = %(group)s and not exists (select from entities where id = e.id))"""
+    with reading_as(db, user):
+        return bool(value(db, query, {"group": group}))

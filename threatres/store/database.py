@@ -25,10 +25,13 @@ Parameters = Sequence[Any] | Mapping[str, Any] | None
 StoreUnavailable = psycopg.OperationalError
 
 MIN_SERVER_VERSION = 15
+# Holds a filtering view of each table, under the table's own name. See `clearance.py`.
+READER_SCHEMA = "threatres_reader"
+OWNER_SEARCH_PATH = f"threatres, {READER_SCHEMA}, public"
 
 
 def connect(url: str) -> Database:
-    """A connection in autocommit, on which ids are text."""
+    """A connection in autocommit, on which ids are text. It reads as the store's owner, who sees everything."""
     try:
         db = psycopg.connect(url, autocommit=True, connect_timeout=10)
     except psycopg.ProgrammingError:
@@ -43,7 +46,10 @@ def prepare(db: Database) -> None:
         raise Refusal(f"PostgreSQL {MIN_SERVER_VERSION} or later is needed")
     db.adapters.register_loader("uuid", TextLoader)
     set_json_loads(orjson.loads, db)
-    db.execute("set search_path = threatres, public; set timezone = 'UTC'; set jit = off")
+    db.execute(
+        f"""set search_path = {OWNER_SEARCH_PATH}; set threatres.clearance = 'red'; set threatres.groups = '';
+        set timezone = 'UTC'; set jit = off"""
+    )
 
 
 def fetch_all(db: Database, row_type: type[TypedRow], query: str, parameters: Parameters = None) -> list[TypedRow]:

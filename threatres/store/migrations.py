@@ -1,4 +1,4 @@
-"""Applies the numbered files of `sql/`, each once."""
+"""Applies the numbered files of `sql/`, each once, and keeps the readers' views in step with them."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -6,23 +6,29 @@ from pathlib import Path
 from threatres.model.errors import Refusal
 from threatres.packaged import packaged
 from threatres.store.database import Database, column, exclusive, value
+from threatres.store.reader_views import create_reader_views, drop_reader_views, reader_views_are_current
 
 
 def migrate(db: Database) -> None:
-    if applied_migrations(db) != _files().keys():
+    if applied_migrations(db) != _files().keys() or not reader_views_are_current(db):
         with exclusive(db, "migrations"), db.transaction():
             apply_migrations(db)
 
 
 def apply_migrations(db: Database, only: Collection[str] | None = None) -> None:
+    """Call it inside a transaction. `only` builds the tables of an earlier release, to load its backup into."""
     applied = applied_migrations(db)
     refuse_newer(applied, "this store")
     db.execute("create schema if not exists threatres")
     db.execute("create table if not exists migrations (name text primary key, applied_at timestamptz default now())")
+    # The views would stop a migration from changing a column, and would lack any that it adds.
+    drop_reader_views(db)
     for name, file in _files().items():
         if name not in applied and (only is None or name in only):
             db.execute(file.read_text("utf-8"))
             db.execute("insert into migrations (name) values (%s)", [name])
+    if only is None:
+        create_reader_views(db)
 
 
 def refuse_newer(migrations: Collection[str], what: str) -> None:

@@ -8,7 +8,8 @@ from threatres.store.database import Database, Row, rows, value
 RECORD = "record"
 OBSERVATIONS = """select o.seq, o.record_id, o.source, s.title as source_title, s.kind, s.licence, s.credit,
         s.reliability, o.fields, o.collected_at, o.payload, seen.first_seen, seen.last_seen, seen.times_seen,
-        (select location from fetches f where (f.source, f.payload) = (o.source, o.payload) order by id limit 1)
+        (select location from threatres.fetches f where (f.source, f.payload) = (o.source, o.payload)
+            order by id limit 1)
     from observations o join sources s on s.name = o.source join sightings seen on seen.seq = o.seq"""
 
 

@@ -1,0 +1,49 @@
+"""Builds the schema of views that a reader with limited clearance queries in place of the tables.
+
+Each view has the name and the columns of its table, and the rows that `visibility.py` allows. The schema holds no
+data. It is rebuilt after every migration, and whenever these definitions change.
+"""
+
+from hashlib import sha256
+
+from threatres.store.database import READER_SCHEMA, Database, value
+from threatres.store.visibility import FUNCTIONS, HELPER_VIEWS, OPEN_TO_ALL, OWNER_ONLY, VISIBILITY, Visibility
+
+_VERSION = sha256(repr((FUNCTIONS, HELPER_VIEWS, OPEN_TO_ALL, VISIBILITY)).encode()).hexdigest()
+
+
+def reader_views_are_current(db: Database) -> bool:
+    return bool(value(db, "select obj_description(to_regnamespace(%s), 'pg_namespace')", [READER_SCHEMA]) == _VERSION)
+
+
+def drop_reader_views(db: Database) -> None:
+    db.execute(f"drop schema if exists {READER_SCHEMA} cascade")
+
+
+def create_reader_views(db: Database) -> None:
+    db.execute(f"create schema {READER_SCHEMA}; comment on schema {READER_SCHEMA} is '{_VERSION}'")
+    db.execute(FUNCTIONS)
+    for name, query in HELPER_VIEWS.items():
+        db.execute(f"create view {READER_SCHEMA}.{name} as {query}")
+    for table, columns in stored_columns(db).items():
+        if table not in OPEN_TO_ALL:
+            # A table that nobody has thought about shows no rows.
+            db.execute(_view_definition(table, columns, VISIBILITY.get(table, OWNER_ONLY)))
+
+
+def stored_columns(db: Database) -> dict[str, list[str]]:
+    """The column names of every table and view that the migrations made."""
+    query = """select relname, array_agg(attname::text order by attnum)
+        from pg_class c join pg_attribute on attrelid = c.oid
+        where relnamespace = 'threatres'::regnamespace and relkind in ('r', 'v', 'm', 'p')
+            and attnum > 0 and not attisdropped
+        group by relname"""
+    return dict(db.execute(query).fetchall())
+
+
+def _view_definition(table: str, columns: list[str], visibility: Visibility) -> str:
+    shown = {name: f't."{name}"' for name in columns} | dict(visibility.columns)
+    select_list = ", ".join(f'{expression} as "{name}"' for name, expression in shown.items())
+    return (
+        f"create view {READER_SCHEMA}.{table} as select {select_list} from threatres.{table} t where {visibility.rows}"
+    )

@@ -1,0 +1,205 @@
+"""The one statement of what a reader may see, table by table. `reader_views.py` turns it into views."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from threatres.model.groups import LIBRARY
+from threatres.store.database import READER_SCHEMA
+
+
+@dataclass(frozen=True)
+class Visibility:
+    """SQL about a row `t` of one table. The tables that it names are the whole ones."""
+
+    # The condition for the row to be shown.
+    rows: str
+    # What is shown in place of a column that can give away something hidden.
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+
+# These are declared immutable so that PostgreSQL evaluates them once, while it plans a query. It then drops every
+# condition that can hide nothing, and estimates the others from real values. A plan is therefore right only for the
+# reader and the moment that it was made for, so `clearance.read_as` turns prepared statements off.
+_PLAN_TIME = "language plpgsql immutable parallel safe"
+FUNCTIONS = f"""
+create function {READER_SCHEMA}.reader_clearance() returns threatres.tlp {_PLAN_TIME} as $$ begin
+    return current_setting('threatres.clearance');
+end $$;
+
+-- Null for a reader who is in every group.
+create function {READER_SCHEMA}.reader_groups() returns text[] {_PLAN_TIME} as $$ begin
+    return nullif(current_setting('threatres.groups'), '');
+end $$;
+
+create function {READER_SCHEMA}.hidden_sources() returns text[] {_PLAN_TIME} as $$ begin
+    return array(select name from threatres.sources where tlp > current_setting('threatres.clearance')::threatres.tlp);
+end $$;
+
+-- The markings above the clearance that some record carries as its own.
+create function {READER_SCHEMA}.hidden_markings() returns text[] {_PLAN_TIME} as $$ begin
+    return array(
+        select marking::text from unnest(enum_range(null::threatres.tlp)) marking
+        where marking > current_setting('threatres.clearance')::threatres.tlp
+            and (select true from threatres.observations where fields ->> 'tlp' = marking::text limit 1));
+end $$;
+
+-- The sources of those records.
+create function {READER_SCHEMA}.partly_hidden_sources() returns text[] {_PLAN_TIME} as $$
+declare
+    markings text[] := {READER_SCHEMA}.hidden_markings();
+begin
+    return array(
+        select name from threatres.sources where markings <> '{{}}' and (
+            select true from threatres.observations where fields ->> 'tlp' = any(markings) and source = name limit 1));
+end $$;
+"""
+
+_SOME_SOURCE_IS_HIDDEN = "hidden_sources() <> '{}'"
+_WITHIN_CLEARANCE = "t.tlp <= reader_clearance()"
+
+
+def _hidden_observation(row: str) -> str:
+    # The library's TLP is a default. A document's own overrides it.
+    return f"""({_SOME_SOURCE_IS_HIDDEN} and {row}.source = any(hidden_sources())
+            and not ({row}.source = '{LIBRARY}' and {row}.fields ? 'tlp')
+        or hidden_markings() <> '{{}}' and {row}.fields ->> 'tlp' = any(hidden_markings()))"""
+
+
+def _visible_entity(row: str) -> str:
+    # Sources are checked as well as `tlp`, so that marking a source takes effect before the next resolve.
+    return f"""({row}.tlp <= reader_clearance()
+        and not ({_SOME_SOURCE_IS_HIDDEN} and array_remove({row}.sources, '{LIBRARY}') && hidden_sources())
+        and (reader_groups() is null or {row}.owning_group is null or {row}.owning_group = any(reader_groups())))"""
+
+
+def _visible_event(row: str) -> str:
+    return f"not ({_SOME_SOURCE_IS_HIDDEN} and {row}.sources && hidden_sources())"
+
+
+def _sees_observation(seq: str) -> str:
+    return f"not exists (select from hidden_observations h where h.seq = {seq})"
+
+
+def _sees_record(record_id: str) -> str:
+    return f"not exists (select from hidden_records h where h.record_id = {record_id})"
+
+
+def _sees_entity(entity_id: str) -> str:
+    return f"exists (select from entities e where e.id = {entity_id} and {_visible_entity('e')})"
+
+
+def _sees_event(event_id: str) -> str:
+    return f"not exists (select from events e where e.id = {event_id} and not {_visible_event('e')})"
+
+
+def _sees_earlier_event(condition: str = "true") -> str:
+    return f"""(not {_SOME_SOURCE_IS_HIDDEN} or exists (select from events earlier
+        where earlier.victim_id = t.victim_id and earlier.id <> t.id and earlier.date <= t.date
+            and {_visible_event("earlier")} and {condition}))"""
+
+
+# Views with no table of their name. The store's owner can query them too.
+HELPER_VIEWS = {
+    # Only the ids of what is hidden, for a query that must take it out of something else.
+    "hidden_observations": f"select seq, record_id from observations o where {_hidden_observation('o')}",
+    # Records that are hidden in their current version, or in the one that was last resolved.
+    "hidden_records": """select record_id from hidden_observations h
+        where not exists (select from superseded s where s.seq = h.seq)
+            or exists (select from members m where (m.record_id, m.observation) = (h.record_id, h.seq))""",
+    # Links that rest on no hidden record. Unlike `links`, either end may be an entity that has other, hidden records.
+    "record_links": f"select * from links t where {_sees_record('t.from_record')} and {_sees_record('t.to_record')}",
+}
+
+OWNER_ONLY = Visibility("false")
+_OBSERVATION = Visibility(f"{_hidden_observation('t')} is not true")
+_MARKED = Visibility(_WITHIN_CLEARANCE)
+# A file's name, its counts and its quarantined rows can tell of any record in it.
+_PAYLOAD = Visibility("t.source <> all(hidden_sources() || partly_hidden_sources())")
+_PAIR_OF_RECORDS = Visibility(f"{_sees_record('t.left_record')} and {_sees_record('t.right_record')}")
+_SEES_ALL_MARKINGS = "reader_clearance() = 'red'"
+
+VISIBILITY = {
+    # What was received.
+    "sources": Visibility(f"{_WITHIN_CLEARANCE} or t.name = '{LIBRARY}'"),
+    "fetches": _PAYLOAD,
+    "parses": _PAYLOAD,
+    "arrivals": _PAYLOAD,
+    "quarantine": _PAYLOAD,
+    "observations": _OBSERVATION,
+    "current_observations": _OBSERVATION,
+    "superseded": Visibility(_sees_observation("t.seq")),
+    "sightings": Visibility(_sees_observation("t.seq")),
+    "normalized": Visibility(_sees_observation("t.seq")),
+    "redactions": Visibility(_sees_record("t.record_id")),
+    # What resolution derives.
+    "resolves": Visibility(
+        "true",
+        {name: f"case when {_SEES_ALL_MARKINGS} then t.{name} else '{{}}' end" for name in ("population", "figures")}
+        | {
+            name: f"case when {_SEES_ALL_MARKINGS} or t.{name} is null then t.{name} else 'see the log' end"
+            for name in ("held_because", "sample_due")
+        },
+    ),
+    "entities": Visibility(_visible_entity("t")),
+    "members": Visibility(
+        _sees_observation("t.observation"),
+        {name: f"case when {_sees_record('t.matched')} then t.{name} end" for name in ("rule", "matched", "evidence")},
+    ),
+    "skips": Visibility(_sees_observation("t.observation")),
+    "links": Visibility(
+        f"""{_sees_entity("t.from_id")} and {_sees_entity("t.to_id")}
+        and {_sees_record("t.from_record")} and {_sees_record("t.to_record")}"""
+    ),
+    "events": Visibility(
+        _visible_event("t"),
+        {
+            "repeat_victim": f"t.repeat_victim and {_sees_earlier_event()}",
+            "possibly_recycled": f"t.possibly_recycled and {_sees_earlier_event('earlier.actor <> t.actor')}",
+        },
+    ),
+    "golden_values": Visibility(_sees_entity("t.entity_id")),
+    "facts": _MARKED,
+    "conflicts": _MARKED,
+    "threat_entities": Visibility(_sees_entity("t.id")),
+    "threat_names": Visibility(_sees_entity("t.entity_id")),
+    "event_entities": Visibility(f"{_sees_event('t.event_id')} and {_sees_entity('t.entity_id')}"),
+    "holders": Visibility(_sees_entity("t.id")),
+    "audited_writes": OWNER_ONLY,
+    "clean_audits": OWNER_ONLY,
+    # Decisions. An action is undone as a whole, so it is shown only when all that it names is.
+    "decisions": Visibility(
+        f"""not exists (select from decisions part, unnest(array[part.left_record, part.right_record]) named (record_id)
+            where part.action = t.action and (
+                exists (select from hidden_observations h where h.record_id = named.record_id)
+                or exists (select from members m where m.record_id = named.record_id
+                    and m.entity_type = part.entity_type and not {_sees_entity("m.entity_id")})))"""
+    ),
+    "decisions_in_force": _PAIR_OF_RECORDS,
+    "decided_entities": _PAIR_OF_RECORDS,
+    "identity_verdicts": _PAIR_OF_RECORDS,
+    "judge_answers": _PAIR_OF_RECORDS,
+    "disputes": Visibility(
+        f"""exists (select from links l
+            where l.id = t.item and {_sees_entity("l.from_id")} and {_sees_entity("l.to_id")})"""
+    ),
+    # Watchlists and alerts.
+    "supplier_matches": _MARKED,
+    "watchlist_matches": _MARKED,
+    "watchlist_events": Visibility(f"{_WITHIN_CLEARANCE} and {_sees_event('t.event_id')}"),
+    "dismissals": _MARKED,
+    "alerts": _MARKED,
+    "outbox": _MARKED,
+    "audiences": OWNER_ONLY,
+    "verdicts": OWNER_ONLY,
+    "exported_versions": OWNER_ONLY,
+}
+
+# Tables that every reader queries whole, each with the reason why that is safe.
+OPEN_TO_ALL = {
+    **dict.fromkeys(("accounts", "tokens", "sign_in_attempts"), "signing in reads them before the reader is known"),
+    **dict.fromkeys(("migrations", "entity_types", "multi_valued"), "they describe the store, and hold no record"),
+    **dict.fromkeys(("payloads", "redacted_payloads", "retired_ids"), "they hold only digests, ids and times"),
+    **dict.fromkeys(("watchlists", "suppliers"), "every account may read every watchlist"),
+    "leak_hosts": "every one of them must be scrubbed from what any reader sees",
+    "unification_rules": "only administrators are shown the rule, and not when it names a hidden source",
+}
