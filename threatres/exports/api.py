@@ -1,3 +1,5 @@
+"""The route that downloads an export."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Query

@@ -1,7 +1,7 @@
 """Exporting incidents."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +10,9 @@ from threatres.exports.model import ExportFormat, ExportOptions
 from threatres.incidents.cli.filters import filtered
 from threatres.incidents.model.filters import EventFilter
 from threatres.model.errors import Refusal
+
+if TYPE_CHECKING:
+    from threatres.exports.service import ExportSummary
 
 app = typer.Typer()
 
@@ -36,16 +39,16 @@ def export(
     if not form:
         raise Refusal(f"the name {out} does not tell the format; add --format {'|'.join(ExportFormat)}")
     summary = export_to_path(open_workspace(), form, wanted, ExportOptions(include_restricted, tlp_version), out)
-    report({"path": str(out), **summary}, as_json, _print_summary)
+    report(summary, as_json, _print_summary)
 
 
-def _print_summary(summary: dict[str, Any]) -> None:
-    from threatres.exports.incidents import left_out_line
+def _print_summary(summary: "ExportSummary") -> None:
+    from threatres.exports.content import counted
 
     # On standard error, so that `-o /dev/stdout` gives the export alone.
-    incidents = f"{summary['events']:,} incident{'s' * (summary['events'] != 1)}"
-    typer.echo(f"Wrote {incidents} to {printable(summary['path'])}, TLP:{summary['tlp'].upper()}.", err=True)
-    if summary["approximate"]:
+    incidents = counted(summary.events, "incident")
+    typer.echo(f"Wrote {incidents} to {printable(summary.path)}, TLP:{summary.tlp.upper()}.", err=True)
+    if summary.approximate:
         typer.echo("No name holds that text, so these are incidents with a similar name.", err=True)
-    if summary["left_out"]["records"]:
-        typer.echo(left_out_line(summary["left_out"]), err=True)
+    if summary.left_out.records:
+        typer.echo(summary.left_out.sentence, err=True)

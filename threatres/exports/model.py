@@ -1,4 +1,4 @@
-"""What an export can be asked for."""
+"""The formats and options of an export."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -20,7 +20,7 @@ class ExportFormat(StrEnum):
 
 @dataclass(frozen=True)
 class ExportOptions:
-    """These bear only on the formats that are made for sharing."""
+    """These affect only STIX and MISP, the formats that are made for sharing."""
 
     # Keep what only a no-redistribution source said.
     include_restricted: bool = False

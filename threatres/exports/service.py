@@ -1,30 +1,37 @@
 """Exports the incidents that a filter selects, in any format, as a stream."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import lru_cache, partial
-from itertools import groupby
-from operator import itemgetter
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from threatres.collect.boundary import objection
 from threatres.collect.store import fetches
-from threatres.exports import store as exports
+from threatres.exports import store
+from threatres.exports.content import (
+    EventWithRecords,
+    ExportedRecord,
+    ExportedVictim,
+    ExportNotes,
+    LeftOut,
+    SourceTerms,
+    marking_of,
+)
 from threatres.exports.formats import misp
 from threatres.exports.formats.stix import Bundle
 from threatres.exports.formats.tables import incident_json, incident_sheet
-from threatres.exports.incidents import About, Incident, Statement, Terms, Victim, marking
 from threatres.exports.model import ExportFormat, ExportOptions
+from threatres.exports.scrubbing import Scrubber
 from threatres.exports.sharing import shareable
 from threatres.incidents.model.filters import EventFilter
 from threatres.incidents.store.filters import Selection, select_events
-from threatres.incidents.store.stats import caveats
+from threatres.incidents.store.stats import stats
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
-from threatres.normalize.leak_addresses import REMOVED, without_leak_addresses
 from threatres.store.clearance import hidden_sources
-from threatres.store.database import Database, Row, snapshot
+from threatres.store.database import Database, snapshot
 from threatres.tables import writer
 from threatres.tables.streams import File, tarred, write_file, write_folder
 from threatres.workspace import Workspace
@@ -36,9 +43,6 @@ _FILE_TYPES = {
     ExportFormat.STIX: (".stix.json", "application/stix+json;version=2.1"),
     ExportFormat.MISP: (".tar.gz", "application/gzip"),
 }
-# The positions of free text.
-_INCIDENT_TEXTS = [Incident._fields.index(name) for name in ("victim", "actor", "country", "sector")]
-_STATEMENT_TEXTS = [Statement._fields.index(name) for name in ("name", "domain", "actor", "country", "sector")]
 
 
 class Export(NamedTuple):
@@ -48,10 +52,23 @@ class Export(NamedTuple):
     chunks: Generator[bytes, None, None]
 
 
+@dataclass(frozen=True)
+class ExportSummary:
+    path: str
+    format: ExportFormat
+    events: int
+    # No name contains the search text, so these are similar spellings.
+    approximate: bool
+    tlp: Tlp
+    left_out: LeftOut
+    credits: list[str]
+    caveats: list[str]
+
+
 def export_events(
     workspace: Workspace, form: ExportFormat, wanted: EventFilter, options: ExportOptions | None = None
 ) -> Export:
-    """A bad filter is refused here, before the first byte."""
+    """A stream for a download. A bad filter is refused by this call, before the first byte is sent."""
 
     def stream() -> Generator[bytes, None, None]:
         with workspace.connect() as db:
@@ -67,7 +84,7 @@ def export_events(
 
 def export_to_path(
     workspace: Workspace, form: ExportFormat, wanted: EventFilter, options: ExportOptions, path: Path
-) -> Row:
+) -> ExportSummary:
     """A MISP feed is a folder, unless the name asks for an archive."""
     named = format_named_by(path)
     if named and form is not named and (form, named) != (ExportFormat.STIX, ExportFormat.JSON):
@@ -80,7 +97,7 @@ def export_to_path(
             write_folder(path, exporter.feed(), misp.FEED_FILE, misp.README)
         else:
             write_file(path, exporter.chunks())
-    return exporter.summary()
+    return exporter.summary(path)
 
 
 def format_named_by(path: Path) -> ExportFormat | None:
@@ -91,95 +108,104 @@ def format_named_by(path: Path) -> ExportFormat | None:
 
 
 class _Exporter:
-    """Reads everything under one snapshot when it is made, and then streams it, once."""
+    """Runs all its queries in one snapshot when it is created. The result can then be streamed once."""
 
     def __init__(self, db: Database, form: ExportFormat, wanted: EventFilter, options: ExportOptions) -> None:
         self._form, self._options = form, options
         with snapshot(db):
             selection = select_events(db, wanted)
             terms = _terms(db, wanted.clearance)
-            selected = exports.selected_sources(db, selection, of_victims=not form.for_sharing)
-            level = marking(selected, terms)
-            self._approximate = selection.approximate
+            selected = store.selected_sources(db, selection, of_victims=not form.for_sharing)
+            marking = marking_of(selected, terms)
             credited = set() if form.for_sharing else set(selected)
-            self._about = About(terms, level, _caveats(db, level, selection), wanted.stated(), credited)
-            is_leak_site = partial(objection, leak_hosts=fetches.leak_hosts(db))
-            self._clean = lru_cache(1 << 12)(partial(without_leak_addresses, is_leak_site=is_leak_site))
+            self._approximate = selection.approximate
+            self._notes = ExportNotes(terms, marking, _caveats(db, marking, selection), wanted.stated(), credited)
+            self._scrubber = Scrubber(partial(objection, leak_hosts=fetches.leak_hosts(db)))
             if not form.for_sharing:
-                self._rows = exports.incidents(db, selection)
+                self._events = store.stream_events(db, selection)
                 return
-            edition = f"{form} tlp{options.tlp_version}{' restricted' if options.include_restricted else ''}"
-            self._permitted = {name for name, one in terms.items() if one.redistributable or options.include_restricted}
-            self._open_ledger = partial(exports.open_ledger, db, edition)
-            self._rows = exports.incidents_by_victim(
-                db, selection, self._permitted if form is ExportFormat.STIX else ()
-            )
-            self._retired = exports.retired_owners(db, selection, edition, wanted.stated().keys() <= {"changed_since"})
-            self._actor_markings = exports.actor_markings(db) if level is not Tlp.CLEAR else {}
+            variant = f"{form} tlp{options.tlp_version}{' restricted' if options.include_restricted else ''}"
+            self._permitted = {name for name in terms if terms[name].redistributable or options.include_restricted}
+            self._open_ledger = partial(store.open_ledger, db, variant)
+            self._victims = store.stream_victims(db, selection, self._permitted if form is ExportFormat.STIX else ())
+            is_unfiltered = wanted.stated().keys() <= {"changed_since"}
+            self._retired = store.retired_owners(db, selection, variant, is_unfiltered)
+            self._actor_markings = store.actor_markings(db) if marking is not Tlp.CLEAR else {}
 
     def chunks(self) -> Iterator[bytes]:
         if self._form is ExportFormat.MISP:
             return tarred("threatres-feed", self.feed())
         if self._form is ExportFormat.STIX:
-            bundle = Bundle(self._about, self._open_ledger, self._options.tlp_version, self._actor_markings)
-            return bundle.chunks(self._shareable(), self._retired)
-        # A row's title and repeat flags draw on all its victim's records, so it takes their marking.
-        incidents = (self._incident(row[:-1], row[-1]) for row in self._rows)
+            bundle = Bundle(self._notes, self._open_ledger, self._options.tlp_version, self._actor_markings)
+            return bundle.chunks(self._shareable_victims(), self._retired)
         if self._form is ExportFormat.JSON:
-            return incident_json(incidents, self._about)
-        return incident_sheet("csv" if self._form is ExportFormat.CSV else "xlsx", incidents, self._about)
+            return incident_json(self._whole_events(), self._notes)
+        return incident_sheet("csv" if self._form is ExportFormat.CSV else "xlsx", self._whole_events(), self._notes)
 
     def feed(self) -> Iterator[File]:
         version = self._options.tlp_version
-        return misp.feed_files(self._shareable(), self._retired, self._about, self._open_ledger, version)
+        return misp.feed_files(self._shareable_victims(), self._retired, self._notes, self._open_ledger, version)
 
-    def summary(self) -> Row:
-        about = self._about
-        return {
-            "format": self._form,
-            "events": about.events,
-            "approximate": self._approximate and about.events > 0,
-            "tlp": about.marking,
-            "left_out": about.left_out,
-            "credits": [about.terms[name].line for name in sorted(about.credited)],
-            "caveats": about.caveats,
-        }
+    def summary(self, path: Path) -> ExportSummary:
+        notes = self._notes
+        return ExportSummary(
+            path=str(path),
+            format=self._form,
+            events=notes.events,
+            approximate=self._approximate and notes.events > 0,
+            tlp=notes.marking,
+            left_out=notes.left_out,
+            credits=notes.credits,
+            caveats=notes.caveats,
+        )
 
-    def _shareable(self) -> Iterator[Victim]:
-        victims = (self._victim(list(rows)) for _, rows in groupby(self._rows, key=itemgetter(1)))
-        return shareable(victims, self._permitted, self._about)
+    def _whole_events(self) -> Iterator[EventWithRecords]:
+        for event in self._events:
+            # A row's title and repeat flags depend on all its victim's records, so it takes their marking.
+            self._prepare(event, marked_by=event.victim_sources)
+            event.summarise_records(self._notes.terms)
+            self._notes.events += 1
+            yield event
 
-    def _victim(self, rows: Sequence[tuple[Any, ...]]) -> Victim:
-        incidents = [self._incident(row[:-1]) for row in rows]
-        country, sector, has_namesake, stated = rows[0][-1]
-        first = incidents[0]
-        return Victim(first.victim_id, first.victim, country, sector, has_namesake, self._statements(stated), incidents)
+    def _shareable_victims(self) -> Iterator[ExportedVictim]:
+        return shareable(map(self._prepared_victim, self._victims), self._permitted, self._notes)
 
-    def _incident(self, row: tuple[Any, ...], marked_by: Iterable[str] = ()) -> Incident:
-        statements = self._statements(row[-1])
-        level = marking(self._about.terms.keys() & {*marked_by, *(one.source for one in statements)}, self._about.terms)
-        return Incident._make([*self._cleaned(row[:-1], _INCIDENT_TEXTS), level, statements])
+    def _prepared_victim(self, victim: ExportedVictim) -> ExportedVictim:
+        for event in victim.events:
+            self._prepare(event, marked_by=event.sources)
+        victim.title = victim.events[0].victim
+        self._scrubber.scrub_records(victim.records)
+        self._sort_by_trust(victim.records)
+        return victim
 
-    def _statements(self, rows: Iterable[Sequence[Any]]) -> list[Statement]:
-        stated = [Statement._make(self._cleaned(row, _STATEMENT_TEXTS)) for row in rows]
-        stated = [one._replace(domain=None) if one.domain == REMOVED else one for one in stated]
-        return sorted(stated, key=lambda one: (self._about.terms[one.source].reliability, one.record_id))
+    def _prepare(self, event: EventWithRecords, marked_by: list[str]) -> None:
+        self._scrubber.scrub_event(event)
+        self._sort_by_trust(event.observations)
+        event.tlp = marking_of(self._notes.terms.keys() & marked_by, self._notes.terms)
 
-    def _cleaned(self, row: Sequence[Any], texts: Iterable[int]) -> list[Any]:
-        values = list(row)
-        for at in texts:
-            if values[at]:
-                values[at] = self._clean(values[at])
-        return values
+    def _sort_by_trust(self, records: list[ExportedRecord]) -> None:
+        if len(records) > 1:
+            records.sort(key=lambda record: (self._notes.terms[record.source].reliability, record.record_id))
 
 
-def _terms(db: Database, clearance: Tlp) -> dict[str, Terms]:
+def _terms(db: Database, clearance: Tlp) -> dict[str, SourceTerms]:
     hidden = hidden_sources(db, clearance)
-    stored = (row | {"tlp": Tlp(row["tlp"])} for name, row in fetches.stored_sources(db).items() if name not in hidden)
-    return {row["name"]: Terms._make(row[term] for term in Terms._fields) for row in stored}
+    return {
+        name: SourceTerms(
+            name=name,
+            credit=source["credit"],
+            licence=source["licence"],
+            kind=source["kind"],
+            reliability=source["reliability"],
+            redistributable=source["redistributable"],
+            tlp=Tlp(source["tlp"]),
+        )
+        for name, source in fetches.stored_sources(db).items()
+        if name not in hidden
+    }
 
 
-def _caveats(db: Database, level: Tlp, selection: Selection) -> list[str]:
-    """Measured at the export's own marking, so that they tell of nothing above it."""
+def _caveats(db: Database, marking: Tlp, selection: Selection) -> list[str]:
+    """They are measured at the export's own marking, so that they reveal nothing that is marked higher."""
     approximate = ["No name holds the search text, so these are similar spellings."] if selection.approximate else []
-    return [*approximate, *caveats(db, level)]
+    return [*approximate, *stats(db, marking).caveats]

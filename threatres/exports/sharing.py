@@ -1,80 +1,106 @@
-"""Leaves out, value by value, what only a no-redistribution source said."""
+"""Leaves out of STIX and MISP every value that only a source with no redistribution stated."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 from typing import Any
 
-from threatres.exports.incidents import About, Incident, Statement, Victim
+from threatres.exports.content import (
+    EXPORTED_RECORD_FIELDS,
+    EventWithRecords,
+    ExportedRecord,
+    ExportedVictim,
+    ExportNotes,
+)
+from threatres.incidents.fields import ALL_FIELDS
+from threatres.incidents.model.declarations import EventField
 from threatres.model.markings import TLP_RANK
-from threatres.normalize.sectors import canonical_sector
+from threatres.model.records import DATE_FIELDS
 
-_VALUES = ("name", "domain", "actor", "country", "sector", "date", "affected")
+_FIELDS = {field.name: field for field in ALL_FIELDS}
+# These are replaced by `_title` and `_replace_date`.
+_WITH_OWN_RULE = ("victim", "date", "date_precision", "date_meaning")
+# Every other field is withheld, unless it is a conclusion or a permitted record states it under the same name.
+_CHECKED_FIELDS = [field for field in ALL_FIELDS if not field.conclusion and field.name not in _WITH_OWN_RULE]
+# The values that count as left out. A record's dates count as one.
+_COUNTED_VALUES = ["date", *(name for name in EXPORTED_RECORD_FIELDS if name not in DATE_FIELDS)]
 
 
-def shareable(victims: Iterable[Victim], permitted: set[str], about: About) -> Iterator[Victim]:
-    """Each victim and incident as the permitted records alone describe it. What is left out is counted in `about`."""
-    rank = {name: TLP_RANK[terms.tlp] for name, terms in about.terms.items()}
+def shareable(victims: Iterable[ExportedVictim], permitted: set[str], notes: ExportNotes) -> Iterator[ExportedVictim]:
+    """Change each victim and event to what the `permitted` sources alone say. `notes` counts what is left out."""
+    rank = {name: TLP_RANK[terms.tlp] for name, terms in notes.terms.items()}
     for victim in victims:
-        incidents = [kept for one in victim.incidents if (kept := _narrowed(one, permitted, about))]
-        if not incidents:
+        events = [event for event in victim.events if _restrict_event(event, permitted, notes)]
+        if not events:
             continue
-        # Incidents of any marking point to the victim, so it holds only what its lowest-marked records say.
-        stated = [one for one in victim.statements if one.source in permitted]
-        lowest = min(rank[one.source] for one in stated)
-        stated = [one for one in stated if rank[one.source] == lowest]
-        about.events += len(incidents)
-        about.credited.update(one.source for whole in (*(i.statements for i in incidents), stated) for one in whole)
-        yield victim._replace(
-            title=_title(victim.title, stated),
-            country=_stated("country", victim.country, stated),
-            sector=_sector(victim.sector, stated),
-            statements=stated,
-            incidents=incidents,
+        # Events of every marking refer to the victim, so it holds only what its lowest-marked records say.
+        records = [record for record in victim.records if record.source in permitted]
+        lowest = min(rank[record.source] for record in records)
+        records = [record for record in records if rank[record.source] == lowest]
+        notes.events += len(events)
+        notes.credited.update((record.source for record in records), *(event.sources for event in events))
+        yield ExportedVictim(
+            id=victim.id,
+            title=_title(victim.title, records),
+            country=permitted_value(_FIELDS["country"], victim.country, records),
+            sector=permitted_value(_FIELDS["sector"], victim.sector, records),
+            has_namesake=victim.has_namesake,
+            records=records,
+            events=events,
         )
 
 
-def _narrowed(incident: Incident, permitted: set[str], about: About) -> Incident | None:
-    kept = [one for one in incident.statements if one.source in permitted]
-    about.left_out["records"] += len(incident.statements) - len(kept)
-    if not kept:
-        about.left_out["events"] += 1
+def permitted_value(field: EventField, shown: Any, records: Sequence[ExportedRecord]) -> Any:
+    """The value that is shown if one of these records states it, or else the most trusted one that they do state.
+
+    Of a list, the items that they state are kept. A field that no record has gives no value.
+    """
+    stated = [value for record in records if (value := getattr(record, field.name, None))]
+    if field.is_list:
+        items = {field.spell(item) for value in stated for item in value}
+        return [item for item in shown if item in items]
+    if not stated:
         return None
-    if len(kept) < len(incident.statements):
-        about.left_out["values"] += len(_values(incident.statements) - _values(kept))
-    # The shown date if it is stated, or else the one that ends first: a day sorts before its own month and year.
-    when = min(
-        (one for one in kept if one.date),
-        key=lambda one: ((one.date, one.date_meaning) != (incident.date, incident.date_meaning), f"{one.date}~"),
+    spelled = list(filter(None, map(field.spell, stated)))
+    shown = shown and field.spell(shown)
+    return shown if shown in spelled else next(iter(spelled), None)
+
+
+def _restrict_event(event: EventWithRecords, permitted: set[str], notes: ExportNotes) -> bool:
+    """Returns whether anything is left of it."""
+    kept = [record for record in event.observations if record.source in permitted]
+    notes.left_out.records += len(event.observations) - len(kept)
+    if not kept:
+        notes.left_out.events += 1
+        return False
+    if len(kept) < len(event.observations):
+        notes.left_out.values += len(_values(event.observations) - _values(kept))
+    # The title can come from the victim's other events, so it is checked even when every record is permitted.
+    event.victim = _title(event.victim, kept)
+    _replace_date(event, kept)
+    for field in _CHECKED_FIELDS:
+        setattr(event, field.name, permitted_value(field, getattr(event, field.name), kept))
+    event.observations = kept
+    event.summarise_records(notes.terms)
+    return True
+
+
+def _replace_date(event: EventWithRecords, records: Sequence[ExportedRecord]) -> None:
+    """Keep the date if one of these records states it. Otherwise take the one that ends first."""
+    shown = event.stated_date, event.date_meaning
+    # "~" sorts after "-", so a day comes before its own month and year.
+    record = min(
+        (record for record in records if record.date),
+        key=lambda record: ((record.date, record.date_meaning) != shown, f"{record.date}~"),
         default=None,
     )
-    # The title can come from the victim's other incidents, so even a wholly permitted one is checked.
-    return incident._replace(
-        victim=_title(incident.victim, kept),
-        date=when.date if when else None,
-        date_precision=when.date_precision if when else None,
-        date_meaning=when.date_meaning if when else None,
-        actor=_stated("actor", incident.actor, kept),
-        country=_stated("country", incident.country, kept),
-        sector=_sector(incident.sector, kept),
-        affected=_stated("affected", incident.affected, kept),
-        statements=kept,
-    )
+    event.date = date.fromisoformat(f"{record.date}-01-01"[: len("YYYY-MM-DD")]) if record else None
+    event.date_precision = record.date_precision if record else None
+    event.date_meaning = record.date_meaning if record else None
 
 
-def _values(statements: Sequence[Statement]) -> set[tuple[str, Any]]:
-    return {(name, value) for one in statements for name in _VALUES if (value := getattr(one, name))}
+def _values(records: Sequence[ExportedRecord]) -> set[tuple[str, str]]:
+    return {(name, str(value)) for record in records for name in _COUNTED_VALUES if (value := getattr(record, name))}
 
 
-def _stated(attribute: str, shown: Any, statements: Sequence[Statement]) -> Any:
-    """The value that is shown if one of these records states it, or else the most trusted that they do state."""
-    values = [value for one in statements if (value := getattr(one, attribute))]
-    return shown if shown in values else next(iter(values), None)
-
-
-def _sector(shown: str | None, statements: Sequence[Statement]) -> str | None:
-    sectors = [sector for one in statements if (sector := canonical_sector(one.sector or ""))]
-    shown = canonical_sector(shown or "")
-    return shown if shown in sectors else next(iter(sectors), None)
-
-
-def _title(shown: str, statements: Sequence[Statement]) -> str:
-    return min(statements, key=lambda one: (one.name != shown, one.masked)).name
+def _title(shown: str, records: Sequence[ExportedRecord]) -> str:
+    return min(records, key=lambda record: (record.name != shown, record.masked)).name

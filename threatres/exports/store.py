@@ -1,104 +1,173 @@
-"""What exports read, as streams, and the record of what they have sent."""
+"""Streams the events of an export, and keeps the record of what has been shared."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import MISSING, dataclass, fields
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, TypeVar
 
-from threatres.exports.versions import Ledger, Version
-from threatres.incidents.store.filters import AT_PRECISION, ORDER, Selection, described
+from psycopg.rows import RowFactory, class_row, scalar_row
+
+from threatres.exports.content import (
+    EXPORTED_RECORD_FIELDS,
+    EventWithRecords,
+    ExportedRecord,
+    ExportedVictim,
+    WholeRecord,
+)
+from threatres.exports.versions import Ledger, ObjectVersion
+from threatres.incidents.fields import ALL_FIELDS, ExportedEvent
+from threatres.incidents.store.events import with_fields
+from threatres.incidents.store.filters import AT_PRECISION, SEARCH_ORDER, Selection
 from threatres.model.markings import Tlp
 from threatres.store.database import Database, Parameters, array, column, copy_rows, exclusive, value
 
-Stream = Iterator[tuple[Any, ...]]
+Streamed = TypeVar("Streamed")
 
-# In the order of `Statement`. A held result can still name a version that is no longer normalised.
-_STATEMENTS = f"""(select json_agg(json_build_array(
-        o.record_id, o.source, coalesce(nullif(n.name, ''), n.domain, o.fields ->> 'name', 'Unnamed'),
-        coalesce(n.masked, false), n.domain, n.actor,
-        o.fields -> 'country', o.fields -> 'sector', {AT_PRECISION.format("n")}, n.date_precision, n.date_meaning,
-        o.fields -> 'occurred', o.fields -> 'discovered', o.fields -> 'reported', o.fields -> 'affected', m.rule))
+_BATCH_SIZE = 1000
+# Over `members m`, `observations o` and `normalized n`. `n` can be missing while a held result is still published.
+_RECORD_EXPRESSIONS = {
+    name: f"n.{name}" if declared.normalized else f"o.fields -> '{name}'"
+    for name, declared in EXPORTED_RECORD_FIELDS.items()
+} | {
+    "record_id": "o.record_id",
+    "source": "o.source",
+    "name": "coalesce(nullif(n.name, ''), n.domain, o.fields ->> 'name', 'Unnamed')",
+    "masked": "coalesce(n.masked, false)",
+    "date": AT_PRECISION.format("n"),
+    "date_precision": "n.date_precision",
+    "date_meaning": "n.date_meaning",
+    "rule": "m.rule",
+}
+# Each record is a JSON array of the arguments of `WholeRecord`, which is much faster to build than an object.
+_RECORD_ARGUMENTS = ", ".join(_RECORD_EXPRESSIONS[field.name] for field in fields(WholeRecord))
+_RECORDS_OF = f"""(select json_agg(json_build_array({_RECORD_ARGUMENTS}))
     from members m join observations o on o.seq = m.observation left join normalized n on n.seq = m.observation
     where m.entity_id = {{}} and o.source <> all(%(hidden)s::text[]))"""
-# In the order of `Incident`, without its marking.
-_INCIDENT = f"""e.id, e.victim_id, e.victim, {AT_PRECISION.format("e")}, e.date_precision, e.date_meaning, e.actor,
-    e.country, e.sector, (select golden -> 'affected' from entities where id = e.id), e.confidence,
-    e.independent_sources, e.repeat_victim, e.possibly_recycled, {_STATEMENTS.format("e.id")}"""
+
+_REQUIRED = {field.name for field in fields(ExportedEvent) if field.default is field.default_factory is MISSING}
+_QUERIED_FIELDS = [field for field in ALL_FIELDS if field.name in _REQUIRED]
+_EVENT_COLUMNS = f"""{", ".join(f"e.{field.name}" for field in _QUERIED_FIELDS)}, e.victim_sources,
+    {_RECORDS_OF.format("e.id")} as observations"""
+
+# The column `edition` is the field `variant`.
+_VERSION_COLUMNS = {field.name: "edition" if field.name == "variant" else field.name for field in fields(ObjectVersion)}
+
+
+@dataclass(kw_only=True)
+class _EventAndVictim(EventWithRecords):
+    has_namesake: bool
+    victim_country: str | None
+    victim_sector: str | None
+    # Set only on the first event of each victim.
+    victim_records: list[list[object]] | None
 
 
 def selected_sources(db: Database, selection: Selection, of_victims: bool) -> list[str]:
+    """The visible sources of the selected events, or of all the records of their victims."""
     victims = f"select sources from entities where id in (select victim_id from ({selection.sql}) e)"
     query = f"select distinct unnest(sources) from ({victims if of_victims else selection.sql}) e"
     return column(db, f"{query} except select unnest(%(hidden)s::text[])", selection.parameters)
 
 
-def incidents(db: Database, selection: Selection) -> Stream:
-    """In the order of a search, each followed by its victim's sources."""
-    query = f"""select {_INCIDENT}, (select to_json(sources) from entities where id = e.victim_id)
-        from ({described(selection.sql)}) e order by {ORDER}"""
-    return _stream(db, "incidents", query, selection.parameters)
+def stream_events(db: Database, selection: Selection) -> Iterator[EventWithRecords]:
+    """Sorted as a search is."""
+    events = with_fields(selection.sql, _QUERIED_FIELDS, also=["e.relevance", "v.sources as victim_sources"])
+    query = f"select {_EVENT_COLUMNS} from ({events}) e order by {SEARCH_ORDER}"
+    return map(_with_records, _stream(db, "events", class_row(EventWithRecords), query, selection.parameters))
 
 
-def incidents_by_victim(db: Database, selection: Selection, permitted: Iterable[str]) -> Stream:
-    """Each incident, then for the first of its victim that victim's country, sector, namesake flag and records.
-
-    Namesakes are sought among the `permitted` sources.
-    """
+def stream_victims(db: Database, selection: Selection, namesake_sources: Iterable[str]) -> Iterator[ExportedVictim]:
+    """The victims of the selected events. Only records of `namesake_sources` can make two victims namesakes."""
+    also = ["v.sources as victim_sources", "v.golden -> 'country' as victim_country"]
+    events = with_fields(selection.sql, _QUERIED_FIELDS, also=[*also, "v.golden -> 'sector' as victim_sector"])
     query = f"""with namesakes as (
             select unnest(array_agg(m.entity_id)) as id
             from normalized n join members m on m.observation = n.seq and m.entity_type = 'victim'
-            join observations o on o.seq = n.seq where o.source = any(%(permitted)s::text[])
+            join observations o on o.seq = n.seq where o.source = any(%(namesake_sources)s::text[])
             group by n.name_key having min(m.entity_id::text) <> max(m.entity_id::text)
         )
-        select {_INCIDENT}, case when e.first then (
-            select json_build_array(
-                golden -> 'country', golden -> 'sector', e.has_namesake, {_STATEMENTS.format("e.victim_id")})
-            from entities where id = e.victim_id) end
+        select {_EVENT_COLUMNS}, e.has_namesake, e.victim_country, e.victim_sector,
+            case when e.is_first then {_RECORDS_OF.format("e.victim_id")} end as victim_records
         from (
             select e.*, e.victim_id in (select id from namesakes) as has_namesake,
-                row_number() over (partition by e.victim_id order by e.id) = 1 as first
-            from ({described(selection.sql)}) e
+                row_number() over (partition by e.victim_id order by e.id) = 1 as is_first
+            from ({events}) e
         ) e order by e.victim_id, e.id"""
-    return _stream(db, "incidents", query, selection.parameters | {"permitted": list(permitted)})
+    parameters = selection.parameters | {"namesake_sources": list(namesake_sources)}
+    rows = _stream(db, "victims", class_row(_EventAndVictim), query, parameters)
+    return (_victim(list(events)) for _, events in groupby(rows, key=attrgetter("victim_id")))
 
 
-def retired_owners(db: Database, selection: Selection, edition: str, everything: bool) -> Iterator[str]:
-    """Exported ids that have since been merged into a selected event or victim, or with `everything` retired."""
+def retired_owners(db: Database, selection: Selection, variant: str, everything: bool) -> Iterator[str]:
+    """Exported ids that have since been merged into a selected event or victim. With `everything`, all retired ids."""
     query = f"""select r.id from retired_ids r
-        where exists (select from exported_versions x where x.owner = r.id and x.edition = %(edition)s)
+        where exists (select from exported_versions x where x.owner = r.id and x.edition = %(variant)s)
             and (%(everything)s or r.redirect in (select unnest(array[id, victim_id]) from ({selection.sql}) e))
         order by r.id"""
-    parameters = selection.parameters | {"edition": edition, "everything": everything}
-    return (found[0] for found in _stream(db, "retired", query, parameters))
+    parameters = selection.parameters | {"variant": variant, "everything": everything}
+    return _stream(db, "retired", scalar_row, query, parameters)
 
 
 def actor_markings(db: Database) -> dict[str, Tlp]:
+    """For each actor, the lowest marking among the events that name it."""
     query = """select actor, min((select max(tlp) from sources where name = any(e.sources)))::text
         from (select distinct actor, sources from events where actor is not null) e group by actor"""
     return {actor: Tlp(level) for actor, level in db.execute(query)}
 
 
 @contextmanager
-def open_ledger(db: Database, edition: str, owners: Sequence[str]) -> Iterator[Ledger]:
+def open_ledger(db: Database, variant: str, owners: Sequence[str]) -> Iterator[Ledger]:
+    """The versions that were exported for these owners. New versions are stored when the block ends."""
     with exclusive(db, "exported_versions"), db.transaction():
-        query = f"select {', '.join(Version._fields)} from exported_versions where owner = any(%s::uuid[])"
-        known = list(map(Version._make, db.execute(query, [array(owners)], prepare=False).fetchall()))
-        ledger = Ledger(known, edition, value(db, "select date_part('epoch', clock_timestamp())::bigint"))
-        yield ledger
-        stored = {one[:3] for one in known}
-        db.cursor().executemany(
-            "delete from exported_versions where (owner, id, edition) = (%s, %s, %s)",
-            [one[:3] for one in ledger.changed if one[:3] in stored],
+        columns = ", ".join(f"{column} as {name}" for name, column in _VERSION_COLUMNS.items())
+        query = f"select {columns} from exported_versions where owner = any(%s::uuid[])"
+        # A prepared statement would keep the plan that suited the table while it was empty.
+        known = (
+            db.cursor(row_factory=class_row(ObjectVersion)).execute(query, [array(owners)], prepare=False).fetchall()
         )
-        copy_rows(db, "exported_versions", Version._fields, ledger.changed)
+        ledger = Ledger(known, variant, value(db, "select date_part('epoch', clock_timestamp())::bigint"))
+        yield ledger
+        key = attrgetter("owner", "id", "variant")
+        replaced = set(map(key, known)).intersection(map(key, ledger.changed))
+        db.cursor().executemany("delete from exported_versions where (owner, id, edition) = (%s, %s, %s)", replaced)
+        values = map(attrgetter(*_VERSION_COLUMNS), ledger.changed)
+        copy_rows(db, "exported_versions", list(_VERSION_COLUMNS.values()), values)
 
 
-def _stream(db: Database, name: str, query: str, parameters: Parameters) -> Stream:
-    """The server keeps the result when the snapshot ends, so a slow download holds no transaction open."""
+def _victim(events: list[_EventAndVictim]) -> ExportedVictim:
+    first = events[0]
+    return ExportedVictim(
+        id=first.victim_id,
+        title=first.victim,
+        country=first.victim_country,
+        sector=first.victim_sector,
+        has_namesake=first.has_namesake,
+        records=_records(first.victim_records),
+        events=list(map(_with_records, events)),
+    )
+
+
+def _with_records(event: EventWithRecords) -> EventWithRecords:
+    event.observations = _records(event.observations)
+    return event
+
+
+def _records(arguments: Any) -> list[ExportedRecord]:
+    return [WholeRecord(*values) for values in arguments]
+
+
+def _stream(
+    db: Database, name: str, row_factory: RowFactory[Streamed], query: str, parameters: Parameters
+) -> Iterator[Streamed]:
+    """The server keeps the result after the snapshot ends, so a slow download holds no transaction open."""
     db.execute("set local cursor_tuple_fraction = 1")
     db.execute(f"declare {name} no scroll cursor with hold for {query}", parameters, prepare=False)
 
-    def fetch() -> Stream:
-        while batch := db.execute(f"fetch 1000 from {name}", prepare=False).fetchall():
+    def fetch() -> Iterator[Streamed]:
+        cursor = db.cursor(row_factory=row_factory)
+        while batch := cursor.execute(f"fetch {_BATCH_SIZE} from {name}", prepare=False).fetchall():
             yield from batch
 
     return fetch()

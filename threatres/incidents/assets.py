@@ -1,10 +1,11 @@
-"""From observations to victims and events, with the checks that guard them."""
+"""The Dagster assets that turn observations into victims and events, and their checks."""
 
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
 
 import dagster as dg
 
+from threatres.incidents.fields import STORED_FIELDS, VICTIM_POLICIES
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.groups import INCIDENTS
 from threatres.orchestration.common import (
@@ -20,9 +21,15 @@ from threatres.resolution.assets.factory import audit_result, held_result, run_r
 from threatres.resolution.service.audit import audit_boundary, audit_lineage
 from threatres.workspace import Workspace
 
-_COMMON: dict[str, Any] = {"group_name": INCIDENTS, "kinds": KINDS, "tags": {STAGE: "resolve"}}
-
-_VICTIMS = dg.AssetSpec(
+_resolved_asset = partial(
+    dg.AssetSpec,
+    group_name=INCIDENTS,
+    kinds=KINDS,
+    tags={STAGE: "resolve"},
+    automation_condition=AFTER_NEW_DATA,
+    skippable=True,
+)
+_VICTIMS = _resolved_asset(
     "victim_registry",
     description="Which records are one organisation.",
     deps=["normalized_observations"],
@@ -31,30 +38,14 @@ _VICTIMS = dg.AssetSpec(
         title="text: The most readable of its names.",
         records="integer: How many records name it.",
         sources="text[]: The sources of those records.",
-        golden="jsonb: Its names, domains, country and sector, as stated.",
+        golden=f"jsonb: Its best known values, as stated: {', '.join(VICTIM_POLICIES)}.",
     ),
-    automation_condition=AFTER_NEW_DATA,
-    skippable=True,
-    **_COMMON,
 )
-_EVENTS = dg.AssetSpec(
+_EVENTS = _resolved_asset(
     "event_clusters",
     description="Which of a victim's records are one incident. Nothing here verifies that it happened.",
     deps=["victim_registry"],
-    metadata=columns(
-        id="uuid: Stable. After a merge the other id redirects here.",
-        victim_id="uuid: The organisation.",
-        date="date: The first day that its date can mean.",
-        date_precision="text: year, month, day or second.",
-        date_meaning="text: breach, discovery, notice or posting.",
-        actor="text: The group, by its canonical name.",
-        sources="text[]: The sources that report it.",
-        confidence="text: low, medium or high.",
-        repeat_victim="boolean: Whether the victim has an earlier event.",
-    ),
-    automation_condition=AFTER_NEW_DATA,
-    skippable=True,
-    **_COMMON,
+    metadata=columns(**{field.name: f"{field.sql_type}: {field.about}" for field in STORED_FIELDS}),
 )
 _COLLAPSE = dg.AssetCheckSpec(
     "collapse_ratio",

@@ -4,7 +4,7 @@ import pytest
 
 from threatres.incidents.model.filters import EventFilter
 from threatres.incidents.store.search import search_events
-from threatres.incidents.store.text_search import index_mentions
+from threatres.incidents.store.text_search import create_text_indexes
 from threatres.model.errors import Refusal
 from threatres_tests.builders import claim, load, resolve
 
@@ -12,8 +12,8 @@ NORVALE = ["Norvale 2025", "Norvale 2024"]
 
 
 def found(db, part="results", **fields):
-    events = search_events(db, EventFilter(**fields), 50)[part]
-    return [f"{event['victim'].split()[0]} {event['date'].year}" for event in events]
+    events = getattr(search_events(db, EventFilter(**fields), 50), part)
+    return [f"{event.victim.split()[0]} {event.date.year}" for event in events]
 
 
 def test_text_is_forgiving(db, incidents):
@@ -22,7 +22,7 @@ def test_text_is_forgiving(db, incidents):
         *("https://www.norvalefreight.com/about", "norvalefreight[.]com", "ops@mail.norvalefreight.com"),
     ):
         assert found(db, text=text) == NORVALE, text
-        assert not search_events(db, EventFilter(text), 50)["approximate"], text
+        assert not search_events(db, EventFilter(text), 50).approximate, text
     assert found(db, text="Tessellate Fabrics") == ["Ostrava 2023"]
     assert found(db, text="quillondental.org") == ["Quillon 2024"]
     assert found(db, text="Cold Finch") == ["Norvale 2025", "Ostrava 2023"]
@@ -31,7 +31,7 @@ def test_text_is_forgiving(db, incidents):
 def test_a_misspelling_finds_similar_names_and_says_so(db, incidents):
     for text in ("Norvael Freight", "Norvle", "Norvale Freight Worldwide"):
         assert found(db, text=text) == NORVALE, text
-        assert search_events(db, EventFilter(text), 50)["approximate"]
+        assert search_events(db, EventFilter(text), 50).approximate
 
 
 def test_text_that_names_nothing_finds_nothing(db, incidents):
@@ -39,7 +39,7 @@ def test_text_that_names_nothing_finds_nothing(db, incidents):
         assert found(db, text=text) == [], text
 
 
-def test_the_very_name_comes_first_and_short_names_match_whole_words(workspace, db):
+def test_the_exact_name_comes_first_and_short_names_match_whole_words(workspace, db):
     names = {"Halden": "2020", "Halden Marine": "2021", "Upper Halden Mills": "2022", "HM": "2020", "HM Tools": "2021"}
     load(workspace, "leakindex", [claim(name, f"{year}-03-01") for name, year in (names | {"HMX": "2022"}).items()])
     resolve(workspace)
@@ -47,26 +47,26 @@ def test_the_very_name_comes_first_and_short_names_match_whole_words(workspace, 
     assert found(db, text="hm") == ["HM 2020", "HM 2021"]
 
 
-def test_organisations_that_only_mention_the_term_are_listed_apart(db, incidents):
+def test_organisations_whose_records_only_contain_the_text_are_listed_apart(db, incidents):
     for _ in range(2):
-        assert found(db, "mentions", text="Norvale Freight") == ["Quillon 2024"]
-        assert search_events(db, EventFilter("Norvale Freight"), 50)["total"] == 2
-        assert found(db, "mentions", text="Norvale Freight", country=("DE",)) == []
-        assert found(db, "mentions", text="orval") == []
-        index_mentions(db)
+        assert found(db, "text_matches", text="Norvale Freight") == ["Quillon 2024"]
+        assert search_events(db, EventFilter("Norvale Freight"), 50).total == 2
+        assert found(db, "text_matches", text="Norvale Freight", country=("DE",)) == []
+        assert found(db, "text_matches", text="orval") == []
+        create_text_indexes(db)
 
 
-def test_a_vendor_named_in_a_title_is_a_mention(workspace, db):
+def test_a_vendor_named_in_a_title_is_a_text_match(workspace, db):
     names = ("Halden School (Norvale)", "Quillon Dental on behalf of Norvale", "Norvale")
     load(
         workspace,
         "registry",
-        [{"name": name, "reported": f"202{3 - at}-01-05"} for at, name in enumerate(names)],
+        [{"name": name, "reported": f"202{3 - number}-01-05"} for number, name in enumerate(names)],
         "notice",
     )
     resolve(workspace)
     assert found(db, text="norvale") == ["Norvale 2021"]
-    assert found(db, "mentions", text="norvale") == ["Halden 2023", "Quillon 2022"]
+    assert found(db, "text_matches", text="norvale") == ["Halden 2023", "Quillon 2022"]
 
 
 def test_each_filter(db, incidents):
@@ -100,18 +100,18 @@ def test_a_value_that_can_match_nothing_is_refused(db, incidents):
 
 def test_paging_gives_every_event_once_while_others_arrive(workspace, db):
     days = ["2024-03-01", "2024-03-01", "2024-03-02", ""]
-    load(workspace, "leakindex", [claim(f"Halden {1000 + at}", days[at % 4]) for at in range(11)])
+    load(workspace, "leakindex", [claim(f"Halden {1000 + number}", days[number % 4]) for number in range(11)])
     resolve(workspace)
-    whole = [event["id"] for event in search_events(db, EventFilter(), 50)["results"]]
+    whole = [event.id for event in search_events(db, EventFilter(), 50).results]
     page = search_events(db, EventFilter(), 2)
     load(workspace, "leakindex", [claim("Latecomer Mills", "2025-01-01")])
     resolve(workspace)
-    seen = page["results"]
-    while page["next_cursor"]:
-        page = search_events(db, EventFilter(), 2, page["next_cursor"])
-        seen += page["results"]
-    assert [event["id"] for event in seen] == whole
-    assert (len(whole), page["total"]) == (11, 12)
+    seen = page.results
+    while page.next_cursor:
+        page = search_events(db, EventFilter(), 2, page.next_cursor)
+        seen += page.results
+    assert [event.id for event in seen] == whole
+    assert (len(whole), page.total) == (11, 12)
     with pytest.raises(Refusal, match="cursor"):
         search_events(db, EventFilter(), 2, "bm90IGEgY3Vyc29y")
 

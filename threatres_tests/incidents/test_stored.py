@@ -66,7 +66,7 @@ def test_stats_are_measured_when_asked(stored, db, cli):
         "single_independent_source_percent": 100,
     }
     cleared = stats(db, Tlp.GREEN)
-    assert [cleared[f"{name}_total"] for name in ("observations", "events", "victims")] == [6, 3, 2]
+    assert [cleared.observations_total, cleared.events_total, cleared.victims_total] == [6, 3, 2]
 
 
 def test_stats_of_an_empty_store(workspace, cli):

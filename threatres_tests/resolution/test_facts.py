@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from threatres.incidents.summaries import VICTIM_POLICIES
+from threatres.incidents.fields import VICTIM_POLICIES
 from threatres.model.groups import ACTORS, INCIDENTS
 from threatres.resolution.service.audit import audit_lineage
 from threatres.resolution.service.resolve import resolve_group

@@ -164,8 +164,8 @@ def test_an_alias_finds_a_groups_victims_and_their_events_keep_its_name(workspac
         opened(db, one)["id"] for one in (gang, family)
     )
     for alias in ("grey-moth", "Duskcrypt"):
-        found = search_events(db, EventFilter(text=alias), 10)["results"]
-        assert [(one["victim"], one["actor"]) for one in found] == [("Alder Freight", "nightjar")]
+        found = search_events(db, EventFilter(text=alias), 10).results
+        assert [(event.victim, event.actor) for event in found] == [("Alder Freight", "nightjar")]
     assert threats.actors_named(db, "Kite", Tlp.RED) == threats.actors_named(db, "Duskcrypt", Tlp.CLEAR) == []
     apply(workspace, decide.alias(db, spies, "Wren", ANALYST).scope)
     assert opened(db, spies)["claims"] == [{"actor": "wren", "events": 1}]

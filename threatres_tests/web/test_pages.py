@@ -3,6 +3,7 @@ from datetime import date
 
 from selectolax.lexbor import LexborHTMLParser
 
+from threatres.incidents.model.counts import PeriodCount
 from threatres.incidents.pages.charts import over_time
 from threatres.store.database import exclusive
 from threatres_tests.builders import claim, load, resolve
@@ -32,7 +33,7 @@ def test_the_overview_draws_its_counts_to_scale_and_follows_the_store(client, wo
 
 def test_the_chart_accounts_for_every_event():
     dates = [(2024, 1), (2024, None), (None, None), (2031, 1), (1999, 5), (2024, 6)]
-    periods = [{"year": year, "month": month, "meaning": "breach", "events": 3} for year, month in dates]
+    periods = [PeriodCount(year, month, "breach", 3) for year, month in dates]
     chart = over_time(periods, False, date(2025, 1, 1))
     assert {bar.label: bar.events.total() for bar in chart.bars if bar.events} == {"Jan 2024": 3, "Jun 2024": 3}
     assert chart.left_out == Counter({"dated only to a year": 3, "undated": 3, "dated in the future": 3, "earlier": 3})

@@ -1,7 +1,5 @@
 """The published STIX marking definitions for TLP. They are fixed objects, and are embedded unaltered."""
 
-from typing import Any
-
 from threatres.model.markings import Tlp
 from threatres.model.stix_markings import TLP_1_IDS, TLP_2_IDS
 
@@ -18,9 +16,9 @@ def tlp_name(level: Tlp, version: int) -> str:
     return level.value if version == 2 else _TLP_1_NAMES.get(level, _in_tlp_1(level).value)
 
 
-def marking_definition(level: Tlp, version: int) -> dict[str, Any]:
+def marking_definition(level: Tlp, version: int) -> dict[str, object]:
     name = tlp_name(level, version)
-    common = {"type": "marking-definition", "spec_version": "2.1", "name": f"TLP:{name.upper()}"}
+    common: dict[str, object] = {"type": "marking-definition", "spec_version": "2.1", "name": f"TLP:{name.upper()}"}
     if version == 2:
         return common | {
             "id": TLP_2_IDS[level],

@@ -10,13 +10,13 @@ from typing import Any
 
 import orjson
 
+from threatres.exports.content import EventWithRecords, ExportedVictim, ExportNotes
 from threatres.exports.formats.markings import tlp_name
-from threatres.exports.incidents import About, Incident, Victim, domains, other_names
-from threatres.exports.versions import OpenLedger, Version
+from threatres.exports.versions import ObjectVersion, OpenLedger
 from threatres.model.ids import make_id
 from threatres.tables.streams import File, batches
 
-Event = dict[str, Any]
+MispEvent = dict[str, Any]
 
 README = "about-this-feed.txt"
 FEED_FILE = re.compile(rf"[0-9a-f-]{{36}}\.json|manifest\.json|hashes\.csv|{re.escape(README)}")
@@ -27,12 +27,16 @@ _CONFIDENCE = {"low": "low", "medium": "moderate", "high": "high"}
 
 
 def feed_files(
-    victims: Iterable[Victim], retired: Iterable[str], about: About, open_ledger: OpenLedger, tlp_version: int
+    victims: Iterable[ExportedVictim],
+    retired: Iterable[str],
+    notes: ExportNotes,
+    open_ledger: OpenLedger,
+    tlp_version: int,
 ) -> Iterator[File]:
     """Each file must be read before the next is asked for."""
     with TemporaryFile() as hashes, TemporaryFile() as manifest:
         manifest.write(b"{")
-        for position, event in enumerate(_events(victims, retired, about, open_ledger, tlp_version)):
+        for position, event in enumerate(_events(victims, retired, notes, open_ledger, tlp_version)):
             yield f"{event['uuid']}.json", BytesIO(orjson.dumps({"Event": event}))
             for attribute in event["Attribute"]:
                 if not attribute["disable_correlation"]:
@@ -41,51 +45,56 @@ def feed_files(
             entry = orjson.dumps({event["uuid"]: {name: event[name] for name in _IN_MANIFEST}})[1:-1]
             manifest.write((b",\n" if position else b"\n") + entry)
         manifest.write(b"\n}\n")
-        yield README, BytesIO("".join(f"{note}\n" for note in about.notes()).encode())
+        yield README, BytesIO("".join(f"{line}\n" for line in notes.lines()).encode())
         for name, file in (("hashes.csv", hashes), ("manifest.json", manifest)):
             file.seek(0)
             yield name, file
 
 
 def _events(
-    victims: Iterable[Victim], retired: Iterable[str], about: About, open_ledger: OpenLedger, tlp_version: int
-) -> Iterator[Event]:
-    # MISP's ids are apart from STIX's, which can be revoked for good.
-    for batch in batches(one for victim in victims for one in victim.incidents):
-        with open_ledger([one.event_id for one in batch]) as ledger:
+    victims: Iterable[ExportedVictim],
+    retired: Iterable[str],
+    notes: ExportNotes,
+    open_ledger: OpenLedger,
+    tlp_version: int,
+) -> Iterator[MispEvent]:
+    # MISP events have ids of their own, because a STIX id that has been revoked can never be used again.
+    for batch in batches(incident for victim in victims for incident in victim.events):
+        with open_ledger([incident.id for incident in batch]) as ledger:
             events = []
-            for one in batch:
-                content = _content(one, about, tlp_version)
-                version = ledger.stamp(one.event_id, make_id("misp", one.event_id), content, content["Tag"][0])
-                events.append(_stamped(content, version))
+            for incident in batch:
+                content = _content(incident, notes, tlp_version)
+                version = ledger.version_of(incident.id, make_id("misp", incident.id), content, content["Tag"][0])
+                events.append(_with_version(content, version))
         yield from events
     # Dropping a file deletes nothing in MISP, so a retired incident is overwritten with a notice.
     for owners in batches(retired):
         with open_ledger(owners) as ledger:
             events = []
-            for lost in ledger.lost():
-                tag = orjson.loads(lost.outline)
+            for last in ledger.no_longer_exported():
+                tag = orjson.loads(last.outline)
                 content = _withdrawal(tag)
-                events.append(_stamped(content, ledger.stamp(lost.owner, lost.id, content, tag)))
+                events.append(_with_version(content, ledger.version_of(last.owner, last.id, content, tag)))
         yield from events
 
 
-def _content(one: Incident, about: About, tlp_version: int) -> Event:
-    notes = [one.account, *(about.terms[name].line for name in one.sources)]
+def _content(incident: EventWithRecords, notes: ExportNotes, tlp_version: int) -> MispEvent:
+    """The part of a MISP event that does not depend on its version."""
+    comment_lines = [incident.description, *(notes.terms[name].credit_line for name in incident.sources)]
     values: list[tuple[str, str, str, Sequence[str | None]]] = [
-        ("Targeting data", "target-org", "Victim", [one.victim, *other_names(one.victim, one.statements)]),
-        ("Targeting data", "target-external", "The victim's domain; not an indicator", domains(one.statements)),
-        ("Targeting data", "target-location", "Country", [one.country]),
-        ("Other", "text", "Sector", [one.sector]),
-        ("Attribution", "threat-actor", "The group that makes the claim", [one.actor]),
-        ("Other", "comment", "Credits and caveats", ["\n".join(notes)]),
+        ("Targeting data", "target-org", "Victim", [incident.victim, *incident.other_names]),
+        ("Targeting data", "target-external", "The victim's domain; not an indicator", incident.domains),
+        ("Targeting data", "target-location", "Country", [incident.country]),
+        ("Other", "text", "Sector", [incident.sector]),
+        ("Attribution", "threat-actor", "The group that makes the claim", [incident.actor]),
+        ("Other", "comment", "Credits and caveats", ["\n".join(comment_lines)]),
     ]
-    confidence = f'estimative-language:confidence-in-analytic-judgment="{_CONFIDENCE[one.confidence]}"'
+    confidence = f'estimative-language:confidence-in-analytic-judgment="{_CONFIDENCE[incident.confidence]}"'
     return {
-        "info": one.headline,
+        "info": incident.headline,
         # MISP needs a day. `info` gives the real precision.
-        "date": f"{one.date}-01-01"[:10] if one.date else None,
-        "Tag": [{"name": f"tlp:{tlp_name(one.tlp, tlp_version)}"}, {"name": confidence}],
+        "date": incident.date.isoformat() if incident.date else None,
+        "Tag": [{"name": f"tlp:{tlp_name(incident.tlp, tlp_version)}"}, {"name": confidence}],
         "Attribute": [
             (category, kind, comment, position, value)
             for category, kind, comment, stated in values
@@ -95,13 +104,13 @@ def _content(one: Incident, about: About, tlp_version: int) -> Event:
     }
 
 
-def _withdrawal(tag: dict[str, str]) -> Event:
+def _withdrawal(tag: dict[str, str]) -> MispEvent:
     notice = "Withdrawn: merged into another incident, or found to be none"
     attributes = [("Other", "comment", "Credits and caveats", 0, notice)]
     return {"info": notice, "date": None, "Tag": [tag], "Attribute": attributes}
 
 
-def _stamped(content: Event, version: Version) -> Event:
+def _with_version(content: MispEvent, version: ObjectVersion) -> MispEvent:
     return content | {
         "uuid": version.id,
         "date": content["date"] or datetime.fromtimestamp(version.created, UTC).date().isoformat(),
@@ -113,7 +122,7 @@ def _stamped(content: Event, version: Version) -> Event:
         "Orgc": _ORGANISATION,
         "Attribute": [
             {
-                # By place and not by value, so that a corrected value replaces the old one.
+                # The id depends on the position, so that a corrected value replaces the old one.
                 "uuid": make_id(kind, f"{version.id}:{position}"),
                 "category": category,
                 "type": kind,

@@ -9,69 +9,82 @@ from typing import Any
 import orjson
 import pycountry
 
+from threatres.exports.content import (
+    EventWithRecords,
+    ExportedRecord,
+    ExportedVictim,
+    ExportNotes,
+    domains,
+    marking_of,
+    other_names,
+)
 from threatres.exports.formats.markings import marking_definition
-from threatres.exports.incidents import About, Incident, Statement, Victim, domains, marking, other_names
-from threatres.exports.versions import Ledger, OpenLedger, Version
+from threatres.exports.versions import Ledger, ObjectVersion, OpenLedger
 from threatres.model.ids import make_id
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.normalize.leak_addresses import REMOVED
 from threatres.tables.streams import batches
 
-Object = dict[str, Any]
+StixObject = dict[str, Any]
 
 PRODUCER = make_id("producer", "threatres")
 # The specification's own None/Low/Med/High scale.
 CONFIDENCE = {"low": 15, "medium": 50, "high": 85}
+# Enough of an id to tell two names apart.
+_SHORT_ID = 8
 _AUTHOR = f"identity--{PRODUCER}"
 
 
 class Bundle:
-    """`actor_markings` gives, for each actor, the lowest marking under which the store names it."""
+    """Writes one bundle. `actor_markings` gives the lowest marking among each actor's events."""
 
     def __init__(
-        self, about: About, open_ledger: OpenLedger, tlp_version: int, actor_markings: Mapping[str, Tlp]
+        self, notes: ExportNotes, open_ledger: OpenLedger, tlp_version: int, actor_markings: Mapping[str, Tlp]
     ) -> None:
-        self._about, self._open_ledger, self._actor_markings = about, open_ledger, actor_markings
+        self._notes, self._open_ledger, self._actor_markings = notes, open_ledger, actor_markings
         self._markings = {level: marking_definition(level, tlp_version) for level in Tlp}
-        self._credits = {name: {"source_name": name, "description": one.line} for name, one in about.terms.items()}
+        self._credits = {
+            name: {"source_name": name, "description": terms.credit_line} for name, terms in notes.terms.items()
+        }
         # Markings, actors and countries that have been written. Their number does not grow with the export.
         self._written: set[str] = set()
-        self._pending: list[Object] = []
+        self._pending: list[StixObject] = []
         self._content = sha256()
 
-    def chunks(self, victims: Iterable[Victim], retired: Iterable[str]) -> Iterator[bytes]:
+    def chunks(self, victims: Iterable[ExportedVictim], retired: Iterable[str]) -> Iterator[bytes]:
         with self._open_ledger([PRODUCER]) as ledger:
-            self._share(ledger, "identity", PRODUCER, None, name="threatres", identity_class="system")
-        yield b'{"type":"bundle","objects":[' + self._flush()[1:]
+            self._add_once(ledger, "identity", PRODUCER, None, name="threatres", identity_class="system")
+        yield b'{"type":"bundle","objects":[' + self._flush().removeprefix(b",")
         for batch in batches(victims):
             with self._open_ledger(self._owners(batch)) as ledger:
                 for victim in batch:
-                    self._victim(ledger, victim)
-                self._revoke_lost(ledger)
+                    self._add_victim(ledger, victim)
+                self._revoke_missing(ledger)
             yield self._flush()
         for owners in batches(retired):
             with self._open_ledger(owners) as ledger:
-                self._revoke_lost(ledger)
+                self._revoke_missing(ledger)
             yield self._flush()
-        content = "\n\n".join(self._about.notes())
-        note, level = make_id("note", content), self._about.marking
+        content = "\n\n".join(self._notes.lines())
+        note, level = make_id("note", content), self._notes.marking
         with self._open_ledger([note]) as ledger:
-            self._share(
+            self._add_once(
                 ledger, "note", note, level, abstract="Credits and caveats", content=content, object_refs=[_AUTHOR]
             )
         yield self._flush()
-        # Last, so that it can follow from the content, and the same export is the same bytes.
+        # The bundle's id comes last because it is a digest of the content, so that equal exports are equal bytes.
         yield f'\n],"id":"bundle--{make_id("bundle", self._content.hexdigest())}"}}\n'.encode()
 
-    def _owners(self, victims: Sequence[Victim]) -> list[str]:
-        incidents = [one for victim in victims for one in victim.incidents]
-        shared = {_actor_id(one.actor) for one in incidents if one.actor}
+    def _owners(self, victims: Sequence[ExportedVictim]) -> list[str]:
+        """The ids under which the ledger keeps the objects of these victims."""
+        events = [event for victim in victims for event in victim.events]
+        shared = {_actor_id(event.actor) for event in events if event.actor}
         shared |= {_country_id(victim.country) for victim in victims if victim.country}
-        return [*(victim.id for victim in victims), *(one.event_id for one in incidents), *(shared - self._written)]
+        return [*(victim.id for victim in victims), *(event.id for event in events), *(shared - self._written)]
 
-    def _victim(self, ledger: Ledger, victim: Victim) -> None:
-        level = marking([one.source for one in victim.statements], self._about.terms)
-        names = other_names(victim.title, victim.statements)
+    def _add_victim(self, ledger: Ledger, victim: ExportedVictim) -> None:
+        level = marking_of([record.source for record in victim.records], self._notes.terms)
+        names = other_names(victim.title, victim.records)
         details = {"Also named": "; ".join(names), "Sector": victim.sector}
         ambiguous = victim.has_namesake or REMOVED in victim.title
         identity = self._add(
@@ -81,64 +94,66 @@ class Bundle:
             victim.id,
             level,
             # OpenCTI merges organisations by name and by alias, and cannot undo it.
-            name=f"{victim.title} [{victim.id[:8]}]" if ambiguous else victim.title,
+            name=f"{victim.title} [{victim.id[:_SHORT_ID]}]" if ambiguous else victim.title,
             identity_class="organization",
             description="\n".join(f"{label}: {text}" for label, text in details.items() if text),
-            contact_information=" ".join(domains(victim.statements)),
-            external_references=self._credit(victim.statements),
+            contact_information=" ".join(domains(victim.records)),
+            external_references=self._references(victim.records),
         )
         if country := victim.country and pycountry.countries.get(alpha_2=victim.country):
             place = {"name": country.name, "country": country.alpha_2}
-            location = self._share(ledger, "location", _country_id(victim.country or ""), None, **place)
-            self._relate(ledger, victim.id, level, identity, "located-at", location)
-        for incident in victim.incidents:
-            self._incident(ledger, incident, identity)
+            location = self._add_once(ledger, "location", _country_id(victim.country or ""), None, **place)
+            self._add_relationship(ledger, victim.id, level, identity, "located-at", location)
+        for event in victim.events:
+            self._add_incident(ledger, event, identity)
 
-    def _incident(self, ledger: Ledger, one: Incident, identity: str) -> None:
+    def _add_incident(self, ledger: Ledger, event: EventWithRecords, identity: str) -> None:
         incident = self._add(
             ledger,
-            one.event_id,
+            event.id,
             "incident",
-            one.event_id,
-            one.tlp,
-            name=f"{one.headline} [{one.event_id[:8]}]",
-            description=one.account,
-            labels=sorted({self._about.terms[name].kind for name in one.sources}),
-            confidence=CONFIDENCE[one.confidence],
-            external_references=self._credit(one.statements),
+            event.id,
+            event.tlp,
+            name=f"{event.headline} [{event.id[:_SHORT_ID]}]",
+            description=event.description,
+            labels=event.kinds,
+            confidence=CONFIDENCE[event.confidence],
+            external_references=self._references(event.observations),
         )
-        self._relate(ledger, one.event_id, one.tlp, incident, "targets", identity)
-        if one.actor:
-            level = min(one.tlp, self._actor_markings.get(one.actor, one.tlp), key=TLP_RANK.__getitem__)
-            actor = self._share(ledger, "intrusion-set", _actor_id(one.actor), level, name=one.actor)
-            self._relate(ledger, one.event_id, one.tlp, incident, "attributed-to", actor)
+        self._add_relationship(ledger, event.id, event.tlp, incident, "targets", identity)
+        if event.actor:
+            level = min(event.tlp, self._actor_markings.get(event.actor, event.tlp), key=TLP_RANK.__getitem__)
+            actor = self._add_once(ledger, "intrusion-set", _actor_id(event.actor), level, name=event.actor)
+            self._add_relationship(ledger, event.id, event.tlp, incident, "attributed-to", actor)
 
-    def _credit(self, statements: Sequence[Statement]) -> list[Object]:
-        return [self._credits[name] for name in sorted({one.source for one in statements})]
+    def _references(self, records: Sequence[ExportedRecord]) -> list[StixObject]:
+        return [self._credits[name] for name in sorted({record.source for record in records})]
 
-    def _relate(self, ledger: Ledger, owner: str, level: Tlp, source: str, relation: str, target: str) -> None:
+    def _add_relationship(
+        self, ledger: Ledger, owner: str, level: Tlp, source: str, relation: str, target: str
+    ) -> None:
         ends = {"relationship_type": relation, "source_ref": source, "target_ref": target}
         self._add(ledger, owner, "relationship", make_id(relation, source + target), level, **ends)
 
-    def _share(self, ledger: Ledger, kind: str, object_id: str, level: Tlp | None, **properties: Any) -> str:
+    def _add_once(self, ledger: Ledger, kind: str, object_id: str, level: Tlp | None, **properties: Any) -> str:
         if object_id not in self._written:
             self._written.add(object_id)
             self._add(ledger, object_id, kind, object_id, level, **properties)
         return f"{kind}--{object_id}"
 
     def _add(self, ledger: Ledger, owner: str, kind: str, wanted_id: str, level: Tlp | None, **properties: Any) -> str:
-        object_id = ledger.live_id(wanted_id)
+        object_id = ledger.usable_id(wanted_id)
         stated = {name: value for name, value in properties.items() if value}
         outline = [kind, level, stated if kind == "relationship" else None]
-        return self._write(ledger.stamp(owner, object_id, [level, stated], outline), kind, level, stated)
+        return self._write(ledger.version_of(owner, object_id, [level, stated], outline), kind, level, stated)
 
-    def _revoke_lost(self, ledger: Ledger) -> None:
-        for version in map(ledger.revoke, ledger.lost()):
+    def _revoke_missing(self, ledger: Ledger) -> None:
+        for version in map(ledger.revoke, ledger.no_longer_exported()):
             kind, level, ends = orjson.loads(version.outline)
             stated = ends or {"name": f"Withdrawn [{version.id}]"}
             self._write(version, kind, Tlp(level), stated | {"revoked": True})
 
-    def _write(self, version: Version, kind: str, level: Tlp | None, stated: Object) -> str:
+    def _write(self, version: ObjectVersion, kind: str, level: Tlp | None, stated: StixObject) -> str:
         stix_id = f"{kind}--{version.id}"
         written = {
             "type": kind,
@@ -151,16 +166,18 @@ class Bundle:
         }
         if level:
             definition = self._markings[level]
-            if definition["id"] not in self._written:
-                self._written.add(definition["id"])
+            definition_id = str(definition["id"])
+            if definition_id not in self._written:
+                self._written.add(definition_id)
                 self._pending.append(definition)
-            written["object_marking_refs"] = [definition["id"]]
+            written["object_marking_refs"] = [definition_id]
         self._pending.append(written)
         return stix_id
 
     def _flush(self) -> bytes:
+        """The pending objects as JSON, each after a comma."""
         pending, self._pending = self._pending, []
-        chunk = b"".join([b",\n" + orjson.dumps(one) for one in pending])
+        chunk = b"".join([b",\n" + orjson.dumps(stix_object) for stix_object in pending])
         self._content.update(chunk)
         return chunk
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field
 
-from threatres.incidents.api.events import Event
+from threatres.incidents.fields import Event
 from threatres.incidents.pages import wording
 from threatres.incidents.store import details
 from threatres.model.entities import EVENT, VICTIM

@@ -1,57 +1,47 @@
 """The event filter as query parameters, the same for the search page, the API and the exports."""
 
 from datetime import date, datetime
-from typing import Annotated
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Query
 from pydantic import BeforeValidator
 
-from threatres.incidents.model.filters import LONGEST_TEXT, Confidence, EventFilter, EventKind
+from threatres.incidents.model.filters import EVENT_FILTERS, LONGEST_TEXT, EventFilter, FieldFilter
 from threatres.web.context import CurrentUser
 
 
-def _not_a_number(given: object) -> object:
-    """A number would be read as seconds since 1970."""
+def _require_iso_date(given: object) -> object:
+    """Pydantic would read a number as seconds since 1970."""
     if isinstance(given, str) and given[4:5] != "-":
         raise ValueError("write it as YYYY-MM-DD")
     return given
 
 
-Day = Annotated[date, BeforeValidator(_not_a_number)]
-Moment = Annotated[datetime, BeforeValidator(_not_a_number)]
+Day = Annotated[date, BeforeValidator(_require_iso_date)]
+Moment = Annotated[datetime, BeforeValidator(_require_iso_date)]
+_QUERY_TYPES: dict[type, object] = {date: Day, datetime: Moment}
+
+
+def _parameter(declared: FieldFilter) -> Parameter:
+    field = declared.field
+    item: Any = Literal[field.choices] if field.choices else _QUERY_TYPES.get(field.value_type, field.value_type)
+    value_type = list[item] if declared.takes_many else item
+    annotation = Annotated[value_type | None, Query(description=declared.help)]  # type: ignore[valid-type]
+    return Parameter(declared.option.name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
 def _event_filter(
     user: CurrentUser,
     q: Annotated[str, Query(max_length=LONGEST_TEXT, description="A name, alias, domain or actor.")] = "",
-    since: Annotated[Day | None, Query(description="The first day.")] = None,
-    until: Annotated[Day | None, Query(description="The last day.")] = None,
-    actor: Annotated[list[str] | None, Query(description="Repeat a list parameter for any of several.")] = None,
-    source: Annotated[list[str] | None, Query(description="As /sources names it.")] = None,
-    kind: Annotated[list[EventKind] | None, Query(description="claim, notice, press or directory.")] = None,
-    country: Annotated[list[str] | None, Query(description="An ISO 3166 code or an English name.")] = None,
-    sector: Annotated[list[str] | None, Query(description="As the sources word it.")] = None,
-    confidence: Annotated[list[Confidence] | None, Query(description="low, medium or high.")] = None,
-    repeat_victim: Annotated[bool | None, Query(description="The victim has an earlier incident.")] = None,
-    watchlist: Annotated[list[str] | None, Query(description="Matches a supplier on this watchlist.")] = None,
-    changed_since: Annotated[Moment | None, Query(description="Added or changed after this time.")] = None,
+    **values: Any,
 ) -> EventFilter:
-    return EventFilter(
-        text=q.strip(),
-        since=since,
-        until=until,
-        actor=tuple(filter(None, actor or ())),
-        source=tuple(filter(None, source or ())),
-        kind=tuple(kind or ()),
-        country=tuple(filter(None, country or ())),
-        sector=tuple(filter(None, sector or ())),
-        confidence=tuple(confidence or ()),
-        repeat_victim=repeat_victim,
-        watchlist=tuple(filter(None, watchlist or ())),
-        changed_since=changed_since,
-        clearance=user.clearance,
-        groups=user.groups,
-    )
+    values |= {name: tuple(filter(None, value)) for name, value in values.items() if isinstance(value, list)}
+    return EventFilter(q.strip(), clearance=user.clearance, groups=user.groups, **values)
 
+
+# FastAPI reads the parameters from the signature, so `**values` is replaced there by one for each filter.
+_fixed = [parameter for parameter in signature(_event_filter).parameters.values() if parameter.name != "values"]
+_event_filter.__signature__ = Signature([*_fixed, *map(_parameter, EVENT_FILTERS.values())])  # type: ignore[attr-defined]
 
 Wanted = Annotated[EventFilter, Depends(_event_filter)]

@@ -1,8 +1,10 @@
 """Prints an opened-up entity or record."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from threatres.cli.output import print_table, print_values, printable
+from threatres.incidents.fields import Event
 
 _OWN_SECTION = (
     "title",
@@ -15,6 +17,10 @@ _OWN_SECTION = (
     "conflicts",
     "threat_entities",
 )
+
+
+def print_events(events: Iterable[Event], columns: Sequence[str]) -> None:
+    print_table((vars(event) | {"date": event.stated_date} for event in events), columns)
 
 
 def with_stated_date(event: dict[str, Any]) -> dict[str, Any]:

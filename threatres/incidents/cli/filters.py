@@ -1,15 +1,17 @@
 """The event filter as command-line options."""
 
-import inspect
 from collections.abc import Callable
 from datetime import date
 from functools import wraps
-from typing import Annotated, Any, get_args
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any
 
 import typer
 
-from threatres.incidents.model.filters import Confidence, EventFilter, EventKind
+from threatres.incidents.model.filters import EVENT_FILTERS, EventFilter, FieldFilter
 from threatres.model.markings import Tlp
+
+_CLEARANCE = Annotated[Tlp, typer.Option(case_sensitive=False, help="Leave out what is marked higher.")]
 
 
 def parse_day(text: str) -> date:
@@ -19,39 +21,31 @@ def parse_day(text: str) -> date:
         raise typer.BadParameter(f"{text!r} is not a day in the form YYYY-MM-DD") from None
 
 
-def _options(
-    since: Annotated[date | None, typer.Option(parser=parse_day, metavar="DAY", help="From this YYYY-MM-DD.")] = None,
-    until: Annotated[date | None, typer.Option(parser=parse_day, metavar="DAY", help="Up to and including it.")] = None,
-    actor: Annotated[list[str] | None, typer.Option(help="Claimed by this group. Repeat for any of several.")] = None,
-    source: Annotated[list[str] | None, typer.Option(help="Reported by this source.")] = None,
-    kind: Annotated[list[str] | None, typer.Option(help=", ".join(get_args(EventKind)))] = None,
-    country: Annotated[list[str] | None, typer.Option(help="A code or an English name.")] = None,
-    sector: Annotated[list[str] | None, typer.Option(help="Such as Healthcare, Finance or Education.")] = None,
-    confidence: Annotated[list[str] | None, typer.Option(help=", ".join(get_args(Confidence)))] = None,
-    repeat_victim: Annotated[
-        bool | None, typer.Option("--repeat-victim/--no-repeat-victim", help="The victim has an earlier incident.")
-    ] = None,
-    watchlist: Annotated[list[str] | None, typer.Option(help="Matches a supplier on this watchlist.")] = None,
-    clearance: Annotated[Tlp, typer.Option(case_sensitive=False, help="Leave out what is marked higher.")] = Tlp.RED,
-) -> None:
-    """Only its signature is used."""
+def _option(declared: FieldFilter) -> Parameter:
+    value_type = list[str] if declared.takes_many else declared.field.value_type
+    if value_type is date:
+        option = typer.Option(parser=parse_day, metavar="YYYY-MM-DD", help=declared.help)
+    else:
+        option = typer.Option(help=declared.help)
+    annotation = Annotated[value_type | None, option]  # type: ignore[valid-type]
+    return Parameter(declared.option.name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
 def filtered(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the filter's options in place of its `wanted: EventFilter` parameter.
 
-    A `text` parameter of the command's own, an argument or an option, also becomes the filter's text.
+    If the command has a `text` argument or option, that also becomes the filter's text.
     """
-    options = inspect.signature(_options).parameters
-    own = [one for one in inspect.signature(command).parameters.values() if one.name != "wanted"]
+    options = [_option(declared) for declared in EVENT_FILTERS.values() if not declared.option.api_only]
+    options.append(Parameter("clearance", Parameter.KEYWORD_ONLY, default=Tlp.RED, annotation=_CLEARANCE))
+    own = [parameter for parameter in signature(command).parameters.values() if parameter.name != "wanted"]
 
     @wraps(command)
     def run(**given: Any) -> None:
-        chosen: dict[str, Any] = {
-            name: tuple(one) if type(one) is list else one for name in options if (one := given.pop(name)) is not None
-        }
-        command(wanted=EventFilter(given.get("text") or "", **chosen), **given)
+        values = {option.name: given.pop(option.name) for option in options}
+        values |= {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
+        command(wanted=EventFilter(given.get("text") or "", **values), **given)
 
-    run.__signature__ = inspect.Signature([*own, *options.values()])  # type: ignore[attr-defined]
-    run.__annotations__ = {one.name: one.annotation for one in (*own, *options.values())}
+    run.__signature__ = Signature([*own, *options])  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *options)}
     return run

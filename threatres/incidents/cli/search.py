@@ -1,15 +1,17 @@
-"""Finding an incident, and opening it up."""
+"""The `search` and `show` commands."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from threatres.cli.output import AsJson, open_workspace, print_table, report
-from threatres.incidents.cli.details import print_details, with_stated_date
+from threatres.cli.output import AsJson, open_workspace, report
+from threatres.incidents.cli.details import print_details, print_events
 from threatres.incidents.cli.filters import filtered
 from threatres.incidents.model.filters import EventFilter
+from threatres.incidents.model.results import SearchResults
 
 app = typer.Typer()
+_COLUMNS = ("id", "date", "victim", "actor", "confidence", "sources")
 
 
 @app.command()
@@ -24,7 +26,10 @@ def search(
     from threatres.incidents.store.search import search_events
 
     with open_workspace().connect() as db:
-        report(search_events(db, wanted, limit), as_json, _print_results)
+        found = search_events(db, wanted, limit)
+    # The JSON calls the text matches `mentions`, as the API does.
+    document = {"mentions" if name == "text_matches" else name: value for name, value in vars(found).items()}
+    report(document, as_json, lambda _: _print_results(found))
 
 
 @app.command()
@@ -40,20 +45,15 @@ def show(id: Annotated[str, typer.Argument(help="Of an entity or a record.")], a
     report(found, as_json, print_details)
 
 
-def _print_results(document: dict[str, Any]) -> None:
-    results, total = document["results"], document["total"]
-    if document["approximate"]:
+def _print_results(found: SearchResults) -> None:
+    if found.approximate:
         print("No name holds that text. These are similar:")
-    if results:
-        _print_events(results)
+    if found.results:
+        print_events(found.results, _COLUMNS)
     else:
         print("No incident matches.")
-    if total > len(results):
-        print(f"The first {len(results):,} of {total:,}. Raise --limit, or add a filter.")
-    if document["mentions"]:
+    if found.total > len(found.results):
+        print(f"The first {len(found.results):,} of {found.total:,}. Raise --limit, or add a filter.")
+    if found.text_matches:
         print("\nOthers that only mention it:")
-        _print_events(document["mentions"])
-
-
-def _print_events(events: list[dict[str, Any]]) -> None:
-    print_table(map(with_stated_date, events), ("id", "date", "victim", "actor", "confidence", "sources"))
+        print_events(found.text_matches, _COLUMNS)

@@ -1,8 +1,11 @@
-from typing import Annotated, Any
+"""The `stats` command."""
+
+from typing import Annotated
 
 import typer
 
 from threatres.cli.output import AsJson, open_workspace, print_values, report
+from threatres.incidents.model.counts import Stats
 from threatres.model.markings import Tlp
 
 app = typer.Typer()
@@ -20,6 +23,6 @@ def stats(
         report(stats(db, clearance), as_json, _print)
 
 
-def _print(figures: dict[str, Any]) -> None:
-    print_values(figures | {"measured_at": figures["measured_at"].isoformat(" ", "seconds"), "caveats": None})
-    print("", *figures["caveats"], sep="\n")
+def _print(figures: Stats) -> None:
+    print_values(vars(figures) | {"measured_at": figures.measured_at.isoformat(" ", "seconds"), "caveats": None})
+    print("", *figures.caveats, sep="\n")

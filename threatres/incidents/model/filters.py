@@ -1,47 +1,71 @@
 """The one event filter, shared by the command line, the pages, the API and the exports."""
 
-from dataclasses import asdict, dataclass
-from datetime import date, datetime
-from typing import Any, Literal
+from datetime import date
+from typing import NamedTuple
 
+from threatres.incidents.fields import EVENT_FIELDS
+from threatres.incidents.model.declarations import EventField, Filter
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
 
-EventKind = Literal["claim", "notice", "press", "directory"]
-Confidence = Literal["low", "medium", "high"]
 LONGEST_TEXT = 200
 
+# Several texts for an `any` filter. Otherwise one value of the field's own type.
+FilterValue = tuple[str, ...] | date | bool | int
 
-@dataclass(frozen=True)
+
+class FieldFilter(NamedTuple):
+    """A filter, with the field that it tests."""
+
+    option: Filter
+    field: EventField
+
+    @property
+    def takes_many(self) -> bool:
+        return self.option.operator == "any"
+
+    @property
+    def help(self) -> str:
+        choices = f" One of {', '.join(self.field.choices)}." if self.field.choices else ""
+        return f"{self.option.help}{choices}{' Repeat for any of several.' if self.takes_many else ''}"
+
+
+# The only filter that tests no field of the incident.
+_WATCHLIST = FieldFilter(Filter("Matches a supplier on this watchlist.", "watchlist"), EventField("", name="watchlist"))
+EVENT_FILTERS = {option.name: FieldFilter(option, field) for field in EVENT_FIELDS for option in field.filters} | {
+    _WATCHLIST.option.name: _WATCHLIST
+}
+
+
 class EventFilter:
-    """An event must meet every field that is set, and any one value of a tuple."""
+    """Selects the events that `text` names and that meet every filter, as in `EventFilter(country=("DE", "FR"))`.
 
-    # A name, alias, domain or actor.
-    text: str = ""
-    # Inclusive. An event dated only to a month or year counts if any of its days does; an undated one never does.
-    since: date | None = None
-    until: date | None = None
-    actor: tuple[str, ...] = ()
-    source: tuple[str, ...] = ()
-    kind: tuple[str, ...] = ()
-    country: tuple[str, ...] = ()
-    sector: tuple[str, ...] = ()
-    confidence: tuple[str, ...] = ()
-    repeat_victim: bool | None = None
-    watchlist: tuple[str, ...] = ()
-    changed_since: datetime | None = None
-    # Events with a record from a source marked above this are left out.
-    clearance: Tlp = Tlp.RED
-    # The reader's groups, or None for all. They decide whose aliases for an actor are known.
-    groups: tuple[str, ...] | None = None
+    `text` is a name, alias, domain or actor. `EVENT_FILTERS` lists the other keywords. An empty one is ignored.
+    Events with a record from a source marked above `clearance` are left out. `groups` are the reader's groups, or None
+    for all, and decide whose aliases for an actor are known.
+    """
 
-    def __post_init__(self) -> None:
-        if len(self.text) > LONGEST_TEXT:
+    def __init__(
+        self,
+        text: str = "",
+        *,
+        clearance: Tlp = Tlp.RED,
+        groups: tuple[str, ...] | None = None,
+        **values: FilterValue | None,
+    ) -> None:
+        if unknown := values.keys() - EVENT_FILTERS.keys():
+            raise TypeError(f"no filter {', '.join(sorted(unknown))}; the filters are {', '.join(EVENT_FILTERS)}")
+        if len(text) > LONGEST_TEXT:
             raise Refusal(f"the search text is longer than {LONGEST_TEXT} characters")
-        if self.since and self.until and self.since > self.until:
-            raise Refusal(f"the period ends ({self.until}) before it starts ({self.since})")
+        since, until = values.get("since"), values.get("until")
+        if isinstance(since, date) and isinstance(until, date) and since > until:
+            raise Refusal(f"the period ends ({until}) before it starts ({since})")
+        self.text, self.clearance, self.groups = text, clearance, groups
+        self.values = {name: value for name in EVENT_FILTERS if (value := values.get(name)) is not None and value != ()}
 
-    def stated(self) -> dict[str, Any]:
-        """The fields that the user set, for showing beside a result."""
-        given = {name: one for name, one in asdict(self).items() if one not in ("", (), None)}
-        return {name: one for name, one in given.items() if name not in ("clearance", "groups")}
+    def without_text(self) -> "EventFilter":
+        return EventFilter("", clearance=self.clearance, groups=self.groups, **self.values)
+
+    def stated(self) -> dict[str, str | FilterValue]:
+        """What the user asked for, to show beside a result."""
+        return {"text": self.text, **self.values} if self.text else dict(self.values)

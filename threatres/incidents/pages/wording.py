@@ -8,8 +8,10 @@ from typing import Any
 
 import pycountry
 
+from threatres.incidents.fields import EVENT_FIELDS
+from threatres.incidents.model.declarations import EventField
 from threatres.model.caveats import COUNT_CAVEATS
-from threatres.model.records import DATE_FIELDS
+from threatres.model.records import DATE_FIELDS, SENSITIVE_FIELDS
 from threatres.model.rules import EVENT_RULES, VICTIM_RULES
 from threatres.normalize.intervals import interval
 from threatres.web.wording import day, label, plain
@@ -41,6 +43,15 @@ def stated(value: object, attribute: str) -> str:
     return country(value) if attribute == "country" else value
 
 
+def event_value(value: object, field: EventField) -> str:
+    """The value of one of an incident's fields, in words."""
+    if isinstance(value, list):
+        return ", ".join(event_value(item, field) for item in value)
+    if field.choices and isinstance(value, str):
+        return kind(value) if field.name == "kinds" else label(value)
+    return stated(value, field.name)
+
+
 def by_origin(values: list[Any], origins: list[int]) -> list[tuple[int, list[Any]]]:
     """A list of golden values, under the observations that stated them."""
     grouped: dict[int, list[Any]] = {}
@@ -64,5 +75,10 @@ def country(code: str | None) -> str:
     return str(getattr(found, "common_name", found.name)) if found else code or ""
 
 
-FILTERS = (noun, stated, by_origin, kind, path, country)
-GLOBALS = {"count_caveats": COUNT_CAVEATS, "rules": VICTIM_RULES | EVENT_RULES}
+FILTERS = (noun, stated, event_value, by_origin, kind, path, country)
+GLOBALS = {
+    "count_caveats": COUNT_CAVEATS,
+    "event_fields": EVENT_FIELDS,
+    "sensitive_fields": SENSITIVE_FIELDS,
+    "rules": VICTIM_RULES | EVENT_RULES,
+}

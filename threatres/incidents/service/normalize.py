@@ -1,4 +1,4 @@
-"""Keeps the normalised reports in step with the current observations."""
+"""Keeps the `normalized` table up to date with the current observations."""
 
 from collections.abc import Mapping
 
@@ -6,19 +6,18 @@ from threatres.collect.service.load import Loader
 from threatres.collect.store import fetches
 from threatres.incidents.store import normalized
 from threatres.model.memory import gc_paused
-from threatres.model.records import Observation, Report
+from threatres.model.records import RECORD_FIELDS, Observation, Report
 from threatres.normalize.reports import normalize
 from threatres.progress import say
 from threatres.store.database import Row, analyze, exclusive, snapshot
 from threatres.workspace import Workspace
 
-_DEFAULTS = [(field, Report._field_defaults.get(field, "")) for field in Report._fields[3:]]
-
 
 def as_report(observation: Observation, sources: Mapping[str, Row]) -> Report:
-    stated, source = observation.fields.get, observation.source
-    fields = [stated(field, default) for field, default in _DEFAULTS]
-    return Report._make([observation.record_id, source, sources[source]["kind"], *fields])
+    """The observation's declared fields. Any others that its parser stated are ignored."""
+    stated = {name: value for name, value in observation.fields.items() if name in RECORD_FIELDS}
+    kind = sources[observation.source]["kind"]
+    return Report(id=observation.record_id, source=observation.source, kind=kind, **stated)
 
 
 @gc_paused()
@@ -31,7 +30,7 @@ def normalize_observations(workspace: Workspace) -> dict[str, int]:
             sources = fetches.stored_sources(db)
             normalized.drop_outdated(db)
             new = normalized.awaiting(db)
-            normalized.add(db, ((one, normalize(as_report(one, sources))) for one in new))
+            normalized.add(db, ((observation, normalize(as_report(observation, sources))) for observation in new))
             total = normalized.count(db)
         if len(new) > total / 5:
             analyze(db, "normalized")

@@ -6,9 +6,11 @@ from typing import Any
 
 from threatres.collect.store import observations
 from threatres.incidents import summaries
+from threatres.incidents.fields import EVENT_POLICIES, FIELDS_VERSION, VICTIM_POLICIES
 from threatres.incidents.rules.resolve import Resolution, resolve_reports
 from threatres.incidents.service.normalize import as_report
 from threatres.incidents.settings import ResolveSettings
+from threatres.incidents.store.events import write_events
 from threatres.model.entities import EVENT, VICTIM, Description, Link
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp, strictest
@@ -21,13 +23,13 @@ from threatres.resolution.service.resolver import Inputs, Resolver, Result
 from threatres.resolution.settings import GateSettings
 from threatres.resolution.store import decisions, entities
 from threatres.resolution.store.resolves import Run
-from threatres.store.database import Database, Row, analyze, sync_rows
+from threatres.store.database import Database, Row, analyze
 
 
 def _compute(inputs: Inputs) -> Result:
     db, settings, sources, accepted = inputs.db, inputs.workspace.settings, inputs.sources, inputs.accepted
-    stored = {one.record_id: one for one in observations.current_observations(db, [REPORT])}
-    reports = (as_report(one, sources) for one in stored.values())
+    stored = {observation.record_id: observation for observation in observations.current_observations(db, [REPORT])}
+    reports = (as_report(observation, sources) for observation in stored.values())
     resolution = resolve_reports(reports, settings.section(ResolveSettings).rules(), inputs.decisions)
     ordered = [stored[report.id] for report in resolution.reports]
     del stored
@@ -46,6 +48,7 @@ def _compute(inputs: Inputs) -> Result:
 RESOLVER = Resolver(
     _compute,
     rules=lambda workspace: (RULES_VERSION, workspace.settings.section(ResolveSettings).rules()),
+    state=lambda _: FIELDS_VERSION,
 )
 
 
@@ -55,10 +58,10 @@ def _figures(resolution: Resolution, ordered: Sequence[Observation], accepted: R
     return {
         "observations_total": len(ordered),
         "observations_placed": placed,
-        "observations_processed": sum(one.seq > seen for one in ordered),
+        "observations_processed": sum(observation.seq > seen for observation in ordered),
         "observations_skipped": len(resolution.skipped),
         "skipped_by_reason": dict(Counter(resolution.skipped.values())),
-        "observations_by_source": dict(Counter(one.source for one in ordered)),
+        "observations_by_source": dict(Counter(observation.source for observation in ordered)),
         "events_total": events,
         "victims_total": len(resolution.victims.clusters),
         "reduction_percent": reduction_percent(placed, events),
@@ -97,20 +100,18 @@ def _publish(
         def describe(members: list[int]) -> Description:
             trusted = sorted(members, key=lambda node: reliability[ordered[node].source])
             stated = [ordered[node] for node in trusted]
-            names = sorted({one.source for one in stated})
+            names = sorted({observation.source for observation in stated})
             tlp = strictest(map(marking.__getitem__, names))
             return Description(summaries.title(resolution, trusted), names, tlp, *consolidate(stated, policies))
 
         return describe
 
-    terms = {name: f"{RULES_VERSION}{reliability[name]}{marking[name]}" for name in sources}
-    victims = entities.publish(db, VICTIM, ordered, resolution.victims, describer(summaries.VICTIM_POLICIES), terms)
-    events = entities.publish(
-        db, EVENT, ordered, resolution.events, describer(summaries.EVENT_POLICIES), terms, previous
-    )
+    terms = {name: f"{RULES_VERSION}{FIELDS_VERSION}{reliability[name]}{marking[name]}" for name in sources}
+    victims = entities.publish(db, VICTIM, ordered, resolution.victims, describer(VICTIM_POLICIES), terms)
+    events = entities.publish(db, EVENT, ordered, resolution.events, describer(EVENT_POLICIES), terms, previous)
     copies = {name: source["copies"] for name, source in sources.items()}
-    summarised = summaries.summarise_events(resolution, events.ids, victims.entity_of, copies)
-    entities.mark_changed(db, sync_rows(db, "events", INCIDENTS, summaries.EventSummary._fields, summarised))
+    summarised = summaries.summarise_events(resolution, events.ids, victims.entity_of, copies, reliability)
+    entities.mark_changed(db, write_events(db, summarised))
     entities.publish_links(
         db, INCIDENTS, _links(resolution, ordered, {VICTIM: victims.entity_of, EVENT: events.entity_of})
     )

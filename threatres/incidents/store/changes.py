@@ -3,25 +3,29 @@
 from datetime import datetime
 from uuid import UUID
 
+from threatres.incidents.model.results import Changes, EntityChange
 from threatres.model.access import User
 from threatres.store.clearance import VISIBLE_ENTITY, VISIBLE_OBSERVATION, reader
 from threatres.store.cursors import decode_cursor, encode_cursor
-from threatres.store.database import Database, Row, rows, snapshot
+from threatres.store.database import Database, fetch_all, snapshot
 
 _LAST_ID = "ffffffff-ffff-ffff-ffff-ffffffffffff"
 
 
-def changes(db: Database, user: User, entity_type: str, since: datetime | None, limit: int, cursor: str | None) -> Row:
+def changes(
+    db: Database, user: User, entity_type: str, since: datetime | None, limit: int, cursor: str | None
+) -> Changes:
     """Oldest first, and for one type at a time.
 
-    A change is stamped when its resolve starts, and seen when it commits. Resolves of one type run in turn, so the
-    last stamp seen is safe to ask from again, where the reader's own clock is not.
+    A change gets its time before its resolve commits, so a reader who resumed from its own clock could miss it.
+    Resolves of one type run one after another, so resuming from the last time that was returned is safe.
     """
     after, after_id = decode_cursor(cursor, datetime.fromisoformat, UUID) if cursor else (since, _LAST_ID)
     position = "(coalesce(%(after)s::timestamptz, '-infinity'), %(after_id)s::uuid)"
     with snapshot(db):
-        found = rows(
+        found = fetch_all(
             db,
+            EntityChange,
             f"""(select id, type, title, changed_at, false as retired, null::uuid as redirect from entities e
                 where type = %(type)s and (changed_at, id) > {position} and {VISIBLE_ENTITY}
                 order by changed_at, id limit %(limit)s)
@@ -34,9 +38,6 @@ def changes(db: Database, user: User, entity_type: str, since: datetime | None, 
             reader(db, user) | {"type": entity_type, "after": after, "after_id": str(after_id), "limit": limit + 1},
         )
     page = found[:limit]
-    more = len(found) > limit
-    return {
-        "results": page,
-        "next_cursor": encode_cursor(page[-1]["changed_at"].isoformat(), page[-1]["id"]) if more else None,
-        "next_changed_since": None if more else page[-1]["changed_at"] if page else after,
-    }
+    if len(found) > limit:
+        return Changes(page, encode_cursor(page[-1].changed_at.isoformat(), page[-1].id), next_changed_since=None)
+    return Changes(page, next_cursor=None, next_changed_since=page[-1].changed_at if page else after)

@@ -3,7 +3,8 @@
 from typing import Any
 
 from threatres.incidents.model.filters import EventFilter
-from threatres.incidents.store.filters import described, select_events
+from threatres.incidents.store.events import with_fields
+from threatres.incidents.store.filters import select_events
 from threatres.model.access import OWNER, User
 from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound
@@ -116,6 +117,5 @@ def _links(db: Database, parameters: Row) -> list[Row]:
 
 def _events(db: Database, user: User, column: str, wanted: str) -> list[Row]:
     selection = select_events(db, EventFilter(clearance=user.clearance))
-    query = f"{described(selection.sql)} where e.{column} = %(wanted)s order by e.date, e.id"
-    found = rows(db, query, selection.parameters | {"wanted": wanted})
-    return [{name: one for name, one in event.items() if name != "relevance"} for event in found]
+    query = f"{with_fields(selection.sql)} where e.{column} = %(wanted)s order by e.date, e.id"
+    return rows(db, query, selection.parameters | {"wanted": wanted})

@@ -1,37 +1,40 @@
-"""Events counted by time, actor, sector and country."""
+"""Events counted by month, and by each value of the fields that are chosen from records."""
 
+from threatres.incidents.fields import STORED_FIELDS
+from threatres.incidents.model.counts import EventCounts, PeriodCount, ValueCount
+from threatres.incidents.model.declarations import EventField
+from threatres.incidents.store.filters import values_of
 from threatres.model.markings import Tlp
 from threatres.store.clearance import hidden_sources
-from threatres.store.database import Database, Row, rows, snapshot
+from threatres.store.database import Database, column, fetch_all, snapshot
+
+_COUNTED_FIELDS = [field for field in STORED_FIELDS if field.chosen and field.value_type is str]
+_PERIODS = """select date_part('year', date)::int as year,
+        case when not whole_year then date_part('month', date)::int end as month,
+        date_meaning as meaning, sum(events)::int as events
+    from (select date, date_precision = 'year' as whole_year, date_meaning, count(*) as events
+        from events where not sources && %s::text[] group by 1, 2, 3) days
+    group by 1, 2, 3 order by 1, 2, 3"""
 
 
-def tallies(db: Database, clearance: Tlp) -> Row:
-    """In `periods`, `month` is null for events dated only to a year, and `year` too for undated ones."""
+def event_counts(db: Database, clearance: Tlp) -> EventCounts:
     with snapshot(db):
-        hidden = [hidden_sources(db, clearance)]
-        visible = "from events where not sources && %s::text[]"
-
-        def by(name: str, key: str) -> list[Row]:
-            query = f"""select min(name) as name, sum(events)::int as events from (
-                select {name} as name, count(*) as events {visible} and {name} <> '' group by 1
-            ) spelled group by {key} order by 2 desc, 1"""
-            return rows(db, query, hidden)
-
-        periods = f"""select date_part('year', date)::int as year,
-                case when not whole_year then date_part('month', date)::int end as month,
-                date_meaning as meaning, sum(events)::int as events
-            from (select date, date_precision = 'year' as whole_year, date_meaning, count(*) as events {visible}
-                group by 1, 2, 3) days
-            group by 1, 2, 3 order by 1, 2, 3"""
-        return {
-            "periods": rows(db, periods, hidden),
-            "actors": by("actor", "name"),
-            "sectors": by("sector", "lower(name)"),
-            "countries": by("country", "name"),
-        }
+        hidden = hidden_sources(db, clearance)
+        by_field = {field.name: _count_by(db, field, hidden) for field in _COUNTED_FIELDS}
+        return EventCounts(fetch_all(db, PeriodCount, _PERIODS, [hidden]), by_field)
 
 
-def incident_sources(db: Database, clearance: Tlp) -> list[Row]:
-    query = """select name, title from sources s where kind <> 'reference' and tlp <= %s::tlp
+def _count_by(db: Database, field: EventField, hidden: list[str]) -> list[ValueCount]:
+    """Values that differ only in letter case count as one."""
+    query = f"""select min(name) as name, sum(events)::int as events from (
+        select value as name, count(*) as events from {values_of(field)}
+        where not e.sources && %s::text[] and value <> '' group by 1
+    ) spellings group by lower(name) order by 2 desc, 1"""
+    return fetch_all(db, ValueCount, query, [hidden])
+
+
+def incident_sources(db: Database, clearance: Tlp) -> list[str]:
+    """The names of the catalogues that have records."""
+    query = """select name from sources s where kind <> 'reference' and tlp <= %s::tlp
         and exists (select from parses p where p.source = s.name and p.records > 0) order by name"""
-    return rows(db, query, [clearance.value])
+    return column(db, query, [clearance.value])

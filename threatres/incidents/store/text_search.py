@@ -1,49 +1,69 @@
-"""Events whose records mention a term, though it names neither their victim nor their actor."""
+"""Finds events whose records contain the search text, although it names neither their victim nor their actor."""
 
 import re
-from dataclasses import replace
+from typing import NamedTuple
 
 from threatres.incidents.model.filters import EventFilter
-from threatres.incidents.store.filters import ORDER, Selection, described, select_events
-from threatres.store.database import Database, Row, exclusive, rows, value
+from threatres.incidents.model.results import SearchHit
+from threatres.incidents.store.events import with_fields
+from threatres.incidents.store.filters import SEARCH_ORDER, Selection, select_events
+from threatres.store.database import Database, exclusive, fetch_all, value
 
-MOST_MENTIONS = 50
-_SHORTEST_TERM = 3
-# Table, text, and the rows worth reading. A title can name a vendor: "Halden School (Norvale Software)".
-_TEXTS = (
-    ("normalized", "name", "(remark_keys is not null or party_keys is not null)"),
-    ("observations", "(fields ->> 'description')", "fields ->> 'description' is not null"),
+MOST_TEXT_MATCHES = 50
+# Several matching records can belong to one event, so more are read than are listed.
+_MOST_RECORDS = 6 * MOST_TEXT_MATCHES
+_SHORTEST_WORD = 3
+
+
+class _SearchedText(NamedTuple):
+    table: str
+    expression: str
+    # Which rows are searched.
+    condition: str
+    index_name: str
+
+
+_SEARCHED = (
+    # A title can name a vendor in an aside: "Halden School (Norvale Software)".
+    _SearchedText("normalized", "name", "(remark_keys is not null or party_keys is not null)", "normalized_mentions"),
+    _SearchedText(
+        "observations", "(fields ->> 'description')", "fields ->> 'description' is not null", "observations_mentions"
+    ),
 )
 
 
-def mentioning(db: Database, wanted: EventFilter, named: Selection) -> list[Row]:
-    """Up to MOST_MENTIONS, by whole words, under the same filters. The texts themselves are not returned."""
+def text_matches(db: Database, wanted: EventFilter, named: Selection) -> list[SearchHit]:
+    """Events that pass the same filters, are not among the `named` ones, and have the text as whole words."""
     words = re.findall(r"[^\W_]+", wanted.text)
-    if max(map(len, words), default=0) < _SHORTEST_TERM:
+    if max(map(len, words), default=0) < _SHORTEST_WORD:
         return []
-    others = select_events(db, replace(wanted, text=""))
+    filtered = select_events(db, wanted.without_text())
     records = " union all ".join(
-        f"select record_id, seq from {table} where {text} ilike %(fragments)s and {text} ~* %(phrase)s and {worth}"
-        for table, text, worth in _TEXTS
+        f"""select record_id, seq from {text.table}
+        where {text.expression} ilike %(fragments)s and {text.expression} ~* %(phrase)s and {text.condition}"""
+        for text in _SEARCHED
     )
-    # `offset 0` keeps the planner from starting at the events, which it does when it misjudges how rare the term is.
-    found = f"""select distinct * from (
+    # `offset 0` stops the planner from starting at the events, which it does when it misjudges how rare the text is.
+    events = f"""select distinct * from (
         select e.* from ({records} offset 0) o, lateral (
-            select e.* from members m join ({others.sql}) e on e.id = m.entity_id
+            select e.* from members m join ({filtered.sql}) e on e.id = m.entity_id
             where m.record_id = o.record_id and m.entity_type = 'event' and (m.observation = o.seq) is true offset 0
         ) e
         where e.victim_id <> all(%(victims)s::uuid[]) and (e.actor is null or e.actor <> all(%(named_actors)s::text[]))
-        limit {MOST_MENTIONS * 6}
+        limit {_MOST_RECORDS}
     ) e"""
     patterns = {"fragments": f"%{'%'.join(words)}%", "phrase": r"\m" + r"\W+".join(words) + r"\M"}
-    query = f"{described(found)} order by {ORDER} limit {MOST_MENTIONS}"
-    return rows(db, query, named.parameters | others.parameters | patterns)
+    query = f"{with_fields(events, also=['e.relevance'])} order by {SEARCH_ORDER} limit {MOST_TEXT_MATCHES}"
+    return fetch_all(db, SearchHit, query, named.parameters | filtered.parameters | patterns)
 
 
-def index_mentions(db: Database) -> None:
-    """Built by the first server and not by a migration, so that a store that is only loaded never pays for them."""
-    with exclusive(db, "mention indexes"):
-        for table, text, worth in _TEXTS:
-            # Not `concurrently`, which can deadlock with a load's ANALYZE. A load waits a moment, and readers do not.
-            if not value(db, "select to_regclass(%s)", [f"{table}_mentions"]):
-                db.execute(f"create index {table}_mentions on {table} using gin ({text} gin_trgm_ops) where {worth}")
+def create_text_indexes(db: Database) -> None:
+    """The web server builds these when it first starts, so that a store with no dashboard never pays for them."""
+    with exclusive(db, "text indexes"):
+        for text in _SEARCHED:
+            # `concurrently` could deadlock with a load's ANALYZE. Without it a load waits briefly, and readers do not.
+            if not value(db, "select to_regclass(%s)", [text.index_name]):
+                db.execute(
+                    f"""create index {text.index_name} on {text.table}
+                    using gin ({text.expression} gin_trgm_ops) where {text.condition}"""
+                )

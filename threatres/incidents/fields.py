@@ -1,0 +1,162 @@
+"""The table of an incident's fields. Each is declared once, as an attribute of one of the three classes here.
+
+The columns of the `events` table, Dagster's schema, the API's model, every filter, and the columns and sharing rules
+of exports derive from it. The table of a record's fields is `Report`, in `model/records.py`. To add a field, follow
+the recipe in docs/architecture.md.
+"""
+
+import datetime
+from dataclasses import dataclass, field
+from typing import Annotated, get_args
+
+from threatres.incidents.model.declarations import POLICIES, EventField, Filter, FromRecords, declared_fields, oldest
+from threatres.model.markings import Tlp
+from threatres.model.records import RECORD_FIELDS, IncidentKind
+from threatres.normalize.sectors import canonical_sector
+
+_ISO_LENGTHS = {"year": len("YYYY"), "month": len("YYYY-MM")}
+
+
+@dataclass(kw_only=True)
+class StoredEvent:
+    """A row of the `events` table. `summaries.py` computes the fields that are not chosen from records."""
+
+    id: Annotated[
+        str,
+        EventField(
+            "Stable. After a merge the other id redirects here.", conclusion=True, is_id=True, exported_as="event_id"
+        ),
+    ]
+    victim_id: Annotated[str, EventField("The organisation.", conclusion=True, is_id=True)]
+    date: Annotated[
+        datetime.date | None,
+        EventField(
+            "The first day that the date can mean.",
+            filters=(
+                Filter("From this day.", "since", ">=", label="From"),
+                Filter("Up to and including this day.", "until", "<=", label="To"),
+            ),
+        ),
+    ]
+    date_precision: Annotated[str | None, EventField("year, month, day or second.")]
+    date_meaning: Annotated[str | None, EventField("What is dated: posting, breach, discovery or notice.")]
+    actor: Annotated[
+        str | None,
+        EventField(
+            "The group, by its canonical name.",
+            FromRecords(oldest),
+            filters=(Filter("Claimed by this group, under any of its names."),),
+        ),
+    ]
+    country: Annotated[
+        str | None,
+        EventField(
+            "The victim's country, as an ISO 3166 code.",
+            FromRecords(oldest),
+            filters=(Filter("An ISO 3166 code or an English name."),),
+        ),
+    ]
+    sector: Annotated[
+        str | None,
+        EventField(
+            "The victim's sector.",
+            FromRecords(oldest, spelling=canonical_sector),
+            filters=(Filter("Such as Healthcare, Finance or Education."),),
+        ),
+    ]
+    sources: Annotated[
+        list[str], EventField("The sources that report it.", filters=(Filter("Reported by this source.", "source"),))
+    ]
+    kinds: Annotated[
+        list[str],
+        EventField(
+            "The kinds of those sources.",
+            choices=get_args(IncidentKind),
+            filters=(Filter("Reported by this kind of source.", "kind"),),
+        ),
+    ]
+    records: Annotated[int, EventField("How many records report it.")]
+    independent_sources: Annotated[
+        int, EventField("How many sources report it, counting those that copy one another once.", conclusion=True)
+    ]
+    confidence: Annotated[
+        str,
+        EventField(
+            "How well the records support it.",
+            choices=("low", "medium", "high"),
+            conclusion=True,
+            filters=(Filter("Has this confidence."),),
+        ),
+    ]
+    repeat_victim: Annotated[
+        bool,
+        EventField(
+            "Whether the victim has an earlier incident.",
+            conclusion=True,
+            filters=(Filter("The victim has an earlier incident.", operator="="),),
+        ),
+    ]
+    possibly_recycled: Annotated[bool, EventField("Whether another group claimed the victim before.", conclusion=True)]
+
+    @property
+    def stated_date(self) -> str | None:
+        """The date as ISO text, no more exact than its precision: `2022`, `2022-07` or `2022-07-14`."""
+        return self.date.isoformat()[: _ISO_LENGTHS.get(self.date_precision or "")] if self.date else None
+
+
+# `store/events.py` has the SQL for the fields that this class and the next one add.
+@dataclass(kw_only=True)
+class Event(StoredEvent):
+    """One incident at one organisation."""
+
+    victim: Annotated[str, EventField("The most readable of the organisation's names.", exported_after="victim_id")]
+    tlp: Annotated[Tlp, EventField("The highest marking among its sources.", conclusion=True)]
+    changed_at: Annotated[
+        datetime.datetime,
+        EventField(
+            "When it was added or last changed.",
+            conclusion=True,
+            exported=False,
+            filters=(Filter("Added or changed after this time.", "changed_since", ">", api_only=True),),
+        ),
+    ]
+
+
+@dataclass(kw_only=True)
+class ExportedEvent(Event):
+    """An event with the fields that only exports have. Those with a default are computed from its exported records."""
+
+    affected: Annotated[
+        int | None,
+        EventField(
+            "The highest total that a record states.",
+            exported_after="sector",
+            description_label="People or accounts affected",
+        ),
+    ]
+    other_names: Annotated[list[str], EventField("Other spellings in its records.", exported_after="victim")] = field(
+        default_factory=list
+    )
+    domains: Annotated[list[str], EventField("The domains in its records.", exported_after="other_names")] = field(
+        default_factory=list
+    )
+    redistributable: Annotated[bool, EventField("Whether all its sources allow redistribution.")] = False
+
+
+STORED_FIELDS = declared_fields(StoredEvent)
+EVENT_FIELDS = declared_fields(Event)
+ALL_FIELDS = declared_fields(ExportedEvent)
+
+# How the best known values are chosen.
+VICTIM_POLICIES = {name: POLICIES[stated.per_victim] for name, stated in RECORD_FIELDS.items() if stated.per_victim}
+EVENT_POLICIES = {name: POLICIES[stated.per_event] for name, stated in RECORD_FIELDS.items() if stated.per_event}
+# Changes when a field is added or consolidated differently, so that the next resolve describes everything again.
+FIELDS_VERSION = repr(
+    (
+        [
+            {name: policy.__name__ for name, policy in policies.items()}
+            for policies in (VICTIM_POLICIES, EVENT_POLICIES)
+        ],
+        [stored.name for stored in STORED_FIELDS],
+    )
+)

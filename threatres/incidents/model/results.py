@@ -1,0 +1,44 @@
+"""What a search and the feed of changes return."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from threatres.incidents.fields import Event
+
+
+@dataclass(kw_only=True)
+class SearchHit(Event):
+    # How well the search text names it. 0 is best.
+    relevance: int
+
+
+@dataclass(frozen=True)
+class SearchResults:
+    total: int
+    # No name contains the text, so these are similar spellings.
+    approximate: bool
+    next_cursor: str | None
+    results: list[SearchHit]
+    # On the first page: other events whose records have the text in a description or in an aside in the title.
+    text_matches: list[SearchHit]
+
+
+@dataclass(frozen=True)
+class EntityChange:
+    """An entity that was added, changed or retired. For a retired id, `redirect` is the entity that took its place."""
+
+    id: str
+    type: str
+    title: str | None
+    changed_at: datetime
+    retired: bool
+    redirect: str | None
+
+
+@dataclass(frozen=True)
+class Changes:
+    """One page of changes. On the last page, `next_changed_since` is the time to ask from next."""
+
+    results: list[EntityChange]
+    next_cursor: str | None
+    next_changed_since: datetime | None
