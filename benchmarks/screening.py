@@ -22,7 +22,7 @@ from threatres.model.records import Parsed, Record
 from threatres.resolution.service.resolve import resolve_group
 from threatres.screening.model import Supplier, read_supplier
 from threatres.screening.rules.findings import Finding
-from threatres.screening.service.matching import Matched
+from threatres.screening.service.matching import SupplierMatcher
 from threatres.screening.service.screen import screen
 from threatres.sources.declaration import Source
 from threatres.store.database import snapshot
@@ -70,15 +70,15 @@ def read(path: Path) -> list[list[str]]:
         return list(csv.reader(file))
 
 
-class Labelled:
+class LabelledSuppliers:
     def __init__(self, data: Path) -> None:
         header, *rows = read(data / "bench/records.csv.gz")
         self.records = {row[0]: dict(zip(header, row, strict=True)) for row in rows}
         pairs = read(data / "bench/pairs.csv")[1:]
-        self.anchors = {left for left, *_ in pairs}
-        self.pairs = [(left, right, label) for left, right, label, _ in pairs if right not in self.anchors]
+        self.supplier_records = {left for left, *_ in pairs}
+        self.pairs = [(left, right, label) for left, right, label, _ in pairs if right not in self.supplier_records]
         # Records whose look-alikes are all labelled as other organisations.
-        self.loners = self.anchors - {left for left, _, label, _ in pairs if label != "different"}
+        self.unmatched_records = self.supplier_records - {left for left, _, label, _ in pairs if label != "different"}
         operators = sorted({row[3] for row in read(data / "data/infrastructure/ip-to-asn/asn-ipv4.csv.gz")})
         self.operators = random.Random(1).sample(operators, OUTSIDERS)
         self.invented = invented_names(OUTSIDERS // 2)
@@ -89,7 +89,7 @@ class Labelled:
     def load(self, workspace: Workspace) -> None:
         sources: dict[tuple[str, str], list[Record]] = {}
         for key, row in self.records.items():
-            if key not in self.anchors:
+            if key not in self.supplier_records:
                 fields = {name: row[name] for name in _FIELDS if row[name]}
                 sources.setdefault((row["source"], row["kind"]), []).append(Record(key, fields))
         with workspace.connect() as db:
@@ -102,23 +102,27 @@ class Labelled:
         resolve_group(workspace, INCIDENTS, accept=True)
 
     def findings(self, workspace: Workspace) -> tuple[dict[Supplier, list[Finding]], dict[str, int]]:
-        """With the observation that each labelled record became."""
+        """The findings of each supplier, and the observation that each labelled record became."""
         outsiders = (read_supplier([name]) for name in (*self.operators, *self.invented))
-        suppliers = [*map(self.supplier, self.anchors), *outsiders]
+        suppliers = [*map(self.supplier, self.supplier_records), *outsiders]
         with workspace.connect() as db, snapshot(db):
-            matched = Matched(db, suppliers)
+            matcher = SupplierMatcher(db, suppliers)
             stored = dict(db.execute("select fields ->> 'record_id', seq from observations").fetchall())
-            return {one: matched.findings(one, Tlp.RED) for one in suppliers}, stored
+            return {supplier: matcher.findings(supplier, Tlp.RED) for supplier in suppliers}, stored
 
 
 def status_of(findings: list[Finding], observation: int | None = None) -> str:
-    """Of the supplier's row, or of one record in its result."""
-    holding = (one for one in findings if observation is None or any(r.seq == observation for r in one.records))
-    return next((one.status for one in holding), "none")
+    """The status of the supplier's row, or of the finding that holds this observation."""
+    holding = (
+        finding
+        for finding in findings
+        if observation is None or any(record.seq == observation for record in finding.records)
+    )
+    return next((finding.status for finding in holding), "none")
 
 
 def accuracy(
-    labelled: Labelled, found: dict[Supplier, list[Finding]], stored: dict[str, int], half: str
+    labelled: LabelledSuppliers, found: dict[Supplier, list[Finding]], stored: dict[str, int], half: str
 ) -> dict[str, str]:
     def share(part: int, whole: int) -> str:
         return f"{part / whole:.3f} ({part:,} of {whole:,})"
@@ -130,10 +134,14 @@ def accuracy(
             tally[label, status] += 1
             if label == "same" and labelled.records[left]["name"].lower() != labelled.records[right]["name"].lower():
                 respelled[status] += 1
-    same, related = (sum(count for (label, _), count in tally.items() if label == one) for one in ("same", "related"))
-    loners = Counter(status_of(found[labelled.supplier(one)]) for one in labelled.loners if half_of(one) == half)
+    same, related = (
+        sum(count for (label, _), count in tally.items() if label == wanted) for wanted in ("same", "related")
+    )
+    unmatched_records = Counter(
+        status_of(found[labelled.supplier(record)]) for record in labelled.unmatched_records if half_of(record) == half
+    )
     operators, invented = (
-        Counter(status_of(found[read_supplier([one])]) for one in names if half_of(one) == half)
+        Counter(status_of(found[read_supplier([name])]) for name in names if half_of(name) == half)
         for names in (labelled.operators, labelled.invented)
     )
     return {
@@ -147,7 +155,9 @@ def accuracy(
         "related: hit": share(tally["related", "hit"], related),
         "invented names: possible or hit": share(invented.total() - invented["none"], invented.total()),
         "network operators with no hit: possible": share(operators["possible"], operators.total() - operators["hit"]),
-        "records with only false look-alikes: possible": share(loners["possible"], loners.total()),
+        "records with only false look-alikes: possible": share(
+            unmatched_records["possible"], unmatched_records.total()
+        ),
     }
 
 
@@ -157,9 +167,9 @@ def supplier_sheet(workspace: Workspace, rows: int) -> bytes:
         names = [name for (name,) in db.execute("select distinct name from normalized order by 1")]
     pick = random.Random(1).choice
     names = [name.replace('"', "") for name in names]
-    made = (pick(names) if at % 5 == 0 else f"{pick(names)[:4]}{pick(names)[3:].lower()}" for at in range(rows))
+    made = (pick(names) if index % 5 == 0 else f"{pick(names)[:4]}{pick(names)[3:].lower()}" for index in range(rows))
     return (
-        "".join(f'"{name}",{at}\n' for at, name in enumerate(["Supplier", *made]))
+        "".join(f'"{name}",{index}\n' for index, name in enumerate(["Supplier", *made]))
         .replace(",0\n", ",Number\n", 1)
         .encode()
     )
@@ -179,7 +189,7 @@ def measure(bench: Bench) -> None:
         bench.record(f"alert, nothing new, CLI, {work}", bench.cli(workspace, "alert"))
         bench.cli(workspace, "watchlist", "remove", "bench")
     if bench.data:
-        labelled, workspace = Labelled(bench.data), bench.workspace("screening")
+        labelled, workspace = LabelledSuppliers(bench.data), bench.workspace("screening")
         labelled.load(workspace)
         found, stored = labelled.findings(workspace)
         for half in HALVES:

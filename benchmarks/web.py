@@ -62,8 +62,8 @@ def requests(workspace: Workspace) -> dict[str, list[str]]:
             "/search?sector=Healthcare&repeat_victim=true",
             *(f"/search?actor={actor}&source=ransomwatch" for actor in actors[:2]),
         ],
-        "event": [f"/events/{one}" for one in events],
-        "victim": [f"/victims/{one}" for one in victims],
+        "event": [f"/events/{event}" for event in events],
+        "victim": [f"/victims/{victim}" for victim in victims],
         "API search by name": [f"/api/v1/events?q={name}" for name in names],
     }
 

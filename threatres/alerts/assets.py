@@ -1,4 +1,4 @@
-"""Watchlist alerts, and the outbox's own schedule."""
+"""Watchlist alerts, and the schedule that retries the outbox."""
 
 from collections.abc import Iterator
 
@@ -49,8 +49,10 @@ def build(workspace: Workspace) -> dg.Definitions:
         delivered = dg.AssetCheckResult(
             passed=not (errors or drained.rejected), description="; ".join([*errors, summary])
         )
-        rows = {"dagster/row_count": raised.figures["alerts_total"]}
-        yield dg.MaterializeResult(metadata=metadata(raised.figures | counts | rows), check_results=[delivered])
+        rows = {"dagster/row_count": raised.figures.alerts_total}
+        yield dg.MaterializeResult(
+            metadata=metadata(raised.figures.reported() | counts | rows), check_results=[delivered]
+        )
 
     @dg.op
     def send_waiting_messages(context: dg.OpExecutionContext) -> None:
@@ -70,7 +72,7 @@ def build(workspace: Workspace) -> dg.Definitions:
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
     def drain_outbox_schedule() -> dg.RunRequest | dg.SkipReason:
-        """Retries do not wait for new data."""
+        """Retries messages even when no new data arrives."""
         return dg.RunRequest() if is_due(workspace) else dg.SkipReason("no message is due")
 
     return dg.Definitions(assets=[watchlist_alerts], jobs=[drain_outbox], schedules=[drain_outbox_schedule])

@@ -1,4 +1,4 @@
-"""A message in each service's own format, within its limits, with every word as plain text."""
+"""A message in each service's own format, within its size limits, with all outside text escaped."""
 
 import html
 import re
@@ -9,12 +9,14 @@ from typing import Any
 
 import orjson
 
-from threatres.channels.model import Message, inert, one_line
+from threatres.channels.model import Message, defanged, one_line
 from threatres.channels.settings import EmailChannel
 from threatres.model.markings import Tlp
 
 _SLACK_SECTION = 3000
 _SLACK_SECTIONS = 4
+_SLACK_LINE = 500
+_LONGEST_HEADING = 200
 _DISCORD_TITLE, _DISCORD_DESCRIPTION = 256, 4096
 # Teams measures 28 KB after wrapping the card.
 _TEAMS_BYTES, _TEAMS_BYTES_PER_LINE = 16_000, 90
@@ -23,7 +25,7 @@ _MARKDOWN = re.compile(r"[\\*_~`|>#<\[\]:-]|(?<=^\d)\.")
 
 def heading(message: Message) -> str:
     marking = "" if message.tlp is Tlp.CLEAR else f"[TLP:{message.tlp.upper()}] "
-    return marking + inert(message.title, 200)
+    return marking + defanged(message.title, _LONGEST_HEADING)
 
 
 def slack(message: Message) -> dict[str, Any]:
@@ -31,10 +33,10 @@ def slack(message: Message) -> dict[str, Any]:
         return {"type": "section", "text": {"type": "plain_text", "text": text, "emoji": False}}
 
     title = html.escape(heading(message), quote=False)
-    lines = [html.escape(inert(line, 500), quote=False) for line in message.lines if line]
+    lines = [html.escape(defanged(line, _SLACK_LINE), quote=False) for line in message.lines if line]
     sections = [title]
-    for line in _fitted(lines, _SLACK_SECTION * _SLACK_SECTIONS, _units):
-        if len(sections) > 1 and _units(sections[-1]) + _units(line) < _SLACK_SECTION:
+    for line in _lines_that_fit(lines, _SLACK_SECTION * _SLACK_SECTIONS, _utf16_length):
+        if len(sections) > 1 and _utf16_length(sections[-1]) + _utf16_length(line) < _SLACK_SECTION:
             sections[-1] += f"\n{line}"
         else:
             sections.append(line)
@@ -47,9 +49,9 @@ def discord(message: Message) -> dict[str, Any]:
         return _MARKDOWN.sub(r"\\\g<0>", text)
 
     title = escaped(heading(message))
-    while _units(title) > _DISCORD_TITLE:
+    while _utf16_length(title) > _DISCORD_TITLE:
         title = title[:-2].rstrip("\\") + "…"
-    lines = _fitted([escaped(inert(line)) for line in message.lines], _DISCORD_DESCRIPTION, _units)
+    lines = _lines_that_fit([escaped(defanged(line)) for line in message.lines], _DISCORD_DESCRIPTION, _utf16_length)
     embed = {"title": title, **({"description": "\n".join(lines)} if lines else {})}
     return {"embeds": [embed], "allowed_mentions": {"parse": []}}
 
@@ -59,8 +61,8 @@ def teams(message: Message) -> dict[str, Any]:
     def block(text: str, **style: str) -> dict[str, Any]:
         return {"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": text.replace("{{", "{ {"), **style}]}
 
-    lines = _fitted(
-        [inert(line) for line in message.lines],
+    lines = _lines_that_fit(
+        [defanged(line) for line in message.lines],
         _TEAMS_BYTES,
         lambda line: len(orjson.dumps(line)) + _TEAMS_BYTES_PER_LINE,
     )
@@ -79,9 +81,9 @@ def webhook(message: Message, delivery_id: str) -> dict[str, Any]:
         "id": delivery_id,
         "type": message.kind,
         "tlp": message.tlp.value,
-        "title": inert(message.title),
-        "lines": [inert(line) for line in message.lines],
-        "data": _cleaned(message.data or {}),
+        "title": defanged(message.title),
+        "lines": [defanged(line) for line in message.lines],
+        "data": _clean_strings(message.data or {}),
     }
 
 
@@ -91,20 +93,20 @@ def email(message: Message, channel: EmailChannel, delivery_id: str) -> EmailMes
     mail["Subject"] = heading(message).replace("=?", "= ?")
     mail["From"], mail["To"] = channel.sender, ", ".join(channel.to)
     mail["Date"] = formatdate()
-    # The same on every attempt, so that a repeat after a crash is recognised.
+    # The id is the same on every attempt, so that mail clients recognise a repeat after a crash.
     mail["Message-ID"] = f"<{delivery_id}@{channel.sender.rpartition('@')[2]}>"
     mail["Auto-Submitted"] = "auto-generated"
-    mail.set_content("\n".join([heading(message), "", *map(inert, message.lines)]), cte="quoted-printable")
+    mail.set_content("\n".join([heading(message), "", *map(defanged, message.lines)]), cte="quoted-printable")
     return mail
 
 
-def _units(text: str) -> int:
-    """Length as JavaScript counts it, with the line break that follows."""
+def _utf16_length(text: str) -> int:
+    """The length as JavaScript counts it, plus one for the line break that follows."""
     return len(text.encode("utf-16-le")) // 2 + 1
 
 
-def _fitted(lines: list[str], room: int, size: Callable[[str], int]) -> list[str]:
-    """All the lines, or the first that fit, a count of those left out, and the last, which holds the caveat."""
+def _lines_that_fit(lines: list[str], room: int, size: Callable[[str], int]) -> list[str]:
+    """Replace the lines that do not fit with a count of them. The last line holds the caveat, so it always stays."""
     if sum(map(size, lines)) <= room:
         return lines
     room -= size(lines[-1]) + size(f"… and {len(lines):,} more")
@@ -116,9 +118,9 @@ def _fitted(lines: list[str], room: int, size: Callable[[str], int]) -> list[str
     return [*kept, f"… and {len(lines) - 1 - len(kept):,} more", lines[-1]]
 
 
-def _cleaned(value: Any) -> Any:
+def _clean_strings(value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: _cleaned(item) for name, item in value.items()}
+        return {name: _clean_strings(item) for name, item in value.items()}
     if isinstance(value, list):
-        return [_cleaned(item) for item in value]
+        return [_clean_strings(item) for item in value]
     return one_line(value) if isinstance(value, str) else value

@@ -1,8 +1,9 @@
-"""A message, whatever the channel, and making outside text harmless in one."""
+"""Messages, their places in the outbox, and cleaning the outside text that they quote."""
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from datetime import datetime
 
 from threatres.model.markings import Tlp
 
@@ -14,20 +15,80 @@ _LONGEST_LINE = 600
 REMOVED = "[address removed]"
 
 
-class Message(NamedTuple):
-    """Plain text throughout: each channel's format escapes it."""
+@dataclass(frozen=True)
+class Message:
+    """All of it is plain text. Each channel's format escapes it."""
 
     title: str
     lines: Sequence[str] = ()
     # incident, update, correction, digest, withheld, operations or test
     kind: str = "operations"
     tlp: Tlp = Tlp.CLEAR
-    # For programs. Only the generic webhook carries it.
-    data: Mapping[str, Any] | None = None
+    # A JSON object for programs. Only the generic webhook sends it.
+    data: Mapping[str, object] | None = None
+
+
+@dataclass(frozen=True)
+class QueuedMessage:
+    """A message that waits in the outbox."""
+
+    id: int
+    delivery_id: str
+    title: str
+    lines: list[str]
+    kind: str
+    tlp: Tlp
+    data: Mapping[str, object]
+    attempts: int
+    # The channel's fingerprint and the error at the last attempt. Both are None before the first.
+    fingerprint: str | None
+    error: str | None
+    # None when no retry is planned.
+    seconds_until_due: float | None
+    # Since the last attempt to send anything to this channel; None if there was none.
+    seconds_channel_idle: float | None
+
+    @property
+    def message(self) -> Message:
+        return Message(title=self.title, lines=self.lines, kind=self.kind, tlp=self.tlp, data=self.data)
+
+    def is_due(self, channel_fingerprint: str) -> bool:
+        """Whether it is time to try it, or the channel's settings have changed since the last attempt."""
+        is_time = self.seconds_until_due is not None and self.seconds_until_due <= 0
+        return is_time or self.fingerprint != channel_fingerprint
+
+
+@dataclass(frozen=True)
+class UnsentCounts:
+    waiting: int
+    rejected: int
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """The state of one message in the outbox."""
+
+    id: str
+    channel: str
+    kind: str
+    title: str
+    state: str
+    attempts: int
+    queued_at: datetime
+    retry_at: datetime | None
+    error: str | None
+
+
+@dataclass(frozen=True)
+class DeliveryDetails(Delivery):
+    """The command line shows these fields too."""
+
+    tlp: Tlp
+    attempted_at: datetime | None
 
 
 def one_line(text: str, longest: int = _LONGEST_LINE) -> str:
-    """Without control, direction or zero-width characters, hidden services or the paths of URLs."""
+    """Remove control, direction and zero-width characters, hidden-service addresses, and the paths of URLs."""
     spaced = " ".join(text[: 4 * longest].split())
     line = spaced if spaced.isprintable() else "".join(filter(str.isprintable, spaced))
     line = " ".join(REMOVED if _HIDDEN_SERVICE.search(word) else word for word in line.split(" "))
@@ -35,6 +96,6 @@ def one_line(text: str, longest: int = _LONGEST_LINE) -> str:
     return line if len(line) <= longest else line[: longest - 1] + "…"
 
 
-def inert(text: str, longest: int = _LONGEST_LINE) -> str:
-    """One line in which no client finds a link or a mention."""
+def defanged(text: str, longest: int = _LONGEST_LINE) -> str:
+    """Like `one_line`, and written so that no chat or mail client finds a link or a mention: `evil[.]com`, `[at]`."""
     return _SCHEME.sub("[:]", _DOT_IN_HOST.sub("[.]", one_line(text, longest))).replace("@", "[at]")

@@ -1,4 +1,7 @@
-"""Hands one message to one channel. Errors are written here from codes, never quoted, since an address is a secret."""
+"""Sends one message to one channel.
+
+A channel's address is a secret, so error messages are built from status codes and never quote a reply or an exception.
+"""
 
 import base64
 import hmac
@@ -14,6 +17,7 @@ from hashlib import sha256
 
 import httpx
 import orjson
+from httpx import codes
 
 from threatres.channels import formats
 from threatres.channels.model import Message
@@ -22,17 +26,19 @@ from threatres.model.errors import Refusal
 from threatres.model.hosts import is_loopback
 from threatres.model.waiting import retry_after
 
-# It logs the address of every request.
+# At the INFO level, httpx logs the address of every request.
 logging.getLogger("httpx").setLevel(logging.WARNING)
 
-_CHAT = {"slack": formats.slack, "discord": formats.discord, "teams": formats.teams}
-# Slack's errors, such as channel_is_archived. Any other reply might echo the address.
+_CHAT_FORMATS = {"slack": formats.slack, "discord": formats.discord, "teams": formats.teams}
+# Matches Slack's error codes, such as channel_is_archived. Any other reply might contain the address.
 _ERROR_CODE = re.compile(rb"[a-z]{2,12}(_[a-z]{2,12}){1,4}")
+_ERROR_BYTES_READ = 1000
+_FIRST_PERMANENT_SMTP_CODE = 500
 
 
-class Fault(StrEnum):
+class FailureKind(StrEnum):
     # The channel may recover by itself.
-    PASSING = "passing"
+    TEMPORARY = "temporary"
     # The service refuses this message, and may take the next.
     REJECTED = "rejected"
     # The service says that the address no longer exists, and penalises further use of it.
@@ -40,9 +46,11 @@ class Fault(StrEnum):
 
 
 class Undelivered(Refusal):
-    def __init__(self, message: str, fault: Fault = Fault.PASSING, wait: float | None = None) -> None:
+    """`wait` is the number of seconds that the service asked for before the next attempt."""
+
+    def __init__(self, message: str, kind: FailureKind = FailureKind.TEMPORARY, wait: float | None = None) -> None:
         super().__init__(message)
-        self.fault, self.wait = fault, wait
+        self.kind, self.wait = kind, wait
 
 
 def send(channel: Channel, message: Message, delivery_id: str) -> None:
@@ -52,13 +60,13 @@ def send(channel: Channel, message: Message, delivery_id: str) -> None:
         body = orjson.dumps(formats.webhook(message, delivery_id))
         _post(channel, body, _signature(_secret(channel.secret_env), delivery_id, body))
     else:
-        _post(channel, orjson.dumps(_CHAT[channel.type](message)), {})
+        _post(channel, orjson.dumps(_CHAT_FORMATS[channel.type](message)), {})
 
 
 def fingerprint(channel: Channel) -> str:
-    """Changes when the channel's settings or secrets do, which is a reason to try again at once."""
+    """A digest of the channel's settings and secrets. When it changes, waiting messages are tried again at once."""
     secrets = [os.environ.get(name, "") for field, name in channel if field.endswith("_env") and name]
-    # Short, so that it cannot confirm a guessed password.
+    # The digest is stored, so it is kept too short to confirm a guessed password.
     return sha256(repr((channel, secrets)).encode()).hexdigest()[:4]
 
 
@@ -83,18 +91,18 @@ def _post(channel: ChatChannel | WebhookChannel, body: bytes, headers: dict[str,
     headers = {"Content-Type": "application/json", "User-Agent": "threatres", **headers}
     try:
         url = httpx.URL(_secret(channel.url_env))
-        plain_is_fine = channel.allow_http or is_loopback(url.host)
-        if not url.host or not (url.scheme == "https" or (url.scheme == "http" and plain_is_fine)):
+        http_is_allowed = channel.allow_http or is_loopback(url.host)
+        if not url.host or not (url.scheme == "https" or (url.scheme == "http" and http_is_allowed)):
             raise Undelivered(f"{channel.url_env} does not hold an https:// address")
         if channel.type == "discord":
-            # Without it, Discord answers 204 even when it drops the message.
+            # Without this parameter, Discord answers 204 even when it drops the message.
             url = url.copy_set_param("wait", "true")
         # Loading the trust store takes longer than the request, and plain http has no use for it.
         with httpx.stream(
             "POST", url, content=body, headers=headers, timeout=channel.timeout_seconds, verify=url.scheme == "https"
         ) as reply:
             if not reply.is_success:
-                raise _refusal(channel, reply, next(reply.iter_bytes(), b"")[:1000])
+                raise _http_failure(channel, reply, next(reply.iter_bytes(), b"")[:_ERROR_BYTES_READ])
     except (httpx.InvalidURL, UnicodeError):
         raise Undelivered(f"{channel.url_env} does not hold a valid address") from None
     except httpx.HTTPError as error:
@@ -102,14 +110,14 @@ def _post(channel: ChatChannel | WebhookChannel, body: bytes, headers: dict[str,
         raise Undelivered(f"no answer: {cause}") from None
 
 
-def _refusal(channel: ChatChannel | WebhookChannel, reply: httpx.Response, body: bytes) -> Undelivered:
+def _http_failure(channel: ChatChannel | WebhookChannel, reply: httpx.Response, body: bytes) -> Undelivered:
     status = reply.status_code
     detail = body.decode() if channel.type == "slack" and _ERROR_CODE.fullmatch(body) else ""
-    text = f"HTTP {status} {detail or httpx.codes.get_reason_phrase(status)}"
-    if status in (400, 413, 422):
-        return Undelivered(text, Fault.REJECTED)
-    if status in (404, 410) and channel.type in ("slack", "discord"):
-        return Undelivered(text, Fault.GONE)
+    text = f"HTTP {status} {detail or codes.get_reason_phrase(status)}"
+    if status in (codes.BAD_REQUEST, codes.REQUEST_ENTITY_TOO_LARGE, codes.UNPROCESSABLE_ENTITY):
+        return Undelivered(text, FailureKind.REJECTED)
+    if status in (codes.NOT_FOUND, codes.GONE) and channel.type in ("slack", "discord"):
+        return Undelivered(text, FailureKind.GONE)
     wait = retry_after(reply.headers.get("Retry-After", ""))
     if stated := re.search(rb'"retry_after":\s*(\d+(\.\d+)?)', body):
         wait = max(wait or 0, float(stated[1]))
@@ -135,11 +143,11 @@ def _mail(channel: EmailChannel, message: Message, delivery_id: str) -> None:
             with suppress(OSError):
                 server.quit()
     except smtplib.SMTPResponseException as error:
-        rejected = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500
+        rejected = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= _FIRST_PERMANENT_SMTP_CODE
         text = f"SMTP {error.smtp_code} ({type(error).__name__})"
-        raise Undelivered(text, Fault.REJECTED if rejected else Fault.PASSING) from None
+        raise Undelivered(text, FailureKind.REJECTED if rejected else FailureKind.TEMPORARY) from None
     except (OSError, UnicodeError) as error:
         raise Undelivered(f"not sent: {type(error).__name__}") from None
     if refused:
-        # Trying again by itself would repeat the message to the others on every drain.
-        raise Undelivered(f"sent, except to {', '.join(refused)}, whom the server refused", Fault.REJECTED)
+        # An automatic retry would repeat the message to the other recipients on every drain.
+        raise Undelivered(f"sent, except to {', '.join(refused)}, whom the server refused", FailureKind.REJECTED)

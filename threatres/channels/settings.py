@@ -9,7 +9,7 @@ Address = Annotated[str, Field(pattern=r"^[^\s@<>,]+@[^\s@<>,]+$")]
 
 
 class _Channel(Section):
-    # Nothing marked above this is sent. Left out, it is TLP:CLEAR, and the channel is told when it misses an alert.
+    # Nothing marked above this is sent. If it is not set, the channel is told whenever it misses an alert.
     clearance: Tlp = Tlp.CLEAR
     timeout_seconds: PositiveFloat = 15
 
@@ -51,9 +51,9 @@ class AlertSettings(SettingsTable):
     table_name = "alerts"
 
     drain_schedule: str = "*/5 * * * *"
-    # Slack's limit, and within the others'.
+    # One a second is Slack's limit. The other services allow more.
     seconds_between_messages: NonNegativeFloat = 1
-    # A drain waits this long in all for a channel that asks it to. A longer wait is left to a later drain.
+    # The total time that one drain waits when a channel asks it to. After that, a later drain sends the rest.
     max_wait_seconds: NonNegativeFloat = 30
-    # More old incidents than this in one run are a backfill, however they arrived.
+    # When one run finds more old incidents than this, they are sent as one digest.
     flood: PositiveInt = 10

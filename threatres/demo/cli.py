@@ -54,7 +54,7 @@ def _print_tour(document: dict[str, Any]) -> None:
         print_details(example)
     print("\nAlerts raised for the watchlist:")
     for alert in document["alerts"]:
-        print("", f"  {printable(alert['title'])}", *(f"    {printable(line)}" for line in alert["lines"]), sep="\n")
+        print("", f"  {printable(alert.title)}", *(f"    {printable(line)}" for line in alert.lines), sep="\n")
     print("\nWhat to type next:\n")
     prefix = f"THREATRES_HOME={shlex.quote(document['home'])} {shlex.quote(sys.argv[0])}"
     search = [f"search {shlex.quote(example['victim'])}"] if example else []

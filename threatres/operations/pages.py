@@ -16,7 +16,7 @@ from threatres.web.rendering import redirect, render
 def _signed_in_by_password(request: Request, user: CurrentUser) -> None:
     if user.groups is None:
         raise Refusal("this store has no accounts; `threatres account add NAME` makes the first")
-    # Or a token that leaked could issue its own successor before it was revoked.
+    # Otherwise a leaked token could be used to issue another token before it was revoked.
     if "authorization" in request.headers:
         raise Forbidden("a token cannot manage an account; sign in with the password")
 
@@ -51,7 +51,6 @@ def revoke(request: Request, db: Db, user: CurrentUser, token_id: int) -> Respon
 def change_password(
     request: Request, db: Db, user: CurrentUser, current: Annotated[str, Form()], new: Annotated[str, Form()]
 ) -> Response:
-    if fault := accounts.password_fault(db, user.name, current):
-        raise Refusal(fault)
+    accounts.check_password(db, user.name, current)
     accounts.change_password(db, user.name, new)
     return redirect(request, "/login", "Your password is changed. Sign in with the new one.")

@@ -10,13 +10,13 @@ from threatres.normalize.names import parse_name
 _BETWEEN_ADDRESSES = re.compile(r"[\s,;|<>()\"']+")
 _MAILBOX = re.compile(r"^[^/@]*@")
 # Control characters, colour codes, a bullet, and the stars of bold type or of a footnote.
-_DRESSING = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f]|^\s*[•*-]+(?=\s|\w+[^*]*\**$)|(?<=[\w.]{2})\*+\s*$")
+_DECORATION = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f]|^\s*[•*-]+(?=\s|\w+[^*]*\**$)|(?<=[\w.]{2})\*+\s*$")
 _LONGEST_CELL = 500
 
 
 class Supplier(NamedTuple):
     names: tuple[str, ...]
-    # Its own registrable domains: never a mail provider's or a host's, unless it is that provider.
+    # Its own registrable domains. A mail provider's or host's domain is listed only if the supplier is that provider.
     domains: tuple[str, ...] = ()
 
     @property
@@ -25,7 +25,7 @@ class Supplier(NamedTuple):
 
     @property
     def keys(self) -> list[str]:
-        """What it is known by from one import to the next. The first is its key in a watchlist."""
+        """The name keys and domains that identify it across imports. The first is its key in a watchlist."""
         return [*filter(None, (parse_name(name).key for name in self.names)), *self.domains]
 
 
@@ -42,14 +42,14 @@ def is_address(cell: str) -> bool:
 
 def read_supplier(name_cells: Iterable[str], address_cells: Iterable[str] = ()) -> Supplier:
     names, domains = [], [domain for cell in address_cells for domain in domains_in(cell)]
-    for cell in filter(None, (" ".join(_DRESSING.sub(" ", cell[:_LONGEST_CELL]).split()) for cell in name_cells)):
+    for cell in filter(None, (" ".join(_DECORATION.sub(" ", cell[:_LONGEST_CELL]).split()) for cell in name_cells)):
         if is_address(cell):
             domains += domains_in(cell)
-        # An e-mail address names a person, and says nothing of who provides the mailbox.
+        # An e-mail address is not used as a name: it would match the mail provider.
         if not ("@" in cell and is_address(cell)):
             names.append(cell)
     domains += [domain for name in names for domain in domains_in(parse_name(name).host)]
-    # "Dropbox International" is its provider too. An address that only starts with the host is not.
+    # The first word counts, so "Dropbox International" owns dropbox.com. "dropbox.com/s/abc" does not.
     parsed = list(map(parse_name, names))
     keys = [
         "",

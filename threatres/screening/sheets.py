@@ -18,6 +18,11 @@ from threatres.tables.reader import Table, is_filled, read_tables, row_faults
 MAX_SHEET_BYTES = 64 * 2**20
 MAX_SUPPLIERS = 200_000
 _SAMPLE_ROWS = 300
+_LONGEST_HEADING = 80
+# A column of names is ignored when another has this many times as many different values.
+_VARIETY_RATIO = 3
+_FEWEST_REPEATS, _REPEATED_SHARE = 4, 0.6
+_MOST_CELLS_QUOTED, _QUOTED_LENGTH = 12, 40
 _HEADER_WORD = re.compile(r"[^\W\d_]+|#")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _CODE = re.compile(r"\S*\d\d\S?|[\d\W_]+")
@@ -25,8 +30,8 @@ _CODE = re.compile(r"\S*\d\d\S?|[\d\W_]+")
 Rows = list[list[str]]
 
 
-class Columns(NamedTuple):
-    """Columns that the user chose, by heading or by number from 1. Those not given are found."""
+class ChosenColumns(NamedTuple):
+    """Columns that the user chose, by heading or by number from 1. If none is given, they are detected."""
 
     names: Sequence[str] = ()
     domains: Sequence[str] = ()
@@ -42,39 +47,41 @@ class SupplierSheet(NamedTuple):
 
 
 class _NoSuppliers(BadPayload):
-    pass
+    """One worksheet has no suppliers. Another worksheet may still have some."""
 
 
-def read_supplier_sheet(data: bytes, chosen: Columns, added: Sequence[str] = ()) -> SupplierSheet:
-    """Every worksheet with a header that it knows counts. When there is none, each is tried as a bare list.
+def read_supplier_sheet(data: bytes, chosen: ChosenColumns, added: Sequence[str] = ()) -> SupplierSheet:
+    """Read every worksheet that has a recognised header. If none has one, try each as a list without a header.
 
     `added` are the columns that screening adds, which are left out of a sheet that is an earlier result.
     """
     if len(data) > MAX_SHEET_BYTES:
         raise BadPayload(f"larger than the limit of {MAX_SHEET_BYTES >> 20} MB")
-    headings = [one for one in (*chosen.names, *chosen.domains) if not one.isdecimal()]
+    headings = [column for column in (*chosen.names, *chosen.domains) if not column.isdecimal()]
     tables = read_tables(data, [*_usual_headings(), *headings], blanks=True)
     if sum(sum(map(is_filled, table.rows)) for table in tables.values()) > MAX_SUPPLIERS:
         raise BadPayload(f"longer than the limit of {MAX_SUPPLIERS:,} rows")
     if not headings and any(table.headed and len(table.header) == 1 for table in tables.values()):
-        tables = {name: _whole_list(tables[name], bare) for name, bare in read_tables(data, blanks=True).items()}
-    tables = {name: _without(table, added) for name, table in tables.items()}
+        tables = {name: _keep_whole_list(tables[name], bare) for name, bare in read_tables(data, blanks=True).items()}
+    tables = {name: _without_added_columns(table, added) for name, table in tables.items()}
     known = [name for name, table in tables.items() if _has_known_header(table, headings)]
     read, faults = {}, []
     for name in known or tables:
         try:
-            read[name] = _read(tables[name], chosen) if known else _read_bare(tables[name], chosen)
+            read[name] = (
+                _read_with_header(tables[name], chosen) if known else _read_without_header(tables[name], chosen)
+            )
         except _NoSuppliers as fault:
             faults.append(fault)
     if not read:
         raise faults[0]
-    sheet = _stacked(read) if len(read) > 1 else next(iter(read.values()))
+    sheet = _combine_worksheets(read) if len(read) > 1 else next(iter(read.values()))
     sheet.notes.extend(f"Worksheet {name!r} was NOT read: no suppliers found" for name in tables if name not in read)
     return sheet
 
 
-def beside(header: list[str], added: Sequence[str]) -> list[str]:
-    """The user's headings, with any that an added column takes renamed to one that is free."""
+def rename_clashes(header: list[str], added: Sequence[str]) -> list[str]:
+    """The user's headings. One that clashes with an added column gets the prefix `original_` until it is unique."""
 
     def renamed(heading: str) -> str:
         return renamed(f"original_{heading}") if heading in header else heading
@@ -91,8 +98,8 @@ def _usual_headings() -> list[str]:
     return [*having("organisation", "name", "address"), *map("".join, pairs)]
 
 
-def _whole_list(table: Table, bare: Table) -> Table:
-    """In a bare list, a line that reads "Company" is no header, and the lines above it are no title."""
+def _keep_whole_list(table: Table, bare: Table) -> Table:
+    """In a one-column list, a supplier called "Company" must not be taken for a header, losing the lines above it."""
     above = [row[0] for row in bare.rows[: len(bare.rows) - len(table.rows) - 1]]
     is_list = table.headed and len(table.header) == 1 and [table.header[0]] != bare.rows[0]
     return bare if is_list and above and "title" not in set().union(*map(_roles, above)) else table
@@ -100,18 +107,22 @@ def _whole_list(table: Table, bare: Table) -> Table:
 
 def _has_known_header(table: Table, headings: Sequence[str]) -> bool:
     named = known_names(table.header, set(map(header_key, headings)))
-    return table.headed and bool(named or any(_names_rank(one) or _is_address_heading(one) for one in table.header))
+    return table.headed and bool(
+        named or any(_name_heading_rank(heading) or _is_address_heading(heading) for heading in table.header)
+    )
 
 
 def _roles(heading: str) -> set[str]:
     known = spellings("supplier_headings")
-    words = _HEADER_WORD.findall(fold(_CAMEL_CASE.sub(" ", re.sub(r"\(.*\)", "", heading[:80]) or heading[:80])))
+    words = _HEADER_WORD.findall(
+        fold(_CAMEL_CASE.sub(" ", re.sub(r"\(.*\)", "", heading[:_LONGEST_HEADING]) or heading[:_LONGEST_HEADING]))
+    )
     whole = known.get("".join(words))
     return {whole} if whole else {known.get(word, "unknown") for word in words} - {"filler"}
 
 
-def _names_rank(heading: str) -> int:
-    """How surely a heading stands over organisations' names. A bare "Name" may be a contact's."""
+def _name_heading_rank(heading: str) -> int:
+    """How likely a heading is to label organisations' names, from 0 to 3. "Name" alone may mean a contact person."""
     roles = _roles(heading)
     if not roles or not roles <= {"organisation", "name", "alias", "unknown"} or is_address(heading):
         return 0
@@ -125,131 +136,144 @@ def _is_address_heading(heading: str) -> bool:
     return "address" in roles and not roles & {"ours", "unknown"} and not domains_in(heading)
 
 
-def _read(table: Table, chosen: Columns) -> SupplierSheet:
-    for at, fault in row_faults(table).items():
-        raise BadPayload(f"row {at + 1} ({_shown(table.rows[at][:3])}) has {fault}")
+def _read_with_header(table: Table, chosen: ChosenColumns) -> SupplierSheet:
+    for index, fault in row_faults(table).items():
+        raise BadPayload(f"row {index + 1} ({_quoted_cells(table.rows[index][:3])}) has {fault}")
     header, rows = table.header, [row[: len(table.header)] for row in table.rows]
     if not (filled := list(filter(is_filled, rows))):
         raise _NoSuppliers("it has a header and no rows")
-    names = [_position(header, one) for one in chosen.names] or _name_columns(header, filled)
-    addresses = [_position(header, one) for one in chosen.domains] or _address_columns(header, filled, names)
+    names = [_column_index(header, column) for column in chosen.names] or _name_columns(header, filled)
+    addresses = [_column_index(header, column) for column in chosen.domains] or _address_columns(header, filled, names)
     if not names and (not addresses or (not chosen.domains and _text_columns(filled, addresses))):
-        raise _ask(header)
-    suppliers = [read_supplier((row[at] for at in names), (row[at] for at in addresses)) for row in rows]
+        raise _ask_for_columns(header)
+    suppliers = [read_supplier((row[index] for index in names), (row[index] for index in addresses)) for row in rows]
 
     def listed(columns: list[int]) -> str:
-        return ", ".join(repr(header[at].strip() or at + 1) for at in columns) or "no column"
+        return ", ".join(repr(header[index].strip() or index + 1) for index in columns) or "no column"
 
     notes = [f"Names were read from {listed(names)}, and domains from {listed(addresses)}"]
     return SupplierSheet(header, rows, suppliers, notes)
 
 
-def _without(table: Table, added: Sequence[str]) -> Table:
-    """The victims' names and domains in an earlier result are no supplier's. A workbook lacks the column of notes."""
-    dropped = {at for at, heading in enumerate(table.header) if heading in added}
+def _without_added_columns(table: Table, added: Sequence[str]) -> Table:
+    """If the sheet is an earlier result, drop the added columns, so that victims' names are not read as suppliers'."""
+    dropped = {index for index, heading in enumerate(table.header) if heading in added}
+    # One may be missing, because a workbook has its notes on another worksheet.
     if not dropped or len(dropped) < len(added) - 1:
         return table
-    header, *rows = ([cell for at, cell in enumerate(row) if at not in dropped] for row in (table.header, *table.rows))
+    header, *rows = (
+        [cell for index, cell in enumerate(row) if index not in dropped] for row in (table.header, *table.rows)
+    )
     return Table(header, rows)
 
 
-def _read_bare(table: Table, chosen: Columns) -> SupplierSheet:
+def _read_without_header(table: Table, chosen: ChosenColumns) -> SupplierSheet:
     """A first row that may or may not be a header is screened, so that no supplier is lost."""
     rows = [table.header, *table.rows] if table.headed else table.rows
     width = max(map(len, rows))
-    header, rows = [f"column {at + 1}" for at in range(width)], [row + [""] * (width - len(row)) for row in rows]
-    for one in (*chosen.names, *chosen.domains):
-        _position(header if one.isdecimal() else rows[0], one)
+    header, rows = [f"column {index + 1}" for index in range(width)], [row + [""] * (width - len(row)) for row in rows]
+    for column in (*chosen.names, *chosen.domains):
+        _column_index(header if column.isdecimal() else rows[0], column)
     if not chosen.names:
         addresses = _address_columns(header, rows, [])
         texts = [0] if width == 1 else _text_columns(rows, addresses) or addresses[:1]
         if len(texts) != 1:
-            raise _ask(rows[0])
+            raise _ask_for_columns(rows[0])
         chosen = chosen._replace(names=[str(texts[0] + 1)])
-    header[_position(header, chosen.names[0])] = "name"
-    return _read(Table(header, rows), chosen)
+    header[_column_index(header, chosen.names[0])] = "name"
+    return _read_with_header(Table(header, rows), chosen)
 
 
-def _position(header: list[str], wanted: str) -> int:
+def _column_index(header: list[str], wanted: str) -> int:
     keys = list(map(header_key, header))
     if header_key(wanted) in keys and not wanted.isdigit():
         return keys.index(header_key(wanted))
     if wanted.isdecimal() and 0 < int(wanted) <= len(header):
         return int(wanted) - 1
-    raise _NoSuppliers(f"it has no column {wanted!r}; its first row is {_shown(header)}")
+    raise _NoSuppliers(f"it has no column {wanted!r}; its first row is {_quoted_cells(header)}")
 
 
-def _sample(rows: Rows, at: int) -> list[str]:
-    cells = [cell for row in rows if (cell := row[at].strip())]
+def _sample(rows: Rows, index: int) -> list[str]:
+    cells = [cell for row in rows if (cell := row[index].strip())]
     return cells[:: len(cells) // _SAMPLE_ROWS + 1]
 
 
 def _text_columns(rows: Rows, addresses: list[int]) -> list[int]:
-    samples = {at: _sample(rows, at) for at in range(len(rows[0])) if at not in addresses}
-    return [at for at, cells in samples.items() if sum(not _CODE.fullmatch(cell) for cell in cells) > len(cells) / 2]
+    samples = {index: _sample(rows, index) for index in range(len(rows[0])) if index not in addresses}
+    return [
+        index for index, cells in samples.items() if sum(not _CODE.fullmatch(cell) for cell in cells) > len(cells) / 2
+    ]
 
 
 def _name_columns(header: list[str], rows: Rows) -> list[int]:
-    ranks = {at: rank for at, heading in enumerate(header) if (rank := _names_rank(heading))}
-    # "Supplier" can stand over supplier numbers.
+    ranks = {index: rank for index, heading in enumerate(header) if (rank := _name_heading_rank(heading))}
+    # A column headed "Supplier" can hold supplier numbers, so prefer columns that hold text.
     texts = _text_columns(rows, [])
-    ranks = {at: rank for at, rank in ranks.items() if at in texts} or ranks
-    aliases = [at for at in ranks if _roles(header[at]) - {"name", "organisation"} == {"alias"}]
-    best = max((rank for at, rank in ranks.items() if at not in aliases), default=0)
-    found = [at for at, rank in ranks.items() if rank == best and at not in aliases]
-    # Beside "Vendor", a "Company" with few different values is the buyer's own.
-    variety = {at: len({row[at] for row in rows}) for at in found}
-    return [at for at in found if variety[at] * 3 > max(variety.values()) or not _is_full(rows, at)] + aliases
+    ranks = {index: rank for index, rank in ranks.items() if index in texts} or ranks
+    aliases = [index for index in ranks if _roles(header[index]) - {"name", "organisation"} == {"alias"}]
+    best = max((rank for index, rank in ranks.items() if index not in aliases), default=0)
+    found = [index for index, rank in ranks.items() if rank == best and index not in aliases]
+    # Next to "Vendor", a "Company" column with few different values names the buyer, so leave it out.
+    variety = {index: len({row[index] for row in rows}) for index in found}
+    return [
+        index
+        for index in found
+        if variety[index] * _VARIETY_RATIO > max(variety.values()) or not _is_mostly_filled(rows, index)
+    ] + aliases
 
 
-def _is_full(rows: Rows, at: int) -> bool:
-    return sum(bool(row[at].strip()) for row in rows) > len(rows) / 2
+def _is_mostly_filled(rows: Rows, index: int) -> bool:
+    return sum(bool(row[index].strip()) for row in rows) > len(rows) / 2
 
 
 def _address_columns(header: list[str], rows: Rows, names: list[int]) -> list[int]:
     found = []
-    for at, heading in enumerate(header):
-        if at in names or "ours" in _roles(heading):
+    for index, heading in enumerate(header):
+        if index in names or "ours" in _roles(heading):
             continue
-        cells, headed = _sample(rows, at), _is_address_heading(heading)
+        cells, headed = _sample(rows, index), _is_address_heading(heading)
         if not headed and sum(map(is_address, cells)) <= len(cells) / 2:
             continue
-        # One domain all the way down is that of the buyer's own staff, or of links into its own systems.
+        # A column that repeats one domain holds the buyer's own staff addresses, or links to its own systems.
         domains = [domain for cell in cells if "@" in cell or not headed for domain in domains_in(cell)[:1]]
-        ours = (
-            names and _repeats([one for one in domains if not is_shared(one)]) and not _repeats(_sample(rows, names[0]))
+        is_buyers_own = (
+            names
+            and _is_mostly_one_value([domain for domain in domains if not is_shared(domain)])
+            and not _is_mostly_one_value(_sample(rows, names[0]))
         )
-        if not ours:
-            found.append(at)
+        if not is_buyers_own:
+            found.append(index)
     return found
 
 
-def _repeats(values: list[str]) -> bool:
-    return len(values) >= 4 and Counter(values).most_common(1)[0][1] > 0.6 * len(values)
+def _is_mostly_one_value(values: list[str]) -> bool:
+    return len(values) >= _FEWEST_REPEATS and Counter(values).most_common(1)[0][1] > _REPEATED_SHARE * len(values)
 
 
-def _stacked(sheets: dict[str, SupplierSheet]) -> SupplierSheet:
+def _combine_worksheets(sheets: dict[str, SupplierSheet]) -> SupplierSheet:
     def labels(header: list[str]) -> list[tuple[str, int]]:
-        return [(heading, header[:at].count(heading)) for at, heading in enumerate(header)]
+        return [(heading, header[:index].count(heading)) for index, heading in enumerate(header)]
 
     columns = list(dict.fromkeys(label for sheet in sheets.values() for label in labels(sheet.header)))
-    whole = SupplierSheet([*beside([heading for heading, _ in columns], ["worksheet"]), "worksheet"], [], [], [])
+    whole = SupplierSheet(
+        [*rename_clashes([heading for heading, _ in columns], ["worksheet"]), "worksheet"], [], [], []
+    )
     for name, sheet in sheets.items():
-        position = {label: at for at, label in enumerate(labels(sheet.header))}
+        position = {label: index for index, label in enumerate(labels(sheet.header))}
         whole.rows.extend(
-            [*(row[position[one]] if one in position else "" for one in columns), name] for row in sheet.rows
+            [*(row[position[label]] if label in position else "" for label in columns), name] for row in sheet.rows
         )
         whole.suppliers.extend(sheet.suppliers)
         whole.notes.extend(f"Worksheet {name!r}: {note}" for note in sheet.notes)
     return whole
 
 
-def _ask(header: list[str]) -> _NoSuppliers:
+def _ask_for_columns(header: list[str]) -> _NoSuppliers:
     return _NoSuppliers(
-        f"cannot tell which column holds the suppliers' names; its first row is {_shown(header)}. "
+        f"cannot tell which column holds the suppliers' names; its first row is {_quoted_cells(header)}. "
         "Give --name-column, and --domain-column if it has one"
     )
 
 
-def _shown(row: list[str]) -> str:
-    return ", ".join(repr(cell[:40]) for cell in row[:12])
+def _quoted_cells(row: list[str]) -> str:
+    return ", ".join(repr(cell[:_QUOTED_LENGTH]) for cell in row[:_MOST_CELLS_QUOTED])

@@ -1,6 +1,8 @@
 """What screening reads: every spelling in the catalogues, and the records behind those that match."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date
 
 from threatres.collect.store.fetches import stored_sources
 from threatres.model.decisions import Verdict
@@ -12,54 +14,67 @@ from threatres.resolution.store.decisions import decisions_in_force, last_decisi
 from threatres.screening.rules.findings import ScreenedRecord
 from threatres.screening.rules.spellings import Spelling
 from threatres.store.clearance import hidden_sources
-from threatres.store.database import Database, Row, array, column, rows
+from threatres.store.database import Database, array, columns_of, fetch_all
 
 
-def state(db: Database) -> object:
-    """Changes whenever `spellings` or `evidence` can, other than by a resolve."""
+@dataclass(frozen=True)
+class SourceWithData:
+    name: str
+    tlp: Tlp
+    credit: str
+    licence: str
+    # The day on which its newest data was true.
+    day: date
+
+
+def matching_state(db: Database) -> object:
+    """A value that changes whenever matches could change for any reason other than a resolve."""
     names = db.execute("select count(*), sum(seq), max(rules_version) from normalized").fetchone()
     return names, last_decision(db, INCIDENTS), stored_sources(db)
 
 
 def spellings(db: Database) -> list[Spelling]:
     db.execute("set local work_mem = '128MB'")
-    query = """select name_key, tokens, domain, alias_keys, remark_keys, party_keys, is_address, cut, descriptive,
-            case when masked then name end, string_agg(seq::text, ' ')
-        from normalized group by 1, 2, 3, 4, 5, 6, 7, 8, 9, 10"""
+    query = f"""select {columns_of(Spelling)} from (
+        select name_key as key, tokens, domain, alias_keys as aliases, remark_keys as remarks, party_keys as parties,
+            is_address, cut, descriptive, case when masked then name end as mask,
+            string_agg(seq::text, ' ') as observations
+        from normalized group by 1, 2, 3, 4, 5, 6, 7, 8, 9, 10) spellings"""
+    # Every screening reads all spellings, and `_make` is several times faster than a row factory.
     return [*map(Spelling._make, db.execute(query).fetchall()), *_decided_aliases(db)]
 
 
 def _decided_aliases(db: Database) -> Iterator[Spelling]:
-    aliases = [one for one in decisions_in_force(db, INCIDENTS) if one.verdict is Verdict.ALIAS and one.value]
+    """The aliases that people have pinned to records, as further spellings of those records."""
+    aliases = [decision for decision in decisions_in_force(db, INCIDENTS) if decision.verdict is Verdict.ALIAS]
+    if not aliases:
+        return
     query = "select record_id, seq::text from normalized where record_id = any(%s::uuid[])"
-    current: dict[str, str] = (
-        dict(db.execute(query, [array(one.left for one in aliases)]).fetchall()) if aliases else {}
-    )
+    observation_of: dict[str, str] = dict(db.execute(query, [array(alias.left for alias in aliases)]).fetchall())
     for alias in aliases:
-        if alias.left in current and (name := parse_name(alias.value or "")).key:
-            domain = registrable_domain(name.host) or None
+        if alias.value and alias.left in observation_of and (name := parse_name(alias.value)).key:
             yield Spelling(
-                name.key,
-                " ".join(name.tokens),
-                domain,
-                (),
-                (),
-                (),
-                name.is_address,
-                False,
-                False,
-                None,
-                current[alias.left],
+                key=name.key,
+                tokens=" ".join(name.tokens),
+                domain=registrable_domain(name.host) or None,
+                aliases=(),
+                remarks=(),
+                parties=(),
+                is_address=name.is_address,
+                cut=False,
+                descriptive=False,
+                mask=None,
+                observations=observation_of[alias.left],
             )
 
 
-def evidence(db: Database, observations: Iterable[int], clearance: Tlp) -> list[ScreenedRecord]:
-    """The given observations, and all others of their victims, less those above clearance or judged junk.
+def records_with_victims(db: Database, observations: Iterable[int], clearance: Tlp) -> list[ScreenedRecord]:
+    """The given observations, and all others of their victims, except those above the clearance or judged junk.
 
-    A record's place counts only if it was resolved in its present version.
+    A record has a victim and an event only if its current version has been resolved.
     """
-    # Each step is one index look-up per row, which `offset 0` holds the planner to. Left to join on record and
-    # version together, it expects one row and picks a quadratic plan.
+    # `offset 0` forces one index look-up per row at each step. Without it, the planner joins on record and version
+    # together, expects one row, and picks a quadratic plan.
     query = """with matched as materialized (select unnest(%(matched)s::bigint[]) as seq),
         victims as materialized (
             select distinct m.entity_id from matched,
@@ -71,10 +86,10 @@ def evidence(db: Database, observations: Iterable[int], clearance: Tlp) -> list[
             select seq from matched union select m.observation from victims,
                 lateral (select observation from members where entity_id = victims.entity_id offset 0) m
         )
-        select wanted.seq, n.record_id, o.source, s.kind, s.tlp::text, n.name, n.name_key, n.domain, n.masked, n.actor,
+        select wanted.seq, n.record_id, o.source, s.kind, s.tlp, n.name, n.name_key, n.domain, n.masked, n.actor,
             n.date, n.date_precision, n.date_meaning, o.reported,
-            e.victim_id, case when not e.sources && %(hidden)s then e.id end, coalesce(e.id, n.record_id),
-            e.id is not null, k.reason
+            e.victim_id, case when not e.sources && %(hidden)s then e.id end as event_id,
+            coalesce(e.id, n.record_id) as incident, e.id is not null as resolved, k.reason as skipped
         from wanted
         cross join lateral (select * from normalized where seq = wanted.seq offset 0) n
         cross join lateral (
@@ -87,30 +102,13 @@ def evidence(db: Database, observations: Iterable[int], clearance: Tlp) -> list[
             select reason from skips where id = n.record_id and observation = wanted.seq offset 0) k on true
         where s.tlp <= %(clearance)s and k.reason is distinct from 'judged junk' order by wanted.seq"""
     parameters = {"matched": array(observations), "clearance": clearance.value, "hidden": hidden_sources(db, clearance)}
-    return list(map(ScreenedRecord._make, db.execute(query, parameters).fetchall()))
+    return fetch_all(db, ScreenedRecord, query, parameters)
 
 
-def unsettled(db: Database, records: Iterable[str]) -> set[str]:
-    """Those of these records that were placed in a version which is no longer the current one."""
-    query = """select record_id from members m where record_id = any(%s::uuid[]) and entity_type = 'event'
-        and not exists (select from normalized n where n.seq = m.observation offset 0)"""
-    return set(column(db, query, [array(records)]))
-
-
-def backfilled(db: Database, observations: Iterable[int], after: int) -> set[int]:
-    """Those that came with a source's first load since observation `after`, its history, or a month long past."""
-    query = r"""select o.seq from observations o where o.seq = any(%s::bigint[]) and (
-            o.source in (select source from parses group by source having min(lower(holds)) > %s)
-            or (select f.period = 'history'
-                    or f.period ~ '^\d{4}-\d\d$' and f.period < to_char(f.fetched_at - interval '7 days', 'YYYY-MM')
-                from fetches f where (f.source, f.payload) = (o.source, o.payload) order by f.id limit 1))"""
-    return set(column(db, query, [array(observations), after]))
-
-
-def data_dates(db: Database, clearance: Tlp) -> list[Row]:
-    """Each incident source that holds records, with its terms and the day that its newest data was true."""
+def sources_with_data(db: Database, clearance: Tlp) -> list[SourceWithData]:
+    """The incident sources that hold records."""
     query = """select s.name, s.tlp, s.credit, s.licence, max(a.seen_at)::date as day
         from sources s join arrivals a on a.source = s.name
         where s.asset_group = %s and s.tlp <= %s and a.error is null and a.records > 0
         group by s.name order by s.name"""
-    return rows(db, query, [INCIDENTS, clearance.value])
+    return fetch_all(db, SourceWithData, query, [INCIDENTS, clearance.value])

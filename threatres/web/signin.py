@@ -1,3 +1,5 @@
+"""Signing in and out."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request
@@ -22,8 +24,10 @@ def form(request: Request, db: Db, next: str = "/") -> Response:
 
 @router.post("/login")
 def sign_in(request: Request, db: Db, name: Field = "", password: Field = "", next: Field = "/") -> Response:
-    if fault := accounts.password_fault(db, name.strip(), password):
-        return render(request, "login.html", 401, next=next, name=name, fault=fault)
+    try:
+        accounts.check_password(db, name.strip(), password)
+    except accounts.PasswordRefused as refusal:
+        return render(request, "login.html", 401, next=next, name=name, refusal=refusal)
     response = redirect(request, next)
     set_cookie(request, response, SESSION_COOKIE, accounts.open_session(db, name.strip()))
     return response

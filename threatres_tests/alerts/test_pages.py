@@ -1,6 +1,3 @@
-import csv
-import io
-
 from threatres.alerts.service.alerts import raise_alerts
 from threatres_tests.web.client import serving, text_of
 
@@ -8,24 +5,6 @@ SHEET = {
     "file": ("suppliers.csv", "Supplier;Website\nNorvale Freight;norvalefreight.com\n=Zephyr Kilns;\nQuillon Dental;\n")
 }
 CHANNEL = '[channels.desk]\ntype = "slack"\nurl_env = "DESK_URL"\n'
-
-
-def test_a_sheet_is_screened_shown_and_downloaded(client, incidents):
-    result = client.submit("/screen", SHEET, as_of="", since="", name_column="")
-    assert all(words in text_of(result) for words in ("3 rows screened", "2 hit", "1 clear", "Norvale Freight"))
-    assert "Zephyr" in text_of(client.get(result.url, params={"status": "clear"}))
-    rows = list(
-        csv.DictReader(io.StringIO(client.get(result.url, params={"format": "csv"}).content.decode("utf-8-sig")))
-    )
-    assert [row["status"] for row in rows] == ["hit", "clear", "hit"]
-    assert not rows[1]["Supplier"].startswith("=")
-    client.become()
-    assert client.get(result.url).status_code == 404
-    assert client.post("/api/v1/screen", files=SHEET).json()["summary"]["hit"] == 2
-    assert client.post("/api/v1/screen?format=xlsx", files=SHEET).content.startswith(b"PK")
-    assert client.submit("/screen", {"file": ("empty.csv", "")}).status_code == 400
-    unclear = client.submit("/screen", {"file": ("two.csv", "Wer,Wo\nfoo,bar\nx,y\n")}).text
-    assert "“Name column”" in unclear and "--name-column" not in unclear
 
 
 def test_a_watchlist_from_upload_to_removal(incidents, configure):
@@ -40,7 +19,7 @@ def test_a_watchlist_from_upload_to_removal(incidents, configure):
         assert len(client.api("/deliveries")) == len(client.api("/alerts")) == 1
 
         here = "/watchlists/Key suppliers"
-        [match] = [one for one in client.api(f"{here}/matches") if one["supplier"] == "Quillon Dental"]
+        [match] = [match for match in client.api(f"{here}/matches") if match["supplier"] == "Quillon Dental"]
         assert "1 hit," in text_of(client.submit(f"{here}/dismiss", id=match["id"], supplier=match["supplier"]))
         assert client.api("/events", watchlist="key suppliers")["total"] == 2
         assert "Quillon" not in client.get(f"/api/v1{here}/sheet?format=csv").text

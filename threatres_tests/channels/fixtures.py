@@ -26,4 +26,6 @@ def channels(workspace, configure, loopback, monkeypatch):
 @pytest.fixture
 def received(loopback):
     """The JSON bodies that a channel has been sent."""
-    return lambda name: [json.loads(one.body) for one in loopback.requests if one.path.startswith(f"/{name}/")]
+    return lambda name: [
+        json.loads(request.body) for request in loopback.requests if request.path.startswith(f"/{name}/")
+    ]

@@ -33,7 +33,7 @@ def strings(value):
     return [value] if isinstance(value, str) else []
 
 
-def assert_inert(text):
+def assert_defanged(text):
     assert not re.search(r"evil\.com|://|mailto:x|@|192\.0\.2|onion|\r|\u202e|\u200b", text)
 
 
@@ -47,14 +47,14 @@ def test_slack_gets_plain_text_only(channels, received):
     body = delivered(channels, received, "slack")
     assert {block["text"]["type"] for block in body["blocks"]} == {"plain_text"} and body["mrkdwn"] is False
     assert body["text"].startswith("[TLP:GREEN] &lt;!channel&gt;")
-    assert_inert(text := " ".join(strings(body)))
+    assert_defanged(text := " ".join(strings(body)))
     assert "<" not in text
 
 
 def test_discord_gets_escaped_text_and_no_mentions(channels, received, loopback):
     body = delivered(channels, received, "discord")
     assert body["allowed_mentions"] == {"parse": []} and loopback.paths()[0].endswith("?wait=true")
-    assert_inert(text := " ".join(strings(body)))
+    assert_defanged(text := " ".join(strings(body)))
     assert not re.search(r"[*_`|<>#\[\]]", re.sub(r"\\.", "", text))
 
 
@@ -62,7 +62,7 @@ def test_teams_gets_a_card_of_text_runs(channels, received):
     [attachment] = delivered(channels, received, "teams")["attachments"]
     assert attachment["contentType"] == "application/vnd.microsoft.card.adaptive"
     assert {run["type"] for block in attachment["content"]["body"] for run in block["inlines"]} == {"TextRun"}
-    assert_inert(text := " ".join(strings(attachment)))
+    assert_defanged(text := " ".join(strings(attachment)))
     assert "{{" not in text
 
 
@@ -136,18 +136,18 @@ def test_mail_is_plain_text_over_verified_tls(smtp, monkeypatch):
     [(recipients, mail)] = mailbox.mail
     assert (recipients, mail["Bcc"], mail.get_content_type()) == (["soc@buyer.invalid"], None, "text/plain")
     assert mail["Message-ID"] == "<id-1@buyer.invalid>"
-    assert_inert(mail["Subject"] + mail.get_content().replace("\r\n", "\n"))
+    assert_defanged(mail["Subject"] + mail.get_content().replace("\r\n", "\n"))
 
     def failure():
         with pytest.raises(Undelivered) as raised:
             send(channel, ATTACK, "id-2")
-        return raised.value.fault, str(raised.value)
+        return raised.value.kind, str(raised.value)
 
     mailbox.reply = "451 later"
-    assert failure()[0] == "passing"
+    assert failure()[0] == "temporary"
     mailbox.reply = "554 no"
     assert failure()[0] == "rejected"
     monkeypatch.setenv("MAIL_PASSWORD", "wrong")
-    assert failure() == ("passing", "SMTP 535 (SMTPAuthenticationError)")
+    assert failure() == ("temporary", "SMTP 535 (SMTPAuthenticationError)")
     monkeypatch.delenv("SSL_CERT_FILE")
-    assert failure() == ("passing", "not sent: SSLCertVerificationError")
+    assert failure() == ("temporary", "not sent: SSLCertVerificationError")

@@ -6,10 +6,9 @@ import dagster as dg
 import pytest
 
 from threatres.alerts.assets import build
-from threatres.channels import store as outbox
 from threatres.channels.model import Message
-from threatres.channels.service import outbox as stage
-from threatres.channels.service.outbox import drain
+from threatres.channels.service.outbox import drain, is_due
+from threatres.channels.store import outbox
 from threatres.model.markings import Tlp
 from threatres.store.database import value
 from threatres_tests.channels.fixtures import SECRET_PATH
@@ -58,9 +57,9 @@ def test_a_long_429_is_left_to_a_later_drain(channels, db, loopback, received):
     assert drain(workspace).waiting == 2
     pass_time(db, "9 minutes")
     assert drain(workspace).errors == ["channel soc: HTTP 429 Too Many Requests"]
-    assert not stage.is_due(workspace)
+    assert not is_due(workspace)
     pass_time(db, "1 minute")
-    assert stage.is_due(workspace)
+    assert is_due(workspace)
     assert drain(workspace).sent == 2
     assert titles(received("soc")) == ["one", "one", "two"]
 
@@ -93,7 +92,7 @@ def test_a_crash_after_sending_repeats_the_message_under_the_same_id(channels, d
     workspace = channels(hook="webhook")
     queue(db, "hook", "one")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(stage.outbox, "log_attempt", lambda *_: 1 / 0)
+        patch.setattr(outbox, "log_attempt", lambda *_: 1 / 0)
         drain(workspace)
     assert drain(workspace).sent == 1
     first, second = received("hook")
@@ -103,7 +102,7 @@ def test_a_crash_after_sending_repeats_the_message_under_the_same_id(channels, d
 def test_a_channel_being_drained_is_left_alone(channels, db):
     workspace = channels(soc="slack")
     queue(db, "soc", "one")
-    with outbox.sole_sender(db, "soc"):
+    with outbox.try_sender_lock(db, "soc"):
         assert drain(workspace) == (0, 1, 0, [])
     assert drain(workspace).sent == 1
 

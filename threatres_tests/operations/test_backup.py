@@ -93,7 +93,7 @@ def test_decisions_accounts_and_what_was_sent_carry_over(workspace, configure, l
     with workspace.connect() as db:
         decide.unmerge(db, column(db, "select record_id from normalized where name ~ 'Quillon'"), Judge("ada", ""))
         accounts.add(db, User("ada"), "00$no password")
-        token = issue_token(db, "ada")["token"]
+        token = issue_token(db, "ada").token
     backup(workspace, tmp_path / "backup.zip")
 
     restore(target, tmp_path / "backup.zip")

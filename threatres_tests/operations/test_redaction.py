@@ -31,7 +31,7 @@ def posts(*extra):
 
 
 @pytest.fixture
-def offer(workspace, db, tmp_path):
+def import_file(workspace, db, tmp_path):
     def import_bytes(data, source="ransomlook"):
         loader = Loader(workspace, db, workspace.registry.get(source), lambda _: None)
         (tmp_path / "file").write_bytes(data)
@@ -50,11 +50,13 @@ def record(db, name):
 
 def everything(workspace, db):
     stored = [text for table in tables(db) for text in column(db, f"select t::text from {table} t")]
-    return " ".join([*stored, *(str(unpack(workspace.archive.get(one))) for one in workspace.archive.stored())]).lower()
+    return " ".join(
+        [*stored, *(str(unpack(workspace.archive.get(payload))) for payload in workspace.archive.stored())]
+    ).lower()
 
 
-def test_redaction_reaches_payloads_and_holds_when_the_record_comes_again(workspace, db, offer, cli):
-    offer(posts())
+def test_redaction_reaches_payloads_and_holds_when_the_record_comes_again(workspace, db, import_file, cli):
+    import_file(posts())
     kept = record(db, "Norvale Freight")
     event = value(db, "select entity_id from members where record_id = %s and entity_type = 'event'", [kept])
     assert "vandersnoot" in everything(workspace, db)
@@ -62,8 +64,8 @@ def test_redaction_reaches_payloads_and_holds_when_the_record_comes_again(worksp
     assert cli("db", "redact", record(db, "Quibble Vandersnoot"), "--field", "name", "--reason", "asked").code == 0
     assert "vandersnoot" not in everything(workspace, db)
 
-    assert offer(posts()) == 0
-    assert offer(posts(("Halvira Foods", "New"))) == 1
+    assert import_file(posts()) == 0
+    assert import_file(posts(("Halvira Foods", "New"))) == 1
     assert "vandersnoot" not in everything(workspace, db)
     assert "a sole trader" in everything(workspace, db)
     assert value(db, "select count(*) from current_observations") == 4
@@ -71,14 +73,14 @@ def test_redaction_reaches_payloads_and_holds_when_the_record_comes_again(worksp
     assert audit_lineage(workspace, rehash=True)["violations"] == 0
 
 
-def test_another_row_with_the_same_text_is_left_alone(workspace, db, offer):
+def test_another_row_with_the_same_text_is_left_alone(workspace, db, import_file):
     rows = [
         ",".join(HHS_HEADER),
         *(f'{name},WA,03/01/2024,"Said ""so""  here"' for name in ("Alder Care", "Birch Care")),
     ]
-    offer("\n".join(rows).encode(), "hhs_ocr")
+    import_file("\n".join(rows).encode(), "hhs_ocr")
     target = record(db, "Birch Care")
-    assert redact(workspace, target, ["description"], ADMIN)["payloads_edited"] == 1
+    assert redact(workspace, target, ["description"], ADMIN).changes.payloads_edited == 1
     [payload] = workspace.archive.stored()
     assert workspace.archive.get(payload).decode().splitlines()[1:] == [
         rows[1],
@@ -86,29 +88,29 @@ def test_another_row_with_the_same_text_is_left_alone(workspace, db, offer):
     ]
 
 
-def test_a_payload_that_cannot_be_edited_is_discarded_only_on_request(workspace, db, offer):
+def test_a_payload_that_cannot_be_edited_is_discarded_only_on_request(workspace, db, import_file):
     with xlsxwriter.Workbook(file := io.BytesIO()) as book:
         sheet = book.add_worksheet()
         # A workbook stores a text once for all the cells that have it.
         rows = [[name, "WA", "03/01/2024", SECRET] for name in ("Alder Care", "Birch Care")]
         for at, row in enumerate([HHS_HEADER, *rows]):
             sheet.write_row(at, 0, row)
-    offer(file.getvalue(), "hhs_ocr")
+    import_file(file.getvalue(), "hhs_ocr")
     arguments = (workspace, record(db, "Alder Care"), ["description"], ADMIN)
     with pytest.raises(Refusal, match="nothing was changed"):
         redact(*arguments)
     assert value(db, "select count(*) from redactions") == 0
-    done = redact(*arguments, discard=True)
-    assert (done["payloads_discarded"], done["still_quoted_by"]) == (1, [record(db, "Birch Care")])
+    changes = redact(*arguments, discard=True).changes
+    assert (changes.payloads_discarded, changes.still_quoted_by) == (1, [record(db, "Birch Care")])
     redact(workspace, record(db, "Birch Care"), ["description"], ADMIN)
-    assert offer(file.getvalue(), "hhs_ocr") == 0
-    assert [workspace.archive.get(one) for one in workspace.archive.stored()] == [b""]
+    assert import_file(file.getvalue(), "hhs_ocr") == 0
+    assert [workspace.archive.get(payload) for payload in workspace.archive.stored()] == [b""]
     assert "vandersnoot" not in everything(workspace, db)
     assert audit_lineage(workspace, rehash=True)["violations"] == 0
 
 
-def test_the_audit_and_the_database_accept_no_change_without_a_tombstone(workspace, db, offer):
-    offer(posts())
+def test_the_audit_and_the_database_accept_no_change_without_a_tombstone(workspace, db, import_file):
+    import_file(posts())
     redact(workspace, record(db, "Norvale Freight"), ["description"], ADMIN)
     with pytest.raises(psycopg.errors.RestrictViolation):
         db.execute(
@@ -134,17 +136,20 @@ def incidents_archive(*names):
     return file.getvalue()
 
 
-def test_a_name_leaves_an_archive_and_every_part_of_the_record_that_quotes_it(workspace, db, offer):
-    offer(incidents_archive("Quibble Vandersnoot MD", "Belmora Steel"), "vcdb")
-    done = redact(workspace, record(db, "Quibble Vandersnoot MD"), ["name"], ADMIN)
-    assert (done["fields"], done["payloads_edited"]) == (["description", "name", "reference"], 1)
-    # Before any resolve, since that one could be held.
+def test_a_name_leaves_an_archive_and_every_part_of_the_record_that_quotes_it(workspace, db, import_file):
+    import_file(incidents_archive("Quibble Vandersnoot MD", "Belmora Steel"), "vcdb")
+    changes = redact(workspace, record(db, "Quibble Vandersnoot MD"), ["name"], ADMIN).changes
+    assert (changes.fields, changes.payloads_edited) == (["description", "name", "reference"], 1)
+    # Before any resolve, since that resolve could be held.
     assert "vandersnoot" not in everything(workspace, db)
     assert audit_lineage(workspace, rehash=True)["violations"] == 0
 
-    assert offer(incidents_archive("Quibble Vandersnoot MD", "Belmora Steel", "Halvira"), "vcdb") == 1
+    assert import_file(incidents_archive("Quibble Vandersnoot MD", "Belmora Steel", "Halvira"), "vcdb") == 1
     assert "vandersnoot" not in everything(workspace, db)
-    assert sorted(len(archive_members(workspace.archive.get(one))) for one in workspace.archive.stored()) == [2, 3]
+    assert sorted(len(archive_members(workspace.archive.get(payload))) for payload in workspace.archive.stored()) == [
+        2,
+        3,
+    ]
 
 
 def test_redacted_aliases_stay_a_list_and_match_nothing(workspace, db, cli, tmp_path):
@@ -158,8 +163,8 @@ def test_redacted_aliases_stay_a_list_and_match_nothing(workspace, db, cli, tmp_
     assert "vandersnoot" not in everything(workspace, db)
 
 
-def test_only_an_admin_who_can_see_the_record_redacts_it_through_the_api(workspace, db, offer, configure):
-    offer(posts())
+def test_only_an_admin_who_can_see_the_record_redacts_it_through_the_api(workspace, db, import_file, configure):
+    import_file(posts())
     secret = configure('[sources.ransomlook]\ntlp = "red"')
     resolve(secret)
     path = f"/api/v1/records/{record(db, 'Norvale Freight')}/redact?wait=60"
@@ -173,8 +178,8 @@ def test_only_an_admin_who_can_see_the_record_redacts_it_through_the_api(workspa
     assert "passport" not in everything(workspace, db)
 
 
-def test_a_name_leaves_the_previews_that_dagster_keeps(workspace, db, offer):
-    offer(posts(("Quibble Vandersnoot Ltd", "The same trader")))
+def test_a_name_leaves_the_previews_that_dagster_keeps(workspace, db, import_file):
+    import_file(posts(("Quibble Vandersnoot Ltd", "The same trader")))
     quoting = "select count(*) from public.event_logs where event ilike '%%vandersnoot%%'"
     run_job(workspace, "preview_resolve")
     assert value(db, quoting) == 1

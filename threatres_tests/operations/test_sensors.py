@@ -18,13 +18,13 @@ QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 @pytest.fixture
-def heard(workspace, loopback, monkeypatch):
+def new_messages(workspace, loopback, monkeypatch):
     """The messages that have reached the operations channel since the last look."""
     monkeypatch.setenv("OPS_URL", f"{loopback.url}/ops")
     loopback.route("/ops", b"ok")
 
     def take():
-        bodies = [json.dumps(json.loads(one.body)) for one in loopback.requests]
+        bodies = [json.dumps(json.loads(request.body)) for request in loopback.requests]
         loopback.requests.clear()
         return bodies
 
@@ -36,46 +36,46 @@ def tick(definitions, instance, name, cursor=None):
     return definitions.resolve_sensor_def(name).evaluate_tick(context)
 
 
-def test_a_failure_from_the_command_line_is_told_once_and_so_is_recovery(heard, configure, cli, tmp_path):
-    space = configure(OPS)
+def test_a_failure_from_the_command_line_is_told_once_and_so_is_recovery(new_messages, configure, cli, tmp_path):
+    workspace = configure(OPS)
     (bad := tmp_path / "bad.csv").write_text("<html>")
     (good := tmp_path / "good.csv").write_bytes(POSTS)
     assert [cli("import", "ransomwatch", bad).code for _ in range(2)] == [1, 1]
-    (message,) = heard()
+    (message,) = new_messages()
     assert "Failed: source ransomwatch" in message
     assert cli("import", "ransomwatch", good).code == 0
-    with open_instance(space) as instance:
-        tick(build_definitions(space), instance, "operations_alerts")
-    (message,) = heard()
+    with open_instance(workspace) as instance:
+        tick(build_definitions(workspace), instance, "operations_alerts")
+    (message,) = new_messages()
     assert "Recovered: source ransomwatch" in message
 
 
-def test_the_sensor_reports_checks_of_other_runs_and_old_runs_are_pruned(heard, configure):
-    space = configure(OPS)
-    verdicts = iter([False, False, True])
+def test_the_sensor_reports_checks_of_other_runs_and_old_runs_are_pruned(new_messages, configure):
+    workspace = configure(OPS)
+    passes = iter([False, False, True])
 
     @dg.asset(check_specs=[dg.AssetCheckSpec("sane", asset="figures")])
     def figures():
-        return dg.MaterializeResult(check_results=[dg.AssetCheckResult(passed=next(verdicts), description="odd")])
+        return dg.MaterializeResult(check_results=[dg.AssetCheckResult(passed=next(passes), description="odd")])
 
-    with open_instance(space) as instance:
-        definitions, told = build_definitions(space), []
+    with open_instance(workspace) as instance:
+        definitions, sent = build_definitions(workspace), []
         for _ in range(3):
             newest = dg.materialize([figures], instance=instance, run_config=QUIET)
             tick(definitions, instance, "operations_alerts")
-            told.append(heard())
-        assert list(map(len, told)) == [1, 0, 1]
-        assert "Failed: check figures sane: odd" in told[0][0] and "Recovered" in told[2][0]
+            sent.append(new_messages())
+        assert list(map(len, sent)) == [1, 0, 1]
+        assert "Failed: check figures sane: odd" in sent[0][0] and "Recovered" in sent[2][0]
         assert prune_runs(instance, datetime.now(UTC) - timedelta(days=1)) == 0
         assert prune_runs(instance, datetime.now(UTC) + timedelta(days=1)) == 2
         assert [run.run_id for run in instance.get_runs()] == [newest.run_id]
 
 
-def test_a_private_source_fails_without_its_details(heard, configure, cli, tmp_path):
+def test_a_private_source_fails_without_its_details(new_messages, configure, cli, tmp_path):
     configure(OPS + '[sources.paid]\ncolumns = { name = "Victim" }')
     (bad := tmp_path / "bad.csv").write_text("Norvale,Secret\na,b\n")
     cli("import", "paid", bad)
-    (message,) = heard()
+    (message,) = new_messages()
     assert "clearance" in message and "Norvale" not in message and "paid" not in message
 
 

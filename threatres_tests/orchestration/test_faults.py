@@ -108,7 +108,7 @@ def embedded(loopback, configure, cli, monkeypatch):
         ("threatres.collect.store.observations.copy_rows", 1),
         ("threatres.incidents.store.normalized.add", 1),
         ("threatres.resolution.store.entities.publish", 2),
-        ("threatres.channels.store.enqueue", 1),
+        ("threatres.channels.store.outbox.enqueue", 1),
         ("threatres.channels.service.outbox.send", 1),
     ],
 )

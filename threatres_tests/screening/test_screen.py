@@ -90,13 +90,13 @@ EXPECTED = [
 
 
 def run(workspace, *suppliers, **options):
-    rows = [one if isinstance(one, tuple) else (one, "") for one in suppliers]
+    rows = [supplier if isinstance(supplier, tuple) else (supplier, "") for supplier in suppliers]
     data = b"".join(sheet_chunks("csv", ["Supplier", "Website"], rows))
     return screen(workspace, data, **options)
 
 
 def statuses(*arguments, **options):
-    return [one.status for one in run(*arguments, **options).results]
+    return [result.status for result in run(*arguments, **options).results]
 
 
 def test_each_kind_of_match_before_and_after_resolution(workspace):
@@ -118,7 +118,12 @@ def test_a_hit_lists_every_event_of_the_victim_and_since_limits_them(workspace):
     assert (whole.actors, whole.sources, len(whole.event_ids)) == (["nightjar", "shrike"], ["index"], 2)
     assert whole.also_possible == ["Norvale Freight Europe (2025-06-01)"]
     recent = run(workspace, "Norvale Freight", "Orlop Marine", "Wexcombe", "Quillon Press", since=date(2025, 1, 1))
-    assert [(one.status, one.events) for one in recent.results] == [("hit", 1), ("hit", 1), ("hit", 1), ("clear", 0)]
+    assert [(result.status, result.events) for result in recent.results] == [
+        ("hit", 1),
+        ("hit", 1),
+        ("hit", 1),
+        ("clear", 0),
+    ]
     assert "before 2025-01-01" in recent.results[-1].reason
 
 
@@ -126,7 +131,7 @@ def test_nothing_is_clear_on_an_empty_or_stale_store(workspace):
     assert statuses(workspace, "Marlowe Kiln") == ["unchecked"]
     load(workspace, "index", CATALOGUE[:1], as_of=datetime(2024, 3, 2, tzinfo=UTC))
     stale = run(workspace, "Norvale Freight", "Marlowe Kiln")
-    assert [one.status for one in stale.results] == ["hit", "unchecked"]
+    assert [result.status for result in stale.results] == ["hit", "unchecked"]
     assert "--as-of 2024-03-02" in stale.results[1].reason
     knowing = run(workspace, "Marlowe Kiln", as_of=date(2024, 3, 2))
     assert knowing.results[0].status == "clear" and "index (2024-03-02)" in knowing.notes[2]
@@ -139,7 +144,7 @@ def test_a_record_that_is_not_published_still_counts_in_its_present_version(work
     resolve(workspace)
     load(workspace, "index", [claim("Quillon Press", key="1"), claim("Orlop Marine")])
     found = run(workspace, "Norvale Freight", "Quillon Press", "Orlop Marine").results
-    assert [one.status for one in found] == ["clear", "hit", "hit"]
+    assert [result.status for result in found] == ["clear", "hit", "hit"]
     assert "not yet resolved" in found[1].reason and not found[1].event_ids
 
 
@@ -149,10 +154,12 @@ def test_nothing_above_the_clearance_shows(workspace):
     resolve(workspace)
     suppliers = ("Norvale Freight", "Orlop Marine", "Marlowe Kiln")
     whole = run(workspace, *suppliers)
-    assert [one.status for one in whole.results] == ["hit", "hit", "clear"] and whole.notes[0].startswith("TLP:AMBER")
-    assert run(workspace, "Marlowe Kiln").summary["tlp"] == "amber"
+    assert [result.status for result in whole.results] == ["hit", "hit", "clear"] and whole.notes[0].startswith(
+        "TLP:AMBER"
+    )
+    assert run(workspace, "Marlowe Kiln").summary.tlp == "amber"
     green = run(workspace, *suppliers, clearance=Tlp.GREEN)
-    assert [one.status for one in green.results] == ["hit", "clear", "clear"] and not green.results[0].event_ids
+    assert [result.status for result in green.results] == ["hit", "clear", "clear"] and not green.results[0].event_ids
     assert "Hushed" not in str(green) and "tipoff" not in str(green)
     assert green.notes[0].startswith("TLP:CLEAR")
 
@@ -195,9 +202,14 @@ def test_a_blank_row_keeps_its_place_and_no_heading_comes_twice(workspace):
     sheet = (
         b"Review,,,\nVendor,status,original_status,about_this_file\nMarlowe Kiln,a,b,c\n,,,\n \nNorvale Freight,,,\n"
     )
-    done = screen(workspace, sheet)
-    assert [one.status for one in done.results] == ["clear", "unchecked", "hit"]
-    assert done.header[1:5] == ["original_original_status", "original_status", "original_about_this_file", "status"]
+    screening = screen(workspace, sheet)
+    assert [result.status for result in screening.results] == ["clear", "unchecked", "hit"]
+    assert screening.header[1:5] == [
+        "original_original_status",
+        "original_status",
+        "original_about_this_file",
+        "status",
+    ]
 
 
 def test_screening_a_result_again_takes_no_victims_domain_for_the_suppliers(workspace):

@@ -5,7 +5,7 @@ from xlsxwriter import Workbook
 
 from threatres.model.errors import BadPayload
 from threatres.screening.model import Supplier, read_supplier
-from threatres.screening.sheets import Columns, read_supplier_sheet
+from threatres.screening.sheets import ChosenColumns, read_supplier_sheet
 
 NAMES = ["Norvale Freight", "Quillon Press", "Müller Tessaro", "Orlop Marine", "Zephyrine Labs"]
 DOMAINS = ["norvale.io", "quillon.fr", "tessaro.de", "orlop.co.uk", "zephyrine.com"]
@@ -17,7 +17,7 @@ def sheet(header, row):
 
 
 def read(text, **columns):
-    return read_supplier_sheet(text if isinstance(text, bytes) else text.encode(), Columns(**columns))
+    return read_supplier_sheet(text if isinstance(text, bytes) else text.encode(), ChosenColumns(**columns))
 
 
 def workbook(**sheets):
@@ -110,7 +110,7 @@ def test_a_shared_domain_belongs_only_to_its_provider(name, address, domains):
 
 
 def test_a_website_that_most_rows_share_is_still_theirs():
-    assert {one.domains for one in read(sheet("Name,Website\n", "{n},www{i}.norvale.io\n")).suppliers} == {
+    assert {supplier.domains for supplier in read(sheet("Name,Website\n", "{n},www{i}.norvale.io\n")).suppliers} == {
         ("norvale.io",)
     }
 

@@ -40,7 +40,7 @@ class Client(TestClient):
         user = User(f"{role}-{clearance}{'-'.join(('', *groups))}", Role(role), Tlp(clearance), tuple(groups))
         with self.app.state.workspace.connect() as db:
             accounts.add(db, user, "00$no password")
-            self.headers["authorization"] = f"Bearer {issue_token(db, user.name)['token']}"
+            self.headers["authorization"] = f"Bearer {issue_token(db, user.name).token}"
         return user.name
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from threatres.model.access import Role, User
 from threatres.model.errors import Refusal
-from threatres.operations.service import accounts as access
+from threatres.operations.service.accounts import add_account, recognise
 from threatres.operations.store import accounts
 from threatres.web.app import create_app
 from threatres.web.guard import LARGEST_BODY
@@ -67,7 +67,7 @@ def test_a_viewer_changes_nothing(client):
 
 
 def test_signing_in_and_out(client, db):
-    access.add_account(db, User("ada", Role.ANALYST, groups=()), PASSWORD)
+    add_account(db, User("ada", Role.ANALYST, groups=()), PASSWORD)
     assert client.get("/search?q=x").url.params["next"] == "/search?q=x"
     assert client.submit("/login", name="ada", password="wrong").status_code == 401
     assert client.submit("/login", name="ada", password=PASSWORD, next="//elsewhere.example").url == "http://localhost/"
@@ -75,20 +75,11 @@ def test_signing_in_and_out(client, db):
     session = client.cookies["threatres_session"]
     stored = repr(db.execute("select * from tokens, accounts").fetchall())
     assert "ada" in stored and not any(secret in stored for secret in (token, session, PASSWORD))
-    assert access.recognise(db, token, is_session=False).role == Role.VIEWER
+    assert recognise(db, token, is_session=False).role == Role.VIEWER
     assert client.submit("/account/tokens", role="admin").status_code == 400
     client.submit("/logout")
-    assert access.recognise(db, session, is_session=True) is None
+    assert recognise(db, session, is_session=True) is None
     assert client.get("/account", headers={"authorization": f"Bearer {token}"}).status_code == 403
-
-
-def test_guessing_passwords_is_slowed(db, monkeypatch):
-    monkeypatch.setattr(access, "_MOST_ATTEMPTS", 1)
-    access.add_account(db, User("ada", groups=()), PASSWORD)
-    assert "wrong" in access.password_fault(db, "ada", "guess")
-    assert "too many" in access.password_fault(db, "ada", PASSWORD)
-    db.execute("update sign_in_attempts set first_at = now() - interval '6 minutes'")
-    assert access.password_fault(db, "ada", PASSWORD) is None
 
 
 def test_accounts_and_tokens_from_the_command_line(cli, client, db, monkeypatch):
@@ -105,7 +96,7 @@ def test_accounts_and_tokens_from_the_command_line(cli, client, db, monkeypatch)
 
     assert status(lasting) == status(brief) == 200
     cli("account", "edit", "ada", "--role", "viewer", "--clearance", "amber")
-    assert access.recognise(db, lasting["token"], False) == User("ada", Role.VIEWER, "amber", ("cti",))
+    assert recognise(db, lasting["token"], False) == User("ada", Role.VIEWER, "amber", ("cti",))
     db.execute("update tokens set expires_at = now() where expires_at is not null")
     assert (status(lasting), status(brief)) == (200, 401)
     cli("token", "revoke", lasting["id"])

@@ -1,11 +1,14 @@
 """Raising and sending alerts."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from threatres.cli.outcomes import summary
 from threatres.cli.output import AsJson, fail_if, open_workspace, print_values, printable, report
+
+if TYPE_CHECKING:
+    from threatres.alerts.service.alerts import AlertRun
 
 app = typer.Typer()
 
@@ -30,7 +33,7 @@ def alert(
         send_test(workspace, test)
         report({"channel": test, "accepted": True}, as_json)
     elif discard:
-        from threatres.channels import store as outbox
+        from threatres.channels.store import outbox
 
         with workspace.connect() as db:
             report({"channel": discard, "discarded": outbox.discard(db, discard)}, as_json)
@@ -38,11 +41,15 @@ def alert(
         from threatres.alerts.service.alerts import raise_alerts
 
         raised = raise_alerts(workspace, dry_run=True)
-        messages = [{"watchlist": name, "channel": to or None, **one._asdict()} for name, to, one in raised.messages]
-        report(raised.figures | {"dry_run": True, "messages": messages}, as_json, _print_preview)
+        messages = [
+            {"watchlist": entry.watchlist, "channel": entry.channel or None, **vars(entry.message)}
+            for entry in raised.messages
+        ]
+        document = {**raised.figures.reported(), "dry_run": True, "messages": messages}
+        report(document, as_json, lambda _: _print_preview(raised))
         fail_if(raised.errors)
     else:
-        from threatres.channels.store import retry_now
+        from threatres.channels.store.outbox import retry_now
         from threatres.orchestration.common import stages
         from threatres.orchestration.runner import materialize
 
@@ -55,10 +62,12 @@ def alert(
         fail_if(outcome.errors)
 
 
-def _print_preview(document: dict[str, Any]) -> None:
-    audiences: dict[tuple[str, ...], list[str]] = {}
-    for message in document["messages"]:
-        audiences.setdefault((message["title"], *message["lines"]), []).append(message["channel"] or "the record")
-    for (title, *lines), channels in audiences.items():
+def _print_preview(run: "AlertRun") -> None:
+    """Print each distinct message once, with the channels that would get it."""
+    channels_by_text: dict[tuple[str, ...], list[str]] = {}
+    for raised in run.messages:
+        text = (raised.message.title, *raised.message.lines)
+        channels_by_text.setdefault(text, []).append(raised.channel or "the record")
+    for (title, *lines), channels in channels_by_text.items():
         print(printable(title), *(f"  {printable(line)}" for line in lines), f"  To: {printable(channels)}\n", sep="\n")
-    print_values({name: value for name, value in document.items() if name != "messages"})
+    print_values({**run.figures.reported(), "dry_run": True})

@@ -1,15 +1,19 @@
 """Keeping watch on lists of suppliers."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from getpass import getuser
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from threatres.cli.output import AsJson, open_workspace, print_table, print_values, printable, report
+from threatres.cli.output import AsJson, named_values, open_workspace, print_table, print_values, printable, report
 from threatres.model.markings import Tlp
 from threatres.progress import say
 from threatres.screening.cli.sheet_options import DomainColumns, NameColumns, SupplierFile, chosen_columns, reading
+
+if TYPE_CHECKING:
+    from threatres.alerts.model import ImportedWatchlist
 
 app = typer.Typer()
 watchlist = typer.Typer(help="Keep watching lists of suppliers.", no_args_is_help=True)
@@ -37,10 +41,7 @@ def import_sheet(
     with reading(file) as data:
         summary = import_watchlist(open_workspace(), name, data, chosen_columns(name_column, domain_column), channel)
     report(summary, as_json, _print_import)
-    say(
-        "Next: threatres alert"
-        + ("" if summary["channels"] else " (with no channel, alerts are recorded and not sent)")
-    )
+    say("Next: threatres alert" + ("" if summary.channels else " (with no channel, alerts are recorded and not sent)"))
 
 
 @watchlist.command("list")
@@ -59,8 +60,8 @@ def show(name: Name, as_json: AsJson = False) -> None:
     from threatres.screening.rules.matching import why_unchecked
 
     with open_workspace().connect() as db:
-        listed = watchlists.suppliers(db, watchlists.find(db, name)["name"]).values()
-    found = [supplier._asdict() | {"unchecked": why_unchecked(supplier)} for supplier, _ in listed]
+        listed = watchlists.suppliers(db, watchlists.find(db, name).name).values()
+    found = [entry.supplier._asdict() | {"unchecked": why_unchecked(entry.supplier)} for entry in listed]
     report(found, as_json, _table("names", "domains", "unchecked"))
 
 
@@ -83,9 +84,9 @@ def dismiss(
     as_json: AsJson = False,
 ) -> None:
     """Say "not my supplier" of a match. It lasts through rebuilds and imports."""
-    from threatres.alerts.service import watchlists
+    from threatres.alerts.service.watchlists import dismiss_match
 
-    report(watchlists.dismiss(open_workspace(), name, victim, supplier, getuser(), reason), as_json)
+    report(dismiss_match(open_workspace(), name, victim, supplier, getuser(), reason), as_json)
 
 
 @watchlist.command()
@@ -101,9 +102,9 @@ def dismissed(name: Name, clearance: Clearance = Tlp.RED, as_json: AsJson = Fals
 @watchlist.command()
 def restore(name: Name, dismissal: Annotated[int, typer.Argument(help="Its id, from `dismissed`.")]) -> None:
     """Take a dismissal back."""
-    from threatres.alerts.service import watchlists
+    from threatres.alerts.service.watchlists import restore_match
 
-    watchlists.restore(open_workspace(), name, dismissal)
+    restore_match(open_workspace(), name, dismissal)
     say("The match counts again.")
 
 
@@ -131,18 +132,18 @@ def remove(name: Name) -> None:
     say("Removed.")
 
 
-@watchlist.command()
-def alerts(
+@watchlist.command("alerts")
+def list_alerts(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="By default, every watchlist.")] = None,
     limit: Annotated[int, typer.Option(min=1)] = 50,
     clearance: Clearance = Tlp.RED,
     as_json: AsJson = False,
 ) -> None:
     """List the alerts that were raised, newest first."""
-    from threatres.alerts.store.alerts import alerts as raised
+    from threatres.alerts.store.alerts import alerts
 
     with open_workspace().connect() as db:
-        report(raised(db, clearance, name, limit), as_json, _table("raised_at", "watchlist", "kind", "title"))
+        report(alerts(db, clearance, name, limit), as_json, _table("raised_at", "watchlist", "kind", "title"))
 
 
 @watchlist.command()
@@ -150,25 +151,26 @@ def deliveries(
     limit: Annotated[int, typer.Option(min=1)] = 50, clearance: Clearance = Tlp.RED, as_json: AsJson = False
 ) -> None:
     """List the outbox: what is not yet sent, then the newest."""
-    from threatres.channels import store as outbox
+    from threatres.channels.store import outbox
 
     with open_workspace().connect() as db:
         found = outbox.deliveries(db, clearance, limit)
     report(found, as_json, _table("queued_at", "channel", "state", "attempts", "error", "title"))
 
 
-def _table(*columns: str) -> Callable[[Sequence[dict[str, Any]]], None]:
-    def render(found: Sequence[dict[str, Any]]) -> None:
-        times = [name for name in columns if name.endswith("_at")]
-        print_table((row | {name: f"{row[name]:%Y-%m-%d %H:%M}" for name in times} for row in found), columns)
+def _table(*columns: str) -> Callable[[Sequence[object]], None]:
+    """A function that prints these columns, with times to the minute."""
 
-    return render
+    def cells(row: object) -> dict[str, object]:
+        return {
+            name: f"{cell:%Y-%m-%d %H:%M}" if isinstance(cell, datetime) else cell
+            for name, cell in named_values(row).items()
+        }
+
+    return lambda rows: print_table(map(cells, rows), columns)
 
 
-def _print_import(summary: dict[str, Any]) -> None:
-    unchecked = summary["unchecked"]
-    print_values(
-        {name: value for name, value in summary.items() if name != "imported_at"} | {"unchecked": len(unchecked)}
-    )
-    for line in unchecked[:_MOST_UNCHECKED_SHOWN]:
+def _print_import(summary: "ImportedWatchlist") -> None:
+    print_values(vars(summary) | {"imported_at": None, "unchecked": len(summary.unchecked)})
+    for line in summary.unchecked[:_MOST_UNCHECKED_SHOWN]:
         print(f"  {printable(line)}")

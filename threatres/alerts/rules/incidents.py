@@ -7,22 +7,23 @@ from threatres.model.ids import make_id
 from threatres.screening.rules.findings import Finding, ScreenedRecord, by_incident, earliest
 from threatres.screening.rules.matching import HIT
 
-# Resolution prefers a false split. Here a split would be a second alert.
+# Resolution splits an incident when in doubt. Here that would send a second alert, so claims this close count as one.
 _SAME_CLAIM_DAYS = 30
+_DIGEST_LENGTH = 13
 
 
-class Sketch(NamedTuple):
-    """Enough of an incident to know it again under other ids."""
+class IncidentSignature(NamedTuple):
+    """Enough about an incident to recognise it after its ids have changed."""
 
-    # Digests of its name keys, its domains and the suppliers that it is a hit for. They outlive a redaction.
+    # Digests of its name keys, its domains and the suppliers that it is a hit for. A redaction can leave digests alone.
     names: Sequence[str]
     actor: str
-    # An ordinal; 0 when it is undated.
+    # A date ordinal; 0 when it is undated.
     day: int
     masked: bool
 
-    def resembles(self, other: "Sketch") -> bool:
-        """For two incidents that match the same supplier."""
+    def resembles(self, other: "IncidentSignature") -> bool:
+        """Whether two incidents that match the same supplier are probably one."""
         if self.actor != other.actor:
             return False
         named_alike = not set(self.names).isdisjoint(other.names)
@@ -32,7 +33,7 @@ class Sketch(NamedTuple):
         return (named_alike and (close or not self.day or not other.day)) or (self.masked != other.masked and close)
 
 
-class Incident(NamedTuple):
+class MatchedIncident(NamedTuple):
     records: list[ScreenedRecord]
     # By supplier key.
     findings: dict[str, Finding]
@@ -54,37 +55,33 @@ class Incident(NamedTuple):
         return any(finding.status == HIT for finding in self.findings.values())
 
     @property
-    def sketch(self) -> Sketch:
+    def signature(self) -> IncidentSignature:
         names = {name for record in self.records for name in (record.name_key, record.domain) if name}
         names |= {f"hit {supplier}" for supplier, finding in self.findings.items() if finding.status == HIT}
-        # A claim is compared by the day of its posting, whatever a filing says of the breach.
+        # Use the day on which the claim was posted, even if a filing gives an earlier breach date.
         day = earliest([record for record in self.records if record.kind == "claim"] or self.records).date
-        return Sketch(
-            sorted(make_id("sketch", name)[:13] for name in names),
-            self.actor,
-            day.toordinal() if day else 0,
-            self.masked,
+        return IncidentSignature(
+            # These digests are stored, so the way in which they are made must not change.
+            names=sorted(make_id("sketch", name)[:_DIGEST_LENGTH] for name in names),
+            actor=self.actor,
+            day=day.toordinal() if day else 0,
+            masked=self.masked,
         )
 
 
-def incidents_of(findings: Mapping[str, Iterable[Finding]]) -> list[Incident]:
-    """From each supplier's findings, hits first. Records that are not yet resolved wait."""
-    events: dict[str, Incident] = {}
-    for supplier, found in findings.items():
-        for finding in found:
-            for key, records in by_incident(record for record in finding.records if record.resolved).items():
-                event = events.setdefault(key, Incident([], {}))
-                event.records.extend(record for record in records if record not in event.records)
-                event.findings.setdefault(supplier, finding)
-    incidents: list[Incident] = []
-    sketched: dict[str, list[tuple[Sketch, Incident]]] = {}
-    ordered = sorted(
-        ((event.sketch, key) for key, event in events.items()), key=lambda e: (e[0].masked, e[0].day, e[1])
-    )
-    for sketch, key in ordered:
-        event = events[key]
+def incidents_of(findings_by_supplier: Mapping[str, Iterable[Finding]]) -> list[MatchedIncident]:
+    """Group findings into incidents. Each supplier's hits must come first. Unresolved records are left out."""
+    events = _events(findings_by_supplier)
+    signatures = {key: event.signature for key, event in events.items()}
+    incidents: list[MatchedIncident] = []
+    by_supplier: dict[str, list[tuple[IncidentSignature, MatchedIncident]]] = {}
+    for key in sorted(events, key=lambda key: (signatures[key].masked, signatures[key].day, key)):
+        event, signature = events[key], signatures[key]
         alike = (
-            one for supplier in event.findings for seen, one in sketched.get(supplier, ()) if seen.resembles(sketch)
+            incident
+            for supplier in event.findings
+            for known, incident in by_supplier.get(supplier, ())
+            if known.resembles(signature)
         )
         if same := next(alike, None):
             same.records.extend(event.records)
@@ -94,5 +91,17 @@ def incidents_of(findings: Mapping[str, Iterable[Finding]]) -> list[Incident]:
         else:
             incidents.append(event)
             for supplier in event.findings:
-                sketched.setdefault(supplier, []).append((sketch, event))
+                by_supplier.setdefault(supplier, []).append((signature, event))
     return incidents
+
+
+def _events(findings_by_supplier: Mapping[str, Iterable[Finding]]) -> dict[str, MatchedIncident]:
+    """The matched records, grouped as resolution grouped them."""
+    events: dict[str, MatchedIncident] = {}
+    for supplier, findings in findings_by_supplier.items():
+        for finding in findings:
+            for key, records in by_incident(record for record in finding.records if record.resolved).items():
+                event = events.setdefault(key, MatchedIncident(records=[], findings={}))
+                event.records.extend(record for record in records if record not in event.records)
+                event.findings.setdefault(supplier, finding)
+    return events

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
 
+from threatres.alerts.model import ImportedWatchlist, ListedSupplier, NewDismissal
 from threatres.alerts.store import watchlists
-from threatres.alerts.store.watchlists import Listed
+from threatres.alerts.store.watchlists import MarkedMatch
 from threatres.channels.service.channels import find_channel
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.errors import NotFound, Refusal
@@ -16,72 +16,75 @@ from threatres.resolution.store.records import current_id
 from threatres.screening.model import Supplier, read_supplier
 from threatres.screening.rules.findings import Finding, is_dismissed
 from threatres.screening.rules.matching import why_unchecked
-from threatres.screening.service.matching import Matched
-from threatres.screening.service.screen import ADDED_COLUMNS, ALL_FOUND
-from threatres.screening.sheets import Columns, read_supplier_sheet
-from threatres.store.database import Database, Row, exclusive, snapshot
+from threatres.screening.service.matching import SupplierMatcher
+from threatres.screening.service.screen import ADDED_COLUMNS, NONE_CHOSEN
+from threatres.screening.sheets import ChosenColumns, read_supplier_sheet
+from threatres.store.database import Database, exclusive, snapshot
 from threatres.tables.reader import is_filled
 from threatres.workspace import Workspace
 
 _NAME = re.compile(r"\w[\w .-]{0,63}")
 
 
-class Watched:
-    """One watchlist against the store."""
+class MatchedWatchlist:
+    """One watchlist, with its suppliers matched against the store."""
 
-    def __init__(self, db: Database, name: str, listed: Mapping[str, Listed], matched: Matched) -> None:
-        self.name, self.listed, self._matched = name, listed, matched
+    def __init__(
+        self, db: Database, name: str, suppliers: Mapping[str, ListedSupplier], matcher: SupplierMatcher
+    ) -> None:
+        self.name, self.suppliers, self._matcher = name, suppliers, matcher
         self._dismissals = watchlists.dismissals_by_key(db, name)
-        # Pairs of supplier key and record, as `findings` has met them.
+        # The pairs of supplier key and record id that `findings` has left out because they were dismissed.
         self.dismissed: set[tuple[str, str]] = set()
 
     def findings(self, clearance: Tlp) -> dict[str, list[Finding]]:
         """By supplier key, without what was dismissed."""
         kept: dict[str, list[Finding]] = {}
-        for key, (supplier, _) in self.listed.items():
-            for finding in self._matched.findings(supplier, clearance):
-                if is_dismissed(finding, (one for known in supplier.keys for one in self._dismissals.get(known, ()))):
+        for key, listed in self.suppliers.items():
+            for finding in self._matcher.findings(listed.supplier, clearance):
+                dismissals = (found for known in listed.supplier.keys for found in self._dismissals.get(known, ()))
+                if is_dismissed(finding, dismissals):
                     self.dismissed.update((key, record.record_id) for record in finding.records)
                 else:
                     kept.setdefault(key, []).append(finding)
         return kept
 
     def save_matches(self, db: Database) -> None:
-        lowest: dict[tuple[str, str, str], tuple[str, Supplier, Finding, Tlp]] = {}
-        for marking in self._matched.markings:
-            for key, found in self.findings(marking).items():
-                for one in found:
-                    lowest.setdefault(
-                        (key, one.matched.record_id, one.status), (key, self.listed[key].supplier, one, marking)
-                    )
-        watchlists.replace_matches(db, self.name, lowest.values())
+        """Store each match once, with the lowest clearance at which it is found."""
+        matches: dict[tuple[str, str, str], MarkedMatch] = {}
+        for marking in self._matcher.markings:
+            for key, findings in self.findings(marking).items():
+                for finding in findings:
+                    match = MarkedMatch(key, self.suppliers[key].supplier, finding, marking)
+                    matches.setdefault((key, finding.matched.record_id, finding.status), match)
+        watchlists.replace_matches(db, self.name, matches.values())
 
 
 @contextmanager
-def changing(workspace: Workspace) -> Iterator[Database]:
-    """One transaction, in which nobody else changes a watchlist or raises its alerts."""
+def watchlist_transaction(workspace: Workspace) -> Iterator[Database]:
+    """One transaction, during which nobody else changes a watchlist or raises alerts."""
     with workspace.connect() as db, exclusive(db, "watchlists"), snapshot(db), gc_paused():
         yield db
 
 
-def watch(db: Database, names: Iterable[str]) -> list[Watched]:
+def match_watchlists(db: Database, names: Iterable[str]) -> list[MatchedWatchlist]:
     """Match these watchlists in one pass, and store their matches."""
-    lists = {name: watchlists.suppliers(db, name) for name in names}
-    matched = Matched(db, [one.supplier for listed in lists.values() for one in listed.values()])
-    watched = [Watched(db, name, listed, matched) for name, listed in lists.items()]
-    for one in watched:
-        one.save_matches(db)
-    return watched
+    by_name = {name: watchlists.suppliers(db, name) for name in names}
+    matcher = SupplierMatcher(db, [listed.supplier for suppliers in by_name.values() for listed in suppliers.values()])
+    matched = [MatchedWatchlist(db, name, suppliers, matcher) for name, suppliers in by_name.items()]
+    for watchlist in matched:
+        watchlist.save_matches(db)
+    return matched
 
 
 def import_watchlist(
     workspace: Workspace,
     name: str,
     data: bytes,
-    columns: Columns = ALL_FOUND,
+    columns: ChosenColumns = NONE_CHOSEN,
     channels: Sequence[str] | None = None,
     clearance: Tlp = Tlp.RED,
-) -> dict[str, Any]:
+) -> ImportedWatchlist:
     """Create a watchlist, or replace its suppliers. Its dismissals stay, and so do its channels unless given."""
     if not _NAME.fullmatch(name):
         raise Refusal("a watchlist's name is up to 64 letters, digits, spaces, dots and hyphens")
@@ -91,35 +94,45 @@ def import_watchlist(
     if not wanted:
         raise Refusal("no row has a name or a domain, so there is nothing to watch")
     normalize_observations(workspace)
-    with changing(workspace) as db:
+    with watchlist_transaction(workspace) as db:
         revision, before = watchlists.next_revision(db, name), watchlists.suppliers(db, name)
         listed = {
-            key: before[key] if key in before and before[key].supplier == supplier else Listed(supplier, revision)
+            key: before[key]
+            if key in before and before[key].supplier == supplier
+            else ListedSupplier(supplier, revision)
             for key, supplier in wanted.items()
         }
         watchlists.replace_suppliers(db, name, listed)
         if channels is not None:
             watchlists.set_channels(db, name, list(dict.fromkeys(channels)))
-        watch(db, [name])
-        summary = next(one for one in watchlists.watchlists(db, clearance) if one["name"] == name)
-    filled = ((at, one) for at, one in enumerate(sheet.suppliers, 1) if is_filled(sheet.rows[at - 1]))
-    unchecked = (f"{one.label or f'row {at}'}: {why}" for at, one in filled if (why := why_unchecked(one)))
-    changes = {"added": len(wanted.keys() - before.keys()), "removed": len(before.keys() - wanted.keys())}
-    return summary | changes | {"read": sheet.notes, "unchecked": list(unchecked)}
+        match_watchlists(db, [name])
+        summary = watchlists.summary(db, name, clearance)
+    unchecked = [
+        f"{supplier.label or f'row {number}'}: {reason}"
+        for number, (row, supplier) in enumerate(zip(sheet.rows, sheet.suppliers, strict=True), 1)
+        if is_filled(row) and (reason := why_unchecked(supplier))
+    ]
+    return ImportedWatchlist(
+        **vars(summary),
+        added=len(wanted.keys() - before.keys()),
+        removed=len(before.keys() - wanted.keys()),
+        read=sheet.notes,
+        unchecked=unchecked,
+    )
 
 
 def set_channels(workspace: Workspace, name: str, channels: Sequence[str]) -> None:
     _check_channels(workspace, channels)
-    with changing(workspace) as db:
-        watchlists.set_channels(db, watchlists.find(db, name)["name"], list(dict.fromkeys(channels)))
+    with watchlist_transaction(workspace) as db:
+        watchlists.set_channels(db, watchlists.find(db, name).name, list(dict.fromkeys(channels)))
 
 
 def remove_watchlist(workspace: Workspace, name: str) -> None:
-    with changing(workspace) as db:
+    with watchlist_transaction(workspace) as db:
         watchlists.remove(db, name)
 
 
-def dismiss(
+def dismiss_match(
     workspace: Workspace,
     name: str,
     victim: str,
@@ -127,20 +140,22 @@ def dismiss(
     author: str = "",
     reason: str = "",
     clearance: Tlp = Tlp.RED,
-) -> Row:
+) -> NewDismissal:
     """Say that a victim, given by its id or that of an event or record, is not the supplier that it matches."""
-    with changing(workspace) as db:
+    with watchlist_transaction(workspace) as db:
         watchlists.find(db, name)
         records, listed = watchlists.records_of_victim(db, current_id(db, victim)), watchlists.suppliers(db, name)
         matching = {key: listed[key].supplier for key in watchlists.suppliers_matching(db, name, records)}
         if supplier:
             given = read_supplier([supplier]).keys[:1]
-            matching = {key: one for key, one in matching.items() if one.label == supplier or key in given}
-        matched = Matched(db, list(matching.values()), clearance)
+            matching = {
+                key: candidate for key, candidate in matching.items() if candidate.label == supplier or key in given
+            }
+        matcher = SupplierMatcher(db, list(matching.values()), clearance)
         found = {
             key: finding
-            for key, one in matching.items()
-            for finding in matched.findings(one, clearance)
+            for key, candidate in matching.items()
+            for finding in matcher.findings(candidate, clearance)
             if finding.matched.record_id in records
         }
         if not found:
@@ -153,11 +168,11 @@ def dismiss(
         return watchlists.add_dismissal(db, name, matching[key], finding, author, reason.replace("\0", ""))
 
 
-def restore(workspace: Workspace, name: str, dismissal_id: int, clearance: Tlp = Tlp.RED) -> None:
+def restore_match(workspace: Workspace, name: str, dismissal_id: int, clearance: Tlp = Tlp.RED) -> None:
     """Take a dismissal back."""
-    with changing(workspace) as db:
-        watchlists.drop_dismissal(db, watchlists.find(db, name)["name"], dismissal_id, clearance)
-        watch(db, [name])
+    with watchlist_transaction(workspace) as db:
+        watchlists.drop_dismissal(db, watchlists.find(db, name).name, dismissal_id, clearance)
+        match_watchlists(db, [name])
 
 
 def _check_channels(workspace: Workspace, channels: Iterable[str]) -> None:

@@ -1,64 +1,26 @@
-"""What each channel has been told, and the record of raised alerts."""
+"""The log of raised alerts, and removing a redacted name from all alert tables."""
 
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from threatres.alerts.rules.incidents import Sketch
-from threatres.alerts.rules.lifecycle import Told
+from threatres.alerts.model import LONGEST_VICTIM_NAME, Alert
 from threatres.channels.model import Message, one_line
-from threatres.channels.store import message_values
+from threatres.channels.store.outbox import message_parameters
 from threatres.model.markings import Tlp
 from threatres.normalize.names import parse_name
-from threatres.store.database import Database, Row, json_text, row, rows, value
-
-# The audience that is the watchlist's own record, and is cleared for everything.
-RECORD = ""
-
-
-class Audience(NamedTuple):
-    clearance: Tlp
-    last_observation: int
-    # Of the watchlist.
-    revision: int
-    told: list[Told]
-    inputs: str
-
-
-def audience(db: Database, watchlist: str, channel: str) -> Audience | None:
-    found = row(db, "select * from audiences where (watchlist, channel) = (%s, %s)", [watchlist, channel])
-    if not found:
-        return None
-    told = [Told(**one | {"sketch": Sketch(*one["sketch"])}) for one in found["told"]]
-    return Audience(Tlp(found["clearance"]), found["last_observation"], found["revision"], told, found["inputs"])
-
-
-def is_up_to_date(db: Database, watchlist: str, channels: Collection[str], inputs: str) -> bool:
-    query = "select count(*) from audiences where watchlist = %s and channel = any(%s) and inputs = %s"
-    return bool(value(db, query, [watchlist, list(channels), inputs]) == len(channels))
-
-
-def save_audience(db: Database, watchlist: str, channel: str, state: Audience) -> None:
-    told = json_text([vars(one) | {"sketch": tuple(one.sketch)} for one in state.told])
-    db.execute(
-        """insert into audiences (watchlist, channel, clearance, last_observation, revision, told, inputs)
-        values (%s, %s, %s, %s, %s, %s, %s) on conflict (watchlist, channel) do update
-        set clearance = excluded.clearance, last_observation = excluded.last_observation, revision = excluded.revision,
-            inputs = excluded.inputs,
-            told = case when audiences.told = excluded.told then audiences.told else excluded.told end""",
-        [watchlist, channel, state.clearance.value, state.last_observation, state.revision, told, state.inputs],
-    )
+from threatres.store.database import Database, fetch_all, json_text, value
 
 
 def add_alert(db: Database, watchlist: str, message: Message) -> None:
-    query = "insert into alerts (watchlist, kind, tlp, title, lines, data) values (%s, %s, %s, %s, %s, %s)"
-    db.execute(query, [watchlist, *message_values(message)])
+    query = """insert into alerts (watchlist, kind, tlp, title, lines, data)
+        values (%(watchlist)s, %(kind)s, %(tlp)s, %(title)s, %(lines)s, %(data)s)"""
+    db.execute(query, message_parameters(message) | {"watchlist": watchlist})
 
 
-def alerts(db: Database, clearance: Tlp, watchlist: str | None = None, limit: int = 100) -> list[Row]:
+def alerts(db: Database, clearance: Tlp, watchlist: str | None = None, limit: int = 100) -> list[Alert]:
     """Newest first."""
     query = """select id, raised_at, watchlist, kind, tlp, title, lines from alerts
         where tlp <= %s and watchlist = coalesce(%s, watchlist) order by id desc limit %s"""
-    return rows(db, query, [clearance.value, watchlist, limit])
+    return fetch_all(db, Alert, query, [clearance.value, watchlist, limit])
 
 
 def count(db: Database) -> int:
@@ -75,11 +37,11 @@ def forget(db: Database, names: Iterable[str], mark: str) -> None:
     def forms(text: str, prefix: str = "") -> dict[str, str]:
         quoted = f'"{text}"'
         written = {"quoted": quoted, "quoted_json": json_text(quoted)[1:-1], "field": f'"victim": {json_text(text)}'}
-        return {prefix + form: one for form, one in written.items()}
+        return {prefix + form: spelling for form, spelling in written.items()}
 
     message = f"title = replace(title, %(quoted)s, %(mark_quoted)s), {in_json('lines')}, {in_json('data')}"
     for name in map(parse_name, names):
-        for shown in {name.display, one_line(name.display, 120)}:
+        for shown in {name.display, one_line(name.display, LONGEST_VICTIM_NAME)}:
             given = {"name": shown, "mark": mark, **forms(shown), **forms(mark, "mark_")}
             for statement in (
                 f"update alerts set {message}",

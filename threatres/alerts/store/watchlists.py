@@ -3,23 +3,43 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from threatres.alerts.model import (
+    Dismissal,
+    ListedSupplier,
+    NewDismissal,
+    StoredWatchlist,
+    SupplierMatchDetails,
+    Watchlist,
+)
+from threatres.alerts.store.channel_states import ALERT_LOG
 from threatres.incidents.store.filters import AT_PRECISION
 from threatres.model.errors import NotFound
 from threatres.model.markings import Tlp
 from threatres.screening.model import Supplier
 from threatres.screening.rules.findings import DismissedRecords, Finding
 from threatres.store.clearance import hidden_sources
-from threatres.store.database import Database, Row, analyze, column, copy_rows, row, rows, value
+from threatres.store.database import (
+    Database,
+    analyze,
+    column,
+    columns_of,
+    copy_rows,
+    fetch_all,
+    fetch_first,
+    fetch_one,
+    value,
+)
 
 
-class Listed(NamedTuple):
+class MarkedMatch(NamedTuple):
+    supplier_key: str
     supplier: Supplier
-    # The import that added or last changed it.
-    revision: int
+    finding: Finding
+    # The lowest clearance at which this match is found.
+    tlp: Tlp
 
 
-def watchlists(db: Database, clearance: Tlp) -> list[Row]:
-    """Each with its channels, its size, and how many of its suppliers are hits and how many only possible."""
+def watchlists(db: Database, clearance: Tlp) -> list[Watchlist]:
     query = """select w.name, w.channels, (select count(*) from suppliers where watchlist = w.name) as suppliers,
             found.hits, found.matched - found.hits as possible, w.imported_at
         from watchlists w, lateral (
@@ -27,15 +47,20 @@ def watchlists(db: Database, clearance: Tlp) -> list[Row]:
                 count(distinct supplier_key) as matched
             from supplier_matches where watchlist = w.name and tlp <= %s
         ) found order by w.name"""
-    return rows(db, query, [clearance.value])
+    return fetch_all(db, Watchlist, query, [clearance.value])
+
+
+def summary(db: Database, name: str, clearance: Tlp) -> Watchlist:
+    return next(watchlist for watchlist in watchlists(db, clearance) if watchlist.name == name)
 
 
 def names(db: Database) -> list[str]:
     return column(db, "select name from watchlists order by name")
 
 
-def find(db: Database, name: str) -> Row:
-    if found := row(db, "select * from watchlists where name = %s", [name.replace("\0", "")]):
+def find(db: Database, name: str) -> StoredWatchlist:
+    query = f"select {columns_of(StoredWatchlist)} from watchlists where name = %s"
+    if found := fetch_first(db, StoredWatchlist, query, [name.replace("\0", "")]):
         return found
     raise NotFound(f"no watchlist {name!r}; the watchlists are: {', '.join(names(db)) or 'none yet'}")
 
@@ -49,36 +74,43 @@ def next_revision(db: Database, name: str) -> int:
 
 def set_channels(db: Database, name: str, channels: Sequence[str]) -> None:
     db.execute("update watchlists set channels = %s where name = %s", [list(channels), name])
-    db.execute("delete from audiences where watchlist = %s and channel <> all(%s)", [name, ["", *channels]])
+    db.execute("delete from audiences where watchlist = %s and channel <> all(%s)", [name, [ALERT_LOG, *channels]])
 
 
 def remove(db: Database, name: str) -> None:
-    db.execute("delete from watchlists where name = %s", [find(db, name)["name"]])
+    db.execute("delete from watchlists where name = %s", [find(db, name).name])
 
 
-def suppliers(db: Database, name: str) -> dict[str, Listed]:
+def suppliers(db: Database, name: str) -> dict[str, ListedSupplier]:
+    """By supplier key."""
     found = db.execute("select key, names, domains, revision from suppliers where watchlist = %s order by key", [name])
-    return {key: Listed(Supplier(tuple(names), tuple(domains)), revision) for key, names, domains, revision in found}
+    return {
+        key: ListedSupplier(Supplier(tuple(names), tuple(domains)), revision) for key, names, domains, revision in found
+    }
 
 
-def replace_suppliers(db: Database, name: str, listed: Mapping[str, Listed]) -> None:
+def replace_suppliers(db: Database, name: str, by_key: Mapping[str, ListedSupplier]) -> None:
     db.execute("delete from suppliers where watchlist = %s", [name])
-    values = ((name, key, [*one.names], [*one.domains], revision) for key, (one, revision) in listed.items())
+    values = (
+        (name, key, list(listed.supplier.names), list(listed.supplier.domains), listed.revision)
+        for key, listed in by_key.items()
+    )
     copy_rows(db, "suppliers", ("watchlist", "key", "names", "domains", "revision"), values)
 
 
-def replace_matches(db: Database, name: str, found: Iterable[tuple[str, Supplier, Finding, Tlp]]) -> None:
+def replace_matches(db: Database, name: str, found: Iterable[MarkedMatch]) -> None:
+    def values(match: MarkedMatch) -> tuple[str, ...]:
+        finding, record = match.finding, match.finding.matched
+        supplier = name, match.supplier_key, match.supplier.label
+        return *supplier, record.record_id, record.name, finding.status, finding.reason, match.tlp.value
+
     db.execute("delete from supplier_matches where watchlist = %s", [name])
-    values = (
-        (name, key, supplier.label, one.matched.record_id, one.matched.name, one.status, one.reason, tlp.value)
-        for key, supplier, one, tlp in found
-    )
     columns = ("watchlist", "supplier_key", "supplier", "record_id", "victim", "status", "reason", "tlp")
-    copy_rows(db, "supplier_matches", columns, values)
+    copy_rows(db, "supplier_matches", columns, map(values, found))
     analyze(db, "supplier_matches")
 
 
-def matches(db: Database, name: str, clearance: Tlp, limit: int | None = None) -> list[Row]:
+def matches(db: Database, name: str, clearance: Tlp, limit: int | None = None) -> list[SupplierMatchDetails]:
     """One row for each supplier and victim: hits first, then by latest event. `id` is what `dismiss` takes."""
     query = f"""select m.*, e.* from (
             select distinct on (supplier_key, id) supplier, status, victim, reason, victim_id,
@@ -88,11 +120,13 @@ def matches(db: Database, name: str, clearance: Tlp, limit: int | None = None) -
             select count(*) as events, max({AT_PRECISION.format("events")}) as latest_event from events
             where victim_id = m.victim_id and not sources && %s
         ) e order by status, latest_event desc nulls last, supplier, id limit %s"""
-    return rows(db, query, [find(db, name)["name"], clearance.value, hidden_sources(db, clearance), limit])
+    return fetch_all(
+        db, SupplierMatchDetails, query, [find(db, name).name, clearance.value, hidden_sources(db, clearance), limit]
+    )
 
 
 def records_of_victim(db: Database, entity_or_record: str) -> set[str]:
-    """For the id of a victim, of one of its events or of one of its records."""
+    """The records of a victim, given its id or the id of one of its events or records."""
     query = """select record_id from members where entity_id in (
             select %(id)s::uuid union all select victim_id from events where id = %(id)s
             union all select entity_id from members where record_id = %(id)s and entity_type = 'victim')"""
@@ -104,14 +138,17 @@ def suppliers_matching(db: Database, name: str, records: Iterable[str]) -> list[
     return column(db, query, [name, list(records)])
 
 
-def add_dismissal(db: Database, name: str, supplier: Supplier, finding: Finding, author: str, reason: str) -> Row:
+def add_dismissal(
+    db: Database, name: str, supplier: Supplier, finding: Finding, author: str, reason: str
+) -> NewDismissal:
     query = """insert into dismissals
         (watchlist, supplier, supplier_keys, victim, records, contents, tlp, author, reason)
         values (%s, %s, %s, %s, %s::uuid[], %s, %s, %s, %s) returning id, supplier, victim"""
-    records, contents = [one.record_id for one in finding.records], sorted({one.content for one in finding.records})
+    records = [record.record_id for record in finding.records]
+    contents = sorted({record.content for record in finding.records})
     matched = finding.matched
     values = [name, supplier.label, supplier.keys, matched.name, records, contents, matched.tlp, author, reason]
-    return rows(db, query, values)[0]
+    return fetch_one(db, NewDismissal, query, values)
 
 
 def drop_match(db: Database, name: str, supplier_key: str, records: Iterable[str]) -> None:
@@ -125,14 +162,14 @@ def drop_dismissal(db: Database, name: str, dismissal_id: int, clearance: Tlp) -
         raise NotFound(f"the watchlist {name} has no dismissal {dismissal_id}")
 
 
-def dismissals(db: Database, name: str, clearance: Tlp) -> list[Row]:
+def dismissals(db: Database, name: str, clearance: Tlp) -> list[Dismissal]:
     query = """select id, supplier, victim, author, reason, dismissed_at from dismissals
         where watchlist = %s and tlp <= %s order by id desc"""
-    return rows(db, query, [find(db, name)["name"], clearance.value])
+    return fetch_all(db, Dismissal, query, [find(db, name).name, clearance.value])
 
 
 def dismissals_by_key(db: Database, name: str) -> dict[str, list[DismissedRecords]]:
-    """Under each name key and domain that the supplier had."""
+    """Each dismissal is listed under every name key and domain that its supplier had."""
     query = "select unnest(supplier_keys), records::text[], contents from dismissals where watchlist = %s"
     found: dict[str, list[DismissedRecords]] = {}
     for key, records, contents in db.execute(query, [name]):

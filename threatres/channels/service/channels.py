@@ -1,4 +1,4 @@
-"""The channels that the settings declare. A badly declared one affects no other."""
+"""The channels that the settings declare. Each is validated when used, so a faulty one does not affect the rest."""
 
 from threatres.channels.settings import Channel, ChannelSettings
 from threatres.model.errors import NotFound

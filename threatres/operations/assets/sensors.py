@@ -11,7 +11,8 @@ from threatres.orchestration.common import refusals_as_failures
 from threatres.workspace import Workspace
 
 _RUNNING = dg.DefaultSensorStatus.RUNNING
-# A run's row can be stamped shortly before it is committed. Reading a run twice is harmless.
+# A run's timestamp can be a little earlier than its commit, so look back a little further.
+# Reading a run twice is harmless.
 _OVERLAP = timedelta(minutes=1)
 _DELETES_PER_TICK = 200
 
@@ -49,14 +50,14 @@ def build(workspace: Workspace) -> dg.Definitions:
 
 
 def prune_runs(instance: dg.DagsterInstance, cutoff: datetime) -> int:
-    """Dagster knows that a partition is filled only from a run's log, so the newest run of each sort stays."""
+    """Delete old runs, except the newest of each kind: Dagster needs its log to know that a partition is filled."""
     kept, surplus = set(), []
     for run in instance.get_runs(dg.RunsFilter(created_before=cutoff)):
         partitions = tuple(sorted(value for tag, value in run.tags.items() if "partition" in tag))
-        sort = (run.job_name, run.status, partitions, frozenset(run.asset_selection or ()), run.job_snapshot_id)
-        if run.is_finished and sort in kept:
+        kind = (run.job_name, run.status, partitions, frozenset(run.asset_selection or ()), run.job_snapshot_id)
+        if run.is_finished and kind in kept:
             surplus.append(run.run_id)
-        kept.add(sort)
+        kept.add(kind)
     for run_id in surplus[-_DELETES_PER_TICK:]:
         instance.delete_run(run_id)
     return len(surplus[-_DELETES_PER_TICK:])

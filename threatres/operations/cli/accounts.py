@@ -2,7 +2,7 @@
 
 import sys
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -20,17 +20,17 @@ Groups = Annotated[list[str] | None, typer.Option("--group", help="An owning gro
 
 
 @account.command("add")
-def add_account(
+def add(
     name: str,
     role: Role = Role.VIEWER,
     clearance: Annotated[Tlp, typer.Option(case_sensitive=False, help="The highest TLP marking shown.")] = Tlp.GREEN,
     groups: Groups = None,
 ) -> None:
     """Make an account. The password is asked for, or read from standard input."""
-    from threatres.operations.service import accounts as access
+    from threatres.operations.service.accounts import add_account
 
     with open_workspace().connect() as db:
-        access.add_account(db, User(name, role, clearance, tuple(groups or ())), _read_password())
+        add_account(db, User(name, role, clearance, tuple(groups or ())), _read_password())
     print(f"Added {name}: {role}, cleared for TLP:{clearance.upper()}.")
 
 
@@ -44,26 +44,28 @@ def edit(
     password: Annotated[bool, typer.Option("--password", help="Set a new password, which ends its sessions.")] = False,
 ) -> None:
     """Change an account. Groups that are given replace the ones it has."""
-    from threatres.operations.service import accounts as access
+    from threatres.operations.service.accounts import change_password, existing_account
     from threatres.operations.store import accounts
 
     with open_workspace().connect() as db:
-        user = access.existing_account(db, name)
+        user = existing_account(db, name)
         if password:
-            access.change_password(db, name, _read_password())
-        joined = tuple(groups or ()) if groups or no_groups else user.groups
-        accounts.update(db, replace(user, role=role or user.role, clearance=clearance or user.clearance, groups=joined))
+            change_password(db, name, _read_password())
+        new_groups = tuple(groups or ()) if groups or no_groups else user.groups
+        accounts.update(
+            db, replace(user, role=role or user.role, clearance=clearance or user.clearance, groups=new_groups)
+        )
     print(f"Changed {name}.")
 
 
 @account.command()
 def remove(name: str) -> None:
     """Remove an account with its tokens. Its decisions stay, under its name."""
-    from threatres.operations.service import accounts as access
+    from threatres.operations.service.accounts import existing_account
     from threatres.operations.store import accounts
 
     with open_workspace().connect() as db:
-        accounts.remove(db, access.existing_account(db, name).name)
+        accounts.remove(db, existing_account(db, name).name)
     print(f"Removed {name}.")
 
 
@@ -88,7 +90,7 @@ def create(
     from threatres.operations.service.accounts import issue_token
 
     with open_workspace().connect() as db:
-        report(issue_token(db, name, label, role, days), as_json, lambda issued: print(issued["token"]))
+        report(issue_token(db, name, label, role, days), as_json, lambda issued: print(issued.token))
 
 
 @token.command()
@@ -106,15 +108,13 @@ def list_tokens(as_json: AsJson = False) -> None:
     """List the tokens, without their secrets."""
     from threatres.operations.store.accounts import tokens
 
-    def render(found: list[dict[str, Any]]) -> None:
-        print_table(found, ("id", "account", "label", "role", "live", "expires_at"))
-
+    columns = ("id", "account", "label", "role", "live", "expires_at")
     with open_workspace().connect() as db:
-        report(tokens(db), as_json, render)
+        report(tokens(db), as_json, lambda found: print_table(found, columns))
 
 
 def _read_password() -> str:
-    """Never an argument, which other users of the machine can read."""
+    """A password is never an argument, because other users of the machine can read a command's arguments."""
     if sys.stdin.isatty():
         return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True))
     return sys.stdin.readline().rstrip("\r\n")

@@ -1,4 +1,4 @@
-"""The store as a whole."""
+"""Commands for the whole store: stop, back up, restore and redact."""
 
 from pathlib import Path
 from typing import Annotated
@@ -25,7 +25,7 @@ def backup(file: Annotated[Path, typer.Argument(help="The file to write.")], as_
 
     result = backup(open_workspace(), file)
     report(result, as_json)
-    fail_if(result["errors"])
+    fail_if(result.errors)
 
 
 @app.command()
@@ -44,7 +44,7 @@ def restore(
 def redact(
     record: Annotated[str, typer.Argument(help="A record id, as `show` lists them.")],
     field: Annotated[list[str], typer.Option(help="A field to take out, such as description. Repeat it for more.")],
-    reason: Annotated[str, typer.Option(help="Kept in the tombstone, so leave the personal data out of it.")],
+    reason: Annotated[str, typer.Option(help="It is stored, so leave the personal data out of it.")],
     discard_payloads: Annotated[
         bool, typer.Option("--discard-payloads", help="Delete the bytes of payloads that cannot be edited in place.")
     ] = False,
@@ -57,5 +57,6 @@ def redact(
     from threatres.threats.service.unification import declare_stored_sources
 
     declare_stored_sources(workspace := open_workspace())
-    report(redact(workspace, record, field, judge(author, reason), discard_payloads), as_json)
+    summary = redact(workspace, record, field, judge(author, reason), discard_payloads)
+    report({"group": summary.group, **vars(summary.changes)}, as_json)
     fail_if(pipeline.resolve(workspace).errors)

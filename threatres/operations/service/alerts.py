@@ -1,21 +1,22 @@
-"""Tells the operations channel when something starts to fail and when it recovers, and shows a sign of life."""
+"""Tells the operations channel when something starts to fail and when it recovers, and sends the heartbeat."""
 
 import os
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from http import HTTPStatus
 
-from threatres.channels import store as outbox
 from threatres.channels.model import Message
 from threatres.channels.service.channels import channel_names, find_channel
+from threatres.channels.store import outbox
 from threatres.collect.boundary import host_of
 from threatres.collect.client import Client, FetchFailed
 from threatres.collect.settings import CollectSettings
 from threatres.collect.store import fetches
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp, strictest
+from threatres.operations.model import OperationStatus
 from threatres.operations.settings import OperationsSettings
-from threatres.operations.store.statuses import record_verdict
+from threatres.operations.store.statuses import save_status
 from threatres.sources.declaration import Endpoint
 from threatres.store.clearance import hidden_sources
 from threatres.store.database import exclusive
@@ -24,48 +25,44 @@ from threatres.workspace import Workspace
 DEFAULT_CHANNEL = "operations"
 
 
-class Verdict(NamedTuple):
-    subject: str
-    # Empty when all is well.
-    failure: str = ""
-    # The source that it is about, whose marking it takes.
-    source: str = ""
-
-
 def operations_channel(workspace: Workspace) -> str | None:
     default = DEFAULT_CHANNEL if DEFAULT_CHANNEL in channel_names(workspace.settings) else None
     return workspace.settings.section(OperationsSettings).channel or default
 
 
-def announce(workspace: Workspace, channel: str, run_id: str, ended: datetime, verdicts: Iterable[Verdict]) -> bool:
-    """Queue one message with all that a run has changed. Returns whether there was any."""
+def announce_changes(
+    workspace: Workspace, channel: str, run_id: str, ended: datetime, statuses: Iterable[OperationStatus]
+) -> bool:
+    """Queue one message with a run's new failures and recoveries. Returns whether a message was queued."""
     clearance = find_channel(workspace.settings, channel).clearance
-    with workspace.connect() as db, exclusive(db, "verdicts"), db.transaction():
-        news = [one for one in verdicts if record_verdict(db, one.subject, bool(one.failure), ended)]
-        if not news:
+    with workspace.connect() as db, exclusive(db, "operation statuses"), db.transaction():
+        changes = [status for status in statuses if save_status(db, status, ended)]
+        if not changes:
             return False
         hidden = hidden_sources(db, clearance)
         markings = {name: Tlp(source["tlp"]) for name, source in fetches.stored_sources(db).items()}
-        shown = [markings.get(one.source, Tlp.CLEAR) for one in news if one.source not in hidden]
-        lines = [*(_line(one, one.source in hidden) for one in news), f"Run {run_id}"]
-        message = Message(_title(news), lines, tlp=strictest([Tlp.CLEAR, *shown]))
+        shown = [
+            markings[status.source] for status in changes if status.source in markings and status.source not in hidden
+        ]
+        lines = [*(_line(status, status.source in hidden) for status in changes), f"Run {run_id}"]
+        message = Message(_title(changes), lines, tlp=strictest([Tlp.CLEAR, *shown]))
         return outbox.enqueue(db, channel, f"operations {run_id}", message)
 
 
-def _title(news: Sequence[Verdict]) -> str:
-    failed = sum(bool(one.failure) for one in news)
-    counts = {"failed": failed, "recovered": len(news) - failed}
+def _title(changes: Sequence[OperationStatus]) -> str:
+    failed = sum(status.failing for status in changes)
+    counts = {"failed": failed, "recovered": len(changes) - failed}
     return "threatres: " + ", ".join(f"{count} {what}" for what, count in counts.items() if count)
 
 
-def _line(verdict: Verdict, restricted: bool) -> str:
+def _line(status: OperationStatus, restricted: bool) -> str:
     if restricted:
-        return f"{'Failed' if verdict.failure else 'Recovered'}: a source above this channel's clearance"
-    return f"Failed: {verdict.subject}: {verdict.failure}" if verdict.failure else f"Recovered: {verdict.subject}"
+        return f"{'Failed' if status.failing else 'Recovered'}: a source above this channel's clearance"
+    return f"Failed: {status.subject}: {status.failure}" if status.failing else f"Recovered: {status.subject}"
 
 
 def send_heartbeat(workspace: Workspace, variable: str) -> None:
-    """Through the collecting client, so that the boundary holds here too and no error quotes the address."""
+    """Uses the collecting client, which refuses leak sites and keeps the address out of error messages."""
     if not (url := os.environ.get(variable, "").strip()):
         raise Refusal(f"the environment variable {variable} is not set")
     # A scheduler that has lost its store does no work, so it must not look alive.
@@ -75,6 +72,6 @@ def send_heartbeat(workspace: Workspace, variable: str) -> None:
     try:
         Client(Endpoint(url, (host_of(url),)), quick, leak_hosts).get(url)
     except FetchFailed as error:
-        # Such services also answer 202 or 204.
-        if not (error.status and error.status < 300):
+        # The client accepts only 200, but heartbeat services also answer 202 or 204.
+        if not (error.status and error.status < HTTPStatus.MULTIPLE_CHOICES):
             raise

@@ -6,7 +6,6 @@ import tomllib
 import zlib
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import orjson
@@ -14,6 +13,7 @@ import orjson
 from threatres.collect.archive import DamagedPayload
 from threatres.collect.store import fetches
 from threatres.model.errors import Refusal
+from threatres.operations.model import BackupSummary, RestoreSummary
 from threatres.operations.store import dump
 from threatres.progress import say, steps
 from threatres.store.database import exclusive, snapshot
@@ -23,14 +23,14 @@ from threatres.workspace import Workspace
 _MANIFEST, _SETTINGS = "manifest.json", "threatres.toml"
 
 
-def backup(workspace: Workspace, path: Path) -> dict[str, Any]:
-    """A consistent copy, taken while the pipeline runs. A damaged payload is named, and stops nothing else."""
+def backup(workspace: Workspace, path: Path) -> BackupSummary:
+    """Write a consistent copy, even while the pipeline runs. A damaged payload is reported and left out."""
     if path.exists():
         raise Refusal(f"{path} exists; a backup never overwrites")
     if not path.parent.is_dir():
         raise Refusal(f"there is no folder {path.parent}")
     damaged = []
-    # A temporary file is private, which suits a copy of everything, and leaves nothing behind on a failure.
+    # Write to a private temporary file first, so that a failure leaves no partial backup.
     with tempfile.TemporaryDirectory(dir=path.parent) as drafts:
         draft = Path(drafts) / "backup"
         draft.touch(mode=0o600)
@@ -55,10 +55,10 @@ def backup(workspace: Workspace, path: Path) -> dict[str, Any]:
         with draft.open("rb") as written:
             os.fsync(written.fileno())
         draft.rename(path)
-    return {"file": str(path), "tables": len(tables), "payloads": len(payloads) - len(damaged), "errors": damaged}
+    return BackupSummary(file=str(path), tables=len(tables), payloads=len(payloads) - len(damaged), errors=damaged)
 
 
-def restore(workspace: Workspace, path: Path, replace: bool = False) -> dict[str, Any]:
+def restore(workspace: Workspace, path: Path, replace: bool = False) -> RestoreSummary:
     try:
         with ZipFile(path) as bundle, workspace.connect() as db, exclusive(db, "migrations"):
             manifest = orjson.loads(bundle.read(_MANIFEST))
@@ -70,7 +70,7 @@ def restore(workspace: Workspace, path: Path, replace: bool = False) -> dict[str
             if damaged := bundle.testzip():
                 raise BadZipFile(f"{damaged} is damaged")
             payloads = [name.removeprefix("payloads/") for name in bundle.namelist() if name.startswith("payloads/")]
-            former = set(fetches.all_payloads(db))
+            old_payloads = set(fetches.all_payloads(db))
             # The archive cannot roll back, so it is written only once the tables have loaded.
             with steps("Restoring", 2) as done, db.transaction():
                 dump.load_tables(db, manifest["migrations"], lambda table: bundle.open(f"tables/{table}"))
@@ -78,14 +78,14 @@ def restore(workspace: Workspace, path: Path, replace: bool = False) -> dict[str
                 for payload in payloads:
                     workspace.archive.put_packed(payload, bundle.read(f"payloads/{payload}"))
                 done(f"{len(payloads):,} payloads")
-            # No redaction could reach what an erased store left behind.
-            for payload in former.difference(fetches.all_payloads(db)):
+            # Delete the payloads of the erased store, since no later redaction could find them.
+            for payload in old_payloads.difference(fetches.all_payloads(db)):
                 workspace.archive.path(payload).unlink(missing_ok=True)
             if _SETTINGS in bundle.namelist():
                 _restore_settings(workspace, bundle.read(_SETTINGS))
     except (BadZipFile, KeyError, EOFError, zlib.error, orjson.JSONDecodeError) as error:
         raise Refusal(f"{path} is not a whole threatres backup, so nothing was changed: {error}") from None
-    return {"made_at": manifest["made_at"], "payloads": len(payloads)}
+    return RestoreSummary(made_at=manifest["made_at"], payloads=len(payloads))
 
 
 def _restore_settings(workspace: Workspace, saved: bytes) -> None:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Sequence
 from itertools import pairwise
-from typing import Any
 
 from threatres.collect.archive import DamagedPayload
 from threatres.collect.service.payload_edits import edited, occurs, texts_in
@@ -16,11 +15,13 @@ from threatres.model.decisions import Judge
 from threatres.model.errors import BadPayload, NotFound, Refusal
 from threatres.model.ids import parse_id
 from threatres.model.records import DATE_FIELDS, Fields
+from threatres.operations.model import RedactionChanges, RedactionSummary
 from threatres.resolution.store import records
-from threatres.store.database import exclusive
+from threatres.sources.declaration import Source
+from threatres.store.database import Database, exclusive
 from threatres.workspace import Workspace
 
-# Other code reads these as markings or times, so no mark can stand in for them.
+# These fields are parsed as markings or times, so they cannot be replaced with the text "[redacted ...]".
 _TYPED_FIELDS = {*DATE_FIELDS, "tlp", "created", "start_time", "end_time", "observed_time"}
 
 
@@ -31,47 +32,33 @@ def redact(
     judge: Judge,
     discard: bool = False,
     user: User = OWNER,
-) -> dict[str, Any]:
-    """A payload that cannot be edited without changing other records is refused, unless `discard` lets it go whole."""
+) -> RedactionSummary:
+    """If a payload cannot be edited without changing other records, refuse; or with `discard`, delete its bytes."""
     record_id = parse_id(record_id)
     with workspace.connect() as db, exclusive(db, "observations"):
         versions = (records.record(db, record_id, user) or {}).get("observations")
         if not versions:
             raise NotFound(f"no record has the id {record_id}; `threatres show` lists an event's records")
-        stated = _texts_by_field([one["fields"] for one in versions], record_id)
+        stated = _texts_by_field([version["fields"] for version in versions], record_id)
         if unknown := set(fields) - stated.keys():
             raise Refusal(f"the record has no text field {min(unknown)!r}; it has {', '.join(sorted(stated))}")
         names = stated["name"] if "name" in fields else set()
-        fields = sorted({*fields, *(one for one in stated for name in names if _quotes(one, stated[one], name))})
+        fields = sorted(
+            {*fields, *(field for field in stated for name in names if _quotes(field, stated[field], name))}
+        )
         values = sorted({text for field in fields for text in stated[field]})
         source = workspace.registry.get(versions[0]["source"])
         tombstones = redactions.tombstones(db, source.name)
         tombstones[record_id] = [*tombstones.get(record_id, ()), *fields]
 
-        edits: dict[str, bytes | None] = {}
-        for payload in redactions.payloads_holding(db, record_id):
-            try:
-                data = workspace.archive.get(payload)
-            except DamagedPayload:
-                edits[payload] = None
-                continue
-            try:
-                if (
-                    data
-                    and (after := edited(data, payload_reader(db, source, payload, tombstones), tombstones)) != data
-                ):
-                    edits[payload] = after
-            except BadPayload:
-                # No parser can tell which row is meant, so it is enough that the values occur at all.
-                if occurs(data, values):
-                    edits[payload] = None
+        edits = _payload_edits(workspace, db, source, record_id, tombstones, values)
         lost = [payload for payload, after in edits.items() if after is None]
         if lost and not discard:
             raise Refusal(
                 f"{len(lost)} payloads, such as {lost[0][:12]}, cannot be edited in place, so nothing was changed; "
                 "--discard-payloads deletes their bytes and keeps their observations"
             )
-        # Payloads go first: if this is interrupted, the record still has the values needed to finish the job.
+        # Edit the payloads first. If this is interrupted, the record still has the values that a second try needs.
         for payload, after in edits.items():
             replace_payload(workspace.archive, db, payload, after)
         with db.transaction():
@@ -80,14 +67,41 @@ def redact(
                 redactor.forget(db, names, mark(record_id))
             redactions.forget_previews(db)
         quoting = redactions.records_quoting(db, sorted(names) or values)
-        return {
-            "group": source.group,
-            "fields": fields,
-            "versions_redacted": changed,
-            "payloads_edited": len(edits) - len(lost),
-            "payloads_discarded": len(lost),
-            "still_quoted_by": [other for other in quoting if records.record(db, other, user)],
-        }
+        changes = RedactionChanges(
+            fields=fields,
+            versions_redacted=changed,
+            payloads_edited=len(edits) - len(lost),
+            payloads_discarded=len(lost),
+            still_quoted_by=[other for other in quoting if records.record(db, other, user)],
+        )
+        return RedactionSummary(source.group, changes)
+
+
+def _payload_edits(
+    workspace: Workspace,
+    db: Database,
+    source: Source,
+    record_id: str,
+    tombstones: dict[str, list[str]],
+    values: Sequence[str],
+) -> dict[str, bytes | None]:
+    """The new bytes of each payload that must change, or None for a payload that cannot be edited."""
+    edits: dict[str, bytes | None] = {}
+    for payload in redactions.payloads_holding(db, record_id):
+        try:
+            data = workspace.archive.get(payload)
+        except DamagedPayload:
+            edits[payload] = None
+            continue
+        try:
+            after = data and edited(data, payload_reader(db, source, payload, tombstones), tombstones)
+            if after != data:
+                edits[payload] = after
+        except BadPayload:
+            # The payload cannot be parsed, so it is affected if the values occur anywhere in it.
+            if occurs(data, values):
+                edits[payload] = None
+    return edits
 
 
 def _texts_by_field(versions: Sequence[Fields], record_id: str) -> dict[str, set[str]]:
@@ -100,7 +114,10 @@ def _texts_by_field(versions: Sequence[Fields], record_id: str) -> dict[str, set
 
 
 def _quotes(field: str, texts: Collection[str], name: str) -> bool:
-    """Whether a text has the name, even as a domain writes it. Prose shortens names, so there two words will do."""
+    """Whether any of a field's texts contains the name, with any or no separators between its words.
+
+    Prose shortens names, so in a description or a reference, two neighbouring words of the name are enough.
+    """
     words = re.findall(r"[^\W_]+", name)
     runs = [words, *(pairwise(words) if field in ("description", "reference") else ())]
     pattern = "|".join(r"[\W_]*".join(run) for run in runs)

@@ -1,25 +1,31 @@
 """Accounts and their tokens."""
 
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from threatres.model.access import Role, User
-from threatres.model.markings import Tlp
-from threatres.store.database import Database, Row, row, rows, value
+from threatres.operations.model import Account, ApiToken
+from threatres.store.database import Database, columns_of, fetch_all, fetch_first, value
 
 _LIVE = "t.revoked_at is null and (t.expires_at is null or t.expires_at > now())"
+
+
+@dataclass(frozen=True)
+class _TokenHolder(Account):
+    token_role: Role | None
 
 
 def any_account(db: Database) -> bool:
     return bool(value(db, "select exists (select from accounts)"))
 
 
-def accounts(db: Database) -> list[Row]:
-    return rows(db, "select name, role, clearance, groups, created_at from accounts order by name")
+def accounts(db: Database) -> list[Account]:
+    return fetch_all(db, Account, f"select {columns_of(Account)} from accounts order by name")
 
 
-def account(db: Database, name: str) -> User | None:
-    found = row(db, "select name, role, clearance, groups from accounts where name = %s", [name])
-    return _user(found) if found else None
+def user_named(db: Database, name: str) -> User | None:
+    account = fetch_first(db, Account, f"select {columns_of(Account)} from accounts where name = %s", [name])
+    return _as_user(account) if account else None
 
 
 def password_hash(db: Database, name: str) -> str | None:
@@ -28,14 +34,16 @@ def password_hash(db: Database, name: str) -> str | None:
 
 
 def add(db: Database, user: User, hashed: str) -> bool:
+    """Returns False if the name is taken."""
     query = """insert into accounts (name, role, clearance, groups, password_hash)
-        values (%s, %s, %s::tlp, %s, %s) on conflict do nothing"""
-    return bool(db.execute(query, [*_values(user), hashed]).rowcount)
+        values (%(name)s, %(role)s, %(clearance)s::tlp, %(groups)s, %(hashed)s) on conflict do nothing"""
+    return bool(db.execute(query, _parameters(user) | {"hashed": hashed}).rowcount)
 
 
 def update(db: Database, user: User) -> None:
-    name, *terms = _values(user)
-    db.execute("update accounts set role = %s, clearance = %s::tlp, groups = %s where name = %s", [*terms, name])
+    query = """update accounts set role = %(role)s, clearance = %(clearance)s::tlp, groups = %(groups)s
+        where name = %(name)s"""
+    db.execute(query, _parameters(user))
 
 
 def set_password(db: Database, name: str, hashed: str) -> None:
@@ -45,11 +53,18 @@ def set_password(db: Database, name: str, hashed: str) -> None:
         db.execute("delete from tokens where account = %s and is_session", [name])
 
 
+def replace_hash(db: Database, name: str, old_hash: str, new_hash: str) -> None:
+    """Store a new hash of the same password. Does nothing if the password was changed in the meantime."""
+    query = "update accounts set password_hash = %s where name = %s and password_hash = %s"
+    db.execute(query, [new_hash, name, old_hash])
+
+
 def remove(db: Database, name: str) -> None:
     db.execute("delete from accounts where name = %s", [name])
 
 
 def count_attempt(db: Database, name_sha256: str, window: timedelta) -> int:
+    """Add one sign-in attempt, and return how many this name has had within the window."""
     db.execute("delete from sign_in_attempts where first_at < now() - %s", [window])
     query = """insert into sign_in_attempts as a (name_sha256) values (%s)
         on conflict (name_sha256) do update set attempts = a.attempts + 1 returning attempts"""
@@ -60,26 +75,26 @@ def forget_attempts(db: Database, name_sha256: str) -> None:
     db.execute("delete from sign_in_attempts where name_sha256 = %s", [name_sha256])
 
 
-def add_token(db: Database, name: str, sha256: str, label: str, role: Role | None, life: timedelta | None) -> int:
+def add_token(db: Database, name: str, sha256: str, label: str, role: Role | None, lifetime: timedelta | None) -> int:
     query = """insert into tokens (account, sha256, is_session, label, role, expires_at)
         values (%s, %s, false, %s, %s, now() + %s::interval) returning id"""
-    return int(value(db, query, [name, sha256, label, role and role.value, life]))
+    return int(value(db, query, [name, sha256, label, role and role.value, lifetime]))
 
 
-def add_session(db: Database, name: str, sha256: str, life: timedelta) -> None:
+def add_session(db: Database, name: str, sha256: str, lifetime: timedelta) -> None:
     db.execute("delete from tokens where is_session and expires_at < now()")
     query = "insert into tokens (account, sha256, is_session, label, expires_at) values (%s, %s, true, '', now() + %s)"
-    db.execute(query, [name, sha256, life])
+    db.execute(query, [name, sha256, lifetime])
 
 
 def end_session(db: Database, sha256: str) -> None:
     db.execute("delete from tokens where is_session and sha256 = %s", [sha256])
 
 
-def tokens(db: Database, name: str | None = None) -> list[Row]:
+def tokens(db: Database, name: str | None = None) -> list[ApiToken]:
     query = f"""select id, account, label, role, created_at, expires_at, revoked_at, {_LIVE} as live from tokens t
         where not is_session and account = coalesce(%s, account) order by id"""
-    return rows(db, query, [name])
+    return fetch_all(db, ApiToken, query, [name])
 
 
 def revoke(db: Database, token_id: int, name: str | None = None) -> bool:
@@ -88,19 +103,25 @@ def revoke(db: Database, token_id: int, name: str | None = None) -> bool:
     return bool(db.execute(query, [token_id, name]).rowcount)
 
 
-def holder(db: Database, sha256: str, is_session: bool) -> User | None:
-    query = f"""select a.name, a.role, a.clearance, a.groups, t.role as token_role
+def token_holder(db: Database, sha256: str, is_session: bool) -> User | None:
+    """The user of a live token or session, with the lower of the account's role and the token's."""
+    query = f"""select {columns_of(Account, "a")}, t.role as token_role
         from tokens t join accounts a on a.name = t.account where t.sha256 = %s and t.is_session = %s and {_LIVE}"""
-    found = row(db, query, [sha256, is_session])
-    if not found:
+    holder = fetch_first(db, _TokenHolder, query, [sha256, is_session])
+    if not holder:
         return None
-    capped = found["token_role"] and _user(found).has_role(found["token_role"])
-    return _user(found | {"role": found["token_role"]} if capped else found)
+    user = _as_user(holder)
+    return replace(user, role=holder.token_role) if holder.token_role and user.has_role(holder.token_role) else user
 
 
-def _user(found: Row) -> User:
-    return User(found["name"], Role(found["role"]), Tlp(found["clearance"]), tuple(found["groups"]))
+def _as_user(account: Account) -> User:
+    return User(name=account.name, role=account.role, clearance=account.clearance, groups=tuple(account.groups))
 
 
-def _values(user: User) -> tuple[str, str, str, list[str]]:
-    return user.name, user.role.value, user.clearance.value, list(user.groups or ())
+def _parameters(user: User) -> dict[str, str | list[str]]:
+    return {
+        "name": user.name,
+        "role": user.role.value,
+        "clearance": user.clearance.value,
+        "groups": list(user.groups or ()),
+    }

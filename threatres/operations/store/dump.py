@@ -8,15 +8,15 @@ from threatres.store.database import Database, column, value
 from threatres.store.migrations import apply_migrations
 
 _CHUNK_BYTES = 1 << 20
-# Ordinary commands fill these in a store that holds nothing of the user's.
+# Any command may write to these tables, so a store with rows only in them still counts as empty.
 _BOOKKEEPING = (
     *("migrations", "sources", "resolves", "multi_valued", "entity_types"),
-    *("audited_writes", "clean_audits", "verdicts"),
+    *("audited_writes", "clean_audits", "operation_statuses"),
 )
 
 
 def tables(db: Database) -> list[str]:
-    """Those that others refer to come first."""
+    """Every table, with each one after the tables that its foreign keys refer to."""
     query = """select c.relname, array(select confrelid::regclass::text from pg_constraint
             where conrelid = c.oid and contype = 'f' and confrelid <> c.oid)
         from pg_class c where c.relnamespace = 'threatres'::regnamespace and c.relkind = 'r' order by 1"""

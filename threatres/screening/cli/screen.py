@@ -2,7 +2,7 @@
 
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -16,8 +16,8 @@ from threatres.screening.cli.sheet_options import DomainColumns, NameColumns, Su
 app = typer.Typer()
 
 
-@app.command()
-def screen(
+@app.command("screen")
+def screen_file(
     file: SupplierFile,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A .csv or .xlsx file. Without it, rows are printed.")
@@ -34,7 +34,7 @@ def screen(
     as_json: AsJson = False,
 ) -> None:
     """Check each row of a supplier sheet: hit, possible, clear or unchecked."""
-    from threatres.screening.service.screen import screen as screen_sheet
+    from threatres.screening.service.screen import screen
     from threatres.tables.writer import sheet_format, write_sheet
 
     if output:
@@ -42,19 +42,16 @@ def screen(
         if output.exists() and file.exists() and output.samefile(file):
             raise Refusal(f"{output} is the sheet being read; name another file for the result")
     with reading(file) as data:
-        done = screen_sheet(open_workspace(), data, chosen_columns(name_column, domain_column), as_of, since, clearance)
+        screening = screen(open_workspace(), data, chosen_columns(name_column, domain_column), as_of, since, clearance)
     if output:
-        write_sheet(output, done.header, done.rows, done.notes)
-        report(done.summary | {"output": output}, as_json, _print)
+        write_sheet(output, screening.header, screening.rows, screening.notes)
+    summary = vars(screening.summary) | ({"output": output} if output else {})
+    if as_json:
+        report(summary if output else summary | {"results": screening.results}, as_json)
     else:
-        results = [{"supplier": name, **one._asdict()} for name, one in zip(done.suppliers, done.results, strict=True)]
-        report(done.summary | {"results": results}, as_json, _print)
-    if done.summary["warning"]:
-        say(f"threatres: rows without a match are unchecked: {done.summary['warning']}")
-
-
-def _print(summary: dict[str, Any]) -> None:
-    if "results" in summary:
-        print_table(summary["results"], ("supplier", "status", "latest_event", "reason"))
-        print()
-    print_values({name: value for name, value in summary.items() if name not in ("results", "warning")})
+        if not output:
+            print_table(screening.results, ("supplier", "status", "latest_event", "reason"))
+            print()
+        print_values(summary | {"warning": None})
+    if screening.summary.warning:
+        say(f"threatres: rows without a match are unchecked: {screening.summary.warning}")

@@ -10,7 +10,7 @@ import typer
 from threatres.model.errors import BadPayload, Refusal
 
 if TYPE_CHECKING:
-    from threatres.screening.sheets import Columns
+    from threatres.screening.sheets import ChosenColumns
 
 SupplierFile = Annotated[Path, typer.Argument(metavar="FILE", help="CSV, a workbook, or one supplier on each line.")]
 NameColumns = Annotated[
@@ -19,15 +19,15 @@ NameColumns = Annotated[
 DomainColumns = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="The domains, websites or e-mails.")]
 
 
-def chosen_columns(names: list[str] | None, domains: list[str] | None) -> "Columns":
-    from threatres.screening.sheets import Columns
+def chosen_columns(names: list[str] | None, domains: list[str] | None) -> "ChosenColumns":
+    from threatres.screening.sheets import ChosenColumns
 
-    return Columns(names or (), domains or ())
+    return ChosenColumns(names or (), domains or ())
 
 
 @contextmanager
 def reading(file: Path) -> Iterator[bytes]:
-    """The file's bytes. Whatever is wrong with them is reported under its name."""
+    """Yield the file's bytes. An error in reading them as a sheet is reported with the file's name."""
     from threatres.screening.sheets import MAX_SHEET_BYTES
 
     with file.open("rb") as opened:

@@ -3,7 +3,7 @@
 import secrets
 from collections import deque
 from datetime import date
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Form, Query, Request
 from fastapi.responses import Response
@@ -11,6 +11,8 @@ from fastapi.responses import Response
 from threatres.model.access import User
 from threatres.model.errors import NotFound
 from threatres.screening.pages.uploads import Upload
+from threatres.screening.results import CLEAR, UNCHECKED
+from threatres.screening.rules.matching import HIT, POSSIBLE
 from threatres.screening.service.screen import Screening, screen
 from threatres.tables.writer import SheetFormat
 from threatres.web.context import CurrentUser, CurrentWorkspace
@@ -19,8 +21,17 @@ from threatres.web.rendering import redirect, render
 
 router = APIRouter(prefix="/screen")
 Day = Annotated[date | None, Form()]
-# Held in memory only, so that the file that is downloaded is the result that was read.
-_recent: deque[tuple[str, User, Screening]] = deque(maxlen=16)
+_RESULTS_KEPT = 16
+
+
+class _KeptScreening(NamedTuple):
+    key: str
+    user: User
+    screening: Screening
+
+
+# Recent results are kept, in memory only, so that a download is the same result that the page showed.
+_recent: deque[_KeptScreening] = deque(maxlen=_RESULTS_KEPT)
 
 
 @router.post("")
@@ -33,12 +44,14 @@ def run(
     since: Day = None,
 ) -> Response:
     key = secrets.token_urlsafe(12)
-    _recent.append((key, user, screen(workspace, *upload, as_of, since, user.clearance)))
+    _recent.append(
+        _KeptScreening(key, user, screen(workspace, upload.data, upload.columns, as_of, since, user.clearance))
+    )
     return redirect(request, f"/screen/{key}")
 
 
 @router.get("/{key}")
-def result(
+def show(
     request: Request,
     user: CurrentUser,
     key: str,
@@ -46,11 +59,14 @@ def result(
     status: str = "",
     page: Annotated[int, Query(ge=1)] = 1,
 ) -> Response:
-    done = next((kept for *owned, kept in list(_recent) if owned == [key, user]), None)
-    if not done:
+    screening = next((kept.screening for kept in list(_recent) if kept.key == key and kept.user == user), None)
+    if not screening:
         raise NotFound("that result is no longer held; upload the sheet again")
     if format:
-        return sheet("screening", format, done.header, done.rows, done.notes)
-    status = status or next((one for one in ("hit", "possible", "unchecked") if done.summary[one]), "clear")
-    rows = [pair for pair in zip(done.suppliers, done.results, strict=True) if pair[1].status == status]
-    return render(request, "screening.html", done=done, rows=rows, status=status, page=page, section="/watchlists")
+        return sheet("screening", format, screening.header, screening.rows, screening.notes)
+    statuses = {result.status for result in screening.results}
+    status = status or next((name for name in (HIT, POSSIBLE, UNCHECKED) if name in statuses), CLEAR)
+    rows = [result for result in screening.results if result.status == status]
+    return render(
+        request, "screening.html", screening=screening, rows=rows, status=status, page=page, section="/watchlists"
+    )

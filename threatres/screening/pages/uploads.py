@@ -4,12 +4,12 @@ from typing import Annotated, NamedTuple
 
 from fastapi import Depends, File, Form, UploadFile
 
-from threatres.screening.sheets import Columns
+from threatres.screening.sheets import ChosenColumns
 
 
 class SupplierUpload(NamedTuple):
     data: bytes
-    columns: Columns
+    columns: ChosenColumns
 
 
 def _upload(
@@ -17,7 +17,10 @@ def _upload(
     name_column: Annotated[str, Form(description="A heading or a number from 1. Found if not given.")] = "",
     domain_column: Annotated[str, Form(description="Likewise, for domains, websites or e-mail addresses.")] = "",
 ) -> SupplierUpload:
-    return SupplierUpload(file.file.read(), Columns(*([one] if one else [] for one in (name_column, domain_column))))
+    columns = ChosenColumns(
+        names=[name_column] if name_column else [], domains=[domain_column] if domain_column else []
+    )
+    return SupplierUpload(file.file.read(), columns)
 
 
 Upload = Annotated[SupplierUpload, Depends(_upload)]

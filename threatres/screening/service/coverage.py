@@ -1,4 +1,4 @@
-"""What a screening rests on: which sources hold data, and which of them are current."""
+"""Which sources a screening can search, and which of them are current."""
 
 from datetime import UTC, date, datetime
 from typing import NamedTuple
@@ -7,11 +7,11 @@ from threatres.collect.rules.health import staleness
 from threatres.collect.service.health import seen_of
 from threatres.collect.settings import HealthSettings
 from threatres.model.markings import Tlp, strictest
-from threatres.screening import store as screening
+from threatres.screening.store import sources_with_data
 from threatres.store.database import Database
 from threatres.workspace import Workspace
 
-# For a day in the past, and for sources that have no rhythm of their own.
+# How old data may be when screening as of a past day, and for a source with no update schedule of its own.
 _CURRENT_DAYS = 7
 
 
@@ -19,29 +19,33 @@ class Coverage(NamedTuple):
     # Source to the date of its data.
     current: dict[str, date]
     stale: dict[str, date]
-    # The highest among those sources.
+    # The highest marking among those sources.
     marking: Tlp
     credits: list[str]
 
 
 def coverage(workspace: Workspace, db: Database, as_of: date | None, clearance: Tlp) -> Coverage:
-    held, now = screening.data_dates(db, clearance), datetime.now(UTC)
+    with_data, now = sources_with_data(db, clearance), datetime.now(UTC)
     declared, limits = workspace.registry.sources, workspace.settings.section(HealthSettings)
-    sources = [declared[one["name"]] for one in held if one["name"] in declared]
-    # A source that could be polled, and has only had files, is judged as any other that takes files.
-    followed = {
+    sources = [declared[source.name] for source in with_data if source.name in declared]
+    # Sources that have health checks. A live source that was only ever loaded from files is not among them.
+    monitored = {
         source.name: (seen, staleness(source, seen, now, limits))
         for source, seen in zip(sources, seen_of(db, sources), strict=True)
         if (seen["last_reply"] if source.endpoint else source.fresh_days)
     }
-    found = Coverage({}, {}, strictest([Tlp.CLEAR, *(Tlp(one["tlp"]) for one in held)]), [])
-    for one in held:
-        name, day = one["name"], one["day"]
-        seen, why_stale = followed.get(name, (None, ""))
+    current, stale = dict[str, date](), dict[str, date]()
+    for source in with_data:
+        day = source.day
+        seen, why_stale = monitored.get(source.name, (None, None))
         if seen and why_stale:
-            # A list that still answers may have frozen long ago.
+            # A source can keep answering long after it stopped adding records, so use the date of its newest.
             day = min(day, (seen["newest_record"] or now).date())
         is_current = not why_stale if seen and not as_of else ((as_of or now.date()) - day).days <= _CURRENT_DAYS
-        (found.current if is_current else found.stale)[name] = day
-        found.credits.append(f"{name}: {one['credit']} ({one['licence']})")
-    return found
+        (current if is_current else stale)[source.name] = day
+    return Coverage(
+        current=current,
+        stale=stale,
+        marking=strictest([Tlp.CLEAR, *(source.tlp for source in with_data)]),
+        credits=[f"{source.name}: {source.credit} ({source.licence})" for source in with_data],
+    )

@@ -7,20 +7,20 @@ from threatres.collect.boundary import objection
 from threatres.collect.store import fetches
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.normalize.leak_addresses import without_leak_addresses
-from threatres.screening import store as screening
+from threatres.screening import store
 from threatres.screening.model import Supplier
 from threatres.screening.rules.findings import Finding, MatchedVictims, ScreenedRecord
 from threatres.screening.rules.matching import match_suppliers
 from threatres.store.database import Database
 
 
-class Matched:
-    """Create and use it inside one `snapshot`."""
+class SupplierMatcher:
+    """Matches a set of suppliers at once. Create it and use it inside one `snapshot`."""
 
     def __init__(self, db: Database, suppliers: Sequence[Supplier], clearance: Tlp = Tlp.RED) -> None:
         self._db, self._clearance = db, clearance
-        self._matches = match_suppliers(set(suppliers), screening.spellings(db)) if suppliers else {}
-        self._casebooks: dict[Tlp, MatchedVictims] = {}
+        self._matches = match_suppliers(set(suppliers), store.spellings(db)) if suppliers else {}
+        self._victims_by_clearance: dict[Tlp, MatchedVictims] = {}
 
     @cached_property
     def markings(self) -> list[Tlp]:
@@ -30,20 +30,23 @@ class Matched:
     def findings(self, supplier: Supplier, clearance: Tlp) -> list[Finding]:
         if not (matches := self._matches.get(supplier)):
             return []
-        if clearance not in self._casebooks:
+        if clearance not in self._victims_by_clearance:
             allowed = {level.value for level in Tlp if TLP_RANK[level] <= TLP_RANK[clearance]}
             hidden = {record.incident for record in self._records if record.tlp not in allowed}
-            self._casebooks[clearance] = MatchedVictims(
+            self._victims_by_clearance[clearance] = MatchedVictims(
                 record._replace(event_id=None) if record.incident in hidden else record
                 for record in self._records
                 if record.tlp in allowed
             )
-        return self._casebooks[clearance].findings(supplier, matches)
+        return self._victims_by_clearance[clearance].findings(supplier, matches)
 
     @cached_property
     def _records(self) -> list[ScreenedRecord]:
         spellings = {match.observations for matches in self._matches.values() for match in matches}
-        records = screening.evidence(self._db, (seq for seqs in spellings for seq in seqs), self._clearance)
+        records = store.records_with_victims(self._db, (seq for seqs in spellings for seq in seqs), self._clearance)
         is_leak_site = partial(objection, leak_hosts=fetches.leak_hosts(self._db))
         shown = {name: without_leak_addresses(name, is_leak_site) for name in {record.name for record in records}}
-        return [one if shown[one.name] == one.name else one._replace(name=shown[one.name]) for one in records]
+        return [
+            record if shown[record.name] == record.name else record._replace(name=shown[record.name])
+            for record in records
+        ]

@@ -152,7 +152,7 @@ def test_a_watchlist_changes_nothing_that_a_hosted_judge_receives(queue, panel, 
     loopback.route("/", completion("unsure"))
     hear_queue(workspace, 10)
     db.execute("delete from judge_answers")
-    assert import_watchlist(workspace, "suppliers", f"name\n{watched}\n".encode())["suppliers"] == 1
+    assert import_watchlist(workspace, "suppliers", f"name\n{watched}\n".encode()).suppliers == 1
     assert value(db, "select count(*) from watchlist_matches")
     hear_queue(workspace, 10)
     assert sent(loopback, "cloud")[:2] == sent(loopback, "cloud")[2:]

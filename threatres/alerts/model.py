@@ -1,0 +1,87 @@
+"""Watchlists, matches, dismissals and alerts, as the commands, the pages and the API show them."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from threatres.model.markings import Tlp
+from threatres.screening.model import Supplier
+
+# A message cuts a victim's name at this length.
+LONGEST_VICTIM_NAME = 120
+
+
+@dataclass(frozen=True)
+class StoredWatchlist:
+    name: str
+    channels: list[str]
+    # Counts the imports.
+    revision: int
+
+
+@dataclass(frozen=True)
+class Watchlist:
+    name: str
+    channels: list[str]
+    suppliers: int
+    # Suppliers with a hit, and suppliers with only a possible match.
+    hits: int
+    possible: int
+    imported_at: datetime
+
+
+@dataclass(frozen=True)
+class ImportedWatchlist(Watchlist):
+    added: int
+    removed: int
+    read: list[str] = field(metadata={"description": "How the sheet was read."})
+    unchecked: list[str] = field(metadata={"description": "Rows that cannot be matched, with the reason."})
+
+
+@dataclass(frozen=True)
+class ListedSupplier:
+    supplier: Supplier
+    # The revision of the watchlist that added it or last changed it.
+    revision: int
+
+
+@dataclass(frozen=True)
+class SupplierMatch:
+    supplier: str
+    status: str = field(metadata={"description": "hit or possible."})
+    victim: str
+    reason: str
+    events: int
+    latest_event: str | None
+    id: str = field(metadata={"description": "Of the victim, or of a record that has none yet."})
+
+
+@dataclass(frozen=True)
+class SupplierMatchDetails(SupplierMatch):
+    """The command line shows this field too."""
+
+    victim_id: str | None
+
+
+@dataclass(frozen=True)
+class NewDismissal:
+    id: int
+    supplier: str
+    victim: str
+
+
+@dataclass(frozen=True)
+class Dismissal(NewDismissal):
+    author: str
+    reason: str
+    dismissed_at: datetime
+
+
+@dataclass(frozen=True)
+class Alert:
+    id: int
+    raised_at: datetime
+    watchlist: str
+    kind: str
+    tlp: Tlp
+    title: str
+    lines: list[str]

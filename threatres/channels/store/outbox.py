@@ -1,0 +1,90 @@
+"""The outbox: messages wait here until their channel has accepted them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from threatres.channels.model import DeliveryDetails, Message, QueuedMessage, UnsentCounts, one_line
+from threatres.model.markings import Tlp
+from threatres.store.database import Database, column, fetch_all, fetch_first, fetch_one, json_text, value
+
+_UNSENT = "state in ('waiting', 'rejected')"
+
+
+def enqueue(db: Database, channel: str, dedup_key: str, message: Message) -> bool:
+    """Queue a message in the caller's transaction. Returns False if this channel has had one with this key."""
+    added = db.execute(
+        """insert into outbox (channel, dedup_key, kind, tlp, title, lines, data)
+        values (%(channel)s, %(dedup_key)s, %(kind)s, %(tlp)s, %(title)s, %(lines)s, %(data)s)
+        on conflict (channel, dedup_key) do nothing""",
+        message_parameters(message) | {"channel": channel, "dedup_key": dedup_key},
+    )
+    return added.rowcount == 1
+
+
+def message_parameters(message: Message) -> dict[str, str]:
+    """A message as query parameters, named like the columns that store it."""
+    return {
+        "kind": message.kind,
+        "tlp": message.tlp.value,
+        "title": one_line(message.title),
+        "lines": json_text([one_line(line) for line in message.lines]),
+        "data": json_text(message.data or {}),
+    }
+
+
+def waiting_channels(db: Database) -> list[str]:
+    return column(db, "select distinct channel from outbox where state = 'waiting' order by 1")
+
+
+@contextmanager
+def try_sender_lock(db: Database, channel: str) -> Iterator[bool]:
+    """Yields True if this connection got the lock for sending to the channel. A crash frees the lock."""
+    key = "hashtext('threatres outbox'), hashtext(%s)"
+    locked = value(db, f"select pg_try_advisory_lock({key})", [channel])
+    try:
+        yield locked
+    finally:
+        if locked and not db.closed:
+            db.execute(f"select pg_advisory_unlock({key})", [channel])
+
+
+def first_waiting(db: Database, channel: str) -> QueuedMessage | None:
+    query = """select id, delivery_id, kind, tlp, title, lines, data, attempts, fingerprint, error,
+            date_part('epoch', retry_at - clock_timestamp()) as seconds_until_due,
+            date_part('epoch', clock_timestamp() - (
+                select max(attempted_at) from outbox where channel = %(channel)s)) as seconds_channel_idle
+        from outbox where channel = %(channel)s and state = 'waiting' order by id limit 1"""
+    return fetch_first(db, QueuedMessage, query, {"channel": channel})
+
+
+def log_attempt(
+    db: Database, message_id: int, state: str, fingerprint: str, error: str | None = None, wait: float | None = None
+) -> None:
+    db.execute(
+        """update outbox set state = %s, fingerprint = %s, error = %s, attempts = attempts + 1,
+            attempted_at = clock_timestamp(), retry_at = clock_timestamp() + make_interval(secs => %s)
+        where id = %s""",
+        [state, fingerprint, error, wait, message_id],
+    )
+
+
+def retry_now(db: Database) -> None:
+    db.execute(f"update outbox set state = 'waiting', retry_at = now() where {_UNSENT}")
+
+
+def discard(db: Database, channel: str) -> int:
+    """Stop trying to send a channel's unsent messages. They stay in the table. Returns how many there were."""
+    return db.execute(f"update outbox set state = 'discarded' where channel = %s and {_UNSENT}", [channel]).rowcount
+
+
+def unsent_counts(db: Database) -> UnsentCounts:
+    query = f"""select count(*) filter (where state = 'waiting') as waiting,
+        count(*) filter (where state = 'rejected') as rejected from outbox where {_UNSENT}"""
+    return fetch_one(db, UnsentCounts, query)
+
+
+def deliveries(db: Database, clearance: Tlp, limit: int = 100) -> list[DeliveryDetails]:
+    """Unsent messages first, and then the newest."""
+    query = f"""select delivery_id as id, channel, kind, tlp, title, state, attempts, queued_at, attempted_at, retry_at,
+        error from outbox where tlp <= %s order by {_UNSENT} desc, outbox.id desc limit %s"""
+    return fetch_all(db, DeliveryDetails, query, [clearance.value, limit])
