@@ -190,7 +190,7 @@ VISIBILITY = {
     "alerts": _MARKED,
     "outbox": _MARKED,
     "audiences": OWNER_ONLY,
-    "verdicts": OWNER_ONLY,
+    "operation_statuses": OWNER_ONLY,
     "exported_versions": OWNER_ONLY,
 }
 
