@@ -1,11 +1,13 @@
-"""Delimited text as rows, whatever its separator. A plain list has none, even if its names hold commas."""
+"""Reads delimited text as rows, finding its separator. A plain list has none, even if its names hold commas."""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from itertools import islice
+from threading import Lock
 
 from threatres.model.errors import BadPayload
 from threatres.normalize.vocabulary import words
@@ -17,18 +19,36 @@ MAX_LINE_LENGTH = 10_000_000
 _SEPARATORS = "\t;|,"
 # Excel's hint, on the first line.
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(\r\n?|\n)', re.IGNORECASE)
+_SAMPLE_LENGTH, _SAMPLE_ROWS = 200_000, 200
+# A short last line means truncation only when the rows before it are all whole, and the table is wide or long.
+_LAST_ROWS_COMPARED = 50
+_FEWEST_ROWS, _WIDEST_TYPED_LIST, _LONGEST_TYPED_LIST = 3, 2, 10
+_FIELD_LIMIT_LOCK = Lock()
 
-# The table reader has its own limit on a cell, which can cost one row rather than the whole file.
-csv.field_size_limit(MAX_LINE_LENGTH)
+
+@contextmanager
+def _long_cells_allowed() -> Iterator[None]:
+    """Raise the csv module's limit on a cell, and then put it back, since the whole process shares it.
+
+    The table reader has its own limit, which refuses one row instead of the whole file.
+    """
+    with _FIELD_LIMIT_LOCK:
+        previous = csv.field_size_limit(MAX_LINE_LENGTH)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(previous)
 
 
+@_long_cells_allowed()
 def delimited_rows(text: str, wanted: Collection[str]) -> list[list[str]]:
+    """`wanted` are the keys of expected column names, which help to find the separator."""
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
         raise BadPayload(f"more than the limit of {MAX_ROWS:,} rows")
     if declared := _DECLARED.match(text):
         text = text[declared.end() :]
     samples = {separator: _sample(text, separator) for separator in (declared[1] if declared else _SEPARATORS)}
-    separator = max(samples, key=lambda one: _fit(samples[one], wanted))
+    separator = max(samples, key=lambda candidate: _separator_score(samples[candidate], wanted))
     if text.count(separator) > MAX_VALUES:
         raise BadPayload(f"more than the limit of {MAX_VALUES:,} cells")
     if not declared and _is_plain_list(samples[separator], wanted):
@@ -41,17 +61,17 @@ def delimited_rows(text: str, wanted: Collection[str]) -> list[list[str]]:
 
 
 def is_row(cells: list[str]) -> bool:
-    """A line that is empty, or only spaces, is none."""
+    """False for a line that is empty or has only spaces."""
     return len(cells) > 1 or (bool(cells) and not cells[0].isspace())
 
 
 def _sample(text: str, separator: str) -> list[list[str]]:
-    rows = csv.reader(io.StringIO(text[:200_000], newline=""), delimiter=separator)
-    return list(islice(filter(None, rows), 200))
+    rows = csv.reader(io.StringIO(text[:_SAMPLE_LENGTH], newline=""), delimiter=separator)
+    return list(islice(filter(None, rows), _SAMPLE_ROWS))
 
 
-def _fit(rows: list[list[str]], wanted: Collection[str]) -> tuple[int, float, int]:
-    """The right separator brings out known column names, and cuts most rows to one width."""
+def _separator_score(rows: list[list[str]], wanted: Collection[str]) -> tuple[int, float, int]:
+    """Higher is better: the known column names, the share of rows that have the usual width, and that width."""
     split = [row for row in rows if len(row) > 1]
     if not split:
         return 0, 0, 0
@@ -61,15 +81,15 @@ def _fit(rows: list[list[str]], wanted: Collection[str]) -> tuple[int, float, in
 
 def _is_plain_list(rows: list[list[str]], wanted: Collection[str]) -> bool:
     split = [row for row in rows if len(row) > 1]
-    forms, is_few = words("legal_forms"), len(split) < len(rows) / 2
+    forms, few_are_split = words("legal_forms"), len(split) < len(rows) / 2
     has_form = any(row[-1].startswith(" ") and header_key(row[-1]) in forms for row in split)
     for row in split[:SEARCH_ROWS]:
-        # Among names such as `Acme, Inc.`, a lone `Company` after a comma heads no column.
+        # Among names such as `Acme, Inc.`, a lone `Company` after a comma is not a column name.
         known = known_names(row, wanted)
-        if known > 1 or (known and not is_few and (not has_form or known_names(row[:1], wanted))):
+        if known > 1 or (known and not few_are_split and (not has_form or known_names(row[:1], wanted))):
             return False
-    is_prose = all(cell.startswith(" ") for row in split for cell in row[1:])
-    return is_few or (is_prose and (has_form or len(set(map(len, rows))) > 1))
+    has_space_after_commas = all(cell.startswith(" ") for row in split for cell in row[1:])
+    return few_are_split or (has_space_after_commas and (has_form or len(set(map(len, rows))) > 1))
 
 
 def _rows(text: str, separator: str, padded: bool) -> list[list[str]]:
@@ -80,22 +100,27 @@ def _rows(text: str, separator: str, padded: bool) -> list[list[str]]:
         raise BadPayload(f"a line longer than the limit of {MAX_LINE_LENGTH:,} characters")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True)
     rows: list[list[str]] = []
-    read = 0
+    lines_read = 0
     while True:
         try:
             for row in reader:
                 rows.append(row)
-                read = reader.line_num
+                lines_read = reader.line_num
             return rows
         except csv.Error as error:
-            if reader.line_num > read + 1 or "end of data" in str(error):
-                raise BadPayload(f"damaged or truncated CSV: a quote on line {read + 1} is never closed") from None
-            rows += csv.reader([lines[read]], delimiter=separator, skipinitialspace=padded)
-            read += 1
+            if reader.line_num > lines_read + 1 or "end of data" in str(error):
+                raise BadPayload(
+                    f"damaged or truncated CSV: a quote on line {lines_read + 1} is never closed"
+                ) from None
+            rows += csv.reader([lines[lines_read]], delimiter=separator, skipinitialspace=padded)
+            lines_read += 1
 
 
 def _refuse_cut_row(rows: list[list[str]]) -> None:
     """A short, typed list may leave out its last cells. An export, whose other rows are all whole, does not."""
-    widths = {len(row) for row in rows[-50:-1] if len(row) > 1}
-    if len(widths) == 1 and len(rows[-1]) < (width := widths.pop()) and (width > 2 or len(rows) > 10) and rows[2:]:
+    widths = {len(row) for row in rows[-_LAST_ROWS_COMPARED:-1] if len(row) > 1}
+    if len(widths) != 1 or len(rows) < _FEWEST_ROWS:
+        return
+    (width,) = widths
+    if len(rows[-1]) < width and (width > _WIDEST_TYPED_LIST or len(rows) > _LONGEST_TYPED_LIST):
         raise BadPayload(f"truncated CSV: the last line has no line end, and {len(rows[-1])} of {width} cells")

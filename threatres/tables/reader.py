@@ -16,6 +16,11 @@ __all__ = ["Table", "header_key", "json_table", "read_table"]
 
 MAX_COLUMNS = 2000
 MAX_CELL_LENGTH = 200_000
+_CELLS_SHOWN, _CELL_LENGTH_SHOWN, _KEYS_SHOWN, _MESSAGE_LENGTH_SHOWN = 3, 40, 8, 100
+# Text has no more than this many NUL characters near its start.
+_MOST_NULS, _NUL_SEARCH_LENGTH = 3, 1000
+_PAGE_TITLE_SEARCH_LENGTH = 5000
+_DEEPEST_RECORD_LIST = 4
 _JSON = re.compile(r'\s*(\[\s*([{\["\]]|$)|\{\s*["}])')
 _JSON_LINES = re.compile(r"\s*\{[^\r\n]*\}\s*[\r\n]\s*\{")
 
@@ -36,13 +41,14 @@ def read_table(data: bytes, expected: Collection[str] = (), tolerant: bool = Fal
     """
     wanted = set(map(header_key, expected)) - {""}
     tables = list(read_tables(data, expected, blanks).values())
-    table = max(tables, key=lambda one: (known_names(one.header, wanted), len(one.rows) * len(one.header)))
+    table = max(tables, key=lambda sheet: (known_names(sheet.header, wanted), len(sheet.rows) * len(sheet.header)))
     if len(tables) > 1 and table.headed:
-        # One table, split over sheets.
-        table = table._replace(rows=[row for one in tables if one.header == table.header for row in one.rows])
+        # Sheets with the same header are parts of one table.
+        table = table._replace(rows=[row for sheet in tables if sheet.header == table.header for row in sheet.rows])
     if not tolerant and (faults := row_faults(table)):
-        at, fault = min(faults.items())
-        raise BadPayload(f"row {at + 1} ({', '.join(cell[:40] for cell in table.rows[at][:3])}) has {fault}")
+        position, fault = min(faults.items())
+        start = ", ".join(cell[:_CELL_LENGTH_SHOWN] for cell in table.rows[position][:_CELLS_SHOWN])
+        raise BadPayload(f"row {position + 1} ({start}) has {fault}")
     return table
 
 
@@ -50,10 +56,10 @@ def row_faults(table: Table) -> dict[int, str]:
     """What is wrong with the rows that cannot be trusted, by index."""
     faults, width = {}, len(table.header)
     if max(map(len, table.rows), default=0) > width:
-        overflowing = (at for at, row in enumerate(table.rows) if "".join(row[width:]).strip())
+        overflowing = (position for position, row in enumerate(table.rows) if "".join(row[width:]).strip())
         faults = dict.fromkeys(overflowing, "more cells than the header: a value with the separator needs quotes")
     if max(map(len, chain.from_iterable(table.rows)), default=0) > MAX_CELL_LENGTH:
-        long = (at for at, row in enumerate(table.rows) if max(map(len, row)) > MAX_CELL_LENGTH)
+        long = (position for position, row in enumerate(table.rows) if max(map(len, row)) > MAX_CELL_LENGTH)
         faults |= dict.fromkeys(long, f"a cell longer than the limit of {MAX_CELL_LENGTH:,} characters")
     return faults
 
@@ -95,10 +101,10 @@ def _text(data: bytes) -> str:
     if text.startswith("```"):
         # Pasted from a chat or a wiki.
         text = text.partition("\n")[2].rstrip().removesuffix("```")
-    if text.count("\0", 0, 1000) > 3:
+    if text.count("\0", 0, _NUL_SEARCH_LENGTH) > _MOST_NULS:
         raise BadPayload("binary data, or UTF-16 without its byte-order mark, where text was expected")
     if re.match(r"\s*<(!|\?|[a-zA-Z]+[\s>])", text):
-        title = re.search(r"<title>([^<]{1,100})", text[:5000], re.IGNORECASE)
+        title = re.search(r"<title>([^<]{1,100})", text[:_PAGE_TITLE_SEARCH_LENGTH], re.IGNORECASE)
         raise BadPayload(f"an HTML or XML page{f' ({title[1]!r})' if title else ''} where data was expected")
     return text
 
@@ -147,23 +153,27 @@ def json_table(document: Any, expected: Collection[str] = ()) -> Table:
 
 
 def _records_in(document: dict[str, Any], expected: Collection[str]) -> list[Any]:
+    """The list in a JSON object that most likely holds its records, or the object itself if it is one record."""
     if document.get("error"):
-        raise BadPayload(f"an error message where data was expected: {cell_text(document['error'])[:100]!r}")
+        message = cell_text(document["error"])[:_MESSAGE_LENGTH_SHOWN]
+        raise BadPayload(f"an error message where data was expected: {message!r}")
     wanted = {header_key(name.partition(".")[0]) for name in expected} | set(map(header_key, expected))
 
-    def fit(items: list[Any]) -> tuple[int, bool, int]:
-        is_records = bool(items) and isinstance(items[0], dict)
-        return known_names(list(items[0]), wanted) if is_records else 0, is_records, len(items)
+    def holds_objects(items: list[Any]) -> bool:
+        return bool(items) and isinstance(items[0], dict)
 
-    best = max(_lists_in(document), key=fit, default=None)
-    if fit([document])[0] > max(1, fit(best or [])[0]) and not fit(best or [])[1]:
+    def score(items: list[Any]) -> tuple[int, bool, int]:
+        return known_names(list(items[0]), wanted) if holds_objects(items) else 0, holds_objects(items), len(items)
+
+    likeliest = max(_lists_in(document), key=score, default=None)
+    if known_names(list(document), wanted) > 1 and not holds_objects(likeliest or []):
         return [document]
-    if best is None:
-        raise BadPayload(f"a JSON object with no list of records; its keys are {list(document)[:8]}")
-    return best
+    if likeliest is None:
+        raise BadPayload(f"a JSON object with no list of records; its keys are {list(document)[:_KEYS_SHOWN]}")
+    return likeliest
 
 
-def _lists_in(document: dict[str, Any], depth: int = 4) -> Iterator[list[Any]]:
+def _lists_in(document: dict[str, Any], depth: int = _DEEPEST_RECORD_LIST) -> Iterator[list[Any]]:
     for value in document.values():
         if isinstance(value, list):
             yield value
@@ -172,7 +182,7 @@ def _lists_in(document: dict[str, Any], depth: int = 4) -> Iterator[list[Any]]:
 
 
 def follow_path(value: Any, path: Sequence[str]) -> Any:
-    """A list on the way, or at the end, stands for its first item."""
+    """The value under these keys in nested objects. Of any list on the way, the first item is taken."""
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
         if isinstance(value, list):
@@ -180,7 +190,8 @@ def follow_path(value: Any, path: Sequence[str]) -> Any:
     return value
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: object) -> str:
+    """A value from JSON, a workbook or a DataFrame, as the text of a cell."""
     if type(value) is str:
         return value
     if isinstance(value, list | dict):

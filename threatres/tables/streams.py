@@ -1,4 +1,4 @@
-"""What the formats share: batches, archives as streams, and writing to a path all at once."""
+"""Writing output: batches, a tar as a stream, and replacing a file or a folder only when it is complete."""
 
 import os
 import re
@@ -21,25 +21,30 @@ Chunks = Iterable[bytes]
 # A name, and a file that is open at its start.
 File = tuple[str, IO[bytes]]
 
+_BATCH_SIZE = 500
+_BLOCK_BYTES = 2**20
+_GZIP_LEVEL, _GZIP_WBITS = 3, 16 + zlib.MAX_WBITS
+_TAR_END_MARKER = bytes(2 * tarfile.BLOCKSIZE)
 
-def batches(items: Iterable[Item], size: int = 500) -> Iterator[list[Item]]:
+
+def batches(items: Iterable[Item], size: int = _BATCH_SIZE) -> Iterator[list[Item]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
 
 
 def tarred(folder: str, files: Iterable[File]) -> Iterator[bytes]:
-    """A .tar.gz. Zip, and `tarfile.open` too, would keep an entry in memory for each file."""
-    packer = zlib.compressobj(level=3, wbits=16 + zlib.MAX_WBITS)
+    """The files as a .tar.gz. It is written here because `zipfile` and `tarfile` keep an entry in memory for each."""
+    packer = zlib.compressobj(level=_GZIP_LEVEL, wbits=_GZIP_WBITS)
     now = int(time.time())
     for name, file in files:
         member = tarfile.TarInfo(f"{folder}/{name}")
         member.size, member.mtime = file.seek(0, SEEK_END), now
         file.seek(0)
-        blocks = iter(partial(file.read, 1 << 20), b"")
+        blocks = iter(partial(file.read, _BLOCK_BYTES), b"")
         padding = bytes(-member.size % tarfile.BLOCKSIZE)
         yield from filter(None, map(packer.compress, chain([member.tobuf(tarfile.USTAR_FORMAT)], blocks, [padding])))
-    yield packer.compress(bytes(2 * tarfile.BLOCKSIZE)) + packer.flush()
+    yield packer.compress(_TAR_END_MARKER) + packer.flush()
 
 
 def write_folder(path: Path, files: Iterable[File], own_file: re.Pattern[str], marker: str) -> None:
@@ -49,7 +54,7 @@ def write_folder(path: Path, files: Iterable[File], own_file: re.Pattern[str], m
         raise Refusal(f"cannot write {path}: there is no folder {path.parent}")
     if target.exists() and not (target.is_dir() and _replaceable(target, own_file, marker)):
         raise Refusal(f"{path} holds something other than an earlier export; name a new or empty folder")
-    draft, old = _beside(target), _beside(target)
+    draft, old = _temporary_beside(target), _temporary_beside(target)
     try:
         draft.mkdir()
         if target.exists():
@@ -73,7 +78,7 @@ def _replaceable(folder: Path, own_file: re.Pattern[str], marker: str) -> bool:
         return all(ours and own_file.fullmatch(entry.name) for entry in entries)
 
 
-def _beside(target: Path) -> Path:
+def _temporary_beside(target: Path) -> Path:
     return target.with_name(f".{token_hex(8)}.part")
 
 
@@ -89,7 +94,7 @@ def write_file(path: Path, chunks: Chunks) -> None:
             device.writelines(chunks)
         return
     target = path.resolve()
-    draft = _beside(target)
+    draft = _temporary_beside(target)
     try:
         with draft.open("xb") as file:
             if target.exists():

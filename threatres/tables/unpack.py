@@ -1,4 +1,4 @@
-"""Bytes from outside, opened within stated limits: gzip, tar, zip, text, JSON and XML."""
+"""Opens untrusted bytes within stated limits: gzip, tar, zip, text, JSON and XML."""
 
 import gzip
 import io
@@ -21,17 +21,19 @@ MAX_VALUES = 50_000_000
 MAX_XML_ELEMENTS, MAX_XML_DEPTH = 2_000_000, 100
 
 _GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
+_TAR_MAGIC, _TAR_MAGIC_OFFSET = b"ustar", 257
+_MEGABYTE = 2**20
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
 
 
 def unpack(data: bytes, limit: int = MAX_BYTES) -> bytes:
     """The bytes themselves, or what they hold when they are gzipped."""
     if len(data) > limit:
-        raise BadPayload(f"larger than the limit of {limit >> 20} MB")
+        raise BadPayload(f"larger than the limit of {limit // _MEGABYTE} MB")
     if not data.startswith(_GZIP):
         return data
     try:
-        _measure([gzip.open(io.BytesIO(data))], len(data), limit)  # type: ignore[list-item]  # noqa: SIM115
+        _check_unpacked_size([gzip.open(io.BytesIO(data))], len(data), limit)  # type: ignore[list-item]  # noqa: SIM115
         return gzip.open(io.BytesIO(data)).read()
     except _DAMAGE as error:
         raise BadPayload(f"damaged or truncated gzip data: {error}") from None
@@ -39,7 +41,7 @@ def unpack(data: bytes, limit: int = MAX_BYTES) -> bytes:
 
 def is_archive(data: bytes) -> bool:
     """Whether unpacked bytes are a zip or a tar. Workbooks and EPUBs are zips too."""
-    return data.startswith(_ZIP) or data[257:262] == b"ustar"
+    return data.startswith(_ZIP) or data.startswith(_TAR_MAGIC, _TAR_MAGIC_OFFSET)
 
 
 def archive_members(
@@ -59,54 +61,54 @@ def archive_members(
 
 
 def _zip_members(data: bytes, wanted: Callable[[str], bool], limit: int) -> dict[str, bytes]:
-    _count_members(data.count(b"PK\x01\x02"))
+    _check_member_count(data.count(b"PK\x01\x02"))
     archive = zipfile.ZipFile(io.BytesIO(data))
-    members = [one for one in archive.infolist() if _is_content(one.filename) and wanted(one.filename)]
+    members = [member for member in archive.infolist() if _is_content(member.filename) and wanted(member.filename)]
     # zipfile inflates other methods in one step, however large the result.
-    if any(one.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for one in members):
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
         raise BadPayload("a zip with a compression method other than deflate")
 
     def whole_streams() -> Iterator[IO[bytes]]:
-        # The size that a member declares can be a lie.
+        # The size that a member declares can be false.
         for member in map(copy, members):
             member.file_size = limit + 1
             yield archive.open(member)
 
-    _measure(whole_streams(), len(data), limit)
-    return {one.filename: archive.read(one) for one in members}
+    _check_unpacked_size(whole_streams(), len(data), limit)
+    return {member.filename: archive.read(member) for member in members}
 
 
 def _tar_members(data: bytes, wanted: Callable[[str], bool], _limit: int) -> dict[str, bytes]:
     """Without sparse files and links, the members are no larger than the tar."""
     found = {}
     with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
-        for count, one in enumerate(archive):
-            _count_members(count)
-            if one.isreg() and not one.issparse() and _is_content(one.name) and wanted(one.name):
-                found[one.name] = data[one.offset_data : one.offset_data + one.size]
+        for count, member in enumerate(archive):
+            _check_member_count(count)
+            if member.isreg() and not member.issparse() and _is_content(member.name) and wanted(member.name):
+                found[member.name] = data[member.offset_data : member.offset_data + member.size]
         if archive.offset + tarfile.BLOCKSIZE > len(data):
             raise tarfile.ReadError("its end marker is missing")
     return found
 
 
 def _is_content(path: str) -> bool:
-    """Neither a folder nor the resource fork that macOS packs beside each file."""
+    """False for a folder, and for the resource fork that macOS packs beside each file."""
     return not path.endswith("/") and not path.rpartition("/")[2].startswith(("._", ".DS_Store"))
 
 
-def _count_members(count: int) -> None:
+def _check_member_count(count: int) -> None:
     if count > MAX_MEMBERS:
         raise BadPayload(f"an archive with more than the limit of {MAX_MEMBERS:,} members")
 
 
-def _measure(streams: Iterable[IO[bytes]], packed: int, limit: int) -> None:
-    """Unpack and discard, so that a bomb is refused before it takes any memory."""
+def _check_unpacked_size(streams: Iterable[IO[bytes]], packed: int, limit: int) -> None:
+    """Unpack and discard, so that a decompression bomb is refused before it takes any memory."""
     allowed, total = min(limit, max(EXPANSION_FLOOR, packed * MAX_EXPANSION)), 0
     for stream in streams:
-        while chunk := stream.read(2**20):
+        while chunk := stream.read(_MEGABYTE):
             total += len(chunk)
             if total > allowed:
-                what = f"{limit >> 20} MB" if allowed == limit else f"{MAX_EXPANSION} times its size"
+                what = f"{limit // _MEGABYTE} MB" if allowed == limit else f"{MAX_EXPANSION} times its size"
                 raise BadPayload(f"it unpacks to more than the limit of {what}")
 
 

@@ -2,14 +2,16 @@
 
 import io
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from string import ascii_uppercase
 
 from threatres.model.errors import BadPayload
 from threatres.tables.unpack import MAX_BYTES
 
 # The library holds a sheet as a full rectangle, however few of its cells are filled.
 MAX_SHEET_CELLS = 20_000_000
+_MAX_COLUMN_LETTERS = 8
+# The first bytes of an xls file.
 XLS = b"\xd0\xcf\x11\xe0"
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d{1,12})["'][^<>]*(?<!/)>""")
 _SHARED_USE = re.compile(rb"""\bt=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,12})""")
@@ -19,7 +21,7 @@ def is_workbook(members: Mapping[str, bytes]) -> bool:
     return "xl/workbook.xml" in members
 
 
-def sheet_values(data: bytes, members: Mapping[str, bytes]) -> dict[str, list[list[Any]]]:
+def sheet_values(data: bytes, members: Mapping[str, bytes]) -> dict[str, Sequence[Sequence[object]]]:
     """`members` are the parts of an xlsx file. An xls file has none, and its format bounds its size."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -36,7 +38,7 @@ def sheet_values(data: bytes, members: Mapping[str, bytes]) -> dict[str, list[li
 
 
 def _check_size(members: Mapping[str, bytes]) -> None:
-    """A few bytes can name a far cell, or repeat a long shared string in every row."""
+    """Refuse a small file that would fill memory, by naming a far cell or by repeating a long shared string."""
     lengths = list(map(len, re.split(rb"<(?:\w+:)?si[\s/>]", members.get("xl/sharedStrings.xml", b""))[1:]))
     longest, cells, text = max(lengths, default=0), 0, 0
     for part in members.values():
@@ -44,7 +46,7 @@ def _check_size(members: Mapping[str, bytes]) -> None:
             columns, rows = map(set, zip(*filled, strict=True))
             cells += max(map(int, rows)) * max(map(_column_number, columns))
             if len(filled) * longest > MAX_BYTES / len(members):
-                text += sum(lengths[at] for at in map(int, _SHARED_USE.findall(part)) if at < len(lengths))
+                text += sum(lengths[number] for number in map(int, _SHARED_USE.findall(part)) if number < len(lengths))
     if cells > MAX_SHEET_CELLS:
         raise BadPayload(f"a workbook that spans more than the limit of {MAX_SHEET_CELLS:,} cells")
     if text > MAX_BYTES:
@@ -52,4 +54,6 @@ def _check_size(members: Mapping[str, bytes]) -> None:
 
 
 def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[:8][::-1]))
+    """`A` is 1, and `AA` is 27."""
+    digits = (letter - ord("A") + 1 for letter in reversed(letters.upper()[:_MAX_COLUMN_LETTERS]))
+    return sum(digit * len(ascii_uppercase) ** place for place, digit in enumerate(digits))

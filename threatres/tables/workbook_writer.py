@@ -19,9 +19,13 @@ MAX_CELL_CHARACTERS = 32_767
 # Excel keeps 15 digits of a number, and counts a 29 February 1900 that never was.
 _MAX_EXACT = 10**15
 _FIRST_DATE = date(1900, 3, 1)
+# A column is as wide as its first rows need, in characters.
+_ROWS_MEASURED, _COLUMN_PADDING, _WIDEST_COLUMN = 200, 2, 60
+_BLOCK_BYTES = 2**16
 
 
 def written_text(value: object) -> str:
+    """A value as it is written in a sheet. A list becomes its items, separated by semicolons."""
     if value is None:
         return ""
     if isinstance(value, bool):
@@ -41,15 +45,16 @@ def workbook(sheets: Sequence[Worksheet]) -> Iterator[bytes]:
             for name, header, rows in sheets:
                 _fill(book, book.add_worksheet(name), header, iter(rows))
         with path.open("rb") as file:
-            yield from iter(lambda: file.read(1 << 16), b"")
+            yield from iter(lambda: file.read(_BLOCK_BYTES), b"")
 
 
 def _fill(book: Any, sheet: Any, header: Sequence[str], rows: Iterator[Sequence[object]]) -> None:
     if len(header) > MAX_COLUMNS:
         raise Refusal(f"XLSX holds at most {MAX_COLUMNS:,} columns; write CSV instead")
-    first = [header, *islice(rows, 200)]
-    for at in range(len(header)):
-        sheet.set_column(at, at, min(60, 2 + max(len(written_text(row[at])) for row in first if at < len(row))))
+    first = [header, *islice(rows, _ROWS_MEASURED)]
+    for column in range(len(header)):
+        longest = max(len(written_text(row[column])) for row in first if column < len(row))
+        sheet.set_column(column, column, min(_WIDEST_COLUMN, longest + _COLUMN_PADDING))
     sheet.set_row(0, None, book.add_format({"bold": True}))
     sheet.freeze_panes(1, 0)
     # Keeps text that looks like a formula as text when someone edits the cell.
@@ -57,21 +62,21 @@ def _fill(book: Any, sheet: Any, header: Sequence[str], rows: Iterator[Sequence[
     for line, row in enumerate(chain(first, rows)):
         if line > MAX_ROWS:
             raise Refusal(f"XLSX holds at most {MAX_ROWS:,} rows; write CSV instead")
-        for at, value in enumerate(row):
+        for column, value in enumerate(row):
             if (type(value) is int and abs(value) < _MAX_EXACT) or (type(value) is float and isfinite(value)):
-                sheet.write_number(line, at, value)
+                sheet.write_number(line, column, value)
             elif type(value) is date and value >= _FIRST_DATE:
-                sheet.write_datetime(line, at, value)
+                sheet.write_datetime(line, column, value)
             elif text := value if type(value) is str else written_text(value):
-                _write_text(sheet, line, at, text, quoted if text[0] in "=+-@" else None)
+                _write_text(sheet, line, column, text, quoted if text[0] in "=+-@" else None)
     sheet.autofilter(0, 0, line, len(header) - 1)
 
 
-def _write_text(sheet: Any, line: int, at: int, text: str, style: Any) -> None:
+def _write_text(sheet: Any, line: int, column: int, text: str, style: Any) -> None:
     if len(text) > MAX_CELL_CHARACTERS:
         raise Refusal(f"an XLSX cell holds at most {MAX_CELL_CHARACTERS:,} characters; write CSV instead")
     if text.startswith("<r>"):
         # XlsxWriter takes such a string for its own markup, and would copy it into the file unescaped.
-        sheet.write_rich_string(line, at, text[0], text[1], text[2:])
+        sheet.write_rich_string(line, column, text[0], text[1], text[2:])
     else:
-        sheet.write_string(line, at, text, style)
+        sheet.write_string(line, column, text, style)

@@ -25,7 +25,7 @@ _FORMULA = re.compile(rf"[\t\r]|[\s\x00-\x1f\ufeff]*[{_SIGNS}]")
 _NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)*")
 # Where the list separator is a semicolon or a tab, a spreadsheet starts a new cell after one.
 _INNER_FORMULA = re.compile(rf'[;\t][ "]*(?=[{_SIGNS}])')
-# One look at a whole row, with NUL before each cell, spares most rows a look at each.
+# Searches a whole row, with NUL before each cell, so that the cells of most rows need no check of their own.
 _SUSPECT_ROW = re.compile(rf'\0[\s"\x01-\x1f\ufeff]*[\r{_SIGNS}]')
 
 
@@ -56,7 +56,7 @@ def sheet_chunks(form: SheetFormat, header: Sequence[str], rows: Rows, notes: Se
 
 
 def _csv(header: Sequence[str], rows: Rows) -> Iterator[bytes]:
-    # Without the mark, Excel reads UTF-8 as a legacy code page.
+    # Without the byte-order mark, Excel reads UTF-8 as a legacy code page.
     yield b"\xef\xbb\xbf" + _lines([header])
     yield from map(_lines, batches(rows))
 
@@ -73,10 +73,13 @@ def _cells(row: Sequence[Any]) -> Iterable[str]:
     except TypeError:
         row = [cell if type(cell) is str else written_text(cell) for cell in row]
         joined = "\0".join(row)
-    return map(_inert, row) if _SUSPECT_ROW.search(f"\0{joined}".replace(";", "\0")) or "\t" in joined else row
+    return (
+        map(_without_formula, row) if _SUSPECT_ROW.search(f"\0{joined}".replace(";", "\0")) or "\t" in joined else row
+    )
 
 
-def _inert(text: str) -> str:
+def _without_formula(text: str) -> str:
+    """Put an apostrophe before anything that a spreadsheet would evaluate."""
     if ";" in text or "\t" in text:
         text = _INNER_FORMULA.sub(r"\g<0>'", text)
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

@@ -1,3 +1,4 @@
+import csv
 import gzip
 import json
 
@@ -121,3 +122,11 @@ def test_a_tolerant_caller_is_told_which_rows_to_set_aside():
     assert list(row_faults(read_table(data, HEADER, tolerant=True))) == [0]
     with pytest.raises(BadPayload, match="200,000 characters"):
         read_table(data, HEADER)
+
+
+def test_a_long_cell_is_read_and_the_limit_of_the_csv_module_is_put_back():
+    limit = csv.field_size_limit()
+    assert read_table(b"name,note\nNorvale," + b"x" * 150_000 + b"\n").rows == [["Norvale", "x" * 150_000]]
+    with pytest.raises(BadPayload, match="never closed"):
+        read_table(b'name,note\nNorvale,"open\nTarn,b\n')
+    assert csv.field_size_limit() == limit < 150_000
