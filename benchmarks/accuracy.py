@@ -1,6 +1,7 @@
 """Accuracy on the model-labelled pairs, for the whole resolver and for each rule.
 
-Usage: python -m benchmarks.accuracy FOLDER, where FOLDER holds records.csv.gz and pairs.csv.
+Usage: python -m benchmarks.accuracy FOLDER [RULE...], where FOLDER holds records.csv.gz and pairs.csv.
+Naming rules measures their branches instead.
 """
 
 import sys
@@ -10,9 +11,10 @@ from pathlib import Path
 import pandas as pd
 
 import threatres
-from threatres.model.rules import EVENT_RULES, VICTIM_RULES, Rules
+from threatres.incidents.rules.rulebook import EVENT_PASS, VICTIM_PASS
+from threatres.model.rules import Rules
 
-LEVELS = {"victim": VICTIM_RULES, "event": EVENT_RULES}
+LEVELS = {"victim": VICTIM_PASS, "event": EVENT_PASS}
 
 
 def merged(resolved: pd.DataFrame, pairs: pd.DataFrame, level: str) -> pd.Series:
@@ -33,11 +35,12 @@ def print_accuracy(resolved: pd.DataFrame, pairs: pd.DataFrame) -> None:
         print(f"| {level}s", share(found, wrong), share(found, missed), wrong, missed, related, sep=" | ", end=" |\n")
 
 
-def print_rules(records: pd.DataFrame, resolved: pd.DataFrame, pairs: pd.DataFrame) -> None:
+def print_rules(records: pd.DataFrame, resolved: pd.DataFrame, pairs: pd.DataFrame, named: list[str]) -> None:
     """A rule answers for the pairs that are merged with it, and apart without it."""
     print("\n| Rule | Merges | Pairs labelled same | Labelled different | Precision |\n" + "|---" * 5 + "|")
     for level, rules in LEVELS.items():
-        for rule in rules:
+        branch_ids = [rule.branch_id(branch) for rule in rules if rule.name in named for branch in rule.branches]
+        for rule in branch_ids if named else [rule.name for rule in rules]:
             without = threatres.dedupe(records, rules=Rules(disabled=(rule,)))
             labels = Counter(pairs[level][merged(resolved, pairs, level) & ~merged(without, pairs, level)])
             merges = without[f"{level}_id"].nunique() - resolved[f"{level}_id"].nunique()
@@ -46,7 +49,7 @@ def print_rules(records: pd.DataFrame, resolved: pd.DataFrame, pairs: pd.DataFra
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) < 2:
         sys.exit(__doc__)
     records, pairs = (
         pd.read_csv(Path(sys.argv[1]) / name, dtype=str, keep_default_na=False)
@@ -54,4 +57,4 @@ if __name__ == "__main__":
     )
     resolved = threatres.dedupe(records)
     print_accuracy(resolved, pairs)
-    print_rules(records, resolved, pairs)
+    print_rules(records, resolved, pairs, sys.argv[2:])

@@ -22,7 +22,7 @@ def dedupe(
     Only a column of names is required. `columns` maps a field to its header where that is not recognised, as in
     `{"name": "Firm"}`. `details` adds each row's rule, evidence and confidence.
     """
-    from threatres.incidents.dedupe import Options, dedupe_frame
+    from threatres.incidents.dedupe import DedupeOptions, dedupe_frame
     from threatres.model.rules import Rules
 
-    return dedupe_frame(frame, Options(rules or Rules(), columns or {}, dayfirst, details))
+    return dedupe_frame(frame, DedupeOptions(rules or Rules(), columns or {}, dayfirst, details))

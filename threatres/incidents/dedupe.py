@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from threatres.incidents.rules.resolve import Resolution, resolve_reports
 from threatres.incidents.summaries import summarise_events
@@ -12,23 +13,31 @@ from threatres.model.entities import EVENT, VICTIM, Grouping
 from threatres.model.errors import BadPayload, Refusal
 from threatres.model.ids import make_id
 from threatres.model.memory import gc_paused
-from threatres.model.records import Report
+from threatres.model.records import COUNT_FIELDS, DATE_FIELDS, IncidentKind, Report
 from threatres.model.rules import Rules
 from threatres.normalize.dates import read_dates
 from threatres.normalize.vocabulary import spellings
 from threatres.sources.cells import count
-from threatres.tables.reader import cell_text, header_key, read_table
+from threatres.tables.headers import header_key
+from threatres.tables.reader import cell_text, read_table
 from threatres.tables.writer import sheet_format, write_sheet
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 FIELD_OF_HEADER = spellings("column_names")
-KINDS = ("claim", "notice", "press", "directory")
+KINDS = get_args(IncidentKind)
+_DEFAULT_KIND = "claim"
+# A row without an id gets one made of these fields. Changing them, or their order, changes every such id.
+_ROW_KEY_FIELDS = (
+    *("id", "source", "kind", "name", "domain", "actor"),
+    *("country", "region", "occurred", "reported", "affected", "alias"),
+)
+_COLUMNS_SHOWN, _CELL_LENGTH_SHOWN = 30, 40
 _EVENT_DETAILS = ("independent_sources", "confidence", "repeat_victim", "possibly_recycled")
 
 
-class Options(NamedTuple):
+class DedupeOptions(NamedTuple):
     rules: Rules = Rules()
     # Field to header, where the header is not one that is recognised.
     columns: Mapping[str, str] = {}
@@ -36,38 +45,61 @@ class Options(NamedTuple):
     details: bool = False
 
 
+@dataclass
+class DedupeSummary:
+    observations_total: int
+    victims_total: int
+    events_total: int
+    rows_naming_no_one: int
+    rows_without_a_date: int
+    unreadable_dates: int
+    # Field to header.
+    columns_read: dict[str, str]
+    # The file that was written.
+    output: str | None = None
+
+
+# Columns by name, each with a value for every row.
+Columns = Mapping[str, Sequence[Any]]
+
+
 class Deduped(NamedTuple):
-    # The new columns by name, each with a value for every row.
-    added: dict[str, list[Any]]
-    summary: dict[str, Any]
+    added: Columns
+    summary: DedupeSummary
 
 
 @gc_paused()
-def dedupe_file(path: Path, output: Path, options: Options) -> dict[str, Any]:
+def dedupe_file(path: Path, output: Path, options: DedupeOptions) -> DedupeSummary:
     sheet_format(output)
     try:
-        header, rows, headed = read_table(path.read_bytes(), [*FIELD_OF_HEADER, *options.columns.values()], blanks=True)
-        if not headed and len(header) == 1:
-            header = ["name"]
-        columns = list(zip(*rows, strict=False))[: len(header)] or [()] * len(header)
-        del rows
-        added, summary = dedupe_columns(header, columns.__getitem__, options)
+        header, cells = _read_columns(path, options)
+        deduped = dedupe_columns(header, cells.__getitem__, options)
     except BadPayload as error:
         raise Refusal(f"cannot resolve {path.name}: {error}") from None
-    for name, values in added.items():
+    columns: list[Sequence[object]] = list(cells)
+    for name, values in deduped.added.items():
         if name in header:
-            if columns[at := header.index(name)] == tuple(map(cell_text, values)):
+            position = header.index(name)
+            if columns[position] == tuple(map(cell_text, values)):
                 continue
-            header[at] = _earlier_name(name, header)
+            header[position] = _earlier_name(name, header)
         header.append(name)
-        columns.append(tuple(values))
+        columns.append(values)
     write_sheet(output, header, zip(*columns, strict=True))
-    return summary | {"output": str(output)}
+    deduped.summary.output = str(output)
+    return deduped.summary
 
 
-def dedupe_frame(frame: "DataFrame", options: Options) -> "DataFrame":
-    def column(at: int) -> list[str]:
-        cells = frame.iloc[:, at]
+def _read_columns(path: Path, options: DedupeOptions) -> tuple[list[str], list[tuple[str, ...]]]:
+    """The header, and the cells under each of its names."""
+    table = read_table(path.read_bytes(), [*FIELD_OF_HEADER, *options.columns.values()], blanks=True)
+    header = ["name"] if not table.headed and len(table.header) == 1 else table.header
+    return header, list(zip(*table.rows, strict=False))[: len(header)] or [()] * len(header)
+
+
+def dedupe_frame(frame: "DataFrame", options: DedupeOptions) -> "DataFrame":
+    def column(position: int) -> list[str]:
+        cells = frame.iloc[:, position]
         return [
             "" if empty else cell_text(cell) for cell, empty in zip(cells.tolist(), cells.isna().tolist(), strict=True)
         ]
@@ -79,39 +111,40 @@ def dedupe_frame(frame: "DataFrame", options: Options) -> "DataFrame":
 
 
 def _earlier_name(name: str, header: Sequence[str]) -> str:
-    """Where an input column goes whose name a new column takes."""
+    """The new name for an input column that has the name of an added column."""
     while name in header:
         name += "_before"
     return name
 
 
 @gc_paused()
-def dedupe_columns(header: Sequence[str], column: Callable[[int], Sequence[str]], options: Options) -> Deduped:
+def dedupe_columns(header: Sequence[str], column: Callable[[int], Sequence[str]], options: DedupeOptions) -> Deduped:
     """`column` gives the cells under one header, as text."""
     chosen = _choose_columns(header, options.columns)
-    reports, unread = _reports({field: (header[at], column(at)) for field, at in chosen.items()}, options.dayfirst)
+    cells = {field: (header[position], column(position)) for field, position in chosen.items()}
+    reports, unreadable_dates = _reports(cells, options.dayfirst)
     resolution = resolve_reports(reports, options.rules)
-    added = {
-        "victim_id": _ids(VICTIM, resolution, resolution.victims),
-        "event_id": _ids(EVENT, resolution, resolution.events),
-    }
-    if options.details:
-        added |= _details(resolution, added["event_id"], added["victim_id"])
-    position = dict(zip(map(id, resolution.reports), range(len(reports)), strict=True))
-    nodes = list(map(position.__getitem__, map(id, reports)))
-    summary = {
-        "observations_total": len(reports),
-        "victims_total": len(resolution.victims.clusters),
-        "events_total": len(resolution.events.clusters),
-        "rows_naming_no_one": len(resolution.skipped),
-        "rows_without_a_date": sum(not record.date for record in resolution.normalized),
-        "unreadable_dates": unread,
-        "columns_read": {field: header[at] for field, at in chosen.items()},
-    }
-    return Deduped({name: list(map(values.__getitem__, nodes)) for name, values in added.items()}, summary)
+    victim_ids, event_ids = _ids(VICTIM, resolution, resolution.victims), _ids(EVENT, resolution, resolution.events)
+    details = _details(resolution, event_ids, victim_ids) if options.details else {}
+    added: Columns = {"victim_id": victim_ids, "event_id": event_ids, **details}
+    # Resolution sorts the reports, so the values are put back in the order of the rows.
+    node_of = dict(zip(map(id, resolution.reports), range(len(reports)), strict=True))
+    nodes = list(map(node_of.__getitem__, map(id, reports)))
+    summary = DedupeSummary(
+        observations_total=len(reports),
+        victims_total=len(resolution.victims.clusters),
+        events_total=len(resolution.events.clusters),
+        rows_naming_no_one=len(resolution.skipped),
+        rows_without_a_date=sum(not record.date for record in resolution.normalized),
+        unreadable_dates=unreadable_dates,
+        columns_read={field: header[position] for field, position in chosen.items()},
+    )
+    return Deduped({name: [values[node] for node in nodes] for name, values in added.items()}, summary)
 
 
 def _choose_columns(header: Sequence[str], stated: Mapping[str, str]) -> dict[str, int]:
+    """The position of each field's column. `stated` maps fields to the headers that the user named."""
+    shown = ", ".join(header[:_COLUMNS_SHOWN])
     keys = [header_key(name) for name in header]
     fields = dict.fromkeys(FIELD_OF_HEADER.values())
     chosen = {}
@@ -119,71 +152,79 @@ def _choose_columns(header: Sequence[str], stated: Mapping[str, str]) -> dict[st
         if field not in fields:
             raise BadPayload(f"there is no field {field!r}; the fields are {', '.join(fields)}")
         if name and header_key(name) not in keys:
-            raise BadPayload(f"it has no column {name!r}; its columns are {', '.join(header[:30])}")
+            raise BadPayload(f"it has no column {name!r}; its columns are {shown}")
         if name:
             chosen[field] = keys.index(header_key(name))
     for key, field in FIELD_OF_HEADER.items():
         if field not in chosen and field not in stated and key in keys and keys.index(key) not in chosen.values():
             chosen[field] = keys.index(key)
     if "name" not in chosen:
-        raise BadPayload(f"no column of names among {', '.join(header[:30])}; say which with --column name=HEADER")
+        raise BadPayload(f"no column of names among {shown}; say which with --column name=HEADER")
     return chosen
 
 
 def _reports(columns: Mapping[str, tuple[str, Sequence[str]]], dayfirst: bool | None) -> tuple[list[Report], int]:
-    """One for each row, and the number of cells that should have held a date and did not."""
-    values: dict[str, list[Any]] = {}
-    unread = 0
+    """A report for each row, and the number of unreadable dates. `columns` has each field's heading and cells."""
+    texts: dict[str, list[str]] = {}
+    counts: dict[str, list[int | None]] = {}
+    unreadable_dates = 0
     for field, (heading, cells) in columns.items():
-        read: Mapping[str, Any]
-        if field in ("occurred", "reported"):
+        if field in DATE_FIELDS:
             try:
-                read = read_dates(cells, heading, dayfirst)
+                dates = read_dates(cells, heading, dayfirst)
             except BadPayload as error:
                 raise BadPayload(f"{error} with --day-first or --month-first") from None
-            if unreadable := {cell for cell, iso in read.items() if cell.strip() and not iso}:
-                unread += sum(map(unreadable.__contains__, cells))
-        elif field == "affected":
-            read = {cell: count(" ".join(cell.split())) or None for cell in set(cells)}
+            if unreadable := {cell for cell, iso in dates.items() if cell.strip() and not iso}:
+                unreadable_dates += sum(map(unreadable.__contains__, cells))
+            texts[field] = list(map(dates.__getitem__, cells))
+        elif field in COUNT_FIELDS:
+            numbers = {cell: int(count(" ".join(cell.split())) or 0) or None for cell in set(cells)}
+            counts[field] = list(map(numbers.__getitem__, cells))
         elif field == "kind":
-            read = {cell: _kind(cell, heading) for cell in set(cells)}
+            kinds = {cell: _kind(cell, heading) for cell in set(cells)}
+            texts[field] = list(map(kinds.__getitem__, cells))
         else:
-            values[field] = list(map(str.strip, cells))
-            continue
-        values[field] = list(map(read.__getitem__, cells))
-    given = list(filter(None, values.get("id", ())))
-    if len(set(given)) < len(values["name"]) or not given:
-        stated = values | {"affected": [str(number or "") for number in values.get("affected", ())]}
-        keys = _row_keys([stated[field] for field in Report._fields if field in values and field != "description"])
-        # Rows without an id do not cost the others theirs.
-        unique = given and len(set(given)) == len(given)
-        values["id"] = [own or key for own, key in zip(values["id"], keys, strict=True)] if unique else keys
-    defaults = Report._field_defaults | {"source": "", "kind": KINDS[0]}
+            texts[field] = list(map(str.strip, cells))
+    values: Columns = {**texts, **counts, "id": _row_ids(texts, counts)}
+    defaults = Report._field_defaults | {"source": "", "kind": _DEFAULT_KIND}
     fields = (values[field] if field in values else repeat(defaults[field]) for field in Report._fields)
-    return list(map(Report._make, zip(*fields, strict=False))), unread
+    return list(map(Report._make, zip(*fields, strict=False))), unreadable_dates
+
+
+def _row_ids(texts: Mapping[str, list[str]], counts: Mapping[str, list[int | None]]) -> list[str]:
+    """The ids that the table gives, unless it repeats one. Other rows get a key made of their content."""
+    given = list(filter(None, texts.get("id", ())))
+    are_unique = bool(given) and len(set(given)) == len(given)
+    if are_unique and len(given) == len(texts["name"]):
+        return given
+    stated = {**texts, **{field: [str(number or "") for number in numbers] for field, numbers in counts.items()}}
+    keys = _row_keys([stated[field] for field in _ROW_KEY_FIELDS if field in stated])
+    return [own or key for own, key in zip(texts["id"], keys, strict=True)] if are_unique else keys
 
 
 def _kind(cell: str, heading: str) -> str:
-    kind = cell.strip().lower() or KINDS[0]
+    kind = cell.strip().lower() or _DEFAULT_KIND
     if kind not in KINDS:
         advice = "to ignore the column, give --column kind="
-        raise BadPayload(f"the column {heading!r} holds {cell[:40]!r}, not one of {', '.join(KINDS)}; {advice}")
+        raise BadPayload(
+            f"the column {heading!r} holds {cell[:_CELL_LENGTH_SHOWN]!r}, not one of {', '.join(KINDS)}; {advice}"
+        )
     return kind
 
 
 def _row_keys(columns: list[list[str]]) -> list[str]:
-    """Keys made of what a row says, so that ids do not depend on where it stands. Equal rows are numbered."""
+    """Keys made of each row's content, so that ids do not depend on row order. Equal rows are numbered."""
     keys = list(map("\t".join, zip(*columns, strict=True)))
     if len(set(keys)) < len(keys):
         seen: Counter[str] = Counter()
-        for at, key in enumerate(keys):
-            keys[at] += f"\t{seen[key]}" if seen[key] else ""
+        for position, key in enumerate(keys):
+            keys[position] += f"\t{seen[key]}" if seen[key] else ""
             seen[key] += 1
     return keys
 
 
-def _ids(entity_type: str, resolution: Resolution, grouping: Grouping) -> list[Any]:
-    """By position. A row that names no one gets an id of its own."""
+def _ids(entity_type: str, resolution: Resolution, grouping: Grouping) -> list[str]:
+    """The id of each record's entity. A row that names no one gets an id of its own."""
     ids = [""] * len(resolution.reports)
     for members in (*grouping.clusters, *([node] for node in resolution.skipped)):
         made = make_id(entity_type, resolution.reports[members[0]].id)
@@ -192,9 +233,9 @@ def _ids(entity_type: str, resolution: Resolution, grouping: Grouping) -> list[A
     return ids
 
 
-def _details(resolution: Resolution, event_of: list[str], victim_of: list[str]) -> dict[str, list[Any]]:
+def _details(resolution: Resolution, event_of: list[str], victim_of: list[str]) -> Columns:
     nodes = range(len(event_of))
-    details: dict[str, list[Any]] = {}
+    details: dict[str, Sequence[object]] = {}
     for entity_type, grouping in ((VICTIM, resolution.victims), (EVENT, resolution.events)):
         edges = [grouping.placed_by.get(node) for node in nodes]
         details[f"{entity_type}_rule"] = [edge.rule if edge else "" for edge in edges]

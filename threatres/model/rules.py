@@ -1,4 +1,8 @@
-"""The rules that resolution applies, and the settings that they depend on."""
+"""The settings of resolution, and the names of its rules.
+
+The rules are declared in `threatres.incidents.rules.rulebook`. That is imported only when it is needed, because
+`threatres --help` imports this module.
+"""
 
 from dataclasses import dataclass
 
@@ -7,43 +11,37 @@ from threatres.model.errors import Refusal
 # Raise this when a change to the normaliser or the rules can change a stored result.
 RULES_VERSION = 3
 
-VICTIM_RULES = {
-    "same_domain": "the same registrable domain",
-    "same_name": "the same name key",
-    "alias": "one gives the other as its d/b/a, former name or acronym",
-    "name_in_domain": "one's domain spells the other's name",
-    "name_variant": "the names differ in small words, the form of a word, or an ending such as Co or PC",
-    "word_order": "the same words in another order",
-    "typo": "the names differ by a slip",
-    "longer_name": "one name holds the other",
-    "similar_name": "the names mostly agree, and so do the dates or the count",
-    "cut_off": "one title is the other, cut short",
-    "weak_name": "a masked, short or descriptive name, placed by further evidence",
-}
-EVENT_RULES = {
-    "domain_window": "claims of one group with the same domain, within the domain window",
-    "name_window": "claims of one group, within the name window",
-    "bulk_date": "one claim's date is that of a bulk load",
-    "instalment": "one claim is marked as continuing the other",
-    "same_count": "the same distinctive count",
-    "same_breach_date": "the same breach date",
-    "repeated_filing": "one source's row amends or repeats another of its rows",
-    "filed_together": "reported to different sources within days",
-    "close_dates": "like dates within the window",
-    "sequence": "a breach, then its claim, press report or notice",
-    "coarse_date": "one gives only a year, and the other falls in it",
-    "same_listing": "directories that list one dump",
-}
+# The sentence that users read for each rule, by its name. `__getattr__` supplies them.
+VICTIM_RULES: dict[str, str]
+EVENT_RULES: dict[str, str]
 
 
 @dataclass(frozen=True)
 class Rules:
     domain_window_days: int = 90
     name_window_days: int = 30
-    # Names of rules that are switched off.
+    # What is switched off: rules by name, such as `sequence`, and branches by id, such as `sequence.after_breach`.
     disabled: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        known = [*VICTIM_RULES, *EVENT_RULES]
-        if unknown := [name for name in self.disabled if name not in known]:
-            raise Refusal(f"there is no rule {unknown[0]!r}; the rules are {', '.join(known)}")
+        for name in self.disabled:
+            _refuse_unknown_rule(name)
+
+
+def _refuse_unknown_rule(name: str) -> None:
+    from threatres.incidents.rules.rulebook import RULES
+
+    branch_ids = {rule.name: list(map(rule.branch_id, rule.branches)) for rule in RULES}
+    rule_name = name.partition(".")[0]
+    if rule_name not in branch_ids:
+        raise Refusal(f"there is no rule {name!r}; the rules are {', '.join(branch_ids)}")
+    if name != rule_name and name not in branch_ids[rule_name]:
+        raise Refusal(f"there is no rule {name!r}; the branches of {rule_name} are {', '.join(branch_ids[rule_name])}")
+
+
+def __getattr__(name: str) -> dict[str, str]:
+    if name not in ("VICTIM_RULES", "EVENT_RULES"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from threatres.incidents.rules.rulebook import EVENT_PASS, VICTIM_PASS
+
+    return {rule.name: rule.sentence for rule in (VICTIM_PASS if name == "VICTIM_RULES" else EVENT_PASS)}

@@ -3,58 +3,72 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from string import digits
+from typing import NamedTuple
 
 from threatres.normalize.places import country_code
 from threatres.normalize.vocabulary import words
 
 PLACEHOLDERS = words("placeholder_names")
+_MAX_PLACEHOLDER_WORDS = 3
 _CROWDS = words("crowds")
+_NEVER_IN_A_NAME = words("crowds_never_in_names")
+_ALSO_IN_NAMES = words("crowds_also_in_names")
 _HEADINGS = words("heading_words")
-_NEVER_IN_A_NAME = frozenset({"users", "targets", "individuals", "organizations", "organisations", "victims"})
-# These end real names too, so lower case there can be a slip of the shift key.
-_ALSO_IN_NAMES = frozenset({"systems", "services", "industries", "networks", "stores", "schools", "hospitals"})
-_UNNAMED = frozenset({"undisclosed", "unnamed", "unspecified", "unidentified"})
-_VAGUE = frozenset(
-    {"unknown", "multiple", "several", "various", "numerous", "vulnerable", "misconfigured", "unpatched"}
-)
-_ARTICLES = frozenset({"a", "an", "some"})
-_BODIES = frozenset({"company", "firm", "organization", "station", "agency", "website", "government", "provider"})
-_SIGNS = _CROWDS | _HEADINGS | _UNNAMED | _VAGUE | _ARTICLES | _BODIES
-_CROWD_HEAD = re.compile(
+_UNNAMED = words("unnamed_words")
+_VAGUE = words("vague_words")
+_ARTICLES = words("articles")
+_ORGANISATION_NOUNS = words("organisation_nouns")
+_DESCRIPTION_WORDS = _CROWDS | _HEADINGS | _UNNAMED | _VAGUE | _ARTICLES | _ORGANISATION_NOUNS
+# The last word of a phrase, and the word before it.
+_HEAD_NOUN = re.compile(
     r"(?:^|(\S+) )([\w-]+)\W*?(?:$|,| (?:in|of|from|across|with|using|and|at|on|worldwide|including|mainly|mostly)\b)"
 )
 
 
-def no_one(text: str, tokens: Sequence[str], generic: frozenset[str]) -> tuple[bool, bool]:
-    """Whether a title is a placeholder, and whether it is a description."""
-    if not tokens or (len(tokens) <= 3 and "".join(tokens).rstrip("0123456789") in PLACEHOLDERS):
-        return True, False
-    if _SIGNS.isdisjoint(tokens):
-        return False, False
+class TitleKind(NamedTuple):
+    placeholder: bool = False
+    descriptive: bool = False
+
+
+_NAME, _PLACEHOLDER, _DESCRIPTION = TitleKind(), TitleKind(placeholder=True), TitleKind(descriptive=True)
+
+
+def classify_title(text: str, tokens: Sequence[str], generic_words: frozenset[str]) -> TitleKind:
+    """Whether a title is a placeholder, a description, both (`Multiple targets`), or a name."""
+    if not tokens or (len(tokens) <= _MAX_PLACEHOLDER_WORDS and "".join(tokens).rstrip(digits) in PLACEHOLDERS):
+        return _PLACEHOLDER
+    if _DESCRIPTION_WORDS.isdisjoint(tokens):
+        return _NAME
     first, rest = tokens[0], tokens[1:]
     if first in _UNNAMED:
-        return True, False
-    crowd = _is_crowd(text, tokens)
-    bland = bool(rest) and generic.issuperset(rest)
-    if first in _VAGUE and (crowd or bland):
-        return True, True
-    if crowd or all(word in _HEADINGS or word.isdigit() for word in tokens):
-        return False, True
-    if first in _ARTICLES and first != "a" and bland:
-        return False, True
-    if text.islower():
-        return False, False
-    # The rest goes by sentence case: `Chemical company`, `A chain of bakeries`.
+        return _PLACEHOLDER
+    is_crowd = _is_crowd(text, tokens)
+    rest_is_generic = bool(rest) and generic_words.issuperset(rest)
+    if first in _VAGUE and (is_crowd or rest_is_generic):
+        return TitleKind(placeholder=True, descriptive=True)
+    if is_crowd or all(word in _HEADINGS or word.isdigit() for word in tokens):
+        return _DESCRIPTION
+    if first in _ARTICLES and first != "a" and rest_is_generic:
+        return _DESCRIPTION
+    return _DESCRIPTION if not text.islower() and _is_sentence_case_phrase(text, tokens, generic_words) else _NAME
+
+
+def _is_sentence_case_phrase(text: str, tokens: Sequence[str], generic_words: frozenset[str]) -> bool:
+    """Whether lower case shows that a title is a description, as in `Chemical company` or `A chain of bakeries`."""
+    first = tokens[0]
     opening, _, last = text.rpartition(" ")
-    if last in _BODIES and (generic.issuperset(tokens[first in ("us", "uk") : -1]) or country_code(opening)):
-        return False, True
-    return False, (first in _VAGUE or first in _ARTICLES) and text.partition(" ")[2][:1].islower()
+    if last in _ORGANISATION_NOUNS:
+        adjectives = tokens[1:-1] if first in ("us", "uk") else tokens[:-1]
+        if generic_words.issuperset(adjectives) or country_code(opening):
+            return True
+    return (first in _VAGUE or first in _ARTICLES) and text.partition(" ")[2][:1].islower()
 
 
 def _is_crowd(text: str, tokens: Sequence[str]) -> bool:
     if tokens[-1] in _NEVER_IN_A_NAME or any(word in _CROWDS and after == "in" for word, after in pairwise(tokens)):
         return True
     return not text.islower() and any(
-        head.lower() in _NEVER_IN_A_NAME or (head in _CROWDS and (head not in _ALSO_IN_NAMES or before.islower()))
-        for before, head in _CROWD_HEAD.findall(text)
+        noun.lower() in _NEVER_IN_A_NAME or (noun in _CROWDS and (noun not in _ALSO_IN_NAMES or before.islower()))
+        for before, noun in _HEAD_NOUN.findall(text)
     )

@@ -10,6 +10,10 @@ from threatres.normalize.vocabulary import words
 if TYPE_CHECKING:
     from tldextract import TLDExtract
 
+# Text with no dot this near its start is no address.
+_MAX_ADDRESS_START = 500
+# A shorter label in front of a domain is a language or a country.
+_MIN_TENANT_LENGTH = 3
 _ADDRESS = re.compile(r"(?:[a-z]+://)?(?:[\w.+-]+@)?((?:[\w-]+\.)+[\w-]{2,})\.?(?::\d+)?(?:[/?#]\S*)?")
 
 
@@ -28,7 +32,9 @@ def _suffixes() -> frozenset[str]:
 @lru_cache(maxsize=1 << 18)
 def host_of(text: str) -> str:
     """The host of something written as a host, a URL or a mail address, without `www.`; otherwise empty."""
-    address = _ADDRESS.fullmatch(text.strip().lower().replace("[.]", ".")) if "." in text[:500] else None
+    if "." not in text[:_MAX_ADDRESS_START]:
+        return ""
+    address = _ADDRESS.fullmatch(text.strip().lower().replace("[.]", "."))
     return address[1].removeprefix("www.") if address else ""
 
 
@@ -56,7 +62,7 @@ def label_of(domain: str) -> str:
 
 
 def is_shared(domain: str) -> bool:
-    """Whether unrelated organisations carry this domain, as with a mail provider or a directory."""
+    """Whether the domain is listed as one that many organisations use, such as a mail provider's or a directory's."""
     return domain in words("shared_domains")
 
 
@@ -72,7 +78,8 @@ def own_domain(text: str, name_key: str) -> str:
 
 
 def tenant_of(text: str) -> str:
-    """The label just under the registrable domain, unless it names a service or a language."""
+    """`tarn.hostwell.net` gives `tarn`. Empty for no subdomain, a service such as `shop.`, or a language."""
     host = host_of(text)
-    above = host.split(".")[: -registrable_domain(text).count(".") - 1]
-    return above[-1] if above and len(above[-1]) > 2 and above[-1] not in words("service_hosts") else ""
+    subdomains = host.split(".")[: -registrable_domain(text).count(".") - 1]
+    label = subdomains[-1] if subdomains else ""
+    return label if len(label) >= _MIN_TENANT_LENGTH and label not in words("service_hosts") else ""

@@ -1,10 +1,12 @@
-"""A partial date is an interval of days."""
+"""Dates as intervals of days, so that a year or a month can be compared with a day."""
 
 from calendar import monthrange
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
+# The lengths of ISO text for a year, a month and a day. Longer text has a time of day.
+YEAR_LENGTH, MONTH_LENGTH, DAY_LENGTH = len("2021"), len("2021-03"), len("2021-03-04")
 _FIRST_YEAR = 1980
 
 
@@ -13,32 +15,34 @@ class Interval(NamedTuple):
 
     first: int
     last: int
+    # year, month, day or second
     precision: str
 
 
-def gap(one: Interval, other: Interval) -> int:
+def gap(left: Interval, right: Interval) -> int:
     """The fewest days that can lie between two dates."""
-    if one.first > other.last:
-        return one.first - other.last
-    return other.first - one.last if other.first > one.last else 0
+    if left.first > right.last:
+        return left.first - right.last
+    return right.first - left.last if right.first > left.last else 0
 
 
 def interval(iso: str) -> Interval | None:
     """The days that ISO text can mean; None when it is empty, impossible or a stand-in such as 1970-01-01."""
-    return _interval(iso[:10], len(iso) > 10) if iso else None
+    return _interval(iso[:DAY_LENGTH], len(iso) > DAY_LENGTH) if iso else None
 
 
 @lru_cache(maxsize=1 << 16)
 def _interval(day: str, timed: bool) -> Interval | None:
     try:
-        year = int(day[:4])
+        year = int(day[:YEAR_LENGTH])
         if year < _FIRST_YEAR:
             return None
-        if len(day) == 4:
+        if len(day) == YEAR_LENGTH:
             return Interval(date(year, 1, 1).toordinal(), date(year, 12, 31).toordinal(), "year")
-        if len(day) == 7:
-            first = date(year, int(day[5:]), 1).toordinal()
-            return Interval(first, first + monthrange(year, int(day[5:]))[1] - 1, "month")
+        if len(day) == MONTH_LENGTH:
+            month = int(day[YEAR_LENGTH + 1 :])
+            first = date(year, month, 1).toordinal()
+            return Interval(first, first + monthrange(year, month)[1] - 1, "month")
         first = date.fromisoformat(day).toordinal()
     except ValueError:
         return None

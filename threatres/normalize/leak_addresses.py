@@ -12,12 +12,12 @@ _ADDRESS = re.compile(
 
 
 def without_leak_addresses(text: str, is_leak_site: Callable[[str], object]) -> str:
-    """Other links keep only their host, since a path can lead to stolen files. Overlong text is cut."""
+    """Replace leak-site addresses and cut long text. Other links lose their path, which can lead to stolen files."""
 
     def replace(found: re.Match[str]) -> str:
         if not found["host"] or is_leak_site(found["host"].lower().replace("[.]", ".")):
             return REMOVED
-        # "Acme S.A./Acme Ltd" is no link.
+        # "Acme S.A./Acme Ltd" is not a link.
         return found["site"] if "//" in found["site"] else found[0]
 
     if len(text) > _LONGEST_TEXT:

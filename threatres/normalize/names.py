@@ -1,4 +1,4 @@
-"""Organisation names, reduced to a key that two spellings share."""
+"""Reads an organisation's name, and reduces it to a key that its different spellings share."""
 
 import re
 import unicodedata
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from threatres.normalize.descriptions import PLACEHOLDERS, no_one
+from threatres.normalize.descriptions import PLACEHOLDERS, classify_title
 from threatres.normalize.domains import host_of, registrable_domain
 from threatres.normalize.titles import repair, restore_spaces, take_apart
 from threatres.normalize.vocabulary import spellings, words
@@ -19,9 +19,12 @@ SMALL_WORDS = words("small_words")
 GENERIC_WORDS = words("generic_words") | SMALL_WORDS | SOFT_FORMS | LEGAL_FORMS
 _ABBREVIATIONS = {short: full.split() for short, full in spellings("abbreviations").items()}
 _IN_ENGLISH = spellings("translations")
-_INNER_FORMS = frozenset({"inc", "llc", "llp", "ltd", "gmbh", "pllc"})
-_REWRITTEN = _INNER_FORMS.union(_ABBREVIATIONS)
-_SCHOOL_SYSTEMS = frozenset({("school", "district"), ("school", "board"), ("school", "system"), ("public", "schools")})
+_INNER_FORMS = words("inner_legal_forms")
+_REWRITTEN_WORDS = _INNER_FORMS.union(_ABBREVIATIONS)
+_SCHOOL_SYSTEMS = frozenset(tuple(ending.split()) for ending in words("school_systems"))
+_SCHOOL_SYSTEM_WORDS = 2
+_MIN_ACRONYM_LENGTH = 2
+# The words that `_FORMAL_OPENING` can start with. Checking them first spares most names the pattern.
 _OPENINGS = frozenset({"us", "board", "trustees", "regents", "dr"})
 _FORMAL_OPENING = re.compile(r"us (?=department|office|bureau)|(?:board )?(?:trustees|regents) (?=.)|dr (?=\S+ )")
 
@@ -44,7 +47,7 @@ class Name(NamedTuple):
     # Keys of other names that the title gives for the same organisation: a d/b/a, an f/k/a, an acronym.
     aliases: tuple[str, ...] = ()
     masked: bool = False
-    # It stands for no one, as `Unknown` does.
+    # It names no one, as with `Unknown`.
     placeholder: bool = False
     # The host that the title is, or gives beside the name.
     host: str = ""
@@ -81,24 +84,28 @@ def split_words(text: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 20)
 def parse_name(text: str) -> Name:
+    """`The Norvale Freight Co., Inc. (NFC)` gives the key `norvalefreightcompany` and the alias `nfc`."""
     display = repair(text)
     masked = ("*" in display or "?" in display or not display.isascii()) and bool(_MASK.search(display))
     if display.endswith(("...", "…")):
         tokens = tuple(split_words(display.rpartition("://")[2]))
         return Name(display, "".join(tokens), tokens, masked=masked, cut=True)
     if " " not in display and "." in display and registrable_domain(display):
-        return _address(display)
+        return _address_name(display)
     spaced = restore_spaces(display)
     spelled = split_words(spaced)
     if _PACKING.search(spaced) or not (_PACKING_WORDS.isdisjoint(spelled) and _INNER_FORMS.isdisjoint(spelled[:-1])):
-        return _packed(spaced, masked)
-    tokens = _tokens(spelled)
-    placeholder, descriptive = no_one(spaced, tokens, GENERIC_WORDS)
-    return Name(display, "".join(tokens), tokens, (), masked, placeholder and not masked, "", (), (), descriptive)
+        return _packed_name(spaced, masked)
+    return _plain_name(display, spaced, spelled, masked)
 
 
 def name_key(text: str) -> str:
     return parse_name(text).key
+
+
+def is_weak(name: Name) -> bool:
+    """Whether a name says too little to identify an organisation by itself."""
+    return name.masked or name.descriptive or name.placeholder or name.cut or len(name.key) < MIN_KEY_LENGTH
 
 
 def is_headline(name: Name) -> bool:
@@ -111,35 +118,43 @@ def is_generic(tokens: Iterable[str]) -> bool:
     return GENERIC_WORDS.issuperset(tokens)
 
 
+def first_own_word(tokens: Sequence[str]) -> str:
+    """The first word of a name that is not generic, or its key when all are."""
+    return next((token for token in tokens if token not in GENERIC_WORDS), "".join(tokens))
+
+
 def core_tokens(tokens: Sequence[str]) -> list[str]:
-    """The words that carry a name: no small words, no `Dr` or `Trustees of`, and no ending such as `Co` or `PC`."""
+    """A name without small words, an opening such as `Dr` or `Trustees of`, or an ending such as `Co` or `PC`."""
     core = [_IN_ENGLISH.get(token, token) for token in tokens if token not in SMALL_WORDS] or list(tokens)
     if core and core[0] in _OPENINGS and (opening := _FORMAL_OPENING.match(" ".join(core))):
         del core[: opening[0].count(" ")]
     while len(core) > 1 and (core[-1] in SOFT_FORMS or core[-1] in LEGAL_FORMS):
         core.pop()
-    if len(core) > 2 and (core[-2], core[-1]) in _SCHOOL_SYSTEMS:
-        core[-2:] = ["schools"]
+    if len(core) > _SCHOOL_SYSTEM_WORDS and (core[-2], core[-1]) in _SCHOOL_SYSTEMS:
+        core[-_SCHOOL_SYSTEM_WORDS:] = ["schools"]
     return core
 
 
-def _address(text: str) -> Name:
+def _plain_name(display: str, text: str, spelled: list[str], masked: bool) -> Name:
+    tokens = _tokens(spelled)
+    kind = classify_title(text, tokens, GENERIC_WORDS)
+    placeholder = kind.placeholder and not masked
+    return Name(display, "".join(tokens), tokens, masked=masked, placeholder=placeholder, descriptive=kind.descriptive)
+
+
+def _address_name(text: str) -> Name:
     # The path stays in the key: on a shared host, it is what tells one organisation from another.
     address = fold(text).rpartition("://")[2].removeprefix("www.")
     labels = tuple((_ASCII_WORD if address.isascii() else _WORD).findall(address))
-    return Name(text, "".join(labels), labels, (), False, False, host_of(text), is_address=True)
+    return Name(text, "".join(labels), labels, host=host_of(text), is_address=True)
 
 
-def _packed(text: str, masked: bool) -> Name:
+def _packed_name(text: str, masked: bool) -> Name:
     title = take_apart(text)
     if " " not in title.name and registrable_domain(title.name):
-        name = _address(title.name)
+        name = _address_name(title.name)
     else:
-        tokens = _tokens(split_words(title.name))
-        placeholder, descriptive = no_one(title.name, tokens, GENERIC_WORDS)
-        name = Name(
-            "", "".join(tokens), tokens, (), masked, placeholder and not masked, title.host, (), (), descriptive
-        )
+        name = _plain_name(title.display, title.name, split_words(title.name), masked)
     acronyms = [
         remark for remark in title.remarks if _abbreviates(remark, name.key) or _abbreviates(title.name, fold(remark))
     ]
@@ -150,6 +165,7 @@ def _packed(text: str, masked: bool) -> Name:
 
     return name._replace(
         display=title.display,
+        host=name.host or title.host,
         aliases=keys([*title.aliases, *acronyms]),
         remarks=keys(remark for remark in title.remarks if remark not in acronyms),
         parties=keys(title.parties),
@@ -162,25 +178,15 @@ def _tokens(spelled: list[str]) -> tuple[str, ...]:
         del spelled[0]
     while len(spelled) > 1 and (spelled[-1] in LEGAL_FORMS or spelled[-1] == "the"):
         spelled.pop()
-    if _REWRITTEN.isdisjoint(spelled) or len(spelled) == 1:
+    if _REWRITTEN_WORDS.isdisjoint(spelled) or len(spelled) == 1:
         return tuple(spelled)
-    kept = (word for at, word in enumerate(spelled) if not at or word not in _INNER_FORMS)
+    kept = (word for position, word in enumerate(spelled) if not position or word not in _INNER_FORMS)
     return tuple(full for word in kept for full in _ABBREVIATIONS.get(word) or (word,))
 
 
 def _abbreviates(short: str, key: str) -> bool:
+    """Whether `short` is mostly capitals, and they all occur in the key in order, from its first letter."""
     letters = iter(key)
     capitals = "".join(filter(str.isupper, short)).lower()
-    fits = len(capitals) >= max(2, len(short) / 2) and key.startswith(capitals[0])
+    fits = len(capitals) >= max(_MIN_ACRONYM_LENGTH, len(short) / 2) and key.startswith(capitals[0])
     return fits and all(letter in letters for letter in capitals)
-
-
-def fits_mask(mask: str, text: str) -> bool:
-    """Whether a masked title can hide this one. Masks do not always keep the length."""
-    first, *inner, last = re.split(r"[*?•█]+", fold(mask))
-    text, at = fold(text), len(first)
-    for shown in inner:
-        if (at := text.find(shown, at + 1)) < 0:
-            return False
-        at += len(shown)
-    return text.startswith(first) and text.endswith(last) and at < len(text) - len(last)

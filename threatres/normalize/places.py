@@ -1,15 +1,14 @@
 """Countries as ISO 3166 alpha-2 codes, and the regions within them."""
 
+import re
 from functools import cache, lru_cache
 
-from threatres.normalize.vocabulary import spellings
+from threatres.normalize.vocabulary import spellings, words
 
-# Catalogues file these under either code.
-_PART_OF = {"PR": "US", "GU": "US", "VI": "US", "UM": "US"}
-# Country codes that are sold to anyone, for how they read.
-_VANITY = frozenset(
-    {"ai", "am", "cc", "co", "fm", "ga", "gg", "im", "io", "la", "ly", "me", "nu", "pw", "to", "tv", "ws"}
-)
+# A shorter word in a title is more likely an acronym than a country.
+MIN_COUNTRY_NAME_LENGTH = 4
+_COUNTRY_CODE_LENGTH = 2
+_COUNTRY_PREFIX = re.compile(r"^..-", re.DOTALL)
 
 
 @cache
@@ -17,7 +16,9 @@ def _countries() -> dict[str, str]:
     import pycountry
 
     fields = ("alpha_2", "alpha_3", "name", "official_name", "common_name")
-    listed = {getattr(one, field, "").lower(): one.alpha_2 for one in pycountry.countries for field in fields}
+    listed = {
+        getattr(country, field, "").lower(): country.alpha_2 for country in pycountry.countries for field in fields
+    }
     return listed | spellings("countries") | {"": ""}
 
 
@@ -30,16 +31,17 @@ def country_code(text: str) -> str:
 def nation(text: str) -> str:
     """The country code for comparing two reports, with territories under their country."""
     code = country_code(text)
-    return _PART_OF.get(code, code)
+    return spellings("territories").get(code, code)
 
 
 @lru_cache(maxsize=4096)
 def region_code(text: str) -> str:
     """One spelling for a state or province: `US-TX`, `tx` and `Texas` all give `TX`."""
     text = text.strip().replace(".", "")
-    return spellings("states").get(text.lower()) or (text[3:] if text[2:3] == "-" else text).upper()
+    return spellings("states").get(text.lower()) or _COUNTRY_PREFIX.sub("", text).upper()
 
 
 def nation_of_domain(domain: str) -> str:
+    """The country of a country-code domain; empty for any other."""
     ending = domain.rpartition(".")[2]
-    return nation(ending) if len(ending) == 2 and ending not in _VANITY else ""
+    return nation(ending) if len(ending) == _COUNTRY_CODE_LENGTH and ending not in words("vanity_country_codes") else ""

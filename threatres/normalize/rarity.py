@@ -1,27 +1,27 @@
-"""How much a word says about which organisation is meant."""
+"""The one scale of how rare a word is among names. Resolution and screening each set their own thresholds on it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
-
-from threatres.normalize.names import GENERIC_WORDS
-
-# One organisation goes by a few spellings, so a word in this many names is still its own.
-_FEW_NAMES = 6
-_RARE_SHARE = 1 / 10_000
+from math import log2
+from typing import NamedTuple
 
 
-class Rarity:
-    """Counts the distinct names that hold each word. Generic words are common however few names there are."""
+class Rarity(NamedTuple):
+    # For each word, how many distinct names hold it.
+    names_with: Mapping[str, int]
+    names_total: int
 
-    def __init__(self, names: Iterable[Sequence[str]]) -> None:
-        distinct = set(map(tuple, names))
-        self.names_with = Counter(chain.from_iterable(distinct))
-        self._few = max(_FEW_NAMES, len(distinct) * _RARE_SHARE)
+    def one_in(self, word: str) -> float:
+        """The word is in one of this many names. A word that was never seen counts as seen once."""
+        return self.names_total / self.names_with.get(word, 1)
 
-    def is_rare(self, word: str) -> bool:
-        return word not in GENERIC_WORDS and self.names_with.get(word, 0) <= self._few
+    def bits(self, word: str) -> float:
+        """`one_in` as a logarithm, so that the rarities of several words can be added."""
+        return log2(self.one_in(word))
 
-    def weight(self, tokens: Iterable[str]) -> int:
-        """3 for each rare word, 2 for each other word, and 1 for a generic word or one of under three letters."""
-        return sum(1 if word in GENERIC_WORDS or len(word) < 3 else 3 if self.is_rare(word) else 2 for word in tokens)
+
+def measure_rarity(names: Iterable[Sequence[str]], fewest_names: int) -> Rarity:
+    """Count the words of some names. A smaller corpus counts as `fewest_names`, so that it has rare words too."""
+    distinct = set(map(tuple, names))
+    return Rarity(Counter(chain.from_iterable(distinct)), max(len(distinct), fewest_names))

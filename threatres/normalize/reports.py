@@ -1,4 +1,4 @@
-"""The one normaliser: a report as stated, to the values that rules compare."""
+"""The one normaliser. It turns a report, as its source stated it, into the values that rules compare."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ class Normalized(NamedTuple):
     name: Name
     domain: str
     actor: str
-    # The date that stands for the report, and what it dates: breach, discovery, notice or posting.
+    # The report's main date, and what happened on it: breach, discovery, notice or posting.
     date: Interval | None
     date_meaning: str
     # When the breach happened or was found, and when it was posted, filed or indexed.
@@ -29,11 +29,11 @@ def normalize(report: Report) -> Normalized:
     reported = interval(report.reported) if report.reported else None
     breach, meaning = interval(report.occurred) if report.occurred else None, "breach"
     if not breach or (reported and breach.first > reported.last + 1):
-        # A breach after its own report is a slip, most often in the year.
+        # A breach after its own report is a typing error, most often in the year.
         breach, meaning = interval(report.discovered) if report.discovered else None, "discovery"
     date = breach
     if report.kind == "claim":
-        # What an index gives as the attack date is the post's own date, or a guess.
+        # The attack date in a leak-site index is the post's own date, or a guess.
         date, meaning = reported or breach, "posting"
     elif not breach:
         date, meaning = reported, "notice" if report.kind == "notice" else "posting"

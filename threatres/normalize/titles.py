@@ -5,30 +5,24 @@ import re
 from typing import NamedTuple
 
 from threatres.normalize.domains import host_of, registrable_domain
-from threatres.normalize.places import country_code
+from threatres.normalize.places import MIN_COUNTRY_NAME_LENGTH, country_code
+from threatres.normalize.vocabulary import any_pattern, any_word
 
 MAX_TITLE_LENGTH = 400
+_MIN_GLUED_LENGTH = 6
 
 _TYPOGRAPHY = str.maketrans("‐‑‒–—−’‘´`“”„", "------''''\"\"\"", "\u200b\u200c\u200d\u200e\u200f\ufeff\xad®™©")
 _MOJIBAKE = re.compile("[ÃÂÅÄÐÑâ][\x80-\xbf\u0152-\u2122]")
 _AMPERSANDS = re.compile("&(?:amp;)+")
 _TAG = re.compile(r"</?(?:br|b|i|p|em|span|strong)\s*/?>", re.IGNORECASE)
 _GLUED_JOINT = re.compile(r"(?<=[\w.,])(dba|d/b/a|fka|f/k/a|on[bB]ehalf[oO]f)(?=[A-Z])")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[a-z]{4})(?=of[A-Z])|(?<=s)(?=and[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_WORD_BOUNDARY = re.compile(
+    r"(?<=[a-z])(?=[A-Z])|(?<=[a-z]{4})(?=of[A-Z])|(?<=s)(?=and[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
+)
 _GLUED = re.compile(r"[a-z'][A-Z][a-z]+[A-Z]|[a-zA-Z],?(?:Inc|LLC|LLP|Ltd|Company|Breach)|[a-z][A-Z][a-z]{7}|\w{18}")
 
-_SIZE = r"\d[\d.,]* ?[gtm]b\b"
-# Says that a post or a filing continues an earlier one.
-_FOLLOW_UP = (
-    r"(?:part|pack|pt)[ .#-]*(?:\d|(?:i{1,3}|iv|one|two|three)\b)|disclosed|published|sold\b|(?:un)?paid\b|unpay"
-    r"|full (?:data )?(?:leak|dump)|full data\b|re-?upload|press release|announcement|updated?\b|upd\b"
-    r"|supplement(?:al|ary)?\b|addendum|amend(?:ed|ment)|revised|corrected|(?:second|2nd|third|3rd) (?:notice|notif)"
-)
-_STATUS = (
-    rf"{_FOLLOW_UP}|leak(?:ed|s|age)?\b|hacked|(?:data|security|privacy) ?(?:breach|incident)|breach\b"
-    rf"|incident notif|case ?#? ?\w*\d|data (?:on|for) sale|for sale|auction\b|evid[ea]nce|proofs?\b"
-    rf"|{_SIZE}|more th[ae]n"
-)
+_FOLLOW_UP = any_pattern("follow_up_patterns")
+_STATUS = f"{_FOLLOW_UP}|{any_pattern('status_patterns')}"
 _HAS_FOLLOW_UP = re.compile(rf"\b(?:{_FOLLOW_UP})", re.IGNORECASE)
 _HAS_STATUS = re.compile(rf"\b(?:{_STATUS})", re.IGNORECASE)
 _STATUS_HEAD = re.compile(
@@ -52,19 +46,16 @@ _STATUS_TAIL = re.compile(
 _SENTENCE = re.compile(r"(?<=[A-Za-z.]) (?:- [a-z]+,? [a-z]|(?:is|was|has|will|claimed|reported) [a-z]).*")
 _CARE_OF = re.compile(r",? (?:c/o|through|for itself) .*|, ?\(?\d{3}\)?[ -]\d{3}-\d{4}.*")
 _AFTER_LEGAL_FORM = re.compile(r"(?:(?<=Inc\.)|(?<=Inc|LLC|LLP|Ltd)|(?<=Corporation)), [^,(/]*$")
-# Firms that file together. The first that is named stands for the filing.
+# When firms file together, the filing belongs to the first that is named.
 _FORM = r"(?:Inc|LLC|LLP|Ltd|Corporation)\b"
 _CO_FILERS = re.compile(
     rf"(\b{_FORM}\.?) ?(?:,? (?:and|&) (?!Co\b)|[,;/] ?(?=.*\b(?:{_FORM}|and |et al)))(?!.*\bPlan|{_FORM})"
 )
-_STREET = (
-    r"street|st|avenue|ave|road|rd|drive|dr|boulevard|blvd|way|lane|ln|parkway|pkwy|plaza|place|highway|hwy|court"
-    r"|circle|square|suite|broadway"
-)
+_STREET = any_word("street_words")
 _ADDRESS = re.compile(
-    rf"(?:[,;] ?| )(?:p\.? ?o\.? box \d|\d+[a-z]? [\w .'-]{{0,40}}\b(?:{_STREET})\b\.?"
+    rf"(?:[,;] ?| )(?:p\.? ?o\.? box \d|\d+[a-z]? [\w .'-]{{0,40}}\b{_STREET}\b\.?"
     r"(?:,| \w+ ?\w*,| (?:suite|ste)\b)).*"
-    rf"|[,;] ?(?:\d+[a-z]?|one|two),? (?:[\w .'-]{{0,40}}\b(?:{_STREET})\b|.*\b\d{{5}}\b|.*, ?(?-i:[A-Z]{{2}})\b).*"
+    rf"|[,;] ?(?:\d+[a-z]?|one|two),? (?:[\w .'-]{{0,40}}\b{_STREET}\b|.*\b\d{{5}}\b|.*, ?(?-i:[A-Z]{{2}})\b).*"
     r"|(?:,[^,]+| \d+ [^,]+),? (?-i:[A-Z]{2}),? \d{5}\b.*",
     re.IGNORECASE,
 )
@@ -112,16 +103,17 @@ def repair(text: str) -> str:
 
 
 def restore_spaces(text: str) -> str:
-    """`NorvaleFreightInc` as three words. A brand with one hump, such as `NorCorp`, stays whole."""
+    """`NorvaleFreightInc` gives three words. A brand with one inner capital, such as `NorCorp`, stays whole."""
     first = text.partition(" ")[0]
-    if len(first) < 6 or not _GLUED.search(first) or registrable_domain(first):
+    if len(first) < _MIN_GLUED_LENGTH or not _GLUED.search(first) or registrable_domain(first):
         return text
-    return _HUMP.sub(" ", _GLUED_JOINT.sub(r" \1 ", first)) + text[len(first) :]
+    return _WORD_BOUNDARY.sub(" ", _GLUED_JOINT.sub(r" \1 ", first)) + text[len(first) :]
 
 
 def take_apart(text: str) -> Title:
+    """Split a title into the name, its aliases, bracketed remarks, the parties that it files for, and its host."""
     text, _, packed = text.partition("\\")
-    title = Title("", "", "", [], [], [], False)
+    title = Title(name="", display="", host="", aliases=[], remarks=[], parties=[], follow_up=False)
     removed, hosts = [packed], []
 
     def without(pattern: re.Pattern[str], text: str) -> str:
@@ -130,7 +122,7 @@ def take_apart(text: str) -> Title:
             return rest
         return text
 
-    def is_noise(part: str) -> bool:
+    def take_host_or_status(part: str) -> bool:
         if registrable_domain(part):
             hosts.append(host_of(part))
         elif _HAS_STATUS.search(part):
@@ -143,7 +135,7 @@ def take_apart(text: str) -> Title:
         addressed, text = text, without(_ADDRESS, text)
         if text != addressed and not _OTHER_NAME.search(text):
             text = without(_AFTER_LEGAL_FORM, text)
-    text = _BRACKET.sub(lambda found: " " if is_noise(found[1]) else found[0], text).strip() or text
+    text = _BRACKET.sub(lambda found: " " if take_host_or_status(found[1]) else found[0], text).strip() or text
     if _HAS_STATUS.search(text) or ":" in text or text.lower().endswith(("base", "addresses", "forum", "forums")):
         text = without(_STATUS_TAIL, without(_STATUS_HEAD, text))
     if not text.islower():
@@ -153,13 +145,15 @@ def take_apart(text: str) -> Title:
         if registrable_domain(first):
             hosts.insert(0, host_of(first))
         text = first + "".join(
-            gap + part for gap, part in zip(others[::2], others[1::2], strict=True) if not is_noise(part)
+            separator + part
+            for separator, part in zip(others[::2], others[1::2], strict=True)
+            if not take_host_or_status(part)
         )
     display = " ".join(text.split()).strip(" ,;:-|/")
 
     name, *parties = _FOR_PARTY.split(display, 1)
     title.parties.extend(party.strip(" )]") for party in parties)
-    name = _BRACKET.sub(lambda found: _sort_bracket(found[1].strip(" \"'"), title), name).strip() or name
+    name = _BRACKET.sub(lambda found: _read_bracket(found[1].strip(" \"'"), title), name).strip() or name
     name, *aliases = _OTHER_NAME.split(name)
     if not name and aliases:
         name = aliases.pop(0)
@@ -172,10 +166,10 @@ def take_apart(text: str) -> Title:
     return title._replace(name=name, display=display, host=host, follow_up=any(map(_HAS_FOLLOW_UP.search, removed)))
 
 
-def _sort_bracket(inner: str, title: Title) -> str:
-    """File what a bracket holds, and return what stays of it in the name."""
-    if (len(inner) > 3 or inner.upper() in ("US", "USA", "UK")) and country_code(inner):
-        # A national branch is not its parent.
+def _read_bracket(inner: str, title: Title) -> str:
+    """Add a bracket's text to the title's aliases or remarks, and return the part that stays in the name."""
+    if (len(inner) >= MIN_COUNTRY_NAME_LENGTH or inner.upper() in ("US", "USA", "UK")) and country_code(inner):
+        # The country stays in the name, to keep a national branch apart from its parent.
         return f" {inner} "
     remark, *aliases = _OTHER_NAME.split(inner)
     title.aliases.extend(aliases)

@@ -145,3 +145,23 @@ def test_everyday_headers_are_recognised(dedupe):
 def test_rows_of_empty_cells_keep_their_place_and_join_nothing(dedupe):
     rows = dedupe("name,actor\nNorvale,\n,\n\n ,\nNorvale Inc,\n")
     assert pattern(rows, "victim_id") == [0, 1, 2, 0]
+
+
+@pytest.mark.parametrize("setup", ["", "gc.disable()", "gc.freeze(); gc.set_threshold(900, 20, 20)"])
+def test_it_leaves_the_garbage_collector_and_the_csv_module_as_it_found_them(setup):
+    # A new process, because importing a module must not change them either.
+    program = f"""
+import csv, gc, pandas, threatres
+frame, kept = pandas.DataFrame({{"name": ["Norvale Freight", "Norvale Freight Inc"]}}), []
+csv.field_size_limit(4321)
+{setup}
+
+def settings():
+    frozen = not any(tracked is kept for tracked in gc.get_objects())
+    return gc.isenabled(), gc.get_threshold(), frozen, csv.field_size_limit(), csv.list_dialects()
+
+before = settings()
+assert threatres.dedupe(frame).victim_id.nunique() == 1
+assert settings() == before, (before, settings())
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

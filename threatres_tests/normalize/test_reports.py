@@ -1,12 +1,11 @@
 import pytest
 
 from threatres.model.records import Report
-from threatres.normalize.actors import are_kin, canonical_actor
+from threatres.normalize.actors import are_related_actors, canonical_actor
 from threatres.normalize.domains import own_domain, registrable_domain
-from threatres.normalize.names import fits_mask, name_key, parse_name
+from threatres.normalize.names import name_key, parse_name
 from threatres.normalize.places import country_code, region_code
 from threatres.normalize.reports import normalize
-from threatres.normalize.similarity import extension_pairs, typo_pairs
 
 
 @pytest.mark.parametrize(
@@ -106,11 +105,6 @@ def test_real_names_that_look_like_none(title):
     assert not (name.masked or name.placeholder or name.descriptive)
 
 
-def test_a_mask_fits_what_it_can_hide():
-    assert fits_mask("N****** F******", "Norvale Freight")
-    assert not fits_mask("N****** F******", "Norvale Dental")
-
-
 @pytest.mark.parametrize(
     ("text", "domain"),
     [
@@ -165,22 +159,10 @@ def test_spellings_and_versions_are_one_actor(spellings):
 def test_numbers_and_rebrands_are_other_actors():
     assert canonical_actor("APT28") != canonical_actor("APT29")
     assert canonical_actor("babuk2") != canonical_actor("babuk")
-    assert are_kin("royal", "blacksuit")
-    assert not are_kin("royal", "nightjar")
+    assert are_related_actors("royal", "blacksuit")
+    assert not are_related_actors("royal", "nightjar")
 
 
 def test_places():
     assert [country_code(text) for text in ("usa", "UK", "France", ">1")] == ["US", "GB", "FR", ""]
     assert {region_code(text) for text in ("tx", "US-TX", "Texas")} == {"TX"}
-
-
-def test_blocking_finds_a_slip_at_either_end_and_extensions():
-    keys = [
-        "norvalefreight",
-        "morvalefreight",
-        "norvalefreihgt",
-        "norvale",
-        *(f"n{n:06}x{n * 7919}" for n in range(50)),
-    ]
-    assert {("morvalefreight", "norvalefreight"), ("norvalefreight", "norvalefreihgt")} <= typo_pairs(keys)
-    assert set(extension_pairs(keys)) == {("norvale", "norvalefreight"), ("norvale", "norvalefreihgt")}

@@ -26,10 +26,10 @@ def dedupe(
     as_json: AsJson = False,
 ) -> None:
     """Add victim_id and event_id to any table. Needs no database."""
-    from threatres.incidents.dedupe import Options, dedupe_file
+    from threatres.incidents.dedupe import DedupeOptions, dedupe_file
 
     if not all("=" in pair for pair in column or ()):
         raise typer.BadParameter("write it as FIELD=HEADER, for instance name=Firm", param_hint="--column")
     columns = dict(pair.split("=", 1) for pair in column or ())
     rules = Rules(domain_window, name_window, tuple(disable or ()))
-    report(dedupe_file(file, output, Options(rules, columns, dayfirst, details)), as_json)
+    report(dedupe_file(file, output, DedupeOptions(rules, columns, dayfirst, details)), as_json)

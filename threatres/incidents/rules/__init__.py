@@ -1,1 +1,1 @@
-"""Pure logic, with no I/O."""
+"""Decides which records are one victim and one incident. `rulebook.py` lists the rules, and `resolve.py` runs them."""

@@ -1,109 +1,129 @@
-"""Evidence, apart from the name, that two records tell of the same incident."""
+"""Evidence, other than the name, that two records describe the same incident."""
 
 from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
 from threatres.incidents.rules.corpus import Corpus
-from threatres.normalize.intervals import Interval, gap
+from threatres.incidents.rules.periods import MONTH, WEEK, YEAR
+from threatres.normalize.intervals import DAY_LENGTH, Interval, gap
 from threatres.normalize.places import region_code
 
-WEEK, MONTH, YEAR = 7, 30, 365
+# Among more pairs of records than this, some would agree by chance.
 _MOST_PAIRS = 2500
-_CLAIM_FOLLOWS_BREACH = 60
+_DAYS_FROM_BREACH_TO_REPORT = 2 * MONTH
+_LARGEST_COMMON_COUNT, _DISTINCTIVE_DIGITS = 100, 3
+# Sources write 501 for "500 or more", and the largest 32-bit number for a count that does not fit.
+_STAND_IN_COUNTS = (501, 2**31 - 1)
 
 
-class Level(IntEnum):
+class EvidenceLevel(IntEnum):
     NONE = 0
     # Reports of different kinds or regulators, within weeks of each other.
     NEAR = 1
     # The same group and month, or the same breach date.
     FIRM = 2
-    # The same distinctive count, the same post, or both dates alike.
+    # The same distinctive count, the same post, or the same breach date and a close report date.
     STRONG = 3
+    # No evidence has this level, so a likeness that needs it never joins.
     NEVER = 4
 
 
-class Evidence(NamedTuple):
-    level: Level
+NONE, NEAR, FIRM, STRONG, NEVER = EvidenceLevel
+_NO_EVIDENCE = NONE, ""
+
+
+class PairEvidence(NamedTuple):
+    level: EvidenceLevel
     left: int
     right: int
     text: str = ""
 
 
-Circumstance = Callable[[Corpus, Sequence[int], Sequence[int]], Evidence | None]
+# Looks for something that two groups of records share, and that can count as `NEAR` when their dates do not.
+Circumstance = Callable[[Corpus, Sequence[int], Sequence[int]], PairEvidence | None]
 
 
 def is_distinctive(count: int | None) -> bool:
-    """Whether two reports are unlikely to share this count by chance. 501 is a stand-in for "500 or more"."""
-    if not count or count <= 100 or count in (501, 2**31 - 1):
+    """Whether two reports are unlikely to share this count by chance."""
+    if not count or count <= _LARGEST_COMMON_COUNT or count in _STAND_IN_COUNTS:
         return False
-    return len(str(count).rstrip("0")) >= 3
+    return len(str(count).rstrip("0")) >= _DISTINCTIVE_DIGITS
 
 
-def same_day(one: Interval | None, other: Interval | None) -> bool:
-    return bool(one and other and one.first == one.last == other.first == other.last)
+def same_day(left: Interval | None, right: Interval | None) -> bool:
+    return bool(left and right and left.first == left.last == right.first == right.last)
 
 
 def same_post(corpus: Corpus, left: int, right: int) -> bool:
-    """Whether one catalogue copied the other's post, time of day and all."""
-    one, other, record = corpus.reports[left], corpus.reports[right], corpus.records[left]
-    timed = record.reported is not None and record.reported.precision == "second"
-    return timed and one.reported == other.reported and record.actor == corpus.records[right].actor != ""
+    """Whether two records are one group's post, with the same time to the second."""
+    record = corpus.records[left]
+    is_timed = record.reported is not None and record.reported.precision == "second"
+    same_time = is_timed and corpus.reports[left].reported == corpus.reports[right].reported
+    return same_time and record.actor == corpus.records[right].actor != ""
 
 
-def between(corpus: Corpus, left: int, right: int) -> tuple[Level, str]:
-    one, other = corpus.records[left], corpus.records[right]
-    if not (one.date and other.date) or (one.actor and other.actor and one.actor != other.actor):
-        return Level.NONE, ""
-    first, second = corpus.reports[left], corpus.reports[right]
-    if first.affected == second.affected and is_distinctive(first.affected):
-        both_listed = first.kind == second.kind == "directory"
-        if both_listed or gap(one.reported or one.date, other.reported or other.date) <= YEAR:
-            return Level.STRONG, f"both count {first.affected:,}"
-    told_gap = gap(one.reported, other.reported) if one.reported and other.reported else None
-    if one.actor and other.actor:
-        if same_post(corpus, left, right):
-            return Level.STRONG, f"both posted by {one.actor} at {first.reported}"
-        if told_gap is not None and told_gap <= MONTH:
-            return Level.FIRM, f"both by {one.actor}, {told_gap} days apart"
-    if first.kind == second.kind == "claim":
-        return Level.NONE, ""
-    if one.breach and same_day(one.breach, other.breach):
-        crowded = one.breach.first in corpus.crowded_days
-        if told_gap is not None and told_gap <= WEEK:
-            return Level.FIRM if crowded else Level.STRONG, f"the same breach date, reported {told_gap} days apart"
-        return Level.NEAR if crowded else Level.FIRM, "the same breach date"
-    if first.source == second.source != "":
-        return Level.NONE, ""
-    if told_gap is not None and told_gap <= 1 and first.kind == second.kind == "notice":
-        return Level.FIRM, "filed with two regulators at once"
-    if told_gap is not None and told_gap <= MONTH and "directory" not in (first.kind, second.kind):
-        return Level.NEAR, f"reported {told_gap} days apart"
-    indexed = (first.kind == "directory" and not one.breach) or (second.kind == "directory" and not other.breach)
-    if not indexed and "year" not in (one.date.precision, other.date.precision):
-        apart = gap(one.date, other.date)
-        if apart <= (MONTH if bool(one.breach) == bool(other.breach) else _CLAIM_FOLLOWS_BREACH):
-            return Level.NEAR, f"dated {apart} days apart"
-    return Level.NONE, ""
+def evidence_between(corpus: Corpus, left_node: int, right_node: int) -> tuple[EvidenceLevel, str]:
+    """How well two records agree in their counts, groups and dates, and a phrase that says in what."""
+    left, right = corpus.records[left_node], corpus.records[right_node]
+    if not (left.date and right.date) or (left.actor and right.actor and left.actor != right.actor):
+        return _NO_EVIDENCE
+    left_report, right_report = corpus.reports[left_node], corpus.reports[right_node]
+    kinds, count = (left_report.kind, right_report.kind), left_report.affected
+    if (
+        count == right_report.affected
+        and is_distinctive(count)
+        and (
+            kinds == ("directory", "directory") or gap(left.reported or left.date, right.reported or right.date) <= YEAR
+        )
+    ):
+        return STRONG, f"both count {count:,}"
+    report_gap = gap(left.reported, right.reported) if left.reported and right.reported else None
+    if left.actor and right.actor:
+        if same_post(corpus, left_node, right_node):
+            return STRONG, f"both posted by {left.actor} at {left_report.reported}"
+        if report_gap is not None and report_gap <= MONTH:
+            return FIRM, f"both by {left.actor}, {report_gap} days apart"
+    if kinds == ("claim", "claim"):
+        return _NO_EVIDENCE
+    if left.breach and same_day(left.breach, right.breach):
+        crowded = left.breach.first in corpus.statistics.crowded_days
+        if report_gap is not None and report_gap <= WEEK:
+            return FIRM if crowded else STRONG, f"the same breach date, reported {report_gap} days apart"
+        return NEAR if crowded else FIRM, "the same breach date"
+    if left_report.source == right_report.source != "":
+        return _NO_EVIDENCE
+    if report_gap is not None and report_gap <= 1 and kinds == ("notice", "notice"):
+        return FIRM, "filed with two regulators at once"
+    if report_gap is not None and report_gap <= MONTH and "directory" not in kinds:
+        return NEAR, f"reported {report_gap} days apart"
+    # Without a breach date, a directory entry has only the day on which it was indexed.
+    only_indexed = (left_report.kind == "directory" and not left.breach) or (
+        right_report.kind == "directory" and not right.breach
+    )
+    if not only_indexed and "year" not in (left.date.precision, right.date.precision):
+        days = gap(left.date, right.date)
+        if days <= (MONTH if bool(left.breach) == bool(right.breach) else _DAYS_FROM_BREACH_TO_REPORT):
+            return NEAR, f"dated {days} days apart"
+    return _NO_EVIDENCE
 
 
-def best(corpus: Corpus, lefts: Sequence[int], rights: Sequence[int]) -> Evidence:
-    """The strongest evidence between any two of the records. Among very many, some would agree by chance."""
-    found = Evidence(Level.NONE, lefts[0], rights[0])
+def strongest_evidence(corpus: Corpus, lefts: Sequence[int], rights: Sequence[int]) -> PairEvidence:
+    """The strongest evidence between a record of one group and a record of the other."""
+    strongest = PairEvidence(NONE, lefts[0], rights[0])
     if len(lefts) * len(rights) <= _MOST_PAIRS:
         for left in lefts:
             for right in rights:
-                level, text = between(corpus, left, right)
-                if level > found.level and left != right:
-                    found = Evidence(level, left, right, text)
-                    if level is Level.STRONG:
-                        return found
-    return found
+                level, text = evidence_between(corpus, left, right)
+                if level > strongest.level and left != right:
+                    strongest = PairEvidence(level, left, right, text)
+                    if level is STRONG:
+                        return strongest
+    return strongest
 
 
-def same_group(corpus: Corpus, lefts: Sequence[int], rights: Sequence[int]) -> Evidence | None:
-    """The same group at any time, or two directories, which name a site with or without its domain."""
+def same_group(corpus: Corpus, lefts: Sequence[int], rights: Sequence[int]) -> PairEvidence | None:
+    """The same group at any time. Directories count as one group, as they name a site with or without its domain."""
 
     def group(node: int) -> str:
         return corpus.records[node].actor or ("directories" if corpus.reports[node].kind == "directory" else "")
@@ -111,34 +131,33 @@ def same_group(corpus: Corpus, lefts: Sequence[int], rights: Sequence[int]) -> E
     groups = {group(node): node for node in lefts}
     for node in rights:
         if group(node) and group(node) in groups:
-            return Evidence(Level.NEAR, groups[group(node)], node, f"both named by {group(node)}")
+            return PairEvidence(NEAR, groups[group(node)], node, f"both named by {group(node)}")
     return None
 
 
-def same_region(corpus: Corpus, lefts: Sequence[int], rights: Sequence[int]) -> Evidence | None:
+def same_region(corpus: Corpus, lefts: Sequence[int], rights: Sequence[int]) -> PairEvidence | None:
     regions = {region_code(corpus.reports[node].region): node for node in lefts if corpus.reports[node].region}
     for node in rights if regions else ():
         if (region := region_code(corpus.reports[node].region)) in regions:
-            return Evidence(Level.NEAR, regions[region], node, f"both in {region}")
+            return PairEvidence(NEAR, regions[region], node, f"both in {region}")
     return None
 
 
-def same_regulator(corpus: Corpus, lefts: Sequence[int], rights: Sequence[int]) -> Evidence | None:
-    filed = {corpus.reports[node].source: node for node in lefts if corpus.reports[node].kind == "notice"}
-    for node in rights if filed else ():
-        if (source := corpus.reports[node].source) and source in filed:
-            return Evidence(Level.NEAR, filed[source], node, f"both file with {source}")
+def same_regulator(corpus: Corpus, lefts: Sequence[int], rights: Sequence[int]) -> PairEvidence | None:
+    regulators = {corpus.reports[node].source: node for node in lefts if corpus.reports[node].kind == "notice"}
+    for node in rights if regulators else ():
+        if (source := corpus.reports[node].source) and source in regulators:
+            return PairEvidence(NEAR, regulators[source], node, f"both file with {source}")
     return None
 
 
 def listed_side_by_side(corpus: Corpus, lefts: Sequence[int], rights: Sequence[int]) -> bool:
-    """Whether one source gave both names on one day, which it does for two organisations and not for one."""
+    """Whether one source listed both names on one day, which suggests that they are two organisations."""
 
-    def listings(nodes: Sequence[int]) -> set[tuple[str, str]]:
+    def listing_days(nodes: Sequence[int]) -> set[tuple[str, str]]:
+        reports = (corpus.reports[node] for node in nodes)
         return {
-            (one.source, one.reported[:10])
-            for one in map(corpus.reports.__getitem__, nodes)
-            if one.source and one.reported
+            (report.source, report.reported[:DAY_LENGTH]) for report in reports if report.source and report.reported
         }
 
-    return not listings(lefts).isdisjoint(listings(rights))
+    return not listing_days(lefts).isdisjoint(listing_days(rights))

@@ -1,18 +1,19 @@
-"""Reports to victims and events, in two passes. The result does not depend on the order of the input."""
+"""Resolves reports into victims, and then into events. The result does not depend on the order of the input."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from threatres.incidents.rules.corpus import mark_stand_ins, survey, withdraw_shared_domains
-from threatres.incidents.rules.events import group_events
-from threatres.incidents.rules.victims import group_victims
+from threatres.incidents.rules.corpus import build_corpus
+from threatres.incidents.rules.events.grouping import group_events
+from threatres.incidents.rules.statistics import CorpusStatistics
+from threatres.incidents.rules.victims.grouping import group_victims
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import EVENT, VICTIM, Declined, Edge, Grouping
 from threatres.model.memory import gc_paused
 from threatres.model.records import Report
 from threatres.model.rules import Rules
 from threatres.normalize.intervals import gap
-from threatres.normalize.reports import Normalized, normalize
+from threatres.normalize.reports import Normalized
 from threatres.resolution.rules.clustering import Judged, judged
 
 
@@ -24,50 +25,49 @@ class Resolution(NamedTuple):
     victims: Grouping
     events: Grouping
     skipped: dict[int, str]
-    # Ties that are not identity, as (entity type, edge); the edge's rule is the link's type.
+    # Links between entities that stay apart, as (entity type, edge). The edge's rule is the link's type.
     related: list[tuple[str, Edge]]
+    statistics: CorpusStatistics
 
 
 @gc_paused()
-def resolve_reports(reports: Iterable[Report], rules: Rules, decisions: Sequence[Decision] = ()) -> Resolution:
-    ordered = sorted(reports, key=lambda report: f"{report.reported or report.occurred or '9999'} {report.id}")
-    normalized = [normalize(report) for report in ordered]
-    withdraw_shared_domains(ordered, normalized)
-    mark_stand_ins(ordered, normalized)
-    junk = {decision.left for decision in decisions if decision.verdict is Verdict.JUNK}
-    skipped = {
-        node: "judged junk" if report.id in junk else report.not_a_victim or "placeholder name"
-        for node, (report, record) in enumerate(zip(ordered, normalized, strict=True))
-        if report.not_a_victim or (not record.domain and record.name.placeholder) or report.id in junk
-    }
-    nodes = [node for node in range(len(ordered)) if node not in skipped]
-    position = {ordered[node].id: node for node in nodes} if decisions else {}
+def resolve_reports(
+    reports: Iterable[Report],
+    rules: Rules,
+    decisions: Sequence[Decision] = (),
+    statistics: CorpusStatistics | None = None,
+) -> Resolution:
+    """To resolve a part of a corpus, pass the `statistics` of the whole."""
+    junk_ids = {decision.left for decision in decisions if decision.verdict is Verdict.JUNK}
+    corpus = build_corpus(reports, junk_ids, statistics)
+    nodes = [node for node in range(len(corpus.reports)) if node not in corpus.skipped]
+    position = {corpus.reports[node].id: node for node in nodes} if decisions else {}
     on_victims, on_events = judged(decisions, VICTIM, position), judged(decisions, EVENT, position)
     aliases = [
         (position[decision.left], decision.value)
         for decision in decisions
         if decision.verdict is Verdict.ALIAS and decision.left in position and decision.value
     ]
-    corpus = survey(ordered, normalized)
-    # One incident has one victim, so each verdict also binds the other pass.
-    victims, victim_ties = group_victims(
+    # An event has one victim, so "same event" implies "same victim", and "different victims" different events.
+    victims, victim_links = group_victims(
         corpus, nodes, rules, Judged([*on_victims.same, *on_events.same], on_victims.apart), aliases
     )
     victim_of = {node: members[0] for members in victims.clusters for node in members} if on_events.same else {}
     same_events = [edge for edge in on_events.same if victim_of[edge.left] == victim_of[edge.right]]
-    events, event_ties = group_events(
+    events, event_links = group_events(
         corpus, victims, rules, Judged(same_events, [*on_events.apart, *on_victims.apart])
     )
-    events.declined.extend(_lost_with_the_victim(victims.declined, normalized, rules))
-    related = [(VICTIM, edge) for edge in victim_ties] + [(EVENT, edge) for edge in event_ties]
-    return Resolution(ordered, normalized, victims, events, skipped, related)
+    events.declined.extend(_declined_for_events_too(victims.declined, corpus.records, rules))
+    related = [(VICTIM, edge) for edge in victim_links] + [(EVENT, edge) for edge in event_links]
+    return Resolution(corpus.reports, corpus.records, victims, events, corpus.skipped, related, corpus.statistics)
 
 
-def _lost_with_the_victim(
-    declined: Iterable[Declined], records: Sequence[Normalized], rules: Rules
+def _declined_for_events_too(
+    declined_victims: Iterable[Declined], records: Sequence[Normalized], rules: Rules
 ) -> Iterator[Declined]:
-    """The declined merges of victims that would have joined events too."""
-    for near in declined:
-        one, other = records[near.edge.left], records[near.edge.right]
-        if one.date and other.date and one.actor == other.actor and gap(one.date, other.date) <= rules.name_window_days:
-            yield near
+    """The declined merges of victims that would also have joined two events."""
+    for declined in declined_victims:
+        left, right = records[declined.edge.left], records[declined.edge.right]
+        in_window = left.date and right.date and gap(left.date, right.date) <= rules.name_window_days
+        if in_window and left.actor == right.actor:
+            yield declined

@@ -1,15 +1,16 @@
-"""From matched spellings to findings: each victim that a supplier matches, with all its records."""
+"""Turns matched spellings into findings: each victim that a supplier matches, with all its records."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from threatres.normalize.intervals import interval
+from threatres.normalize.intervals import MONTH_LENGTH, YEAR_LENGTH, interval
 from threatres.normalize.names import MIN_KEY_LENGTH
 from threatres.screening.model import Supplier
 from threatres.screening.rules.matching import HIT, POSSIBLE, MatchRule, SpellingMatch
 
-_DATE_LENGTH = {"year": 4, "month": 7}
+_DATE_LENGTH = {"year": YEAR_LENGTH, "month": MONTH_LENGTH}
+# A name that this many different victims have is too common to be a hit.
 _MANY_NAMESAKES = 8
 
 
@@ -44,6 +45,7 @@ class ScreenedRecord(NamedTuple):
 
     @property
     def content(self) -> str:
+        """What it says, by which a dismissal knows the same post under a new record id."""
         return f"{self.name_key}|{self.actor or ''}|{self.when}"
 
     @property
@@ -58,14 +60,17 @@ class Finding(NamedTuple):
     # The record that matched best, and every record of its victim.
     matched: ScreenedRecord
     records: list[ScreenedRecord]
-    caveat: str = ""
+    caveat: str | None = None
 
     @property
     def reason(self) -> str:
-        return f'{self.rule.value}: "{self.matched.name}"{self.caveat and f", but {self.caveat}"}'
+        reason = f'{self.rule.value}: "{self.matched.name}"'
+        return f"{reason}, but {self.caveat}" if self.caveat else reason
 
 
 class DismissedRecords(NamedTuple):
+    """The ids and the `content` of the records that a victim had when a person dismissed the match."""
+
     records: frozenset[str]
     contents: frozenset[str]
 
@@ -89,48 +94,54 @@ class MatchedVictims:
         found = [finding for matched in by_victim.values() if (finding := self._finding(supplier, matched))]
         if sum(map(_is_namesake, found)) >= _MANY_NAMESAKES:
             found = [
-                one._replace(status=POSSIBLE, rule=MatchRule.SHARED_NAME) if _is_namesake(one) else one for one in found
+                finding._replace(status=POSSIBLE, rule=MatchRule.SHARED_NAME) if _is_namesake(finding) else finding
+                for finding in found
             ]
         return sorted(found, key=lambda finding: finding.status != HIT)
 
     def _finding(self, supplier: Supplier, matched: Sequence[tuple[MatchRule, ScreenedRecord]]) -> Finding | None:
-        rule, best = matched[0]
-        records = self._victims[best.victim_id or best.record_id]
+        rule, closest = matched[0]
+        records = self._victims[closest.victim_id or closest.record_id]
         if rule is MatchRule.MASK and not all(record.masked for record in records):
-            # The name has come out, and is someone else's.
+            # Another record gives the name behind the mask, and that name did not match.
             return None
         if rule is MatchRule.ON_BEHALF:
             # The filer's other incidents have nothing to do with the supplier.
             named_in = {record.incident for _, record in matched}
             records = [record for record in records if record.incident in named_in]
-        caveat = _caveat(supplier, rule, best, records)
-        return Finding(HIT if rule.is_sure and not caveat else POSSIBLE, rule, best, records, caveat)
+        caveat = _caveat(supplier, rule, closest, records)
+        return Finding(HIT if rule.is_sure and not caveat else POSSIBLE, rule, closest, records, caveat)
 
 
 def _is_namesake(finding: Finding) -> bool:
-    """Resolution joins a name of ordinary length unless it has cause, so many victims of one name say something."""
+    """Whether resolution had a reason to keep this victim apart from others of its name. Short names need none."""
     return (
         finding.rule is MatchRule.NAME and finding.matched.resolved and len(finding.matched.name_key) >= MIN_KEY_LENGTH
     )
 
 
-def _caveat(supplier: Supplier, rule: MatchRule, best: ScreenedRecord, records: Sequence[ScreenedRecord]) -> str:
-    if best.skipped:
-        return f"the record is set aside ({best.skipped})"
+def _caveat(
+    supplier: Supplier, rule: MatchRule, closest: ScreenedRecord, records: Sequence[ScreenedRecord]
+) -> str | None:
+    """Why a match that would be a hit is only possible."""
+    if closest.skipped:
+        return f"the record is set aside ({closest.skipped})"
     if supplier.domains and rule is not MatchRule.DOMAIN:
         theirs = sorted({record.domain for record in records if record.domain})
         if theirs and set(theirs).isdisjoint(supplier.domains):
             return f"its domain is {theirs[0]}"
-    return ""
+    return None
 
 
 def is_dismissed(finding: Finding, dismissals: Iterable[DismissedRecords]) -> bool:
     """A dismissal covers the victim as it grows, until a record that it did not cover has the supplier's domain."""
     for dismissal in dismissals:
-        covered = [one.record_id in dismissal.records or one.content in dismissal.contents for one in finding.records]
-        on_domain = [one for one in finding.records if one.domain == finding.matched.domain]
+        covered = [
+            record.record_id in dismissal.records or record.content in dismissal.contents for record in finding.records
+        ]
+        on_domain = [record for record in finding.records if record.domain == finding.matched.domain]
         newly_on_domain = finding.rule is MatchRule.DOMAIN and not any(
-            one.record_id in dismissal.records for one in on_domain
+            record.record_id in dismissal.records for record in on_domain
         )
         if any(covered) and not newly_on_domain:
             return True
@@ -146,4 +157,7 @@ def by_incident(records: Iterable[ScreenedRecord]) -> Mapping[str, list[Screened
 
 def earliest(records: Sequence[ScreenedRecord]) -> ScreenedRecord:
     """The record that dates an incident: the first of those dated to the day, if any is."""
-    return min(records, key=lambda one: (not one.date, one.date_precision in _DATE_LENGTH, one.date, one.record_id))
+    return min(
+        records,
+        key=lambda record: (not record.date, record.date_precision in _DATE_LENGTH, record.date, record.record_id),
+    )

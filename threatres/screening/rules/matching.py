@@ -1,9 +1,10 @@
-"""Which spellings in the catalogues may be a supplier. It leans to recall: here a miss is the costly error."""
+"""Which spellings in the catalogues may be a supplier. Here a missed match costs more than a false one."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
 
+from threatres.normalize import vocabulary
 from threatres.normalize.domains import label_of, own_domain
 from threatres.normalize.names import (
     GENERIC_WORDS,
@@ -19,14 +20,16 @@ from threatres.normalize.names import (
 )
 from threatres.screening.model import Supplier
 from threatres.screening.rules import likeness
-from threatres.screening.rules.masks import fitting
-from threatres.screening.rules.spellings import Spelling, SpellingIndex, Words
+from threatres.screening.rules.masks import fitting_masks
+from threatres.screening.rules.spellings import SHORTEST_WORD, Spelling, SpellingIndex, Words
 
 HIT, POSSIBLE = "hit", "possible"
-# Endings that can make another company of a name, where `AG` or `Company` only dress it.
-_FAMILY_ENDINGS = frozenset({"group", "groupe", "grupo", "gruppo", "holding", "holdings", "international", "worldwide"})
+_FAMILY_ENDINGS = vocabulary.words("family_endings")
 _FORMS = LEGAL_FORMS | SOFT_FORMS | SMALL_WORDS
-_SHORTEST_CUT = 10
+_SHORTEST_CUT_KEY = 10
+_SHORTEST_LABEL = 2
+# Where Japanese and Chinese characters start in Unicode. Two of them can be a whole name.
+_FIRST_IDEOGRAPH = "\u3040"
 
 
 class MatchRule(Enum):
@@ -50,8 +53,8 @@ class MatchRule(Enum):
         return self in (MatchRule.DOMAIN, MatchRule.NAME, MatchRule.ALIAS, MatchRule.SPELLS_DOMAIN)
 
 
-_STRENGTH = {rule: at for at, rule in enumerate(MatchRule)}
-Found = Iterator[tuple[MatchRule, Iterable[Spelling]]]
+_RANK = {rule: rank for rank, rule in enumerate(MatchRule)}
+RuleMatches = Iterator[tuple[MatchRule, Iterable[Spelling]]]
 
 
 class SpellingMatch(NamedTuple):
@@ -62,11 +65,11 @@ class SpellingMatch(NamedTuple):
 def why_unchecked(supplier: Supplier) -> str | None:
     """Why a supplier with no match cannot be called clear, or None when it can."""
     names = list(map(parse_name, supplier.names))
-    if supplier.domains or any(_is_usable(name) and _is_telling(name) for name in names):
+    if supplier.domains or any(_is_usable(name) and _is_specific(name) for name in names):
         return None
     if not names:
         return "no name, and no domain of its own"
-    if names[0].masked or names[0].placeholder or names[0].descriptive or _is_no_name(names[0]):
+    if names[0].masked or names[0].placeholder or names[0].descriptive or _is_not_a_name(names[0]):
         return "that is no organisation's name, and there is no domain of its own"
     return f"the name is too {'generic' if is_generic(names[0].tokens) else 'short'} to check without a domain"
 
@@ -77,24 +80,24 @@ def match_suppliers(
     """Each supplier's matches, strongest first."""
     names = {supplier: list(filter(_is_usable, map(parse_name, supplier.names))) for supplier in suppliers}
     cores = {words for found in names.values() for name in found if (words := _core(name))}
-    catalogue = SpellingIndex(spellings, {word for words in cores for word in words})
-    alike, masks = _look_alikes(cores, catalogue), _masks(names, catalogue)
+    index = SpellingIndex(spellings, {word for words in cores for word in words})
+    alike, masks = _look_alikes(cores, index), _fitting_masked_titles(names, index)
     matches = {}
     for supplier, own in names.items():
-        found = [*_by_domain(supplier, own, catalogue), (MatchRule.MASK, masks.get(supplier, ()))]
+        found = [*_by_domain(supplier, own, index), (MatchRule.MASK, masks.get(supplier, ()))]
         for name in own:
-            found += [*_by_name(name, catalogue), *alike.get(_core(name), ())]
-        best: dict[str, MatchRule] = {}
-        ruled = ((_tempered(rule, one), one.observations) for rule, matched in found for one in matched)
-        for rule, observations in sorted(ruled, key=lambda one: _STRENGTH[one[0]]):
-            best.setdefault(observations, rule)
-        if best:
-            matches[supplier] = [SpellingMatch(rule, tuple(map(int, seqs.split()))) for seqs, rule in best.items()]
+            found += [*_by_name(name, index), *alike.get(_core(name), ())]
+        strongest: dict[str, MatchRule] = {}
+        ruled = ((_weakened(rule, spelling), spelling.observations) for rule, matched in found for spelling in matched)
+        for rule, observations in sorted(ruled, key=lambda pair: _RANK[pair[0]]):
+            strongest.setdefault(observations, rule)
+        if strongest:
+            matches[supplier] = [SpellingMatch(rule, tuple(map(int, seqs.split()))) for seqs, rule in strongest.items()]
     return matches
 
 
-def _tempered(rule: MatchRule, spelling: Spelling) -> MatchRule:
-    """Whoever files for another may not be the one breached, and a description is nobody's name."""
+def _weakened(rule: MatchRule, spelling: Spelling) -> MatchRule:
+    """Weaken a match on a filer for another party, who may not be the one breached, or on a description."""
     if spelling.parties and rule is not MatchRule.DOMAIN and not spelling.parties[0].startswith("its"):
         return MatchRule.ON_BEHALF
     return MatchRule.SHARED_NAME if spelling.descriptive and rule.is_sure and rule is not MatchRule.DOMAIN else rule
@@ -106,13 +109,13 @@ def _is_usable(name: Name) -> bool:
     return len(name.key) > 1 and not (name.placeholder or name.masked or name.descriptive or common)
 
 
-def _is_telling(name: Name) -> bool:
-    # Two ideographs are a whole name.
-    long_enough = len(name.key) >= MIN_KEY_LENGTH or max(name.key) >= "\u3040"
-    return long_enough and not is_generic(name.tokens) and not _is_no_name(name)
+def _is_specific(name: Name) -> bool:
+    """Whether finding no match for a name means anything."""
+    long_enough = len(name.key) >= MIN_KEY_LENGTH or max(name.key) >= _FIRST_IDEOGRAPH
+    return long_enough and not is_generic(name.tokens) and not _is_not_a_name(name)
 
 
-def _is_no_name(name: Name) -> bool:
+def _is_not_a_name(name: Name) -> bool:
     """A number, a spreadsheet's `#VALUE!`, or a page on a shared host."""
     return name.key.isdigit() or (name.display.startswith("#") and name.display.endswith(("!", "?"))) or name.is_address
 
@@ -124,79 +127,93 @@ def _core(name: Name) -> Words:
     return tuple(core_tokens(name.tokens))
 
 
-def _by_domain(supplier: Supplier, names: Sequence[Name], catalogue: SpellingIndex) -> Found:
+def _by_domain(supplier: Supplier, names: Sequence[Name], index: SpellingIndex) -> RuleMatches:
     only_addresses = all(name.is_address for name in names)
     for domain in supplier.domains:
         yield (
-            MatchRule.SHARED_DOMAIN if catalogue.is_umbrella(domain) else MatchRule.DOMAIN,
-            catalogue.by_domain.get(domain, ()),
+            MatchRule.SHARED_DOMAIN if index.is_shared_domain(domain) else MatchRule.DOMAIN,
+            index.by_domain.get(domain, ()),
         )
-        if (label := label_of(domain)) in GENERIC_WORDS or len(label) < (2 if only_addresses else MIN_KEY_LENGTH):
+        if (label := label_of(domain)) in GENERIC_WORDS or len(label) < (
+            _SHORTEST_LABEL if only_addresses else MIN_KEY_LENGTH
+        ):
             continue
-        named = catalogue.by_key.get(label, ())
+        named = index.by_key.get(label, ())
         sure = only_addresses and len(label) > MIN_KEY_LENGTH
         yield (
             MatchRule.SPELLS_DOMAIN if sure else MatchRule.DOMAIN_LIKE,
-            [one for one in named if not is_generic(one.tokens.split())],
+            [spelling for spelling in named if not is_generic(spelling.tokens.split())],
         )
         if len(label) > MIN_KEY_LENGTH:
-            yield MatchRule.DOMAIN_LIKE, [*catalogue.by_core.get(label, ()), *catalogue.by_alias.get(label, ())]
-        yield MatchRule.FORM, _cut_short(domain.replace(".", "").replace("-", ""), catalogue)
+            yield MatchRule.DOMAIN_LIKE, [*index.by_core.get(label, ()), *index.by_alias.get(label, ())]
+        yield MatchRule.FORM, _cut_off_titles(domain.replace(".", "").replace("-", ""), index)
 
 
-def _by_name(name: Name, catalogue: SpellingIndex) -> Found:
-    same = catalogue.by_key.get(name.key, ())
-    spelled = catalogue.by_label.get(name.key, ())
-    # Initials are one organisation's only until the catalogues give them two domains.
-    ambiguous = len(name.key) < MIN_KEY_LENGTH and len({one.domain for one in (*same, *spelled) if one.domain}) > 1
-    sure = not (ambiguous or name.cut or is_generic(name.tokens) or catalogue.is_a_kind(_core(name)))
+def _by_name(name: Name, index: SpellingIndex) -> RuleMatches:
+    same = index.by_key.get(name.key, ())
+    spelled = index.by_label.get(name.key, ())
+    # Initials are ambiguous once the catalogues give them two domains.
+    ambiguous = (
+        len(name.key) < MIN_KEY_LENGTH
+        and len({spelling.domain for spelling in (*same, *spelled) if spelling.domain}) > 1
+    )
+    sure = not (ambiguous or name.cut or is_generic(name.tokens) or index.is_kind_of_organisation(_core(name)))
     yield MatchRule.NAME if sure else MatchRule.SHARED_NAME, same
-    yield MatchRule.SPELLS_DOMAIN, [one for one in spelled if sure and _is_own_address(name.key, one)]
+    yield MatchRule.SPELLS_DOMAIN, [spelling for spelling in spelled if sure and _is_own_address(name.key, spelling)]
     yield MatchRule.DOMAIN_LIKE, spelled
     yield (
         MatchRule.ALIAS if sure and len(name.key) > MIN_KEY_LENGTH else MatchRule.SHARED_NAME,
-        catalogue.by_alias.get(name.key, ()),
+        index.by_alias.get(name.key, ()),
     )
     for alias in name.aliases:
         if len(alias) > MIN_KEY_LENGTH and alias not in GENERIC_WORDS:
-            named = [*catalogue.by_key.get(alias, ()), *catalogue.by_alias.get(alias, ())]
-            yield MatchRule.ALIAS, [one for one in named if one.key == alias and not is_generic(one.tokens.split())]
-            yield MatchRule.SHARED_NAME, [*named, *catalogue.by_label.get(alias, ())]
+            named = [*index.by_key.get(alias, ()), *index.by_alias.get(alias, ())]
+            yield (
+                MatchRule.ALIAS,
+                [spelling for spelling in named if spelling.key == alias and not is_generic(spelling.tokens.split())],
+            )
+            yield MatchRule.SHARED_NAME, [*named, *index.by_label.get(alias, ())]
     for remark in (*name.remarks, *name.parties):
         if len(remark) > MIN_KEY_LENGTH and remark not in GENERIC_WORDS:
-            yield MatchRule.RELATED, catalogue.by_key.get(remark, ())
+            yield MatchRule.RELATED, index.by_key.get(remark, ())
     if not name.is_address:
         core = "".join(_core(name))
-        alike = catalogue.by_core.get(core, ()) if len(core) > 2 and core not in GENERIC_WORDS else ()
-        yield MatchRule.NAME, [one for one in alike if sure and _only_dressed(name.tokens, one.tokens.split())]
+        alike = index.by_core.get(core, ()) if len(core) >= SHORTEST_WORD and core not in GENERIC_WORDS else ()
+        yield (
+            MatchRule.NAME,
+            [spelling for spelling in alike if sure and _differ_only_in_form(name.tokens, spelling.tokens.split())],
+        )
         if sure and _FAMILY_ENDINGS.isdisjoint(name.tokens):
-            yield MatchRule.SPELLS_DOMAIN, [one for one in alike if _is_own_address(core, one)]
+            yield MatchRule.SPELLS_DOMAIN, [spelling for spelling in alike if _is_own_address(core, spelling)]
         yield MatchRule.FORM, alike
-    yield MatchRule.FORM, _cut_short(name.key, catalogue)
-    if name.cut and len(name.key) >= _SHORTEST_CUT:
-        yield MatchRule.FORM, [one for core in catalogue.extensions(name.key) for one in catalogue.by_core[core]]
-    yield MatchRule.ON_BEHALF, catalogue.by_remark.get(name.key, ())
-    yield MatchRule.ON_BEHALF, catalogue.filed_for(name.key) if sure else catalogue.by_party.get(name.key, ())
+    yield MatchRule.FORM, _cut_off_titles(name.key, index)
+    if name.cut and len(name.key) >= _SHORTEST_CUT_KEY:
+        yield (
+            MatchRule.FORM,
+            [spelling for core in index.cores_starting_with(name.key) for spelling in index.by_core[core]],
+        )
+    yield MatchRule.ON_BEHALF, index.by_remark.get(name.key, ())
+    yield MatchRule.ON_BEHALF, index.filed_for(name.key) if sure else index.by_party.get(name.key, ())
 
 
 def _is_own_address(key: str, spelling: Spelling) -> bool:
-    """Every country has another holder of the same initials, and `ge.tt` spells a word."""
+    """Whether the title is the name's own address. Initials count only under .com."""
     return spelling.is_address and (len(key) >= MIN_KEY_LENGTH or spelling.domain == f"{key}.com")
 
 
-def _only_dressed(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+def _differ_only_in_form(ours: Sequence[str], theirs: Sequence[str]) -> bool:
     """Whether one name is the other with small words or a form such as `AG` added."""
     shorter, longer = sorted((set(ours), set(theirs)), key=len)
     return shorter <= longer and _FAMILY_ENDINGS.isdisjoint(longer - shorter)
 
 
-def _cut_short(key: str, catalogue: SpellingIndex) -> list[Spelling]:
-    return [one for end in range(_SHORTEST_CUT, len(key) + 1) for one in catalogue.by_cut_key.get(key[:end], ())]
+def _cut_off_titles(key: str, index: SpellingIndex) -> list[Spelling]:
+    return [
+        spelling for end in range(_SHORTEST_CUT_KEY, len(key) + 1) for spelling in index.by_cut_key.get(key[:end], ())
+    ]
 
 
-def _look_alikes(
-    cores: Collection[Words], catalogue: SpellingIndex
-) -> dict[Words, list[tuple[MatchRule, list[Spelling]]]]:
+def _look_alikes(cores: Collection[Words], index: SpellingIndex) -> dict[Words, list[tuple[MatchRule, list[Spelling]]]]:
     searches = {
         MatchRule.TYPO: likeness.misspellings,
         MatchRule.FORM: likeness.longer_and_shorter,
@@ -204,19 +221,21 @@ def _look_alikes(
     }
 
     def alike(words: Words) -> Iterator[tuple[MatchRule, str]]:
-        return ((rule, other) for rule, search in searches.items() for other in sorted(set(search(words, catalogue))))
+        return ((rule, other) for rule, search in searches.items() for other in sorted(set(search(words, index))))
 
-    return {words: [(rule, catalogue.by_core[other]) for rule, other in alike(words)] for words in cores}
+    return {words: [(rule, index.by_core[other]) for rule, other in alike(words)] for words in cores}
 
 
-def _masks(names: Mapping[Supplier, Sequence[Name]], catalogue: SpellingIndex) -> dict[Supplier, list[Spelling]]:
+def _fitting_masked_titles(
+    names: Mapping[Supplier, Sequence[Name]], index: SpellingIndex
+) -> dict[Supplier, list[Spelling]]:
     owners: dict[str, list[Supplier]] = {}
     for supplier, own in names.items():
         written = (text for name in own for text in (fold(name.display), " ".join(name.tokens)))
         for text in {*written, *supplier.domains, *map(label_of, supplier.domains)}:
             owners.setdefault(text, []).append(supplier)
     fits: dict[Supplier, list[Spelling]] = {}
-    for mask, text in fitting(catalogue.by_mask, owners):
+    for mask, text in fitting_masks(index.by_mask, owners):
         for supplier in owners[text]:
-            fits.setdefault(supplier, []).extend(catalogue.by_mask[mask])
+            fits.setdefault(supplier, []).extend(index.by_mask[mask])
     return fits

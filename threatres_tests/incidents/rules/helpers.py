@@ -53,7 +53,9 @@ class Resolved:
         events = self.resolution.events.clusters
         victim_of = {node: str(members[0]) for members in self.resolution.victims.clusters for node in members}
         summaries = summarise_events(self.resolution, list(map(str, events)), victim_of, self._copies)
-        return next(one for one, members in zip(summaries, events, strict=True) if self._given.index(row) in members)
+        return next(
+            summary for summary, members in zip(summaries, events, strict=True) if self._given.index(row) in members
+        )
 
 
 def one_victim(*rows):

@@ -182,3 +182,12 @@ def test_a_slip_in_the_year_of_a_breach_does_not_split_it():
 def test_the_press_can_date_a_breach_by_when_it_heard_of_the_claim():
     assert one_event(claim(), press(breach=80))
     assert not one_event(claim(), press(breach=100))
+
+
+def test_a_skipped_record_unmasks_nothing():
+    resolved = Resolved(claim("N****** F******", time="10:11:12"), claim(time="10:11:12", not_a_victim="spam list"))
+    assert (resolved.victims, resolved.victim_rules) == ([[0]], set())
+
+
+def test_a_title_whose_only_mask_was_in_a_status_remark_hides_no_other_name():
+    assert not one_victim(claim("Norvale (part 2 **)", time="10:11:12"), claim("Tarn Dental", time="10:11:12"))

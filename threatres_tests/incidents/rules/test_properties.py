@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from threatres.incidents.rules import events
+from threatres.incidents.rules.events import grouping
 from threatres.incidents.rules.resolve import resolve_reports
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.rules import Rules
@@ -69,14 +69,14 @@ def test_adding_a_record_never_renames_an_event(rows, added):
     before, after = event_records(rows), event_records([*rows, added])
     issued = assign_ids("event", before).current
     now = assign_ids("event", after, issued, now=1).current
-    ids = {frozenset(records) - {f"{len(rows):06}"}: one.id for records, one in zip(after, now, strict=True)}
-    for records, one in zip(before, issued, strict=True):
-        assert ids.get(frozenset(records), one.id) == one.id
+    ids = {frozenset(records) - {f"{len(rows):06}"}: entity.id for records, entity in zip(after, now, strict=True)}
+    for records, entity in zip(before, issued, strict=True):
+        assert ids.get(frozenset(records), entity.id) == entity.id
 
 
 def test_one_victim_with_50000_records_is_compared_near_linearly(monkeypatch):
-    compared, compare = [], events._compare
-    monkeypatch.setattr(events, "_compare", lambda *arguments: compared.append(1) or compare(*arguments))
+    compared, compare = [], grouping.find_match
+    monkeypatch.setattr(grouping, "find_match", lambda *arguments: compared.append(1) or compare(*arguments))
     rows = [claim(on=at % 3000, source="a") for at in range(45_000)]
     rows += [notice(on=at % 3000, breach=at % 2900 - 9, source=f"s{at % 5}") for at in range(5000)]
     assert len(Resolved(*rows).victims) == 1

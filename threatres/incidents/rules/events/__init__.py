@@ -1,0 +1,1 @@
+"""The second pass: which records of one victim are one incident."""

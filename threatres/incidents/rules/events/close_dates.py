@@ -1,0 +1,185 @@
+"""The rules that join records of different sources whose dates are close."""
+
+from threatres.incidents.rules.events.declaration import LIKELY, Agreement, EventBranch, EventRule, Grade
+from threatres.incidents.rules.events.listings import INDEXED_TOGETHER_DAYS
+from threatres.incidents.rules.events.pairs import ORDINARY_REPORTS, DatedRecord, PairKind, RecordPair
+from threatres.incidents.rules.periods import FORTNIGHT, MONTH, QUARTER, SIX_MONTHS, WEEK, YEAR
+from threatres.normalize.intervals import gap
+
+_FILED_TOGETHER_DAYS = 3
+_DIRECTORY_BREACH_DAYS = 2 * MONTH
+
+
+def _reported_within(pair: RecordPair, days: int, is_better: bool = False) -> Agreement | None:
+    if pair.report_gap is None or pair.report_gap > days:
+        return None
+    return Agreement(f"reported {pair.report_gap} days apart", is_better)
+
+
+def _filed_together(pair: RecordPair) -> Agreement | None:
+    return _reported_within(pair, _FILED_TOGETHER_DAYS)
+
+
+def _filed_together_with_close_breach(pair: RecordPair) -> Agreement | None:
+    days = pair.breach_gap or 0
+    return _reported_within(pair, _FILED_TOGETHER_DAYS, is_better=days <= WEEK) if days <= MONTH else None
+
+
+def _indexed_together(pair: RecordPair) -> Agreement | None:
+    if pair.breach_gap is not None and (pair.has_year_only or pair.breach_gap <= _DIRECTORY_BREACH_DAYS):
+        # `coarse_date` and `close_dates` judge these by their breach dates.
+        return None
+    return _reported_within(pair, INDEXED_TOGETHER_DAYS)
+
+
+def _year_and_other(pair: RecordPair) -> tuple[DatedRecord, DatedRecord] | None:
+    """The record that gives only a year and the other record, or None when the year is not to be compared."""
+    if not pair.has_year_only:
+        return None
+    kinds = pair.left.kind, pair.right.kind
+    first, second = pair.starting_with("claim" if "claim" in kinds else "directory")
+    if first.kind == "claim" and second.date.precision != "year":
+        return None
+    if first.kind == "directory" and pair.breach_gap is None:
+        return None
+    return (first, second) if first.date.precision == "year" else (second, first)
+
+
+def _same_year(pair: RecordPair) -> Agreement | None:
+    if records := _year_and_other(pair):
+        yearly, other = records
+        reported_that_year = yearly.kind == "press" and other.reported and not gap(yearly.date, other.reported)
+        if reported_that_year or not pair.date_gap:
+            return Agreement("in the same year")
+    return None
+
+
+def _early_next_year(pair: RecordPair) -> Agreement | None:
+    if records := _year_and_other(pair):
+        yearly, other = records
+        if yearly.kind == "press" and not other.breach and 0 < other.date.first - yearly.date.last <= QUARTER:
+            return Agreement("reported early in the next year")
+    return None
+
+
+def _close_breach_dates(pair: RecordPair) -> Agreement | None:
+    if pair.breached_within(pair.window) and (pair.report_gap or 0) <= YEAR:
+        return Agreement(f"breach dates {pair.breach_gap} days apart", is_better=pair.breached_within(WEEK))
+    return None
+
+
+def _close_reports_despite_breach_dates(pair: RecordPair) -> Agreement | None:
+    return _reported_within(pair, pair.window if pair.breached_within(SIX_MONTHS) else FORTNIGHT)
+
+
+def _close_report_dates(pair: RecordPair) -> Agreement | None:
+    return _reported_within(pair, pair.window)
+
+
+def _frequent_filers_week(pair: RecordPair) -> Agreement | None:
+    return _reported_within(pair, WEEK) if pair.breach_gap is None and not pair.has_tiny_count else None
+
+
+def _close_breach_dates_in_directory(pair: RecordPair) -> Agreement | None:
+    if pair.breached_within(_DIRECTORY_BREACH_DAYS) and not pair.has_year_only:
+        return Agreement(f"breach dates {pair.breach_gap} days apart")
+    return None
+
+
+FILED_TOGETHER = EventRule(
+    name="filed_together",
+    sentence="both were reported to different sources within a few days",
+    branches=(
+        EventBranch(
+            name="reports",
+            candidates=ORDINARY_REPORTS,
+            needs="report dates within three days",
+            test=_filed_together,
+            strength=0.8,
+            certainty=LIKELY,
+        ),
+        EventBranch(
+            name="close_breach",
+            candidates=(PairKind.FREQUENT_OR_TINY,),
+            needs="report dates within three days, and any breach dates within 30 days; better within a week",
+            test=_filed_together_with_close_breach,
+            strength=0.7,
+            better_grade=Grade(0.8, LIKELY),
+        ),
+        EventBranch(
+            name="directory",
+            candidates=(PairKind.WITH_DIRECTORY,),
+            needs="report dates within a week",
+            test=_indexed_together,
+            strength=0.6,
+        ),
+    ),
+)
+
+_MAY_GIVE_A_YEAR = (PairKind.WITH_CLAIM, PairKind.WITH_DIRECTORY, PairKind.YEAR_ONLY)
+
+COARSE_DATE = EventRule(
+    name="coarse_date",
+    sentence="one gives only a year, and the other is the victim's one incident of that year",
+    can_drift=True,
+    branches=(
+        EventBranch(
+            name="same_year",
+            candidates=_MAY_GIVE_A_YEAR,
+            needs="a date in the year that the other gives",
+            test=_same_year,
+            strength=0.3,
+        ),
+        EventBranch(
+            name="next_year",
+            candidates=_MAY_GIVE_A_YEAR,
+            needs="a report with no breach date, up to 90 days after the year that the press gives",
+            test=_early_next_year,
+            strength=0.25,
+        ),
+    ),
+)
+
+CLOSE_DATES = EventRule(
+    name="close_dates",
+    sentence="their breach dates, or their report dates, are close",
+    can_drift=True,
+    branches=(
+        EventBranch(
+            name="breach_dates",
+            candidates=(PairKind.TWO_BREACH_DATES,),
+            needs="breach dates within the window, and any report dates within a year; better within a week",
+            test=_close_breach_dates,
+            strength=0.7,
+            better_grade=Grade(0.75),
+        ),
+        EventBranch(
+            name="despite_breach_dates",
+            candidates=(PairKind.TWO_BREACH_DATES,),
+            needs="report dates within the window, or 14 days if the breach dates are over 180 days apart",
+            test=_close_reports_despite_breach_dates,
+            strength=0.65,
+        ),
+        EventBranch(
+            name="report_dates",
+            candidates=(PairKind.OTHER_REPORTS,),
+            needs="report dates within the window",
+            test=_close_report_dates,
+            strength=0.7,
+        ),
+        EventBranch(
+            name="frequent_filer",
+            candidates=(PairKind.FREQUENT_OR_TINY,),
+            needs="report dates within a week, at most one breach date, and no count under ten",
+            test=_frequent_filers_week,
+            strength=0.7,
+        ),
+        EventBranch(
+            name="directory",
+            candidates=(PairKind.WITH_DIRECTORY,),
+            needs="breach dates within 60 days",
+            test=_close_breach_dates_in_directory,
+            strength=0.7,
+        ),
+    ),
+)

@@ -1,0 +1,120 @@
+"""Applies the event rules to each victim's records, and clusters them."""
+
+from collections.abc import Sequence
+from itertools import chain, pairwise
+
+from threatres.incidents.rules.corpus import Corpus
+from threatres.incidents.rules.events.ambiguity import drop_ambiguous
+from threatres.incidents.rules.events.candidates import Pairs, claim_pairs, mixed_pairs, with_filing_habits
+from threatres.incidents.rules.events.declaration import CERTAIN
+from threatres.incidents.rules.events.matching import NEAR_MISS_CONFIDENCE, EventMatch, find_match, near_miss
+from threatres.incidents.rules.events.pairs import DatedRecord, RecordPair, dated_records
+from threatres.incidents.rules.events.vetoes import EventVetoes, different_actors_reason
+from threatres.model.entities import Declined, Edge, Grouping
+from threatres.model.rules import Rules
+from threatres.normalize.actors import are_related_actors
+from threatres.resolution.rules.clustering import Judged, cluster
+
+# The types of link between one victim's events that different groups claimed.
+POSSIBLY_RECYCLED, RELATED_ACTOR = "possibly_recycled", "related_actor"
+
+# Stands for the rule in a near miss that no rule proposed.
+_SAME_VICTIM = "same_victim"
+_UNDATED_CONFIDENCE, _OTHER_GROUP_CONFIDENCE = 0.1, 0.5
+
+
+def group_events(corpus: Corpus, victims: Grouping, rules: Rules, decided: Judged) -> tuple[Grouping, list[Edge]]:
+    """The events, and the links between one victim's claims by different groups."""
+    proposals = _EventProposals(corpus, rules)
+    for members in victims.clusters:
+        if len(members) > 1:
+            proposals.add_victim(members)
+    unambiguous, ambiguous = drop_ambiguous(proposals.doubtful_nodes, proposals.doubtful_matches, proposals.vetoes)
+    nodes = sorted(chain.from_iterable(victims.clusters))
+    events = cluster(nodes, proposals.joins + unambiguous, decided, proposals.vetoes.guard())
+    return events._replace(declined=events.declined + proposals.near_misses + ambiguous), proposals.links
+
+
+class _EventProposals:
+    """What the rules propose, collected victim by victim."""
+
+    def __init__(self, corpus: Corpus, rules: Rules) -> None:
+        self._corpus, self._rules = corpus, rules
+        self.vetoes = EventVetoes(len(corpus.records), rules)
+        self.joins: list[Edge] = []
+        self.near_misses: list[Declined] = []
+        self.links: list[Edge] = []
+        # The records and matches of victims that have several matches, not all of them certain.
+        self.doubtful_nodes: list[int] = []
+        self.doubtful_matches: list[EventMatch] = []
+
+    def add_victim(self, members: list[int]) -> None:
+        records = dated_records(self._corpus, members)
+        if len(records) < len(members):
+            self._decline_undated(members, anchor=records[0].node if records else members[0])
+        elif not self._rules.disabled and self._are_claims_in_one_window(records):
+            # This is the commonest case, and no veto can apply to it.
+            for left, right in pairwise(records):
+                if match := find_match(RecordPair(left, right, self._rules)):
+                    self.joins.append(match.edge)
+            return
+        records = with_filing_habits(records)
+        matches = self._matches(records)
+        if disabled := self._rules.disabled:
+            matches = [match for match in matches if match.rule.is_enabled(match.branch, disabled)]
+        if matches:
+            self.vetoes.add(records, matches)
+        if len(matches) > 1 and any(match.certainty is not CERTAIN for match in matches):
+            self.doubtful_nodes += members
+            self.doubtful_matches += matches
+        else:
+            self.joins += [match.edge for match in matches]
+
+    def _decline_undated(self, members: Sequence[int], anchor: int) -> None:
+        for node in members:
+            if node != anchor and not self._corpus.records[node].date:
+                edge = Edge(_UNDATED_CONFIDENCE, anchor, node, _SAME_VICTIM)
+                self.near_misses.append(Declined(edge, "no usable date"))
+
+    def _are_claims_in_one_window(self, records: Sequence[DatedRecord]) -> bool:
+        first, window = records[0], min(self._rules.name_window_days, self._rules.domain_window_days)
+        # Records come oldest first, so the last is the most likely to be outside the window.
+        for record in reversed(records):
+            if record.kind != "claim" or record.actor != first.actor:
+                return False
+            if not 0 <= record.date.first - first.date.first <= window:
+                return False
+        return True
+
+    def _matches(self, records: Sequence[DatedRecord]) -> list[EventMatch]:
+        claims = [record for record in records if record.kind == "claim"]
+        by_actor: dict[str, list[DatedRecord]] = {}
+        for claim in sorted(claims, key=lambda claim: claim.date):
+            by_actor.setdefault(claim.actor, []).append(claim)
+        matches: list[EventMatch] = []
+        for own_claims in by_actor.values():
+            self._compare(claim_pairs(own_claims), matches)
+        if len(by_actor) > 1:
+            self._link_groups([own_claims[0] for actor, own_claims in by_actor.items() if actor])
+        if len(claims) < len(records) or (len(by_actor) > 1 and "" in by_actor):
+            self._compare(mixed_pairs(records), matches)
+        return matches
+
+    def _compare(self, pairs: Pairs, matches: list[EventMatch]) -> None:
+        for left, right in pairs:
+            pair = RecordPair(left, right, self._rules)
+            if match := find_match(pair):
+                matches.append(match)
+            elif declined := near_miss(pair):
+                self.near_misses.append(declined)
+
+    def _link_groups(self, first_claims: Sequence[DatedRecord]) -> None:
+        """Link each group's first claim to the next group's."""
+        for left, right in pairwise(first_claims):
+            pair = RecordPair(left, right, self._rules)
+            evidence = f"claimed by {left.actor}, and {pair.date_gap} days later by {right.actor}"
+            link_type = RELATED_ACTOR if are_related_actors(left.actor, right.actor) else POSSIBLY_RECYCLED
+            self.links.append(Edge(_OTHER_GROUP_CONFIDENCE, left.node, right.node, link_type, evidence))
+            if pair.date_gap <= pair.window:
+                edge = Edge(NEAR_MISS_CONFIDENCE, left.node, right.node, _SAME_VICTIM, evidence)
+                self.near_misses.append(Declined(edge, different_actors_reason(left.actor, right.actor)))

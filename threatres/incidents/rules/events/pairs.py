@@ -1,0 +1,167 @@
+"""A dated record as the event rules see it, a pair of them, and the kinds of pair that rules apply to."""
+
+from datetime import date
+from enum import StrEnum
+from typing import NamedTuple
+
+from threatres.incidents.rules.corpus import Corpus
+from threatres.incidents.rules.evidence import is_distinctive
+from threatres.model.rules import Rules
+from threatres.normalize.intervals import Interval, gap
+
+# An incident that affects fewer people than this is usually one of a filer's many small mishaps.
+_TINY_COUNT = 10
+
+
+class DatedRecord(NamedTuple):
+    node: int
+    source: str
+    kind: str
+    actor: str
+    domain: str
+    region: str
+    date: Interval
+    breach: Interval | None
+    reported: Interval | None
+    affected: int | None
+    follow_up: bool
+    bulk_loaded: bool
+    batch_scraped: bool
+    # Its source has several other incidents of this victim at about the same time.
+    frequent: bool = False
+    # How many rows its source has for this victim. The fewer there are, the less likely a match by chance is.
+    source_rows: int = 1
+
+    @property
+    def known_by(self) -> Interval:
+        """When it was reported, or its only date."""
+        return self.reported or self.date
+
+
+def dated_records(corpus: Corpus, nodes: list[int]) -> list[DatedRecord]:
+    """Those of the records that have a date."""
+    dated = []
+    for node in nodes:
+        report, record = corpus.reports[node], corpus.records[node]
+        if record.date:
+            bulk_loaded, batch_scraped = corpus.load_flags(node)
+            dated.append(
+                DatedRecord(
+                    node,
+                    report.source,
+                    report.kind,
+                    record.actor,
+                    record.domain,
+                    report.region,
+                    record.date,
+                    record.breach,
+                    record.reported,
+                    report.affected,
+                    record.name.follow_up,
+                    bulk_loaded,
+                    batch_scraped,
+                )
+            )
+    return dated
+
+
+class PairKind(StrEnum):
+    """A pair is of the first kind that describes it. Each value is the description in the manual."""
+
+    CLAIMS = "two claims"
+    ONE_SOURCE = "two rows of one source"
+    WITH_CLAIM = "a claim and a record of another kind"
+    WITH_DIRECTORY = "a directory entry and another record"
+    FREQUENT_AND_TINY = "two reports of a frequent filer, one with a count under ten"
+    FREQUENT_OR_TINY = "two reports of a frequent filer, or one with a count under ten"
+    YEAR_ONLY = "two reports, one of which gives only a year"
+    TWO_BREACH_DATES = "two reports that each have a breach date"
+    OTHER_REPORTS = "any other two reports"
+
+
+# Pairs of notices or press reports from different sources, for which close dates are evidence.
+ORDINARY_REPORTS = (PairKind.YEAR_ONLY, PairKind.TWO_BREACH_DATES, PairKind.OTHER_REPORTS)
+# Every pair from different sources that has no claim in it.
+WITHOUT_CLAIM = (PairKind.WITH_DIRECTORY, PairKind.FREQUENT_AND_TINY, PairKind.FREQUENT_OR_TINY, *ORDINARY_REPORTS)
+
+
+class RecordPair:
+    """Two records of one victim. Breach dates are compared with breach dates, and report dates with report dates."""
+
+    __slots__ = ("breach_gap", "left", "report_gap", "right", "rules")
+
+    def __init__(self, left: DatedRecord, right: DatedRecord, rules: Rules) -> None:
+        self.left, self.right, self.rules = left, right, rules
+        # In days, or None when either record lacks that date.
+        self.report_gap = gap(left.reported, right.reported) if left.reported and right.reported else None
+        self.breach_gap = gap(left.breach, right.breach) if left.breach and right.breach else None
+
+    def kind(self) -> PairKind:
+        left, right = self.left, self.right
+        if left.kind == right.kind:
+            if left.kind == "claim":
+                return PairKind.CLAIMS
+            if left.source == right.source != "":
+                return PairKind.ONE_SOURCE
+        if left.kind == "claim" or right.kind == "claim":
+            return PairKind.WITH_CLAIM
+        if left.kind == "directory" or right.kind == "directory":
+            return PairKind.WITH_DIRECTORY
+        if left.frequent or right.frequent:
+            return PairKind.FREQUENT_AND_TINY if self.has_tiny_count else PairKind.FREQUENT_OR_TINY
+        if self.has_tiny_count:
+            return PairKind.FREQUENT_OR_TINY
+        if self.has_year_only:
+            return PairKind.YEAR_ONLY
+        return PairKind.OTHER_REPORTS if self.breach_gap is None else PairKind.TWO_BREACH_DATES
+
+    def starting_with(self, kind: str) -> tuple[DatedRecord, DatedRecord]:
+        """The two records, with one of this kind first if there is one."""
+        return (self.right, self.left) if self.right.kind == kind != self.left.kind else (self.left, self.right)
+
+    def reported_within(self, days: int) -> bool:
+        return self.report_gap is not None and self.report_gap <= days
+
+    def breached_within(self, days: int) -> bool:
+        return self.breach_gap is not None and self.breach_gap <= days
+
+    @property
+    def date_gap(self) -> int:
+        """The days between the two main dates, whatever each of them means."""
+        return gap(self.left.date, self.right.date)
+
+    @property
+    def known_by_gap(self) -> int:
+        return gap(self.left.known_by, self.right.known_by)
+
+    @property
+    def window(self) -> int:
+        return self.rules.domain_window_days if self.left.domain and self.right.domain else self.rules.name_window_days
+
+    @property
+    def has_frequent_filer(self) -> bool:
+        return self.left.frequent or self.right.frequent
+
+    @property
+    def has_tiny_count(self) -> bool:
+        return (self.left.affected or _TINY_COUNT) < _TINY_COUNT or (self.right.affected or _TINY_COUNT) < _TINY_COUNT
+
+    @property
+    def has_year_only(self) -> bool:
+        return self.left.date.precision == "year" or self.right.date.precision == "year"
+
+    @property
+    def are_only_rows(self) -> bool:
+        """Whether each is the only row that its source has for the victim."""
+        return self.left.source_rows == self.right.source_rows == 1
+
+    def has_same_distinctive_count(self) -> bool:
+        return self.left.affected == self.right.affected and is_distinctive(self.left.affected)
+
+    def has_mistyped_breach_year(self) -> bool:
+        """Whether the breach dates are the same day of consecutive years."""
+        left, right = self.left.breach, self.right.breach
+        if not (left and right and left.first == left.last and right.first == right.last):
+            return False
+        early, late = sorted((date.fromordinal(left.first), date.fromordinal(right.first)))
+        return (early.year + 1, early.month, early.day) == (late.year, late.month, late.day)

@@ -1,0 +1,4 @@
+"""Periods of time, in days."""
+
+WEEK, FORTNIGHT, MONTH, QUARTER, SIX_MONTHS, NINE_MONTHS, YEAR = 7, 14, 30, 90, 180, 270, 365
+TWO_YEARS = 2 * YEAR

@@ -1,0 +1,189 @@
+"""Everything that the rules need to know about the corpus as a whole.
+
+The rules count nothing across the corpus themselves. Every finding here is keyed by values and not by positions, so the
+statistics of a whole corpus can be used to resolve a part of it.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from enum import Enum, auto
+from statistics import median_low
+from typing import NamedTuple, TypeVar
+
+from threatres.model.records import Report
+from threatres.normalize.domains import host_of, is_provider, label_of, registrable_domain, tenant_of
+from threatres.normalize.intervals import DAY_LENGTH
+from threatres.normalize.names import core_tokens, first_own_word, is_weak
+from threatres.normalize.rarity import Rarity, measure_rarity
+from threatres.normalize.reports import Normalized
+from threatres.normalize.shared_domains import SharedDomainTest
+
+_SHARED_DOMAIN = SharedDomainTest(unrelated_names=3, skips_generic_words=True, searches_suffix=False)
+
+# A name is a stand-in when one source has this many filings under it, and other sources list this many of them, and
+# this share, under unrelated names.
+_STAND_IN_FILINGS, _STAND_IN_STRANGERS, _STAND_IN_SHARE = 15, 3, 0.2
+_MOST_FILINGS_WITH_SAME_DATES = 20
+
+# A day is unusual when it has this many times the names of the median day, and at least the number for its kind.
+_TIMES_THE_MEDIAN = 5
+_BULK_NAMES_OF_GROUP, _BULK_NAMES_OF_SOURCE, _BATCH_NAMES, _CROWDED_DAY_NAMES = 20, 50, 5, 25
+_MINUTE = slice(len("2021-03-04T"), len("2021-03-04T10:11"))
+
+# One organisation has a few spellings, so a word in six names must count as rare however small the corpus is.
+_FEWEST_NAMES = 60_000
+
+Day = TypeVar("Day")
+# A source, an actor, and a day as an ordinal.
+PostingDay = tuple[str, str, int]
+
+
+class DomainSharing(Enum):
+    # Unrelated organisations give the domain as their own.
+    UNRELATED_NAMES = auto()
+    # Different organisations each have a subdomain of it.
+    TENANTS = auto()
+
+
+class CorpusStatistics(NamedTuple):
+    shared_domains: Mapping[str, DomainSharing]
+    # For each name, the sources that put it on other organisations' filings, as when a heading is read as a name.
+    stand_in_names: Mapping[str, Set[str]]
+    # Days on which a catalogue loaded old claims, so that their date is not that of the post.
+    bulk_days: Set[PostingDay]
+    # The minutes of a day in which a catalogue scraped several claims at once, and so may have found them late.
+    batch_minutes: Mapping[PostingDay, Set[str]]
+    # Days on which many organisations were breached at once, as through a vendor.
+    crowded_days: Set[int]
+    rarity: Rarity
+
+
+def corpus_statistics(
+    reports: Sequence[Report], records: Sequence[Normalized], junk_ids: Collection[str]
+) -> CorpusStatistics:
+    """`records` are the normalised `reports`, oldest first."""
+    shared_domains, stand_in_names = _shared_domains(reports, records), _stand_in_names(reports, records)
+    bulk_days, batch_minutes = _bulk_loads(reports, records)
+    breaches = {(record.breach.first, record.name.key) for record in records if record.breach}
+    crowded_days = _unusual_days(Counter(day for day, _ in breaches), _CROWDED_DAY_NAMES)
+    # Words are counted in the oldest spelling of each name that can join records by itself.
+    words_by_key = {
+        name.key: name.tokens
+        for report, record in zip(reversed(reports), reversed(records), strict=True)
+        if not (
+            ((name := record.name).is_address and own_domain_of(report, record, shared_domains))
+            or is_weak(name)
+            or report.not_a_victim
+            or (junk_ids and report.id in junk_ids)
+            or (report.name in stand_in_names and has_stand_in_name(report, stand_in_names))
+        )
+    }
+    rarity = measure_rarity(words_by_key.values(), _FEWEST_NAMES)
+    return CorpusStatistics(shared_domains, stand_in_names, bulk_days, batch_minutes, crowded_days, rarity)
+
+
+def own_domain_of(report: Report, record: Normalized, shared_domains: Mapping[str, DomainSharing]) -> str:
+    """A record's domain, or empty if it only uses a shared host. A tenant gets its subdomain."""
+    domain, name = record.domain, record.name
+    if domain not in shared_domains:
+        return domain
+    if is_provider(domain, name.key) or "".join(core_tokens(name.tokens)) == label_of(domain):
+        return domain
+    if tenant := _tenant(report, record):
+        return f"{tenant}.{domain}"
+    return domain if shared_domains[domain] is DomainSharing.TENANTS else ""
+
+
+def has_stand_in_name(report: Report, stand_in_names: Mapping[str, Set[str]]) -> bool:
+    return report.kind == "notice" and report.source in stand_in_names.get(report.name, ())
+
+
+def posting_minute(report: Report) -> str:
+    """Such as `10:11`, or empty when the report gives no time of day."""
+    return report.reported[_MINUTE]
+
+
+def _shared_domains(reports: Sequence[Report], records: Sequence[Normalized]) -> dict[str, DomainSharing]:
+    by_domain: dict[str, list[int]] = defaultdict(list)
+    for node, record in enumerate(records):
+        if record.domain:
+            by_domain[record.domain].append(node)
+    shared = {}
+    for domain, nodes in by_domain.items():
+        if len(nodes) == 1:
+            continue
+        stated = {(records[node].name.key, host_of(reports[node].domain) or records[node].name.host) for node in nodes}
+        too_few_names = len(stated) < _SHARED_DOMAIN.unrelated_names
+        if len(stated) == 1 or (too_few_names and all(host == domain for _, host in stated)):
+            continue
+        names = (records[node].name for node in nodes)
+        if _SHARED_DOMAIN.is_shared(domain, (name.tokens for name in names if not (name.is_address or name.masked))):
+            shared[domain] = DomainSharing.UNRELATED_NAMES
+        elif len({_tenant(reports[node], records[node]) for node in nodes} - {""}) > 1:
+            shared[domain] = DomainSharing.TENANTS
+    return shared
+
+
+def _tenant(report: Report, record: Normalized) -> str:
+    return tenant_of(report.domain if registrable_domain(report.domain) == record.domain else record.name.host)
+
+
+def _stand_in_names(reports: Sequence[Report], records: Sequence[Normalized]) -> dict[str, set[str]]:
+    filings: dict[tuple[str, str], list[int]] = defaultdict(list)
+    name_counts = Counter([report.name for report in reports if report.kind == "notice"])
+    frequent_names = {name for name, times in name_counts.items() if times >= _STAND_IN_FILINGS}
+    for node, report in enumerate(reports if frequent_names else ()):
+        if report.name in frequent_names and report.kind == "notice":
+            filings[report.source, report.name].append(node)
+    suspects = {filer: nodes for filer, nodes in filings.items() if len(nodes) >= _STAND_IN_FILINGS}
+    dates = {(reports[node].occurred, reports[node].reported) for nodes in suspects.values() for node in nodes}
+    by_dates: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for node, report in enumerate(reports if suspects else ()):
+        if len(report.occurred) >= DAY_LENGTH and (report.occurred, report.reported) in dates:
+            by_dates[report.occurred, report.reported].append(node)
+
+    stand_ins: dict[str, set[str]] = {}
+    for (source, name), nodes in suspects.items():
+        own_word, strangers = first_own_word(records[nodes[0]].name.tokens), set()
+        for node in nodes:
+            twins = by_dates.get((reports[node].occurred, reports[node].reported), [])[:_MOST_FILINGS_WITH_SAME_DATES]
+            words = {first_own_word(records[twin].name.tokens) for twin in twins if reports[twin].source != source}
+            if words and own_word not in words:
+                strangers.add(min(words))
+        if len(strangers) >= max(_STAND_IN_STRANGERS, _STAND_IN_SHARE * len(nodes)):
+            stand_ins.setdefault(name, set()).add(source)
+    return stand_ins
+
+
+def _bulk_loads(
+    reports: Iterable[Report], records: Iterable[Normalized]
+) -> tuple[set[PostingDay], dict[PostingDay, set[str]]]:
+    claims: dict[PostingDay, list[Report]] = defaultdict(list)
+    for report, record in zip(reports, records, strict=True):
+        if report.kind == "claim" and record.date:
+            claims[report.source, record.actor, record.date.first].append(report)
+    names_of_group: dict[PostingDay, int] = {}
+    names_of_source: dict[tuple[str, int], int] = defaultdict(int)
+    first_days: dict[tuple[str, str], int] = {}
+    for posting_day, posts in claims.items():
+        source, actor, day = posting_day
+        names_of_group[posting_day] = names = 1 if len(posts) == 1 else len({post.name for post in posts})
+        names_of_source[source, day] += names
+        if day < first_days.setdefault((source, actor), day):
+            first_days[source, actor] = day
+    source_loads = _unusual_days(names_of_source, _BULK_NAMES_OF_SOURCE)
+    bulk_days = _unusual_days(names_of_group, _BULK_NAMES_OF_GROUP)
+    bulk_days |= {(source, actor, day) for source, actor, day in claims if (source, day) in source_loads}
+
+    batch_minutes = {}
+    for source, actor, day in _unusual_days(names_of_group, _BATCH_NAMES):
+        # A catalogue that starts to follow a group finds all of its earlier posts on that day.
+        least = 1 if first_days[source, actor] == day else _BATCH_NAMES
+        minutes = Counter(map(posting_minute, claims[source, actor, day]))
+        batch_minutes[source, actor, day] = {minute for minute, posts in minutes.items() if minute and posts >= least}
+    return bulk_days, batch_minutes
+
+
+def _unusual_days(names_by_day: Mapping[Day, int], least: int) -> set[Day]:
+    limit = max(least, _TIMES_THE_MEDIAN * median_low(names_by_day.values() or [0]))
+    return {day for day, names in names_by_day.items() if names >= limit}

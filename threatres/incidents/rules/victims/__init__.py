@@ -1,0 +1,1 @@
+"""The first pass: which records are one organisation."""

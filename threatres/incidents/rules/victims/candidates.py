@@ -1,0 +1,239 @@
+"""Finds the records and names that are worth comparing. Whether they join is for the rules to say."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import combinations
+from typing import Generic, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
+
+from threatres.incidents.rules.evidence import is_distinctive
+from threatres.incidents.rules.victims import keys
+from threatres.incidents.rules.victims.index import VictimIndex
+from threatres.normalize.intervals import DAY_LENGTH
+from threatres.normalize.key_index import KeyIndex
+from threatres.normalize.names import MIN_KEY_LENGTH, is_weak
+
+# A key that more names or records share than this says too little. These limits also keep the cost near linear.
+_MOST_NAMES_IN_BLOCK = 12
+_MOST_RECORDS_WITH_FACT = 40
+_MOST_EXTENSIONS = 40
+_MOST_COMPLETIONS = 30
+_MOST_CLEAR_POSTS = 200
+_TYPO_NEIGHBOURS = 3
+# A fact that more names share, such as the day of a breach at a vendor, does not tie any two of them.
+_NAMES_WITH_FACT = 2
+# A key starts with other letters than its title when "The" was dropped or an abbreviation spelled out.
+_COMPARED_START_LENGTH = 2
+
+Found = TypeVar("Found", covariant=True)
+KeyPair = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class CandidateFinder(Generic[Found]):
+    # For the manual.
+    description: str
+    find: Callable[[VictimIndex], Iterable[Found]]
+
+
+def finds(description: str) -> Callable[[Callable[[VictimIndex], Iterable[Found]]], CandidateFinder[Found]]:
+    """Makes a function a candidate finder. It runs once for an index, however many rules use it."""
+
+    def decorate(function: Callable[[VictimIndex], Iterable[Found]]) -> CandidateFinder[Found]:
+        found: WeakKeyDictionary[VictimIndex, list[Found]] = WeakKeyDictionary()
+
+        def find(index: VictimIndex) -> list[Found]:
+            if index not in found:
+                found[index] = list(function(index))
+            return found[index]
+
+        return CandidateFinder(description, find)
+
+    return decorate
+
+
+# A key, and the records that have it.
+KeyedRecords = tuple[str, list[int]]
+
+
+class AliasGivers(NamedTuple):
+    alias: str
+    # True for a d/b/a, a former name or an acronym, and false for a bracketed brand.
+    is_stated: bool
+    # The records that give it, by their own name key.
+    by_key: Mapping[str, list[int]]
+
+
+class Overlap(Enum):
+    RARE_WORD = auto()
+    START = auto()
+    END = auto()
+
+
+class OverlappingKeys(NamedTuple):
+    short: str
+    long: str
+    overlap: Overlap
+
+
+class Completions(NamedTuple):
+    cut_key: str
+    cut_records: list[int]
+    # The records of each name that starts with the cut key.
+    longer_names: list[list[int]]
+
+
+@finds("records with one domain")
+def sharing_domain(index: VictimIndex) -> Iterator[KeyedRecords]:
+    return (group for group in index.by_domain.items() if len(group[1]) > 1)
+
+
+@finds("records with one name key")
+def sharing_key(index: VictimIndex) -> Iterator[KeyedRecords]:
+    return (group for group in index.by_key.items() if len(group[1]) > 1)
+
+
+@finds("records with one masked, cut-off, short or descriptive title")
+def sharing_weak_title(index: VictimIndex) -> Iterable[KeyedRecords]:
+    return index.by_weak_title.items()
+
+
+@finds("a title's other names, and the names and domains that spell them")
+def giving_alias(index: VictimIndex) -> Iterator[AliasGivers]:
+    givers: dict[tuple[str, bool], dict[str, list[int]]] = defaultdict(dict)
+    for node in index.with_other_names:
+        name = index.corpus.records[node].name
+        if name.key in index.by_key or name.is_address:
+            for alias in keys.other_name_keys(name):
+                givers[alias, alias in name.aliases].setdefault(name.key, []).append(node)
+    return (AliasGivers(alias, is_stated, by_key) for (alias, is_stated), by_key in givers.items())
+
+
+@finds("a title's short alias, and the titles that are just that alias")
+def giving_short_alias(index: VictimIndex) -> Iterator[tuple[int, str]]:
+    for node in index.with_other_names:
+        for alias in index.corpus.records[node].name.aliases:
+            if len(alias) < MIN_KEY_LENGTH and alias in index.by_weak_title:
+                yield node, alias
+
+
+@finds("a name with no domain, and the domains that spell it")
+def spelled_by_domain(index: VictimIndex) -> Iterator[tuple[str, list[str]]]:
+    by_label = index.domains_by_label
+    for key, name in index.names.items():
+        if not index.has_domain(key) and (
+            key in by_label
+            or "".join(index.cores[key]) in by_label
+            or not name.display.lower().startswith(key[:_COMPARED_START_LENGTH])
+        ):
+            labels = keys.name_labels(name, index.cores[key])
+            if domains := list(dict.fromkeys(domain for label in labels for domain in by_label.get(label, ()))):
+                yield key, domains
+
+
+@finds("names with the same core words")
+def sharing_core(index: VictimIndex) -> list[KeyPair]:
+    blocks: dict[str, list[str]] = defaultdict(list)
+    for key, core in index.cores.items():
+        blocks[keys.core_key(core)].append(key)
+    return _pairs(blocks.values())
+
+
+@finds("names with the same words in any order")
+def sharing_sorted_words(index: VictimIndex) -> list[KeyPair]:
+    blocks: dict[str, list[str]] = defaultdict(list)
+    for key, core in index.cores.items():
+        if len(core) > 1:
+            blocks[keys.sorted_words_key(core)].append(key)
+    return _pairs(blocks.values())
+
+
+@finds("names that share a rare word")
+def sharing_rare_word(index: VictimIndex) -> list[KeyPair]:
+    """The shorter key of each pair is first."""
+    blocks: dict[str, list[str]] = defaultdict(list)
+    key_words = keys.key_words(index.rarity)
+    for key, name in index.names.items():
+        for word in key_words.intersection(name.tokens):
+            blocks[word].append(key)
+    return sorted(set(_pairs(sorted(block, key=len) for block in blocks.values())))
+
+
+@finds("names and domains one edit apart, or two if both are long")
+def few_edits_apart(index: VictimIndex) -> list[KeyPair]:
+    return sorted(index.keys_and_labels.typo_pairs(_TYPO_NEIGHBOURS))
+
+
+@finds("a name or domain, and the longer ones that start with it")
+def sharing_start(index: VictimIndex) -> Iterator[KeyPair]:
+    return (pair for pair in index.keys_and_labels.same_start_pairs(_MOST_EXTENSIONS) if len(pair[0]) >= MIN_KEY_LENGTH)
+
+
+@finds("names that share a rare word, and a name that starts or ends another")
+def overlapping(index: VictimIndex) -> Iterator[OverlappingKeys]:
+    for overlap, pairs in (
+        (Overlap.RARE_WORD, sharing_rare_word.find(index)),
+        (Overlap.START, sharing_start.find(index)),
+        (Overlap.END, index.keys_and_labels.same_end_pairs(_MOST_EXTENSIONS, among=index.by_key)),
+    ):
+        yield from (OverlappingKeys(short, long, overlap) for short, long in pairs)
+
+
+@finds("records of just two names that start alike and share a breach day or a count")
+def sharing_fact(index: VictimIndex) -> Iterator[list[int]]:
+    reports, records = index.corpus.reports, index.corpus.records
+    blocks: dict[tuple[str, str, int], list[int]] = defaultdict(list)
+    for nodes in index.by_key.values():
+        for node in nodes:
+            if records[node].breach or reports[node].affected:
+                for key in keys.fact_keys(reports[node], records[node]):
+                    blocks[key].append(node)
+    for nodes in blocks.values():
+        if (
+            1 < len(nodes) <= _MOST_RECORDS_WITH_FACT
+            and len({records[node].name.key for node in nodes}) == _NAMES_WITH_FACT
+        ):
+            yield nodes
+
+
+@finds("a cut-off title, and the names that start with it")
+def completing_cut_title(index: VictimIndex) -> Iterator[Completions]:
+    """Each title is offered twice: with the whole names that complete it, and with the longer cut-off titles."""
+    records = index.corpus.records
+    titles = ((records[nodes[0]].name, nodes) for nodes in index.by_weak_title.values())
+    cut = {name.key: nodes for name, nodes in titles if name.cut and not name.masked}
+    if not cut:
+        return
+    whole = dict(index.by_key)
+    for nodes in index.by_domain.values():
+        for node in nodes:
+            whole.setdefault(records[node].name.key, nodes)
+    for names in (whole, cut):
+        key_index = KeyIndex(names)
+        for key, nodes in cut.items():
+            if len(key) >= MIN_KEY_LENGTH:
+                longer = (names[longer_key] for longer_key in key_index.starting_with(key, _MOST_COMPLETIONS))
+                yield Completions(key, nodes, [others for others in longer if others is not nodes])
+
+
+@finds("a masked title, and the clear names with its posting time or its count")
+def sharing_time_or_count(index: VictimIndex) -> Iterator[tuple[int, list[int]]]:
+    reports, records = index.corpus.reports, index.corpus.records
+    masked = [node for nodes in index.by_weak_title.values() for node in nodes if records[node].name.masked]
+    times = {reports[node].reported for node in masked if len(reports[node].reported) > DAY_LENGTH}
+    counts = {reports[node].affected for node in masked if is_distinctive(reports[node].affected)}
+    clear: dict[str | int | None, list[int]] = defaultdict(list)
+    for node, report in enumerate(reports if masked else ()):
+        if (report.reported in times or report.affected in counts) and not is_weak(records[node].name):
+            clear[report.reported].append(node)
+            clear[report.affected or 0].append(node)
+    for node in masked:
+        others = [*clear.get(reports[node].reported, ()), *clear.get(reports[node].affected, ())]
+        if records[node].name.key and 0 < len(others) <= _MOST_CLEAR_POSTS:
+            yield node, others
+
+
+def _pairs(blocks: Iterable[list[str]]) -> list[KeyPair]:
+    return [pair for block in blocks if len(block) > 1 for pair in combinations(block[:_MOST_NAMES_IN_BLOCK], 2)]

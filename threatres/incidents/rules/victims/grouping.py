@@ -1,0 +1,115 @@
+"""Applies the victim rules, and clusters the records."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from threatres.incidents.rules.corpus import Corpus
+from threatres.incidents.rules.rulebook import VICTIM_PASS
+from threatres.incidents.rules.victims.declaration import VictimBranch
+from threatres.incidents.rules.victims.index import VictimIndex
+from threatres.incidents.rules.victims.locations import NOWHERE, VictimLocation, combine_locations, disagreement
+from threatres.incidents.rules.victims.outcomes import (
+    NameLikeness,
+    NearMiss,
+    RelatedVictims,
+    SameVictim,
+    VictimOutcome,
+    weigh,
+)
+from threatres.model.entities import Declined, Edge, Grouping
+from threatres.model.rules import Rules
+from threatres.normalize.domains import registrable_domain
+from threatres.normalize.names import name_key
+from threatres.resolution.rules.clustering import DECISION_RULE, Guard, Judged, cluster
+
+# The types of link between different organisations.
+RELATED, ON_BEHALF_OF, MENTIONS = "related", "on_behalf_of", "mentions"
+
+_DECIDED_ALIAS_STRENGTH = 0.95
+_STATED_LINK_CONFIDENCE = 0.8
+# Each level of evidence adds a hundredth to a join's strength.
+_LEVELS_PER_STRENGTH = 100
+_RULES_OVERRIDING_LOCATION = {rule.name for rule in VICTIM_PASS if rule.overrides_location}
+
+
+def group_victims(
+    corpus: Corpus, nodes: Sequence[int], rules: Rules, decided: Judged, aliases: Sequence[tuple[int, str]]
+) -> tuple[Grouping, list[Edge]]:
+    """The victims, and the links between related ones. `aliases` are other names that decisions gave to records."""
+    index = VictimIndex(corpus, nodes)
+    joins, near_misses, links = _apply_rules(index, rules)
+    joins += _decided_aliases(corpus, nodes, aliases)
+    victims = cluster(nodes, joins, decided, Guard(index.locations, combine_locations, _veto))
+    victim_of = list(range(len(corpus.records)))
+    for members in victims.clusters:
+        for node in members:
+            victim_of[node] = members[0]
+
+    def is_between_victims(edge: Edge) -> bool:
+        return victim_of[edge.left] != victim_of[edge.right]
+
+    victims.declined.extend(declined for declined in near_misses if is_between_victims(declined.edge))
+    return victims, list(filter(is_between_victims, [*_stated_links(index), *links]))
+
+
+def _apply_rules(index: VictimIndex, rules: Rules) -> tuple[list[Edge], list[Declined], list[Edge]]:
+    """The joins, near misses and links. A disabled rule makes no joins, and still gives the other two."""
+    joins: list[Edge] = []
+    near_misses: list[Declined] = []
+    links: list[Edge] = []
+    with_namesakes: set[int] = set()
+    for rule in VICTIM_PASS:
+        for branch in rule.branches:
+            is_enabled = rule.is_enabled(branch, rules.disabled)
+            for outcome in _outcomes(index, branch, with_namesakes):
+                if isinstance(outcome, SameVictim):
+                    strength = branch.strength + outcome.level / _LEVELS_PER_STRENGTH
+                    for right in outcome.rights if is_enabled else ():
+                        joins.append(Edge(strength, outcome.left, right, rule.name, outcome.text))
+                elif isinstance(outcome, NearMiss):
+                    edge = Edge(outcome.confidence, outcome.left, outcome.right, rule.name, outcome.text)
+                    near_misses.append(Declined(edge, outcome.reason))
+                elif isinstance(outcome, RelatedVictims):
+                    links.append(Edge(outcome.confidence, outcome.left, outcome.right, RELATED, outcome.text))
+                else:
+                    with_namesakes.add(outcome.first_record)
+    return joins, near_misses, links
+
+
+def _outcomes(index: VictimIndex, branch: VictimBranch[Any], with_namesakes: set[int]) -> Iterator[VictimOutcome]:
+    likenesses = []
+    for candidate in branch.candidates.find(index):
+        for result in branch.test(index, candidate):
+            if not isinstance(result, NameLikeness):
+                yield result
+            elif result.lefts != result.rights:
+                likenesses.append(weigh(index.corpus, result, with_namesakes))
+    yield from branch.judge(index.corpus, likenesses)
+
+
+def _veto(left: VictimLocation, right: VictimLocation, edge: Edge) -> str | None:
+    """Why two whole victims must not be joined."""
+    if left is NOWHERE or right is NOWHERE or edge.rule in _RULES_OVERRIDING_LOCATION:
+        return None
+    return disagreement(left, right)
+
+
+def _stated_links(index: VictimIndex) -> Iterator[Edge]:
+    """Links to the victims that a title files for, or names in brackets."""
+    for node in index.with_other_names:
+        name = index.corpus.records[node].name
+        for link_type, keys in ((ON_BEHALF_OF, name.parties), (MENTIONS, name.remarks)):
+            for key in keys:
+                if key in index.by_key:
+                    yield Edge(_STATED_LINK_CONFIDENCE, node, index.by_key[key][0], link_type, name.display)
+
+
+def _decided_aliases(corpus: Corpus, nodes: Sequence[int], aliases: Sequence[tuple[int, str]]) -> Iterator[Edge]:
+    owners = {registrable_domain(alias) or name_key(alias): (node, alias) for node, alias in sorted(aliases)}
+    for node in nodes if owners else ():
+        record = corpus.records[node]
+        if found := owners.get(record.domain) or (not record.name.masked and owners.get(record.name.key)):
+            owner, alias = found
+            yield Edge(
+                _DECIDED_ALIAS_STRENGTH, owner, node, DECISION_RULE, f"{alias} was judged to be another name of it"
+            )

@@ -1,0 +1,79 @@
+"""The records, indexed by name and by domain."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+from threatres.incidents.rules.corpus import Corpus
+from threatres.incidents.rules.victims.keys import domain_labels, weak_title_key
+from threatres.incidents.rules.victims.locations import NOWHERE, location_of
+from threatres.normalize.key_index import KeyIndex
+from threatres.normalize.names import core_tokens, is_weak
+
+
+class VictimIndex:
+    def __init__(self, corpus: Corpus, nodes: Sequence[int]) -> None:
+        self.corpus, self.rarity = corpus, corpus.statistics.rarity
+        self.locations = [NOWHERE] * len(corpus.records)
+        # Records with an ordinary name. A title that is just its domain is indexed by the domain only.
+        self.by_key: dict[str, list[int]] = {}
+        self.by_domain: dict[str, list[int]] = {}
+        # Records whose name cannot join anything by itself.
+        self.by_weak_title: dict[str, list[int]] = {}
+        # Records whose title gives an alias, a bracketed remark or another party.
+        self.with_other_names: list[int] = []
+        self._keys_with_domain: set[str] = set()
+        self._add(nodes)
+
+        # The oldest spelling of each key, and its core words.
+        self.names = {key: corpus.records[members[0]].name for key, members in self.by_key.items()}
+        self.cores = {key: core_tokens(name.tokens) for key, name in self.names.items()}
+        self.domains_by_label: dict[str, list[str]] = {}
+        for domain in self.by_domain:
+            for label in domain_labels(domain):
+                self.domains_by_label.setdefault(label, []).append(domain)
+
+    @cached_property
+    def keys_and_labels(self) -> KeyIndex:
+        return KeyIndex(self.by_key.keys() | self.domains_by_label.keys())
+
+    def has_domain(self, key: str) -> bool:
+        """Whether a record of this name gives a domain."""
+        return key in self._keys_with_domain
+
+    def groups_spelling(self, key: str) -> list[list[int]]:
+        """The records of the name that has this key, and of each domain that spells it.
+
+        A name that already has a domain gets no other, since the two would disagree.
+        """
+        named = [self.by_key[key]] if key in self.by_key else []
+        if key in self._keys_with_domain:
+            return named
+        return named + [self.by_domain[domain] for domain in self.domains_by_label.get(key, ())]
+
+    def _add(self, nodes: Sequence[int]) -> None:
+        reports, records = self.corpus.reports, self.corpus.records
+        by_key, by_domain, by_weak_title = defaultdict(list), defaultdict(list), defaultdict(list)
+        addresses = []
+        # This is one loop because fetching each record from memory costs more than what is done with it.
+        for node in nodes:
+            record = records[node]
+            name = record.name
+            self.locations[node] = location_of(reports[node], record, self.rarity)
+            if record.domain:
+                by_domain[record.domain].append(node)
+                self._keys_with_domain.add(name.key)
+            if name.aliases or name.remarks or name.parties:
+                self.with_other_names.append(node)
+            if is_weak(name):
+                by_weak_title[weak_title_key(name)].append(node)
+            elif record.domain and name.is_address:
+                addresses.append(node)
+            else:
+                by_key[name.key].append(node)
+        # A name such as `Norvale.com, Inc.` has the same key as the bare address.
+        for node in addresses:
+            if records[node].name.key in by_key:
+                by_key[records[node].name.key].append(node)
+        self.by_key, self.by_domain, self.by_weak_title = dict(by_key), dict(by_domain), dict(by_weak_title)
+        self._keys_with_domain &= by_key.keys()

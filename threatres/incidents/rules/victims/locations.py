@@ -1,0 +1,62 @@
+"""Where a victim is, by its domain, countries and states. A disagreement in these vetoes a join."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from threatres.incidents.rules.victims.weights import is_rare
+from threatres.model.records import Report
+from threatres.normalize.names import is_generic
+from threatres.normalize.places import nation, nation_of_domain, region_code
+from threatres.normalize.rarity import Rarity
+from threatres.normalize.reports import Normalized
+from threatres.normalize.vocabulary import words
+
+_LOCAL_BODIES = words("local_bodies")
+_PRACTICES = words("practice_words")
+_EMPTY: frozenset[str] = frozenset()
+
+
+class VictimLocation(NamedTuple):
+    domain: str
+    countries: frozenset[str]
+    # Filled only for names that are found in many states.
+    states: frozenset[str]
+
+
+NOWHERE = VictimLocation("", _EMPTY, _EMPTY)
+
+
+def location_of(report: Report, record: Normalized, rarity: Rarity) -> VictimLocation:
+    if not (record.domain or report.country or report.region):
+        return NOWHERE
+    country = nation(report.country) or nation_of_domain(record.domain)
+    state = region_code(report.region) if report.region and _is_in_many_states(record.name.tokens, rarity) else ""
+    return VictimLocation(record.domain, _as_set(country), _as_set(state))
+
+
+def combine_locations(left: VictimLocation, right: VictimLocation) -> VictimLocation:
+    if right is NOWHERE or left == right:
+        return left
+    return VictimLocation(left.domain or right.domain, left.countries | right.countries, left.states | right.states)
+
+
+def disagreement(left: VictimLocation, right: VictimLocation) -> str | None:
+    """Why these are the locations of two organisations. Where both have a domain, only the domains count."""
+    if left.domain and right.domain:
+        return None if left.domain == right.domain else f"domains disagree: {left.domain}, {right.domain}"
+    for what, here, there in (("countries", left.countries, right.countries), ("states", left.states, right.states)):
+        if here and there and here.isdisjoint(there):
+            return f"{what} disagree: {min(here)}, {min(there)}"
+    return None
+
+
+def _is_in_many_states(tokens: Sequence[str], rarity: Rarity) -> bool:
+    if is_generic(tokens) or not _LOCAL_BODIES.isdisjoint(tokens):
+        return True
+    return not (_PRACTICES.isdisjoint(tokens) or any(is_rare(rarity, word) for word in tokens))
+
+
+@lru_cache(maxsize=4096)
+def _as_set(value: str) -> frozenset[str]:
+    return frozenset([value]) if value else _EMPTY

@@ -1,0 +1,123 @@
+"""What a victim rule can say about its candidates, and how a likeness of names is weighed against the evidence."""
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from threatres.incidents.rules.corpus import Corpus
+from threatres.incidents.rules.evidence import (
+    NEAR,
+    NEVER,
+    NONE,
+    Circumstance,
+    EvidenceLevel,
+    PairEvidence,
+    strongest_evidence,
+)
+
+# The confidence of a link between records that stay apart, when there is no evidence but the name. Each level of
+# evidence adds a tenth.
+NAME_ONLY_CONFIDENCE = 0.2
+_LEVELS_PER_CONFIDENCE = 10
+
+
+class SameVictim(NamedTuple):
+    """Join each of `rights` to `left`."""
+
+    left: int
+    rights: Sequence[int]
+    text: str
+    # Among the joins of one strength, those with more evidence are made first.
+    level: EvidenceLevel = NONE
+
+
+class NearMiss(NamedTuple):
+    """Two records that stay apart, and go to the review queue with the reason."""
+
+    left: int
+    right: int
+    text: str
+    reason: str
+    confidence: float
+
+
+class RelatedVictims(NamedTuple):
+    """Two records of different organisations that are linked, such as a parent and its branch."""
+
+    left: int
+    right: int
+    text: str
+    confidence: float
+
+
+class HasNamesakes(NamedTuple):
+    """Several organisations have the name of this record, so a likeness to that name always needs evidence."""
+
+    first_record: int
+
+
+VictimOutcome = SameVictim | NearMiss | RelatedVictims | HasNamesakes
+
+
+class NameLikeness(NamedTuple):
+    """Two groups of records with similar names. They join if the evidence between them reaches `needs`."""
+
+    needs: EvidenceLevel
+    lefts: list[int]
+    rights: list[int]
+    text: str
+    # What else counts as `NEAR` for this likeness, when no dates are near.
+    circumstances: tuple[Circumstance, ...] = ()
+    # The shorter name's words are spread through the longer name, and are not its start or its end.
+    scattered: bool = False
+
+
+class WeighedLikeness(NamedTuple):
+    likeness: NameLikeness
+    # What it needs once namesakes are taken into account.
+    needs: EvidenceLevel
+    evidence: PairEvidence
+
+    @property
+    def text(self) -> str:
+        return f"{self.likeness.text}; {self.evidence.text}" if self.evidence.text else self.likeness.text
+
+    def joined(self) -> SameVictim:
+        return SameVictim(self.evidence.left, [self.evidence.right], self.text, self.evidence.level)
+
+    def declined(self, reason: str) -> NearMiss:
+        return NearMiss(self.evidence.left, self.evidence.right, self.text, reason, self._confidence)
+
+    def related(self) -> RelatedVictims:
+        return RelatedVictims(self.evidence.left, self.evidence.right, self.text, self._confidence)
+
+    @property
+    def _confidence(self) -> float:
+        return NAME_ONLY_CONFIDENCE + self.evidence.level / _LEVELS_PER_CONFIDENCE
+
+
+def weigh(corpus: Corpus, likeness: NameLikeness, with_namesakes: Container[int]) -> WeighedLikeness:
+    """Find the evidence for a likeness. `with_namesakes` holds the first record of each name that has namesakes."""
+    needs, lefts, rights = likeness.needs, likeness.lefts, likeness.rights
+    if lefts[0] in with_namesakes or rights[0] in with_namesakes:
+        needs = max(needs, NEAR)
+    evidence = strongest_evidence(corpus, lefts, rights) if needs else PairEvidence(NONE, lefts[0], rights[0])
+    for circumstance in likeness.circumstances:
+        if needs is NEAR and not evidence.level:
+            evidence = circumstance(corpus, lefts, rights) or evidence
+    return WeighedLikeness(likeness, needs, evidence)
+
+
+def judge_by_evidence(_: Corpus, likenesses: Iterable[WeighedLikeness]) -> Iterator[VictimOutcome]:
+    """Join each likeness that has the evidence it needs, and decline the others."""
+    for weighed in likenesses:
+        if weighed.evidence.level >= weighed.needs:
+            yield weighed.joined()
+        elif weighed.needs is NEVER:
+            yield weighed.declined("the endings differ")
+        else:
+            yield weighed.declined("similar names, and no further evidence")
+
+
+def joined_by(evidence: PairEvidence, text: str) -> SameVictim:
+    """Join the two records of some evidence. `text` says how their names are alike."""
+    return SameVictim(evidence.left, [evidence.right], f"{text}; {evidence.text}")

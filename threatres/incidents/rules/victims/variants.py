@@ -1,0 +1,125 @@
+"""The rules that join names with the same words, in another form or another order."""
+
+from collections.abc import Iterator
+
+from rapidfuzz.distance import Prefix
+
+from threatres.incidents.rules.evidence import (
+    FIRM,
+    NEAR,
+    NEVER,
+    NONE,
+    EvidenceLevel,
+    same_region,
+)
+from threatres.incidents.rules.victims import candidates
+from threatres.incidents.rules.victims.candidates import (
+    KeyPair,
+)
+from threatres.incidents.rules.victims.comparing import (
+    MANY_WORDS,
+    added_words,
+    likeness_of,
+    local_circumstances,
+    lost_words,
+)
+from threatres.incidents.rules.victims.declaration import VictimBranch, VictimRule
+from threatres.incidents.rules.victims.index import VictimIndex
+from threatres.incidents.rules.victims.name_words import (
+    DISTINGUISHING_ENDINGS,
+)
+from threatres.incidents.rules.victims.outcomes import (
+    NameLikeness,
+)
+from threatres.incidents.rules.victims.weights import DISTINCTIVE, SPECIFIC, UNMISTAKABLE, name_weight
+from threatres.normalize.names import (
+    GENERIC_WORDS,
+    is_generic,
+)
+
+_SHORTEST_STEM = 3
+# The shorter of two forms may end in one letter of its own after a stem of the first length, and two after the second.
+_STEM_FOR_ONE_LETTER, _STEM_FOR_TWO_LETTERS = 5, 8
+
+
+def _same_core(index: VictimIndex, pair: KeyPair) -> Iterator[NameLikeness]:
+    yield likeness_of(index, pair, _same_core_needs(index, *pair), local_circumstances(index, index.cores[pair[0]]))
+
+
+def _same_core_needs(index: VictimIndex, left_key: str, right_key: str) -> EvidenceLevel:
+    left, right = index.names[left_key].tokens, index.names[right_key].tokens
+    core, right_core = index.cores[left_key], index.cores[right_key]
+    left_endings, right_endings = (DISTINGUISHING_ENDINGS.intersection(tokens) - set(core) for tokens in (left, right))
+    if left_endings and right_endings and left_endings.isdisjoint(right_endings):
+        return NEVER
+    weight = 0 if is_generic(core) else name_weight(index.rarity, core)
+    if left_endings != right_endings:
+        is_partnership = ("and", "company") in (left[-2:], right[-2:])
+        is_sure = left_endings ^ right_endings == {"company"} and (len(core) >= MANY_WORDS or is_partnership)
+    else:
+        is_sure = len(core) > 1 and ("".join(core) == "".join(right_core) or weight > DISTINCTIVE)
+    # Many towns share a name, and differently worded school systems may be in different ones.
+    may_be_another_town = left[-1] != right[-1] and "schools" in (core[-1], right_core[-1])
+    if is_sure and weight >= DISTINCTIVE and not may_be_another_town:
+        return NONE
+    return NEAR if weight >= SPECIFIC or len(core) >= MANY_WORDS else FIRM
+
+
+def _word_form(index: VictimIndex, pair: KeyPair) -> Iterator[NameLikeness]:
+    short, long = index.cores[pair[0]], index.cores[pair[1]]
+    if len(short) > 1 and len(lost := lost_words(short, long)) == 1:
+        added = added_words(short, long)
+        if len(added) == 1 and _have_one_stem(lost[0], added[0]):
+            # Proper names need more, because Martin and Martinez are two people.
+            needs = FIRM if GENERIC_WORDS.isdisjoint(lost + added) else NEAR
+            yield likeness_of(index, pair, needs, local_circumstances(index, short))
+
+
+def _have_one_stem(left: str, right: str) -> bool:
+    """Whether two words are forms of one word, as `Tech` and `Technology`, or `Supply` and `Supplies`."""
+    stem = Prefix.similarity(left, right)
+    own_letters = (stem >= _STEM_FOR_ONE_LETTER) + (stem >= _STEM_FOR_TWO_LETTERS)
+    return (left + right).isalpha() and stem >= max(_SHORTEST_STEM, min(len(left), len(right)) - own_letters)
+
+
+def _reordered(index: VictimIndex, pair: KeyPair) -> Iterator[NameLikeness]:
+    left, right = index.cores[pair[0]], index.cores[pair[1]]
+    if left != right:
+        is_long = name_weight(index.rarity, left) >= UNMISTAKABLE or (len(left) >= MANY_WORDS and not is_generic(left))
+        yield likeness_of(index, pair, NEAR if is_long else FIRM, (same_region,))
+
+
+NAME_VARIANT = VictimRule(
+    name="name_variant",
+    sentence="the names differ only in small words, the form of a word, or an ending such as Co or PC",
+    branches=(
+        VictimBranch(
+            name="same_core",
+            candidates=candidates.sharing_core,
+            needs="nothing for small words, `Dr` and professional endings; otherwise near or firm",
+            test=_same_core,
+            strength=0.75,
+        ),
+        VictimBranch(
+            name="word_form",
+            candidates=candidates.sharing_rare_word,
+            needs="near for two forms of a generic word, such as `Tech` and `Technology`; otherwise firm",
+            test=_word_form,
+            strength=0.75,
+        ),
+    ),
+)
+
+WORD_ORDER = VictimRule(
+    name="word_order",
+    sentence="the names have the same words in another order",
+    branches=(
+        VictimBranch(
+            name="reordered",
+            candidates=candidates.sharing_sorted_words,
+            needs="firm; near for a long name",
+            test=_reordered,
+            strength=0.6,
+        ),
+    ),
+)

@@ -1,0 +1,153 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from threatres.incidents.rules.events.declaration import Grade
+from threatres.incidents.rules.events.pairs import PairKind
+from threatres.incidents.rules.rulebook import EVENT_PASS, RULES, VICTIM_PASS
+from threatres.model.errors import Refusal
+from threatres.model.rules import EVENT_RULES, VICTIM_RULES, Rules
+from threatres_tests.incidents.rules.helpers import Resolved, claim, day, invented_names, notice, press
+
+MANUAL = Path(__file__).parents[3] / "docs" / "rules.md"
+BRANCH_IDS = [rule.branch_id(branch) for rule in RULES for branch in rule.branches]
+
+
+def manual_tables():
+    """What the manual's tables must say, by the heading above each."""
+
+    def grades(branch):
+        both = filter(None, (Grade(branch.strength, branch.certainty), branch.better_grade))
+        return "; better ".join(f"{grade.strength} {grade.certainty.name.lower()}" for grade in both)
+
+    def kinds(branch):
+        return ", ".join(kind.name.lower() for kind in branch.candidates)
+
+    return {
+        "Victim rules": [[f"`{rule.name}`", rule.sentence] for rule in VICTIM_PASS],
+        "Branches of the victim rules": [
+            [f"`{rule.branch_id(branch)}`", branch.candidates.description, branch.needs, str(branch.strength)]
+            for rule in VICTIM_PASS
+            for branch in rule.branches
+        ],
+        "Event rules": [[f"`{rule.name}`", rule.sentence] for rule in EVENT_PASS],
+        "Kinds of pair": [[kind.name.lower(), kind.value] for kind in PairKind],
+        "Branches of the event rules": [
+            [f"`{rule.branch_id(branch)}`", kinds(branch), branch.needs, grades(branch)]
+            for rule in EVENT_PASS
+            for branch in rule.branches
+        ],
+    }
+
+
+@pytest.mark.parametrize("heading", manual_tables())
+def test_the_manual_lists_the_rules_as_they_are_declared(heading):
+    section = MANUAL.read_text("utf-8").split(f"### {heading}\n")[1].split("\n#")[0]
+    _, _, *written = re.search(r"(^\|.*\n)+", section, re.MULTILINE)[0].splitlines()
+    declared = [f"| {' | '.join(cells)} |" for cells in manual_tables()[heading]]
+    missing = "\n".join(row for row in declared if row not in written)
+    assert written == declared, f"under {heading!r}, docs/rules.md needs these rows:\n{missing}"
+
+
+def listing(**fields):
+    return {"kind": "directory", "name": "Norvale Freight", "source": None} | fields
+
+
+def in_one_week(left, right):
+    return claim(left), claim(right, on=3)
+
+
+COUNT, TINY, TIME = {"affected": 48213}, {"affected": 4}, "10:11:12"
+QUIET_DAYS = [claim(name, on=-900 - 9 * number, source="late") for number, name in enumerate(invented_names(196)[::20])]
+BULK_LOAD = [claim(name, on=200, time=TIME, source="late") for name in invented_names(196)[1::7]]
+FREQUENT = [notice(on=on, breach=on - 5, source="a") for on in (-150, -100, 120)]
+
+# For each branch, rows whose first two only that branch joins.
+EXAMPLES = {
+    "same_domain.equal": [claim(domain="norvale.com"), claim("Swift Crate", domain="norvale.com")],
+    "same_name.equal": in_one_week("Norvale, Inc.", "NORVALE LIMITED"),
+    "alias.other_name": in_one_week("Tarn LLC d/b/a Norvale Freight", "Norvale Freight"),
+    "alias.short_acronym": in_one_week("Norvale Freight Lines (NFL)", "NFL"),
+    "name_in_domain.full_name": in_one_week("Norvale Freight", "norvalefreight.com"),
+    "name_in_domain.short_name": in_one_week("NVF", "nvf.com"),
+    "name_variant.same_core": in_one_week("Norvale", "Norvale Group"),
+    "name_variant.word_form": in_one_week("Norvale Tech", "Norvale Technology"),
+    "word_order.reordered": in_one_week("Norvale Freight", "Freight Norvale"),
+    "typo.edited": in_one_week("Norvale Freight", "Norvale Frieght"),
+    "longer_name.added_words": in_one_week("Norvale", "Norvale Freight"),
+    "similar_name.same_facts": [notice(breach=-40), notice("Norvale Logistics", breach=-40)],
+    "cut_off.inside_word": in_one_week("Norvale Mutual Insurance Comp", "Norvale Mutual Insurance Company of America"),
+    "cut_off.same_title": in_one_week("norvalefrei...", "norvalefrei..."),
+    "cut_off.completed": in_one_week("norvalefrei...", "norvalefreight.com"),
+    "weak_name.same_title": [claim("NVF", time=TIME), claim("NVF", time=TIME)],
+    "weak_name.unmasked": [claim("N****** F******", time=TIME), claim(time=TIME)],
+    "domain_window.claims": [claim(domain="norvale.com"), claim(on=80, domain="norvale.com")],
+    "name_window.claims": [claim(), claim(on=20)],
+    "same_count.claims": [claim(**COUNT), claim(on=120, **COUNT)],
+    "same_count.reports": [notice(**COUNT), notice(on=500, **COUNT)],
+    "same_breach_date.claims": [claim(actor="", occurred=day(-9)), claim(on=120, actor="", occurred=day(-9))],
+    "same_breach_date.reports": [notice(breach=-9), notice(on=500, breach=-9)],
+    "same_breach_date.mistyped_year": [notice(breach=-40), notice(on=20, breach=-405)],
+    "instalment.marked": [claim(), claim("Norvale Freight - Part 2", on=120)],
+    "bulk_date.scraped_late": [claim(), claim(on=200, time=TIME, source="late"), *BULK_LOAD[:6], *QUIET_DAYS],
+    "bulk_date.bulk_loaded": [claim(), claim(on=200, source="late"), *BULK_LOAD, *QUIET_DAYS],
+    "repeated_filing.same_count": [notice(source="a", **COUNT), notice(on=70, source="a", **COUNT)],
+    "repeated_filing.same_breach_day": [notice(breach=-9, source="a"), notice(on=70, breach=-9, source="a")],
+    "repeated_filing.amendment": [notice(source="a"), notice("Norvale Freight (Amended)", on=70, source="a")],
+    "repeated_filing.same_dates": [notice(source="a"), notice(source="a")],
+    "repeated_filing.mistyped_year": [notice(breach=-40, source="a"), notice(breach=-405, source="a")],
+    "repeated_filing.same_story": [press(source="a"), press(breach=2, source="a")],
+    "same_listing.close_counts": [listing(occurred="2019-04", **COUNT), listing(reported=day(0), affected=48190)],
+    "same_listing.compatible": [listing(occurred="2019-04"), listing(reported=day(0))],
+    "filed_together.reports": [notice(), notice(on=3)],
+    "filed_together.close_breach": [notice(breach=-9, **TINY), notice(on=3, breach=-20)],
+    "filed_together.directory": [listing(reported=day(0)), listing(reported=day(7))],
+    "coarse_date.same_year": [press(occurred="2024"), notice(on=200)],
+    "coarse_date.next_year": [press(occurred="2023"), notice()],
+    "close_dates.breach_dates": [notice(breach=-60), notice(on=90, breach=-50)],
+    "close_dates.despite_breach_dates": [notice(breach=-9), notice(on=20, breach=-90)],
+    "close_dates.report_dates": [notice(), notice(on=20)],
+    "close_dates.frequent_filer": [notice(breach=-20, source="a"), notice(on=6), *FREQUENT],
+    "close_dates.directory": [listing(occurred=day(0)), listing(occurred=day(50))],
+    "sequence.press_on_report_day": [press(), notice(breach=-60, **TINY)],
+    "sequence.press_near_report": [press(breach=10), notice(breach=-60)],
+    "sequence.press_before_report": [press(breach=-40), notice(breach=-100)],
+    "sequence.later_report": [notice(), notice(on=100)],
+    "sequence.after_breach": [press(), notice(on=200)],
+    "sequence.before_press_date": [press(breach=60), notice()],
+    "sequence.claim_near_date": [claim(), notice(on=120)],
+    "sequence.claim_near_report": [claim(), notice(on=20, breach=-300)],
+    "sequence.directory_entry": [listing(occurred=day(0)), notice(on=100)],
+}
+
+
+def test_every_branch_has_one_id_and_an_example():
+    assert sorted(EXAMPLES) == sorted(BRANCH_IDS)
+
+
+@pytest.mark.parametrize("branch_id", EXAMPLES)
+def test_a_branch_is_switched_off_by_its_id_or_by_the_name_of_its_rule(branch_id):
+    rule_name = branch_id.partition(".")[0]
+
+    def resolved(*disabled):
+        return Resolved(*EXAMPLES[branch_id], rules=Rules(disabled=disabled))
+
+    def joins_without(*disabled):
+        result = resolved(*disabled)
+        return [0, 1] in (result.victims if rule_name in VICTIM_RULES else result.events)
+
+    siblings = [other for other in BRANCH_IDS if other.startswith(f"{rule_name}.") and other != branch_id]
+    assert joins_without() and joins_without(*siblings)
+    assert not joins_without(branch_id) and not joins_without(rule_name)
+    assert rule_name in resolved().victim_rules | resolved().event_rules
+
+
+def test_an_unknown_branch_is_refused_with_the_branches_of_its_rule():
+    with pytest.raises(Refusal, match=r"no rule 'sequence\.luck'; the branches of sequence are sequence\.press_on"):
+        Rules(disabled=("sequence.luck",))
+
+
+def test_the_public_names_give_each_rule_its_sentence():
+    assert list(VICTIM_RULES | EVENT_RULES) == [rule.name for rule in RULES]
+    assert VICTIM_RULES["typo"] == "the names differ by a typing error"
