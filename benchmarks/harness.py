@@ -1,4 +1,4 @@
-"""What the benchmarks share. Each other module has `measure(bench)`, and reports through `bench.record`."""
+"""What the benchmarks share. Every other module has `measure(bench)`, and reports through `bench.record`."""
 
 import json
 import os
@@ -34,6 +34,8 @@ class Timing(NamedTuple):
 
 
 class Bench:
+    """Makes stores and invented catalogues in a scratch folder, times work, and prints the table of results."""
+
     def __init__(self, scratch: Path, data: Path | None, sizes: tuple[int, ...] = (SMALL, LARGE)) -> None:
         self.scratch = scratch
         # The folder with `data` and `bench`, the real files; None when it is not there.
@@ -51,12 +53,12 @@ class Bench:
         """A folder of invented catalogues, for `threatres import`."""
         folder = self.scratch / f"catalogues-{records}-{seed}"
         if not folder.exists():
-            # In a process of its own, which gives the memory back.
+            # In a child process, so that the memory is freed afterwards.
             self.process(sys.executable, "-m", "benchmarks.harness", folder, records, seed)
         return folder
 
     def resolved(self, records: int) -> Workspace:
-        """A resolved store of so many invented records, shared by the benchmarks."""
+        """A resolved store with this many invented records, shared by the benchmarks."""
         workspace = self.workspace(f"invented-{records}")
         if not (workspace.settings.home / "archive").exists():
             self.cli(workspace, "import", self.catalogues(records))
@@ -64,7 +66,7 @@ class Bench:
         return workspace
 
     def cli(self, workspace: Workspace | None, *arguments: object, repeat: int = 1, check: bool = True) -> Timing:
-        """A whole `threatres` process; the median of `repeat` runs."""
+        """Time a whole `threatres` process, as the median of `repeat` runs."""
         home = (workspace or self.workspace("unused")).settings.home
         environment = {"THREATRES_HOME": str(home), "THREATRES_DATABASE_URL": ""}
         runs = sorted(self.process(THREATRES, *arguments, environment=environment, check=check) for _ in range(repeat))
@@ -79,7 +81,7 @@ class Bench:
         return Timing(seconds, peak_kb / 1024, ran.stdout)
 
     def call(self, function: Callable[[], object], repeat: int = 1, p95: bool = False) -> Timing:
-        """A Python call or an HTTP request: the median of `repeat` runs, or their 95th percentile."""
+        """Time a Python call or an HTTP request: the median of `repeat` runs, or their 95th percentile."""
         times = []
         for _ in range(repeat):
             started = time.perf_counter()
@@ -88,14 +90,17 @@ class Bench:
         return Timing(quantiles(times, n=20, method="inclusive")[-1] if p95 else median(times))
 
     def record(self, work: str, timing: Timing, baseline: tuple[str, Timing] | None = None, target: str = "") -> None:
-        """One row of the table. `work` names the feature, the interface and the size."""
+        """Print one row of the table. `work` names the feature, the interface and the size."""
         seconds = f"{timing.seconds:.2f} s" if timing.seconds >= 0.5 else f"{timing.seconds * 1000:.0f} ms"
         memory = f"{timing.peak_mb:,.0f} MB" if timing.peak_mb else ""
-        ratio = f"{timing.seconds / baseline[1].seconds:.2f} × {baseline[0]}" if baseline else ""
+        ratio = ""
+        if baseline:
+            baseline_name, baseline_timing = baseline
+            ratio = f"{timing.seconds / baseline_timing.seconds:.2f} × {baseline_name}"
         self.note(work, seconds, memory, ratio, target)
 
     def note(self, work: str, figure: str, memory: str = "", ratio: str = "", target: str = "") -> None:
-        """A row whose figure is not a time."""
+        """Print a row whose figure is not a time."""
         print(f"| {work} | {figure} | {memory} | {ratio} | {target} |", flush=True)
 
     def close(self) -> None:
@@ -104,4 +109,5 @@ class Bench:
 
 
 if __name__ == "__main__":
-    write_files(invent_until_today(int(sys.argv[2]), int(sys.argv[3])), Path(sys.argv[1]))
+    folder, records, seed = sys.argv[1:]
+    write_files(invent_until_today(int(records), int(seed)), Path(folder))

@@ -1,4 +1,4 @@
-"""From payloads to alerts, beside a bare COPY of the same observations."""
+"""Times the pipeline from payloads to alerts, against a bare COPY of the same observations."""
 
 import atexit
 import gc
@@ -16,22 +16,22 @@ from threatres.orchestration.instance import open_instance
 from threatres.store.database import value
 from threatres.workspace import Workspace
 
-_WATCHED = 3000
+_WATCHED_SUPPLIERS = 3000
 
 
 def measure(bench: Bench) -> None:
     bench.record("`--help`", bench.cli(None, "--help", repeat=5), target="under 0.4 s")
-    first_runs = {records: _at_size(bench, records) for records in bench.sizes}
+    first_runs = {records: _measure_size(bench, records) for records in bench.sizes}
     for records, timing in first_runs.items():
         if records > LARGE and LARGE in first_runs:
             bench.record(f"scaling to {records:,}", timing, (f"{LARGE:,}", first_runs[LARGE]), "12 ×, under 10 GB")
     _daily_snapshots(bench)
 
 
-def _at_size(bench: Bench, records: int) -> Timing:
-    workspace, at = bench.workspace(f"invented-{records}"), f"{records:,} observations"
+def _measure_size(bench: Bench, records: int) -> Timing:
+    workspace, size = bench.workspace(f"invented-{records}"), f"{records:,} observations"
     watched = bench.scratch / "watched.txt"
-    watched.write_text("\n".join(["Name", *_some_victims(bench)]))
+    watched.write_text("\n".join(["Name", *_victim_names(bench)]))
     bench.cli(workspace, "env")
     bench.cli(workspace, "watchlist", "import", "suppliers", watched)
 
@@ -43,37 +43,38 @@ def _at_size(bench: Bench, records: int) -> Timing:
         return text if records == LARGE else ""
 
     first = run(bench.catalogues(records))
-    copy = ("COPY", _bare_copy(bench, workspace))
-    bench.record(f"bare COPY, {at}", copy[1])
-    bench.record(f"payloads to alerts, {at}", first, copy, target("20 ×, under 2 GB"))
+    copy_timing = _bare_copy(bench, workspace)
+    copy = ("COPY", copy_timing)
+    bench.record(f"bare COPY, {size}", copy_timing)
+    bench.record(f"payloads to alerts, {size}", first, copy, target("20 ×, under 2 GB"))
     written = _wal_position(workspace)
     bench.record("then 1,000 new records", run(bench.catalogues(1000, seed=2)), copy, target("10 ×"))
     bench.note("written to the log for them", f"{(_wal_position(workspace) - written) / 2**20:.0f} MB")
     bench.record("then nothing new", run(None), copy, target("3 ×"))
-    bench.record(f"nothing new, Dagster job, {at}", _dagster_job(bench, workspace))
-    name = _some_victims(bench)[0]
+    bench.record(f"nothing new, Dagster job, {size}", _dagster_job(bench, workspace))
+    name = _victim_names(bench)[0]
     search = bench.cli(workspace, "search", name, "--json", repeat=5)
-    bench.record(f"`search`, {at}", search, target=target("under 1 s"))
-    bench.record(f"`show`, {at}", bench.cli(workspace, "show", search.json["results"][0]["id"], repeat=3))
+    bench.record(f"`search`, {size}", search, target=target("under 1 s"))
+    bench.record(f"`show`, {size}", bench.cli(workspace, "show", search.json["results"][0]["id"], repeat=3))
     if records <= LARGE:
         saved, restored = bench.scratch / "backup.zip", bench.workspace(f"restored-{records}")
-        bench.record(f"`db backup`, {at}", bench.cli(workspace, "db", "backup", saved), copy)
-        bench.record(f"`db restore`, {at}", bench.cli(restored, "db", "restore", saved), copy)
+        bench.record(f"`db backup`, {size}", bench.cli(workspace, "db", "backup", saved), copy)
+        bench.record(f"`db restore`, {size}", bench.cli(restored, "db", "restore", saved), copy)
         restored.server.stop()
         shutil.rmtree(restored.settings.home)
         saved.unlink()
     return first
 
 
-def _some_victims(bench: Bench) -> list[str]:
+def _victim_names(bench: Bench) -> list[str]:
     from threatres.demo.service import invent_until_today
 
     # The same seed gives the same first organisations at any size.
-    return [victim.name for victim in invent_until_today(3 * _WATCHED).victims[:_WATCHED]]
+    return [victim.name for victim in invent_until_today(3 * _WATCHED_SUPPLIERS).victims[:_WATCHED_SUPPLIERS]]
 
 
 def _bare_copy(bench: Bench, workspace: Workspace) -> Timing:
-    """The stored observations, already as text, into an empty table with the same indexes."""
+    """Time a COPY of the stored observations, already as text, into an empty table with the same indexes."""
     with workspace.connect() as db:
         with db.cursor().copy("copy observations to stdout") as out, (bench.scratch / "rows").open("wb") as file:
             file.writelines(out)
@@ -103,23 +104,29 @@ def _dagster_job(bench: Bench, workspace: Workspace) -> Timing:
 
 
 def _daily_snapshots(bench: Bench) -> None:
+    """Import the same list for each day of a year, and report how much the store grows after the first day."""
     workspace, files = bench.workspace("daily"), sorted((bench.catalogues(SMALL) / "ransomwatch").iterdir())
-    sizes = []
     with workspace.connect() as db:
         loader = Loader(workspace, db, workspace.registry.get("ransomwatch"), lambda _: None)
-        for days in (range(365, 364, -1), range(364, 0, -1)):
-            for ago in days:
-                loader.import_files(files, datetime.now(UTC) - timedelta(days=ago))
-            sizes.append((value(db, "select count(*) from observations"), len(workspace.archive.stored())))
-    growth = f"{sizes[1][0] - sizes[0][0]} more observations, {sizes[1][1] - sizes[0][1]} more payloads"
+        first_day, *later_days = (datetime.now(UTC) - timedelta(days=ago) for ago in range(365, 0, -1))
+        loader.import_files(files, first_day)
+        observations, payloads = value(db, "select count(*) from observations"), len(workspace.archive.stored())
+        for day in later_days:
+            loader.import_files(files, day)
+        more_observations = value(db, "select count(*) from observations") - observations
+    growth = f"{more_observations} more observations, {len(workspace.archive.stored()) - payloads} more payloads"
     bench.note("a year of daily snapshots of one list", growth, target="no growth")
 
 
 if __name__ == "__main__":
     # What `threatres run` does, with files in place of the network: one process, two Dagster runs, all checks.
     atexit.register(gc.freeze)
-    here = Workspace()
+    workspace = Workspace()
     folders = [folder for path in sys.argv[1:] for folder in Path(path).iterdir()]
-    loaded = pipeline.import_files(here, {f.name: sorted(f.iterdir()) for f in folders}) if folders else None
-    outcome = pipeline.resolve(here, alert=True)
+    loaded = (
+        pipeline.import_files(workspace, {folder.name: sorted(folder.iterdir()) for folder in folders})
+        if folders
+        else None
+    )
+    outcome = pipeline.resolve(workspace, alert=True)
     sys.exit("\n".join(summary(loaded | outcome if loaded else outcome)["errors"]) or None)

@@ -1,4 +1,4 @@
-"""Reading and parsing, against the standard library's bare readers; refusals; and the status commands."""
+"""Times parsing against the standard library's readers, the status commands, and the refusal of an oversized file."""
 
 import csv
 import gzip
@@ -36,15 +36,15 @@ def measure(bench: Bench) -> None:
     for size in bench.sizes:
         posts = _posts(size)
         forms = {"JSON": (json.dumps(posts).encode(), json.loads), "CSV": (_as_csv(posts), _bare_csv)}
-        for form, (data, bare) in forms.items():
-            baseline = (f"reading the {form} alone", bench.call(partial(bare, data), 3))
+        for form, (data, bare_reader) in forms.items():
+            baseline = (f"reading the {form} alone", bench.call(partial(bare_reader, data), 3))
             bench.record(f"Parse {size:,} rows of {form} into records", bench.call(partial(parse, data), 3), baseline)
         for command in ("status", "scorecard"):
             bench.record(
                 f"`{command}`, {size:,} records", bench.cli(bench.resolved(size), command, repeat=3, check=False)
             )
 
-    bomb = bench.scratch / "bomb.csv.gz"
-    bomb.write_bytes(gzip.compress(bytes(2**24)) * 256)
-    refusal = bench.cli(bench.workspace("refusals"), "import", "ransomwatch", bomb, repeat=3, check=False)
+    oversized = bench.scratch / "oversized.csv.gz"
+    oversized.write_bytes(gzip.compress(bytes(2**24)) * 256)
+    refusal = bench.cli(bench.workspace("refusals"), "import", "ransomwatch", oversized, repeat=3, check=False)
     bench.record("`import` refuses a gzip file that unpacks to 4 GB", refusal)

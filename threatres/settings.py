@@ -55,6 +55,7 @@ class Settings(BaseSettings):
 
     @cached_property
     def tables(self) -> dict[str, Any]:
+        """The settings file as parsed."""
         try:
             tables = tomllib.loads(self.file.read_text("utf-8-sig")) if self.file.exists() else {}
         except ValueError as error:

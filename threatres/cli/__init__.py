@@ -30,7 +30,7 @@ def build_app() -> typer.Typer:
 def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    # Spares a last walk through every object, which takes seconds after a large run.
+    # Skip the garbage collection at exit, which takes seconds after a large run.
     atexit.register(gc.freeze)
     try:
         build_app()()

@@ -74,10 +74,13 @@ def print_table(rows: Iterable[object], columns: Sequence[str], widest: int = 48
     """Print the named columns of dataclasses, named tuples or mappings. All but the last are cut at `widest`."""
     lines = [[name.replace("_", " ").upper() for name in columns]]
     lines += [[printable(row.get(name)) for name in columns] for row in map(named_values, rows)]
-    widths = [min(widest, max(len(line[at]) for line in lines)) for at in range(len(columns) - 1)]
+    widths = [min(widest, max(map(len, cells))) for cells in zip(*lines, strict=True)]
     for *cells, last in lines:
-        fitted = (c.ljust(w) if len(c) <= w else c[: w - 1] + "…" for c, w in zip(cells, widths, strict=True))
-        print("  ".join([*fitted, last]).rstrip())
+        print("  ".join([*map(_fitted, cells, widths), last]).rstrip())
+
+
+def _fitted(text: str, width: int) -> str:
+    return text.ljust(width) if len(text) <= width else text[: width - 1] + "…"
 
 
 def fail_if(errors: Sequence[str]) -> None:

@@ -1,1 +1,1 @@
-"""The guarded HTTP client and the payload archive."""
+"""Collecting and loading: the guarded HTTP client, the payload archive, observations and source health."""

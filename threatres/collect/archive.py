@@ -11,12 +11,13 @@ from upath import UPath
 
 from threatres.model.errors import Refusal
 
-# A redacted payload keeps its name. This line leads its content, with the hash of what follows.
+# A redacted payload keeps its name. Its content starts with this line, which gives the hash of the rest.
 _REDACTED = re.compile(rb"threatres redacted ([0-9a-f]{64})\n")
+_COMPRESSION_LEVEL = 3
 
 
 class DamagedPayload(Refusal):
-    pass
+    """A payload is missing from the archive, or its bytes do not match its hash."""
 
 
 class Archive:
@@ -27,7 +28,7 @@ class Archive:
         return self._root / payload[:2] / f"{payload}.gz"
 
     def put(self, data: bytes) -> str:
-        """Store the bytes unless an intact copy is there, so that receiving them again also mends a damaged one."""
+        """Store the bytes and return their SHA-256. A damaged copy of the same payload is replaced."""
         payload = sha256(data).hexdigest()
         try:
             self.get(payload)
@@ -36,11 +37,11 @@ class Archive:
         return payload
 
     def get(self, payload: str) -> bytes:
-        """The bytes as received or as redacted; none, if a redaction discarded them."""
+        """The bytes as received or as redacted. They are empty if a redaction discarded the payload."""
         return _unpack(payload, self._read(payload))
 
     def replace(self, payload: str, edited: bytes | None) -> str | None:
-        """Put redacted bytes, or none, in a payload's place. Returns their SHA-256."""
+        """Overwrite a payload with redacted bytes and return their SHA-256. With None, discard its bytes."""
         content_hash = sha256(edited or b"").hexdigest()
         self._write(payload, _pack(f"threatres redacted {content_hash}\n".encode() + (edited or b"")))
         return content_hash if edited else None
@@ -54,7 +55,7 @@ class Archive:
         return sha256(data).hexdigest() == expected if expected else not data
 
     def packed(self, payload: str) -> bytes:
-        """The archived file itself, checked."""
+        """The gzipped file as it is stored, after checking its hash."""
         packed = self._read(payload)
         _unpack(payload, packed)
         return packed
@@ -94,7 +95,7 @@ class Archive:
 
 
 def _pack(data: bytes) -> bytes:
-    return gzip.compress(data, compresslevel=3, mtime=0)
+    return gzip.compress(data, compresslevel=_COMPRESSION_LEVEL, mtime=0)
 
 
 def _unpack(payload: str, packed: bytes) -> bytes:

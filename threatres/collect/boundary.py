@@ -14,7 +14,7 @@ _GATEWAYS = frozenset({"darknet.to", "hiddenservice.net", "torstorm.org", "onion
 
 
 class BoundaryViolation(Refusal):
-    pass
+    """A request was about to go to a host, or through a proxy, that no source may use."""
 
 
 def host_of(address: str) -> str:
@@ -49,7 +49,7 @@ def check_request(url: str, declared: Collection[str], leak_hosts: Collection[st
         raise BoundaryViolation("refused: only http and https are collected")
     if reason := objection(host, leak_hosts):
         raise BoundaryViolation(f"refused: {reason}")
-    if host not in {host_of(f"[{one}]" if ":" in one else one) for one in declared}:
+    if host not in {host_of(f"[{name}]" if ":" in name else name) for name in declared}:
         raise BoundaryViolation(f"refused: {host} is not a declared host of this source")
 
 

@@ -1,4 +1,4 @@
-"""The one collecting client. Every request and every redirect passes the boundary first."""
+"""The HTTP client for all sources. It checks every request and every redirect against the boundary first."""
 
 import gzip
 import io
@@ -21,27 +21,29 @@ from threatres.model.waiting import retry_after
 from threatres.sources.declaration import Endpoint
 
 MAX_REDIRECTS = 5
+# stamina would take a wait of zero for "do not retry".
+_SHORTEST_WAIT_SECONDS = 0.001
 
-# Its default hook logs each retry with the full exception. Failures are reported once, by the caller.
+# stamina's default hook logs each retry with the full exception. Failures are reported once, by the caller.
 stamina.instrumentation.set_on_retry_hooks([])
 
 
 class FetchFailed(Refusal):
-    """The message never holds an address, whose query can carry a key."""
+    """The message never includes the URL, because its query can hold an API key."""
 
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status
 
 
-class _Transient(FetchFailed):
+class _RetryableFetchError(FetchFailed):
     def __init__(self, message: str, wait: float | None = None) -> None:
         super().__init__(message)
         self.wait = wait
 
 
 class Client:
-    """Fetches for one source, at that source's pace."""
+    """Fetches for one source, within that source's rate limit."""
 
     def __init__(
         self,
@@ -74,16 +76,17 @@ class Client:
             return retrying(self._attempt)(http, self._endpoint.address(url))
 
     def _wait_before_retry(self, error: BaseException) -> bool | float:
-        if not isinstance(error, _Transient):
+        """For stamina: False to give up, True to back off as usual, or the seconds that the server asked for."""
+        if not isinstance(error, _RetryableFetchError):
             return False
         if error.wait is None:
             return True
-        return error.wait <= self._settings.max_wait_seconds and max(error.wait, 0.001)
+        return error.wait <= self._settings.max_wait_seconds and max(error.wait, _SHORTEST_WAIT_SECONDS)
 
     def _attempt(self, http: httpx.Client, url: str) -> bytes:
         pause = self._endpoint.seconds_between_requests
         time.sleep(min(pause, max(0, self._last_request + pause - time.time())))
-        # A time-out only bounds each read. Closing the client also ends a reply that drips, headers or body.
+        # A time-out applies to each read, so a server that sends a byte at a time never meets it. This timer does.
         deadline = Timer(self._settings.deadline_seconds, http.close)
         deadline.start()
         host = host_of(url)
@@ -111,7 +114,7 @@ class Client:
         except httpx.HTTPError as error:
             if http.is_closed:
                 raise FetchFailed(f"{host} took longer than {self._settings.deadline_seconds:g} s") from None
-            raise _Transient(f"{host}: {type(error).__name__}: {error}") from None
+            raise _RetryableFetchError(f"{host}: {type(error).__name__}: {error}") from None
         finally:
             deadline.cancel()
         raise FetchFailed(f"{host}: more than {MAX_REDIRECTS} redirects")
@@ -125,15 +128,18 @@ class Client:
     def _body(self, reply: httpx.Response, host: str) -> bytes:
         if reply.status_code != httpx.codes.OK:
             message = f"{host} answered HTTP {reply.status_code} {httpx.codes.get_reason_phrase(reply.status_code)}"
-            if reply.status_code in (408, 429) or reply.is_server_error:
-                raise _Transient(message, retry_after(reply.headers.get("Retry-After", "")))
+            if (
+                reply.status_code in (httpx.codes.REQUEST_TIMEOUT, httpx.codes.TOO_MANY_REQUESTS)
+                or reply.is_server_error
+            ):
+                raise _RetryableFetchError(message, retry_after(reply.headers.get("Retry-After", "")))
             raise FetchFailed(message, reply.status_code)
         encoding = reply.headers.get("Content-Encoding", "identity").lower()
         if encoding not in ("identity", "gzip"):
             raise FetchFailed(f"{host} sent a content encoding that was not asked for")
         limit = int(self._settings.max_megabytes * 2**20)
         body = bytearray()
-        # Unpacked here and not by httpx, which caps nothing and takes a cut-off stream for a whole one.
+        # Unpacked here and not by httpx, which sets no size limit and accepts a truncated stream.
         for chunk in cast(httpx.SyncByteStream, reply.stream):
             body += chunk
             if len(body) > limit:
@@ -142,7 +148,7 @@ class Client:
             unpacked = encoding == "gzip" and len(body) <= limit
             data = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limit + 1) if unpacked else bytes(body)
         except (OSError, EOFError, zlib.error):
-            raise _Transient(f"{host} sent a compressed body that is damaged or cut short") from None
+            raise _RetryableFetchError(f"{host} sent a compressed body that is damaged or cut short") from None
         if len(data) > limit:
             raise FetchFailed(f"{host} sent more than the limit of {self._settings.max_megabytes:g} MB")
         return data

@@ -29,7 +29,7 @@ class CollectSettings(SettingsTable):
 
 
 class HealthSettings(SettingsTable):
-    """When a source counts as unwell."""
+    """The limits beyond which a source counts as stale or degraded."""
 
     table_name = "health"
 

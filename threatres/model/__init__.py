@@ -1,1 +1,1 @@
-"""Record types, ids, tiers and markings: the words that every layer shares."""
+"""Record types, ids, tiers and markings: the types that every folder shares."""

@@ -12,7 +12,7 @@ class Forbidden(Refusal):
 
 
 class Role(StrEnum):
-    """Each may do all that the one before it may."""
+    """From least to most allowed. Each role includes those before it."""
 
     VIEWER = "viewer"
     ANALYST = "analyst"
@@ -24,7 +24,7 @@ class User:
     name: str
     role: Role = Role.ADMIN
     clearance: Tlp = Tlp.RED
-    # None stands for every group: the owner of a store without accounts.
+    # None means every group, as for the owner of a store without accounts.
     groups: tuple[str, ...] | None = None
 
     @property

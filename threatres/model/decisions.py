@@ -1,4 +1,4 @@
-"""Verdicts on identity. They name records, whose ids never move, so they outlive any rebuild."""
+"""Decisions on identity. They refer to records, whose ids never change, so they survive any rebuild."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class Verdict(StrEnum):
     DIFFERENT = "different"
     ALIAS = "alias"
     JUNK = "junk"
-    # Two records were left together by an unmerge. It holds only where nothing else does.
+    # Two records were left together by an unmerge. It is weaker than any rule or other decision.
     KEPT = "kept"
 
 

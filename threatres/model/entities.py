@@ -24,6 +24,8 @@ class Edge(NamedTuple):
 
 
 class Declined(NamedTuple):
+    """An edge that did not lead to a merge, and why."""
+
     edge: Edge
     reason: str
 
@@ -38,7 +40,7 @@ class Grouping(NamedTuple):
 
 
 class Description(NamedTuple):
-    """An entity as shown. `provenance` mirrors `golden`, with the observation that stated each value."""
+    """An entity as shown. `provenance` has the shape of `golden`, with the observation behind each value."""
 
     title: str
     sources: list[str]

@@ -1,4 +1,4 @@
-"""What kind of host a name is, from its text alone."""
+"""Classifies a host name by its text, without looking it up."""
 
 from ipaddress import ip_address
 

@@ -12,8 +12,8 @@ _VARIANT = {digit: "89ab"[int(digit, 16) & 3] for digit in "0123456789abcdef"}
 
 def make_id(kind: str, key: str) -> str:
     """Equal to `str(uuid5(NAMESPACE, f"{kind}:{key}"))`, without building a UUID for each of millions of rows."""
-    h = sha1(_PREFIX + f"{kind}:{key}".encode(errors="replace"), usedforsecurity=False).hexdigest()
-    return f"{h[:8]}-{h[8:12]}-5{h[13:16]}-{_VARIANT[h[16]]}{h[17:20]}-{h[20:32]}"
+    digits = sha1(_PREFIX + f"{kind}:{key}".encode(errors="replace"), usedforsecurity=False).hexdigest()
+    return f"{digits[:8]}-{digits[8:12]}-5{digits[13:16]}-{_VARIANT[digits[16]]}{digits[17:20]}-{digits[20:32]}"
 
 
 def record_id(source: str, key: str) -> str:

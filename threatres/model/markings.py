@@ -22,5 +22,5 @@ TLP_RANK = {level: rank for rank, level in enumerate(Tlp)}
 
 
 def strictest(markings: Iterable[Tlp]) -> Tlp:
-    """The marking of something made from all of these. No markings is an error, never CLEAR."""
+    """The marking of something made from all of these. An empty list raises an error, and does not give CLEAR."""
     return max(markings, key=TLP_RANK.__getitem__)

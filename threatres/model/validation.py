@@ -1,4 +1,4 @@
-"""Outside values as a model, or a refusal that names what is wrong."""
+"""Validates outside values against a pydantic model, and raises a Refusal that names what is wrong."""
 
 from typing import TypeVar
 

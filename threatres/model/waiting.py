@@ -1,4 +1,4 @@
-"""How long a service asks to be left alone."""
+"""Reads the Retry-After header."""
 
 import re
 from datetime import UTC, datetime

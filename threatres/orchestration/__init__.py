@@ -1,1 +1,1 @@
-"""Assets, checks, jobs, schedules and sensors. No other package imports Dagster."""
+"""The Dagster shell: its instance, the assembled graph, and the runner that commands use."""

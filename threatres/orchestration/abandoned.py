@@ -14,8 +14,8 @@ _UNFINISHED = [dg.DagsterRunStatus[name] for name in ("NOT_STARTED", "STARTING",
 
 
 @contextmanager
-def attended(workspace: Workspace, instance: dg.DagsterInstance) -> Iterator[dict[str, str]]:
-    """Tags for a run, which name a lock that is held for as long as this process lives."""
+def run_liveness_lock(workspace: Workspace, instance: dg.DagsterInstance) -> Iterator[dict[str, str]]:
+    """Hold a lock while a command runs, and yield run tags that name it. A killed process releases the lock."""
     lock = uuid4().hex
     with workspace.connect() as db, exclusive(db, lock):
         fail_abandoned_runs(db, instance)
@@ -23,10 +23,11 @@ def attended(workspace: Workspace, instance: dg.DagsterInstance) -> Iterator[dic
 
 
 def fail_abandoned_runs(db: Database, instance: dg.DagsterInstance) -> int:
+    """Mark as failed each unfinished run whose lock nobody holds. Returns how many there were."""
     unfinished = instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
-    unattended = [run.run_id for run in unfinished if _LOCK_TAG in run.tags and not is_held(db, run.tags[_LOCK_TAG])]
-    # Read again, since a run may have ended well between the list and the look at its lock.
-    abandoned = instance.get_runs(dg.RunsFilter(run_ids=unattended, statuses=_UNFINISHED)) if unattended else []
+    unlocked = [run.run_id for run in unfinished if _LOCK_TAG in run.tags and not is_held(db, run.tags[_LOCK_TAG])]
+    # Read the runs again: one may have finished normally just before its lock was checked.
+    abandoned = instance.get_runs(dg.RunsFilter(run_ids=unlocked, statuses=_UNFINISHED)) if unlocked else []
     for run in abandoned:
         instance.report_run_failed(run, "The command that ran it was killed. The next run resumes its work.")
     return len(abandoned)

@@ -1,4 +1,4 @@
-"""Faults in the settings show in the code location as a failing asset, and never keep it from loading."""
+"""Shows a fault in the settings as a failing asset, so that the code location still loads."""
 
 from collections.abc import Sequence
 

@@ -1,10 +1,9 @@
-"""The pipeline commands, as runs."""
+"""Each pipeline command as a Dagster run."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import dagster as dg
 
@@ -49,7 +48,7 @@ def unify(workspace: Workspace) -> Outcome:
     return materialize(workspace, "unify", dg.AssetSelection.groups(ACTORS))
 
 
-def _load(workspace: Workspace, job: str, names: Collection[str], config: Mapping[str, Any]) -> Outcome:
+def _load(workspace: Workspace, job: str, names: Collection[str], config: Mapping[str, object]) -> Outcome:
     # A source that is off is left out of the graph, yet its files and payloads load when asked for by name.
     with_named = Workspace(workspace.settings)
     with_named.registry.sources.update(workspace.registry.sources)

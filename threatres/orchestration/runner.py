@@ -7,7 +7,7 @@ from typing import Any
 import dagster as dg
 
 from threatres.operations.assets.run_statuses import failure_text, report_runs
-from threatres.orchestration.abandoned import attended
+from threatres.orchestration.abandoned import run_liveness_lock
 from threatres.orchestration.graph import build_definitions
 from threatres.orchestration.instance import open_instance
 from threatres.progress import say
@@ -34,17 +34,17 @@ def materialize(
     workspace: Workspace,
     name: str,
     selection: dg.AssetSelection,
-    config: Mapping[str, Mapping[str, Any]] | None = None,
+    config: Mapping[str, Mapping[str, object]] | None = None,
     partition: str | None = None,
 ) -> Outcome:
     """Run a selection as a job called `name`. `config` maps op names to their config; ops left out are ignored."""
-    whole = build_definitions(workspace)
+    everything = build_definitions(workspace)
     definitions = dg.Definitions(
-        assets=whole.assets, asset_checks=whole.asset_checks, jobs=[dg.define_asset_job(name, selection)]
+        assets=everything.assets, asset_checks=everything.asset_checks, jobs=[dg.define_asset_job(name, selection)]
     )
     job = definitions.resolve_job_def(name)
     ops = {op: {"config": values} for op, values in (config or {}).items() if op in job.graph.node_names()}
-    with open_instance(workspace) as instance, attended(workspace, instance) as tags:
+    with open_instance(workspace) as instance, run_liveness_lock(workspace, instance) as tags:
         result = job.execute_in_process(
             run_config={"ops": ops, "loggers": _QUIET},
             instance=instance,
@@ -52,7 +52,7 @@ def materialize(
             raise_on_error=False,
             tags=tags,
         )
-        # No daemon need be running, so the command tells the operations channel itself.
+        # The daemon may not be running, so the command sends its own operations alerts.
         for error in report_runs(workspace, instance, dg.RunsFilter(run_ids=[result.run_id])):
             say(f"threatres: the operations alert is not sent yet: {error}")
     return _outcome(result)
@@ -67,8 +67,8 @@ def _outcome(result: dg.ExecuteInProcessResult) -> Outcome:
         name = (
             check.check_name if check.asset_key.path[0] != "raw" else f"{check.asset_key.path[-1]} {check.check_name}"
         )
-        verdict = {"passed": check.passed, "severity": check.severity.value, "description": check.description}
-        outcome.checks[name] = _values(check.metadata) | verdict
+        result_fields = {"passed": check.passed, "severity": check.severity.value, "description": check.description}
+        outcome.checks[name] = _values(check.metadata) | result_fields
         if not check.passed and check.severity is dg.AssetCheckSeverity.ERROR:
             outcome.errors.append(f"{name}: {check.description}")
     outcome.errors += filter(None, map(failure_text, result.get_step_failure_events()))

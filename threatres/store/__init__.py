@@ -1,1 +1,1 @@
-"""PostgreSQL: the server, migrations and queries. No other package imports the driver."""
+"""PostgreSQL: the server, connections, migrations and clearance."""

@@ -20,11 +20,12 @@ Database = psycopg.Connection[tuple[Any, ...]]
 Row = dict[str, Any]
 # A dataclass or a named tuple.
 TypedRow = TypeVar("TypedRow")
-Parameters = Sequence[Any] | Mapping[str, Any] | None
+Parameters = Sequence[object] | Mapping[str, object] | None
 # The server went away or ran out of something. Front ends report this in one line.
 StoreUnavailable = psycopg.OperationalError
 
 MIN_SERVER_VERSION = 15
+_BULK_SHARE, _BULK_ROWS = 0.2, 10_000
 # Holds a filtering view of each table, under the table's own name. See `clearance.py`.
 READER_SCHEMA = "threatres_reader"
 OWNER_SEARCH_PATH = f"threatres, {READER_SCHEMA}, public"
@@ -123,7 +124,7 @@ def snapshot(db: Database) -> Iterator[None]:
 
 @contextmanager
 def exclusive(db: Database, name: str) -> Iterator[None]:
-    """Hold a named lock. Take it before `snapshot`, or the snapshot predates the last holder's commit."""
+    """Hold a named lock. Take it before `snapshot`, or the snapshot can miss what the last holder wrote."""
     db.execute("select pg_advisory_lock(hashtext('threatres'), hashtext(%s))", [name])
     try:
         yield
@@ -137,6 +138,11 @@ def is_held(db: Database, name: str) -> bool:
     return not value(db, "select pg_try_advisory_xact_lock_shared(hashtext('threatres'), hashtext(%s))", [name])
 
 
+def insert_row(db: Database, table: str, **values: object) -> None:
+    placeholders = ", ".join(f"%({name})s" for name in values)
+    db.execute(f"insert into {table} ({', '.join(values)}) values ({placeholders})", values)
+
+
 def copy_rows(db: Database, table: str, columns: Sequence[str], values: Iterable[Sequence[Any]]) -> None:
     with db.cursor().copy(f"copy {table} ({', '.join(columns)}) from stdin") as copy:
         for row_values in values:
@@ -148,12 +154,12 @@ def array(values: Iterable[object]) -> str:
     return "{" + ",".join(map(str, values)) + "}"
 
 
-def json_text(document: Any) -> str:
+def json_text(document: object) -> str:
     return orjson.dumps(document).decode()
 
 
 def digest(data: bytes) -> int:
-    """64 bits, as a bigint."""
+    """A 64-bit hash that fits a bigint column."""
     return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)
 
 
@@ -162,22 +168,28 @@ def sync_rows(
 ) -> list[str]:
     """Make a scope's rows of a derived table equal `wanted`, writing only the difference.
 
-    The first column is `id`; the table also has `scope` and `fingerprint`. Returns the ids that were rewritten.
+    `columns` include `id`; the table also has `scope` and `fingerprint`. Returns the ids that were rewritten.
     """
     stored: dict[str, int] = dict(
         db.execute(f"select id, fingerprint from {table} where scope = %s", [scope]).fetchall()
     )
     written, revised = [], []
-    for one in wanted:
-        fingerprint = digest(orjson.dumps(tuple(one)))
-        before = stored.pop(one[0], None)
+    id_position = columns.index("id")
+    for row_values in wanted:
+        fingerprint = digest(orjson.dumps(tuple(row_values)))
+        before = stored.pop(row_values[id_position], None)
         if before != fingerprint:
-            written.append((*one, scope, fingerprint))
+            written.append((*row_values, scope, fingerprint))
             if before is not None:
-                revised.append(one[0])
+                revised.append(row_values[id_position])
     db.execute(f"delete from {table} where id = any(%s::uuid[])", [array([*stored, *revised])])
     copy_rows(db, table, [*columns, "scope", "fingerprint"], written)
     return revised
+
+
+def is_bulk_write(rows_written: int, rows_before: float) -> bool:
+    """Whether a table changed enough to need `analyze`."""
+    return rows_written > min(rows_before * _BULK_SHARE, _BULK_ROWS)
 
 
 def analyze(db: Database, *tables: str) -> None:

@@ -15,7 +15,7 @@ def open_pool(url: str, size: int) -> Pool:
         url,
         min_size=1,
         max_size=size,
-        # A prepared statement's generic plan suits no search: "a" and "acme" need different ones.
+        # A prepared statement reuses one plan, but searches for "a" and for "acme" need different plans.
         kwargs={"autocommit": True, "connect_timeout": 10, "prepare_threshold": None},
         configure=prepare,
         check=ConnectionPool.check_connection,

@@ -55,7 +55,7 @@ class EmbeddedServer:
             if not (self._folder / "data").exists():
                 self._initialise()
             if not self.running():
-                # The server works in its data folder, so the parent needs no path that a shell might misread.
+                # pg_ctl passes this through a shell. The server runs in `data`, so ".." avoids quoting the path.
                 sockets = ".." if self._socket_folder == self._folder else self._socket_folder
                 self._control("start", "-l", "{folder}/log", "-o", f"-k {sockets}")
 
@@ -63,7 +63,7 @@ class EmbeddedServer:
         return (self._folder / "data/postmaster.pid").exists() and self._control("status", check=False)
 
     def stop(self) -> bool:
-        """Whether there was a server to stop."""
+        """Stop the server, and return whether it was running."""
         stopped = self.running() and self._control("stop", "-m", "fast")
         if stopped and self._socket_folder != self._folder:
             shutil.rmtree(self._socket_folder, ignore_errors=True)
@@ -77,7 +77,7 @@ class EmbeddedServer:
 
     def _initialise(self) -> None:
         say(f"Creating the store in {self._folder}")
-        # Built aside and renamed, so that an interruption leaves no half-made cluster.
+        # Built under another name and then renamed, so that an interruption leaves no half-made cluster.
         draft = self._folder / "data.new"
         shutil.rmtree(draft, ignore_errors=True)
         # Under the plain C locale pg_trgm drops letters outside ASCII.
@@ -95,8 +95,8 @@ class EmbeddedServer:
         """Run a server program, with `{folder}` in its arguments standing for the cluster's folder."""
         account = _server_account()
         handle = os.open(self._folder, os.O_RDONLY)
-        # The unprivileged account may not be able to walk down to root's home. It is handed this one folder,
-        # already open, so that no folder above has to be loosened.
+        # The unprivileged account may not be able to enter root's home. It gets this folder as an open
+        # handle, so that the permissions of the folders above can stay as they are.
         folder = f"/proc/self/fd/{handle}" if account else str(self._folder)
         try:
             done = subprocess.run(

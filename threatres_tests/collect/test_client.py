@@ -65,7 +65,7 @@ def test_a_source_that_hangs_times_out(loopback):
         get(loopback.url, timeout_seconds=0.1, attempts=1)
 
 
-def test_a_source_that_drips_meets_the_deadline(loopback):
+def test_a_source_that_sends_slowly_meets_the_deadline(loopback):
     loopback.route("/", (time.sleep(0.02) or drop for drop in repeat(b" ", 500)))
     with pytest.raises(FetchFailed, match="longer than"):
         get(loopback.url, deadline_seconds=0.2)

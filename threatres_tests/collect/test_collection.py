@@ -28,10 +28,10 @@ def poll(workspace, db, configure, loopback):
 
     def run(name, start=MONTHS[0], more=""):
         mirror = f'[sources.{name}]\nmirror = "{loopback.url}"\nseconds_between_requests = 0'
-        space = configure(f"[collect]\nstart_date = {start}\nattempts = 1\n{more}\n{mirror}")
+        configured = configure(f"[collect]\nstart_date = {start}\nattempts = 1\n{more}\n{mirror}")
         loopback.requests.clear()
-        loaded = collect(space, space.registry.get(name), NOW.date(), NOW.date(), lambda _: None)
-        return loaded, loopback.paths(), status(space, db, only=name)["sources"][name]
+        loaded = collect(configured, configured.registry.get(name), NOW.date(), NOW.date(), lambda _: None)
+        return loaded, loopback.paths(), status(configured, db, only=name)["sources"][name]
 
     return run
 
@@ -79,8 +79,12 @@ def test_comparitech_months_may_be_absent_and_are_revisited(poll, loopback):
     assert (loaded.errors, len(set(asked)), health["records"], health["missing_periods"]) == ([], len(MONTHS), 1, [])
     endpoint = built_in()["comparitech"].endpoint
     done = {f"{month:%Y-%m}": NOW - timedelta(days=8 * (month == MONTHS[0])) for month in MONTHS}
-    assert [one.period for one in periods.revisits(endpoint, MONTHS[0], Progress(NOW, done))] == [f"{MONTHS[0]:%Y-%m}"]
-    everything = [one.period for one in periods.missing(endpoint, datetime.min.date(), Progress(NOW, {}))]
+    assert [request.period for request in periods.revisit_requests(endpoint, MONTHS[0], Progress(NOW, done))] == [
+        f"{MONTHS[0]:%Y-%m}"
+    ]
+    everything = [
+        request.period for request in periods.missing_requests(endpoint, datetime.min.date(), Progress(NOW, {}))
+    ]
     assert everything[0] == "2018-01" and "2023-07" not in everything
 
 

@@ -50,9 +50,9 @@ def reply(workspace, db):
 )
 def test_each_aspect_fails_alone_and_recovers(reply, rows, aspect, problem):
     assert reply(posts())["state"] == "ok"
-    unwell = reply(rows)
-    assert (unwell["state"], list(unwell["problems"])) == ("degraded", [aspect])
-    assert problem in unwell["problems"][aspect]
+    degraded = reply(rows)
+    assert (degraded["state"], list(degraded["problems"])) == ("degraded", [aspect])
+    assert problem in degraded["problems"][aspect]
     assert reply(posts(21))["problems"] == {}
 
 
@@ -61,7 +61,7 @@ def test_a_list_that_answers_but_has_frozen_is_stale(reply):
     assert reply(posts())["state"] == "ok"
 
 
-def test_a_catalogue_that_declares_no_pace_must_still_bring_something_new(workspace):
+def test_a_catalogue_that_declares_no_fresh_days_goes_stale_without_new_records(workspace):
     quiet = dict.fromkeys(("as_of", "last_reply"), NOW) | {"last_new_record": NOW - timedelta(days=91)}
     vcdb = workspace.registry.get("vcdb")
     assert "no new record" in staleness(vcdb, quiet, NOW, HealthSettings())
@@ -95,12 +95,12 @@ def test_a_file_of_a_source_that_was_never_polled_is_current_for_a_week(workspac
 
 
 def test_a_restricted_source_is_not_named_below_its_marking(workspace, db, configure):
-    space = configure('[sources.feed]\ncolumns = { name = "Victim" }')
-    load(space, "feed", [claim("Norvale")])
-    resolve(space)
+    configured = configure('[sources.feed]\ncolumns = { name = "Victim" }')
+    load(configured, "feed", [claim("Norvale")])
+    resolve(configured)
     for clearance, shown in ((Tlp.GREEN, False), (Tlp.AMBER, True)):
-        assert ("feed" in health.status(space, db, clearance)["sources"]) is shown
-        assert bool(coverage(space, db, None, clearance).credits) is bool(health.scorecard(db, clearance)) is shown
+        assert ("feed" in health.status(configured, db, clearance)["sources"]) is shown
+        assert bool(coverage(configured, db, None, clearance).credits) is bool(health.scorecard(db, clearance)) is shown
 
 
 def test_the_scorecard(workspace, db):
@@ -109,7 +109,7 @@ def test_the_scorecard(workspace, db):
     load(workspace, "ransomfeed", [copied, claim("Quillon Press", "2024-03-05")])
     resolve(workspace)
     figures = ("events", "only_here", "first", "median_lead_days", "copied", "mostly_from")
-    assert {one["source"]: [one[name] for name in figures] for one in health.scorecard(db)} == {
+    assert {score["source"]: [score[name] for name in figures] for score in health.scorecard(db)} == {
         "ransomwatch": [3, 1, 1, 2, 0, None],
         "ransomfeed": [2, 0, 0, -2, 1, "ransomwatch"],
     }

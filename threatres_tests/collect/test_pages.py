@@ -13,7 +13,9 @@ def test_health_and_the_scorecard_are_shown(client, workspace):
     assert (source["records"], source["state"]) == (1, "stale")
     assert source["problems"]["freshness"] in text_of(client.get("/sources/ransomlook"))
     assert "ransomlook" in text_of(client.get("/")).partition("stale")[2].partition("See why")[0]
-    scores = {one["source"]: (one["events"], one["only_here"], one["first"]) for one in client.api("/scorecard")}
+    scores = {
+        score["source"]: (score["events"], score["only_here"], score["first"]) for score in client.api("/scorecard")
+    }
     assert scores == {"ransomwatch": (2, 1, 1), "ransomlook": (1, 0, 0)}
     assert "50%" in text_of(client.get("/scorecard"))
 

@@ -27,7 +27,7 @@ def test_a_changed_row_revises_the_one_most_like_it(workspace, db):
     assert counts(db) == [950, 7_000, 52_000]
 
 
-def test_two_rows_that_first_came_as_versions_part_once_a_file_holds_both(workspace, db):
+def test_two_versions_become_two_records_once_a_file_holds_both(workspace, db):
     for rows in ([THEFT], [HACK], [HACK, THEFT], [THEFT], [HACK]):
         load(workspace, "portal", rows)
     assert counts(db) == [900, 52_000]

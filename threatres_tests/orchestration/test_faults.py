@@ -79,7 +79,9 @@ class Pipeline:
         with self.workspace.connect() as db:
             assert db.execute(RESULT).fetchone() == (records, 2 * records, records, 1, 1)
         # A kill between sending and recording repeats that one delivery, under the same id.
-        assert len({one.headers["webhook-id"] for one in self.loopback.requests if one.path == "/hook"}) == 1
+        assert (
+            len({request.headers["webhook-id"] for request in self.loopback.requests if request.path == "/hook"}) == 1
+        )
         assert audit_lineage(self.workspace, rehash=True)["violations"] == 0
         with open_instance(self.workspace) as instance:
             assert all(run.is_finished for run in instance.get_runs())

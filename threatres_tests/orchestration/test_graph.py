@@ -8,7 +8,7 @@ from threatres.orchestration.graph import build_definitions
 from threatres.packaged import packaged
 from threatres.workspace import Workspace
 
-SPINE = ["normalized_observations", "victim_registry", "event_clusters", "watchlist_alerts"]
+INCIDENT_ASSETS = ["normalized_observations", "victim_registry", "event_clusters", "watchlist_alerts"]
 
 
 def specs(workspace):
@@ -27,12 +27,12 @@ def test_the_code_location_loads_without_a_store():
     assert not (Workspace().settings.home / "postgres").exists()
 
 
-def test_each_source_feeds_the_spine():
+def test_each_source_feeds_the_incident_assets():
     workspace = Workspace()
     graph = specs(workspace)
     catalogues = {f"raw/{source.name}": source for source in workspace.registry.enabled if source.group == "incidents"}
     assert upstream(graph["normalized_observations"]) == catalogues.keys()
-    for earlier, later in pairwise(SPINE):
+    for earlier, later in pairwise(INCIDENT_ASSETS):
         assert earlier in upstream(graph[later])
     for name, source in catalogues.items():
         assert bool(graph[name].partitions_def) == bool(source.endpoint)
@@ -62,9 +62,9 @@ def test_new_data_from_any_one_source_asks_for_one_resolve():
     idle = tick()
     assert idle.total_requested == 0
     instance.report_runless_asset_event(dg.AssetMaterialization(["raw", "hibp"], partition=f"{datetime.now(UTC):%F}"))
-    woken = tick(idle.cursor)
-    assert [woken.get_num_requested(dg.AssetKey(name)) for name in SPINE] == [1, 1, 1, 1]
-    assert tick(woken.cursor).total_requested == 0
+    triggered = tick(idle.cursor)
+    assert [triggered.get_num_requested(dg.AssetKey(name)) for name in INCIDENT_ASSETS] == [1, 1, 1, 1]
+    assert tick(triggered.cursor).total_requested == 0
 
 
 def test_telemetry_is_off():

@@ -9,7 +9,7 @@ from threatres.model.ids import make_id
 from threatres.model.records import Report
 from threatres.model.rules import Rules
 from threatres.resolution.rules.clustering import DECIDED, Guard, Judged, cluster
-from threatres.resolution.rules.identity import assign_ids, hold_unified, reanchor
+from threatres.resolution.rules.identity import assign_ids, keep_unified_ids, reanchor
 
 
 def component(start, pairs):
@@ -19,14 +19,18 @@ def component(start, pairs):
     return frozenset(found)
 
 
+def joins(edge, left, right):
+    return {edge.left, edge.right} & left and {edge.left, edge.right} & right
+
+
 def oracle(size, edges, same, apart, colours):
     """The definition, with no union-find: an edge holds unless the graph with it breaks a verdict or the guard."""
     held, by_rule = [], []
     for edge in sorted([*same, *edges], key=lambda edge: (-edge.strength, edge)):
         pair = edge.left, edge.right
-        one, other = (component(node, held) for node in pair)
-        parted = [v for v in apart if {v.left, v.right} & one and {v.left, v.right} & other and one != other]
-        if any(verdict.strength >= edge.strength for verdict in parted):
+        left, right = (component(node, held) for node in pair)
+        crossing = [different for different in apart if left != right and joins(different, left, right)]
+        if any(different.strength >= edge.strength for different in crossing):
             continue
         if edge not in same:
             if len({colours[node] for node in component(edge.left, [*by_rule, pair])} - {""}) > 1:
@@ -58,18 +62,18 @@ def test_random_graphs_cluster_as_the_oracle_says_in_any_order(block):
         found = cluster(range(size), edges, Judged(same, apart), guard)
         assert set(map(frozenset, found.clusters)) == expected, seed
         assert found.clusters == sorted(map(sorted, found.clusters))
-        across = {edge for edge in edges + same if not any({edge.left, edge.right} <= one for one in expected)}
-        assert {near.edge for near in found.declined} == across
-        assert found.placed_by.keys() == {node for one in expected if len(one) > 1 for node in one}
+        across = {edge for edge in edges + same if not any({edge.left, edge.right} <= members for members in expected)}
+        assert {merge.edge for merge in found.declined} == across
+        assert found.placed_by.keys() == {node for members in expected if len(members) > 1 for node in members}
 
 
-def test_joining_two_clusters_by_hand_costs_neither_a_record():
+def test_a_merge_by_hand_does_not_make_the_guard_drop_records():
     guard = Guard(["red", "red", "blue", "blue"], lambda a, b: a, lambda a, b, _: "colours" if a != b else "")
     edges = [Edge(0.9, 0, 1, "rule"), Edge(0.9, 2, 3, "rule")]
     assert cluster(range(4), edges, Judged([Edge(DECIDED, 0, 2, "decision")]), guard).clusters == [[0, 1, 2, 3]]
 
 
-class Registry:
+class IdHistory:
     """Publishes clusters of one-letter records, in which an earlier letter is an older record."""
 
     def __init__(self, keep_unified=False):
@@ -78,61 +82,63 @@ class Registry:
     def publish(self, *clusters):
         self.now += 1
         issued = reanchor(self.issued, self.previous, sorted("".join(clusters)))
-        issued, senior = hold_unified(issued, self.previous, clusters) if self.keep_unified else (issued, ())
-        identities = assign_ids("thing", clusters, issued, self.now, senior)
-        self.issued = [*identities.current, *(one for one, _ in identities.retired)]
-        self.redirects = {one.id: redirect for one, redirect in identities.retired}
-        ids = [one.id for one in identities.current]
-        self.previous = {record: one for one, records in zip(ids, clusters, strict=True) for record in records}
-        assert len({one.id for one in self.issued}) == len(self.issued)
+        issued, preferred = keep_unified_ids(issued, self.previous, clusters) if self.keep_unified else (issued, ())
+        identities = assign_ids("thing", clusters, issued, self.now, preferred)
+        self.issued = [*identities.current, *(issued_id for issued_id, _ in identities.retired)]
+        self.redirects = {issued_id.id: redirect for issued_id, redirect in identities.retired}
+        ids = [issued_id.id for issued_id in identities.current]
+        self.previous = {
+            record: entity_id for entity_id, records in zip(ids, clusters, strict=True) for record in records
+        }
+        assert len({issued_id.id for issued_id in self.issued}) == len(self.issued)
         return ids
 
 
 def test_an_id_survives_growth_even_by_an_older_record():
-    registry = Registry()
-    assert registry.publish("c") == registry.publish("cd") == registry.publish("acd") == [make_id("thing", "c")]
+    history = IdHistory()
+    assert history.publish("c") == history.publish("cd") == history.publish("acd") == [make_id("thing", "c")]
 
 
 def test_in_a_merge_the_older_id_stays_and_a_split_brings_the_other_back():
-    registry = Registry()
-    (older,) = registry.publish("c")
-    newer, _ = registry.publish("a", "c")
-    assert registry.publish("ac") == [older]
-    assert registry.redirects == {newer: older}
-    assert registry.publish("a", "c") == [newer, older]
-    assert registry.redirects == {}
+    history = IdHistory()
+    (older,) = history.publish("c")
+    newer, _ = history.publish("a", "c")
+    assert history.publish("ac") == [older]
+    assert history.redirects == {newer: older}
+    assert history.publish("a", "c") == [newer, older]
+    assert history.redirects == {}
 
 
 def test_in_a_split_the_oldest_record_keeps_the_id():
-    registry = Registry()
-    (whole,) = registry.publish("abc")
-    kept, new = registry.publish("a", "bc")
+    history = IdHistory()
+    (whole,) = history.publish("abc")
+    kept, new = history.publish("a", "bc")
     assert kept == whole != new
 
 
 def test_an_id_outlives_its_anchor_and_is_not_issued_twice_when_the_anchor_returns():
-    registry = Registry()
-    (whole,) = registry.publish("abc")
-    assert registry.publish("bc") == [whole]
-    returned, rest = registry.publish("a", "bc")
+    history = IdHistory()
+    (whole,) = history.publish("abc")
+    assert history.publish("bc") == [whole]
+    returned, rest = history.publish("a", "bc")
     assert rest == whole != returned
 
 
 def test_an_id_with_no_record_left_redirects_nowhere_until_one_returns():
-    registry = Registry()
-    (only,) = registry.publish("a")
-    registry.publish()
-    assert registry.redirects == {only: None}
-    assert registry.publish("a") == [only]
+    history = IdHistory()
+    (only,) = history.publish("a")
+    history.publish()
+    assert history.redirects == {only: None}
+    assert history.publish("a") == [only]
 
 
 def test_a_unified_entity_keeps_its_id_when_an_older_one_joins_and_when_its_anchor_leaves():
-    registry = Registry(keep_unified=True)
-    (standalone,) = registry.publish("a")
-    _, whole = registry.publish("a", "bc")
-    assert registry.publish("abc") == registry.publish("abc") == [whole]
-    assert registry.redirects == {standalone: whole}
-    assert registry.publish("ac", "b")[0] == whole
+    history = IdHistory(keep_unified=True)
+    (standalone,) = history.publish("a")
+    _, whole = history.publish("a", "bc")
+    assert history.publish("abc") == history.publish("abc") == [whole]
+    assert history.redirects == {standalone: whole}
+    assert history.publish("ac", "b")[0] == whole
 
 
 def test_no_decisions_make_an_event_span_two_victims():

@@ -8,7 +8,7 @@ from threatres.model.groups import ACTORS, INCIDENTS
 from threatres.resolution.service.audit import audit_lineage
 from threatres.resolution.service.resolve import resolve_group
 from threatres.resolution.store import entities, lineage
-from threatres.store.database import column, rows, value
+from threatres.store.database import column, value
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.threats.helpers import feed, stix
 
@@ -17,8 +17,9 @@ def test_first_seen_stays_last_seen_moves_and_history_is_kept(workspace, db):
     def names_after(month, *reports):
         load(workspace, "a", reports, as_of=datetime(2024, month, 1, tzinfo=UTC))
         resolve(workspace)
-        query = "select * from facts where entity_type = 'victim' and attribute = 'name'"
-        return {f["value"]: (f["first_seen"].month, f["last_seen"].month, f["current"]) for f in rows(db, query)}
+        query = """select value, first_seen, last_seen, current from facts
+            where entity_type = 'victim' and attribute = 'name'"""
+        return {name: (first.month, last.month, current) for name, first, last, current in db.execute(query)}
 
     alder, birch = claim("Alder Freight", key="1"), claim("Birch Mills", key="2")
     names_after(4, alder, birch)
@@ -51,7 +52,7 @@ def test_a_conflict_is_different_current_values_from_different_sources(workspace
     ]
     load(workspace, "b", [claim(**alder, affected=10, key="1")])
     resolve(workspace)
-    assert rows(db, "select * from conflicts") == []
+    assert value(db, "select count(*) from conflicts") == 0
 
 
 @pytest.fixture
@@ -70,12 +71,12 @@ def test_golden_values_are_rebuilt_from_facts(workspace, db, filled):
         "* from links",
         "* from threat_names",
     ]
-    before = [rows(db, f"select {query} order by 1, 2") for query in derived]
+    before = [db.execute(f"select {query} order by 1, 2").fetchall() for query in derived]
     db.execute("update entities set golden = '{\"name\": \"x\"}', title = 'x'; update events set actor = 'x'")
     db.execute("update threat_names set name = 'x'; delete from links; delete from members where entity_type = 'event'")
     for group in (INCIDENTS, ACTORS):
         resolve_group(workspace, group, rebuild=True)
-    assert [rows(db, f"select {query} order by 1, 2") for query in derived] == before
+    assert [db.execute(f"select {query} order by 1, 2").fetchall() for query in derived] == before
 
 
 def test_each_promise_of_the_audit_can_be_broken(workspace, db, filled):

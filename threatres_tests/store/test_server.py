@@ -8,7 +8,7 @@ from threatres.workspace import Workspace
 
 
 @pytest.mark.parametrize("name", ["my 'home' & café", "long" * 30])
-def test_the_embedded_server_is_private_and_loosens_nothing(tmp_path, name):
+def test_the_embedded_server_is_private_and_changes_no_permissions(tmp_path, name):
     closed = tmp_path / "closed"
     closed.mkdir(mode=0o700)
     workspace = Workspace(Settings(home=closed / name))

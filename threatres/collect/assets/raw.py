@@ -13,7 +13,7 @@ from pydantic import Field
 
 from threatres.collect.service.collect import collect, planned_requests, refuse_offline
 from threatres.collect.service.health import source_health
-from threatres.collect.service.inbox import put_away
+from threatres.collect.service.inbox import move_out_of_inbox
 from threatres.collect.service.load import Loaded, Loader, Notify
 from threatres.collect.settings import CollectSettings
 from threatres.collect.store import fetches
@@ -24,7 +24,9 @@ from threatres.sources.declaration import Source
 from threatres.workspace import Workspace
 
 HEALTH = "health"
-_HEALTH_IS = "New records keep coming, in the usual number and shape, with few in quarantine and no period missing."
+_HEALTH_DESCRIPTION = (
+    "New records keep coming, in the usual number and shape, with few in quarantine and no period missing."
+)
 _FETCH_THREADS = 8
 _SCHEMA = columns(
     record_id="uuid: The record, across its versions.",
@@ -38,7 +40,7 @@ _SCHEMA = columns(
 class RawConfig(dg.Config):
     files: dict[str, list[str]] = Field(default={}, description="Import these files, by source, and fetch nothing.")
     as_of: str = Field(default="", description="When the files were true. By default, the date of their newest record.")
-    inbox: bool = Field(default=False, description="The files are in the inbox: put each away afterwards.")
+    inbox: bool = Field(default=False, description="The files are in the inbox: move each out of it afterwards.")
     replay: bool = Field(default=False, description="Parse the archived payloads again, and fetch nothing.")
 
 
@@ -85,7 +87,9 @@ def _raw_assets(
     @dg.multi_asset(
         name=name,
         specs=list(map(_spec, sources)),
-        check_specs=[dg.AssetCheckSpec(HEALTH, asset=raw_key(one.name), description=_HEALTH_IS) for one in sources],
+        check_specs=[
+            dg.AssetCheckSpec(HEALTH, asset=raw_key(source.name), description=_HEALTH_DESCRIPTION) for source in sources
+        ],
         partitions_def=days,
         backfill_policy=dg.BackfillPolicy.single_run() if days else None,
         can_subset=True,
@@ -104,13 +108,13 @@ def _raw_assets(
         for source, loaded in zip(selected, results, strict=True):
             if loaded.errors:
                 failed[source.name] = "; ".join(loaded.errors)
-            # Files that did load are announced even beside a refused one, or nothing would resolve them.
+            # Report the files that loaded even if another was refused, or nothing would trigger their resolve.
             if not loaded.errors or (config.files and loaded.added):
                 figures = {name: figure for name, figure in asdict(loaded).items() if name != "errors"}
                 note = {} if loaded.payloads else {"note": "Empty: nothing was due or archived for this period."}
                 yield dg.MaterializeResult(asset_key=raw_key(source.name), metadata=figures | note)
         checked = {check.asset_key for check in context.selected_asset_check_keys}
-        # A refused file changes nothing, and a pass beside the refusal would mislead.
+        # Skip the health check after a refused file: nothing changed, and a pass would be misleading.
         checked -= set(map(raw_key, failed.keys() & config.files.keys()))
         yield from _health(workspace, [source for source in sources if raw_key(source.name) in checked])
         # Raised after the successes are yielded, so that only the failed sources show as failed.
@@ -125,7 +129,7 @@ def _health(workspace: Workspace, sources: Sequence[Source]) -> Iterator[dg.Asse
     with refusals_as_failures(), workspace.connect() as db:
         found = source_health(workspace, db, sources)
     for name, health in found.items():
-        # Loading a live source's history from files is no promise that it is collected too.
+        # A live source that has only been imported from files is not stale for never having been polled.
         if health["mode"] == "live" and not health["polled"]:
             health["problems"].pop("freshness", None)
         figures = ("records", "quarantined", "last_success", "last_new_record", "missing_periods", "problems")
@@ -146,13 +150,15 @@ def _fetch(
     total = 0
     with workspace.connect() as db:
         for source in sources:
-            # The source's own turn reports it.
+            # Ignore the error here; `collect` raises it again for this source.
             with suppress(Refusal):
                 total += len(planned_requests(workspace, db, source, first, last))
     # Unlike an executor, this pool is not waited for after Ctrl-C. The fetch log lets the next run resume.
     with steps("Collecting", total) as done, ThreadPool(_FETCH_THREADS) as threads:
         notify = _logged(context, done)
-        return threads.map(lambda s: _contained(partial(collect, workspace, s, first, last, notify)), sources, 1)
+        return threads.map(
+            lambda source: _catching_errors(partial(collect, workspace, source, first, last, notify)), sources, 1
+        )
 
 
 def _load_offline(
@@ -160,7 +166,7 @@ def _load_offline(
 ) -> list[Loaded]:
     as_of = datetime.fromisoformat(config.as_of) if config.as_of else None
     with workspace.connect() as db:
-        payloads = {s.name: fetches.payloads_of(db, s.name) if config.replay else [] for s in sources}
+        payloads = {source.name: fetches.payloads_of(db, source.name) if config.replay else [] for source in sources}
         files = {source.name: config.files.get(source.name, []) for source in sources}
         with steps("Loading", sum(map(len, [*payloads.values(), *files.values()]))) as done:
 
@@ -168,13 +174,13 @@ def _load_offline(
                 loader = Loader(workspace, db, source, _logged(context, done))
                 loader.replay(payloads[source.name])
                 for path in map(Path, files[source.name]):
-                    known = len(loader.loaded.errors)
+                    errors_before = len(loader.loaded.errors)
                     loader.import_files([path], as_of)
                     if config.inbox:
-                        put_away(path, loader.loaded.errors[known:])
+                        move_out_of_inbox(path, loader.loaded.errors[errors_before:])
                 return loader.loaded
 
-            return [_contained(partial(load, source)) for source in sources]
+            return [_catching_errors(partial(load, source)) for source in sources]
 
 
 def _logged(context: dg.AssetExecutionContext, done: Notify) -> Notify:
@@ -185,8 +191,8 @@ def _logged(context: dg.AssetExecutionContext, done: Notify) -> Notify:
     return notify
 
 
-def _contained(load: Callable[[], Loaded]) -> Loaded:
-    """Whatever goes wrong with one source stops no other."""
+def _catching_errors(load: Callable[[], Loaded]) -> Loaded:
+    """Turn any exception into the source's own error, so that the other sources still load."""
     try:
         return load()
     except Exception as error:

@@ -12,11 +12,12 @@ LATEST, HISTORY = "latest", "history"
 
 
 class Request(NamedTuple):
+    # LATEST, HISTORY, a month as YYYY-MM, or the name that `item_request` gives an address.
     period: str
     url: str
     may_be_empty: bool = False
     # Whether the requests after it go ahead when it fails.
-    stands_alone: bool = False
+    is_independent: bool = False
 
 
 class Progress(NamedTuple):
@@ -30,6 +31,7 @@ class Progress(NamedTuple):
 
 
 def months(first: date, last: date) -> Iterator[date]:
+    """The first day of each month that touches the days from `first` to `last`."""
     month = first.replace(day=1)
     while month <= last:
         yield month
@@ -41,60 +43,66 @@ def _next_month(month: date) -> date:
 
 
 def item_request(url: str) -> Request:
-    """The period's name has only a digest of the query, since it can hold a key."""
+    """A request for one listed address. Its period has only a digest of the query, which can hold an API key."""
     address = urlsplit(url)
     query = f"?{sha256(address.query.encode()).hexdigest()[:12]}" if address.query else ""
-    return Request(f"{address.hostname}{address.path}{query}", url, stands_alone=True)
+    return Request(f"{address.hostname}{address.path}{query}", url, is_independent=True)
 
 
-def newest(endpoint: Endpoint, more: Iterable[str], progress: Progress) -> list[Request]:
+def latest_requests(endpoint: Endpoint, more: Iterable[str], progress: Progress) -> list[Request]:
+    """The current list and the further addresses in `more`, except those that were fetched recently enough."""
     today = progress.now.date()
     url = endpoint.latest.format(today=today, month_ago=today - timedelta(days=31))
-    latest = Request(LATEST, url, endpoint.may_be_empty, stands_alone=bool(endpoint.more))
+    latest = Request(LATEST, url, endpoint.may_be_empty, is_independent=bool(endpoint.more))
     fresh_after = progress.now - timedelta(hours=endpoint.refresh_hours)
     requests = (latest, *map(item_request, more))
-    return [one for one in requests if one.url and not _arrived(progress, one.period, fresh_after)]
+    return [
+        request for request in requests if request.url and not _arrived_since(progress, request.period, fresh_after)
+    ]
 
 
-def missing(endpoint: Endpoint, start: date, progress: Progress) -> list[Request]:
-    """History that has not arrived, and what fills the gaps between polls."""
+def missing_requests(endpoint: Endpoint, start: date, progress: Progress) -> list[Request]:
+    """The history that has not arrived yet, and the months that cover gaps between polls."""
     history = progress.done.get(HISTORY)
-    open_gaps = [gap for gap in progress.gaps if not _arrived(progress, HISTORY, gap[1])]
+    open_gaps = [gap for gap in progress.gaps if not _arrived_since(progress, HISTORY, gap[1])]
     if endpoint.history and (not history or (open_gaps and not endpoint.month)):
         return [Request(HISTORY, endpoint.history)]
     if not endpoint.month:
         return []
-    owed = month_requests(endpoint, history.date() if history else start, progress.now.date(), progress)
+    due = month_requests(endpoint, history.date() if history else start, progress.now.date(), progress)
     for before, after in open_gaps:
         spanned = months(max(before.date(), endpoint.first_month), after.date())
-        owed += _requests(endpoint, (month for month in spanned if not _arrived(progress, f"{month:%Y-%m}", after)))
-    return sorted(set(owed))
+        due += _requests_for_months(
+            endpoint, (month for month in spanned if not _arrived_since(progress, f"{month:%Y-%m}", after))
+        )
+    return sorted(set(due))
 
 
 def month_requests(endpoint: Endpoint, first: date, last: date, progress: Progress) -> list[Request]:
-    """The months that touch these days and have not arrived. An open month is asked for again once it has ended."""
+    """The months that touch these days and have not arrived. One fetched before its end is due again after it."""
 
-    def is_owed(month: date) -> bool:
+    def is_due(month: date) -> bool:
         fetched = progress.done.get(f"{month:%Y-%m}")
         return not fetched or fetched.date() < _next_month(month) <= progress.now.date()
 
-    return _requests(endpoint, filter(is_owed, months(max(first, endpoint.first_month), last)))
+    return _requests_for_months(endpoint, filter(is_due, months(max(first, endpoint.first_month), last)))
 
 
-def revisits(endpoint: Endpoint, start: date, progress: Progress) -> list[Request]:
+def revisit_requests(endpoint: Endpoint, start: date, progress: Progress) -> list[Request]:
+    """Past months that are due again, for a service that adds records to them."""
     if endpoint.revisit_days is None:
         return []
     fresh_after = progress.now - timedelta(days=endpoint.revisit_days)
-    past = _requests(endpoint, months(max(start, endpoint.first_month), progress.now.date()))
-    return [one for one in past if not _arrived(progress, one.period, fresh_after)]
+    past = _requests_for_months(endpoint, months(max(start, endpoint.first_month), progress.now.date()))
+    return [request for request in past if not _arrived_since(progress, request.period, fresh_after)]
 
 
-def _requests(endpoint: Endpoint, wanted: Iterable[date]) -> list[Request]:
+def _requests_for_months(endpoint: Endpoint, wanted: Iterable[date]) -> list[Request]:
     if not endpoint.month:
         return []
     requests = (Request(f"{month:%Y-%m}", endpoint.month(month), may_be_empty=True) for month in wanted)
-    return [one for one in requests if one.period not in endpoint.unavailable]
+    return [request for request in requests if request.period not in endpoint.unavailable]
 
 
-def _arrived(progress: Progress, period: str, after: datetime) -> bool:
+def _arrived_since(progress: Progress, period: str, after: datetime) -> bool:
     return period in progress.done and progress.done[period] > after

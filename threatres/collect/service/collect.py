@@ -1,4 +1,4 @@
-"""Live collection: fetching what a source is owed."""
+"""Live collection: works out which requests are due for a source, and fetches them."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -29,14 +29,17 @@ def refuse_offline(workspace: Workspace) -> None:
 
 
 def planned_requests(workspace: Workspace, db: Database, source: Source, first: date, last: date) -> list[Request]:
-    """What to fetch for a range of daily partitions. Only today's may ask for today's list."""
+    """What to fetch for a range of daily partitions. Only today's partition fetches the current list."""
     endpoint = source.endpoint
     assert endpoint
     progress, start = fetches.progress(db, source), workspace.settings.section(CollectSettings).history_start
     today, requests = progress.now.date(), []
     if last >= today:
-        requests += periods.newest(endpoint, endpoint.more(workspace.settings) if endpoint.more else (), progress)
-        requests += periods.missing(endpoint, start, progress) + periods.revisits(endpoint, start, progress)
+        requests += periods.latest_requests(
+            endpoint, endpoint.more(workspace.settings) if endpoint.more else (), progress
+        )
+        requests += periods.missing_requests(endpoint, start, progress)
+        requests += periods.revisit_requests(endpoint, start, progress)
     if first < today:
         requests += periods.month_requests(endpoint, first, last, progress)
     return list(dict.fromkeys(requests))
@@ -44,31 +47,31 @@ def planned_requests(workspace: Workspace, db: Database, source: Source, first: 
 
 def collect(workspace: Workspace, source: Source, first: date, last: date, notify: Notify) -> Loaded:
     """Materialise a source's partitions. It stops at a failure, and the fetch log lets the next run resume there."""
-    with _session(workspace, source, notify) as session:
-        # What arrives can show that more is owed, such as a gap since the last poll.
-        while session.fetch_all(planned_requests(workspace, session.db, source, first, last)):
+    with _collector(workspace, source, notify) as collector:
+        # What arrives can show that more is due, such as a gap since the last poll.
+        while collector.fetch_all(planned_requests(workspace, collector.db, source, first, last)):
             pass
-        if not session.endpoint.month:
+        if not collector.endpoint.month:
             yesterday = datetime.now(UTC).date() - timedelta(days=1)
-            session.loader.replay(fetches.payloads_of(session.db, source.name, (first, min(last, yesterday))))
-        return session.loader.loaded
+            collector.loader.replay(fetches.payloads_of(collector.db, source.name, (first, min(last, yesterday))))
+        return collector.loader.loaded
 
 
 def fetch(workspace: Workspace, source: Source, urls: Iterable[str], notify: Notify) -> Loaded:
     """Fetch the given addresses of a source now."""
-    with _session(workspace, source, notify) as session:
-        session.fetch_all(map(periods.item_request, urls))
-        return session.loader.loaded
+    with _collector(workspace, source, notify) as collector:
+        collector.fetch_all(map(periods.item_request, urls))
+        return collector.loader.loaded
 
 
 @contextmanager
-def _session(workspace: Workspace, source: Source, notify: Notify) -> Iterator["_Session"]:
+def _collector(workspace: Workspace, source: Source, notify: Notify) -> Iterator["_SourceCollector"]:
     refuse_offline(workspace)
     with workspace.connect() as db, exclusive(db, f"collect {source.name}"):
-        yield _Session(workspace, db, source, notify)
+        yield _SourceCollector(workspace, db, source, notify)
 
 
-class _Session:
+class _SourceCollector:
     def __init__(self, workspace: Workspace, db: Database, source: Source, notify: Notify) -> None:
         assert source.endpoint
         self.db, self.endpoint, self._name = db, source.endpoint, source.name
@@ -79,21 +82,22 @@ class _Session:
         self._asked: set[str] = set()
 
     def fetch_all(self, requests: Iterable[Request]) -> bool:
-        """Ask for each period once. Returns whether there was any to ask for, and nothing stopped the series."""
+        """Ask for each period once. Returns False if nothing was left to ask for, or a failure ended the series."""
         requests = [request for request in requests if request.period not in self._asked]
-        passed_over = False
+        skipped_previous = False
         for request in requests:
             self._asked.add(request.period)
-            if self._fetch_pages(request) or request.stands_alone:
-                passed_over = False
-            # A month that fails run after run must not keep out the later ones, unless the next fails too.
-            elif request.may_be_empty and request.period in self._failed_before and not passed_over:
-                passed_over = True
+            if self._fetch_pages(request) or request.is_independent:
+                skipped_previous = False
+            # Skip a month that failed in an earlier run too, so that later months arrive. Two in a row end the series.
+            elif request.may_be_empty and request.period in self._failed_before and not skipped_previous:
+                skipped_previous = True
             else:
                 return False
         return bool(requests)
 
     def _fetch_pages(self, request: Request) -> bool:
+        """Fetch and load every page of one period. Returns whether all of them arrived."""
         url: str | None = request.url
         for page in range(MAX_PAGES):
             assert url
@@ -106,20 +110,25 @@ class _Session:
                 fetches.log_fetch(self.db, fetch._replace(hosts=self._client.contacted), error=str(error))
                 self.loader.fail(request.period, str(error))
                 return False
-            url, fault = _next_page(self.endpoint, url, data) if data else (None, "")
-            whole = not (url or fault)
-            fetch = fetch._replace(hosts=self._client.contacted, as_of=datetime.now(UTC), completes_period=whole)
+            paging_error = None
+            try:
+                url = self.endpoint.next_page(url, data) if data and self.endpoint.next_page else None
+            except Exception as error:
+                # The page is still archived below, and only then is the period failed.
+                url, paging_error = None, error
+            is_last_page = not url and paging_error is None
+            fetch = fetch._replace(hosts=self._client.contacted, as_of=datetime.now(UTC), completes_period=is_last_page)
             if not self.loader.receive(data, fetch, request.period, None if data else Parsed()):
                 return False
-            if fault:
-                self.loader.fail(request.period, fault)
+            if paging_error is not None:
+                self.loader.fail(request.period, f"cannot tell the next page: {paging_error}")
             if not url:
-                return not fault
+                return is_last_page
         self.loader.fail(request.period, f"more than {MAX_PAGES} pages")
         return False
 
     def _get(self, url: str, may_be_empty: bool) -> bytes:
-        """The reply; no bytes when the service says, in its own way, that it has nothing."""
+        """The reply's body. It is empty for a 404 from a service that reports an empty month that way."""
         try:
             data = self._client.get(_with_secrets(self.endpoint, url))
         except FetchFailed as error:
@@ -137,11 +146,3 @@ def _with_secrets(endpoint: Endpoint, url: str) -> str:
     except KeyError as missing:
         raise Refusal(f"the environment variable {missing.args[0]} is not set") from None
     return f"{url}{'&' if '?' in url else '?'}{urlencode(secrets)}" if secrets else url
-
-
-def _next_page(endpoint: Endpoint, url: str, data: bytes) -> tuple[str | None, str]:
-    """The next address, or why it cannot be told. Bytes that make no sense are still archived by the caller."""
-    try:
-        return endpoint.next_page(url, data) if endpoint.next_page else None, ""
-    except Exception as error:
-        return None, f"cannot tell the next page: {error}"

@@ -107,7 +107,9 @@ def _missing_periods(db: Database, source: Source, collection: CollectSettings) 
     assert source.endpoint
     progress = fetches.progress(db, source)
     if source.endpoint.month or source.endpoint.history:
-        return [request.period for request in periods.missing(source.endpoint, collection.history_start, progress)]
+        return [
+            request.period for request in periods.missing_requests(source.endpoint, collection.history_start, progress)
+        ]
     # Only a file can fill a gap in a feed that offers no history.
     imported = progress.done.get(fetches.FILE)
     return [

@@ -1,4 +1,4 @@
-"""The inbox: files dropped in `inbox/<source>/`, which are put away once they have been read."""
+"""The inbox: files dropped in `inbox/<source>/`, which are moved aside once they have been read."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ from pathlib import Path
 from threatres.model.errors import Refusal
 from threatres.workspace import Workspace
 
-# Hidden files, an office program's locks, unfinished downloads, and what is published beside data.
+# Hidden files, an office program's locks, unfinished downloads, and readme, licence and checksum files.
 _NOT_DATA = re.compile(
     r"^(\.|~\$|__MACOSX$|readme(\.|$)|thumbs\.db$|desktop\.ini$)|(^|[._-])licen[cs]e(\.txt|\.md)?$"
     r"|\.(part|partial|filepart|crdownload|download|tmp|md5|sha1|sha256)$",
@@ -17,7 +17,7 @@ _NOT_DATA = re.compile(
 
 
 def data_files(folder: Path) -> list[Path]:
-    """The files and folders within a folder, less those that cannot be data."""
+    """The files and folders within a folder, except those that cannot be data."""
     return sorted(path for path in folder.iterdir() if not _NOT_DATA.search(path.name))
 
 
@@ -36,8 +36,8 @@ def waiting_files(workspace: Workspace) -> dict[str, str]:
     return {str(path): f"{(stat := path.stat()).st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}" for path in files}
 
 
-def whole_files(now: Mapping[str, str], before: Mapping[str, str]) -> dict[str, list[str]]:
-    """By folder name, the files that have something in them and did not change between two looks."""
+def finished_files(now: Mapping[str, str], before: Mapping[str, str]) -> dict[str, list[str]]:
+    """By folder name, the files that are not empty and did not change between two calls of `waiting_files`."""
     found: dict[str, list[str]] = {}
     for path, signature in now.items():
         if before.get(path) == signature and not signature.startswith("0:"):
@@ -45,7 +45,7 @@ def whole_files(now: Mapping[str, str], before: Mapping[str, str]) -> dict[str, 
     return found
 
 
-def put_away(path: Path, errors: Sequence[str]) -> None:
+def move_out_of_inbox(path: Path, errors: Sequence[str]) -> None:
     """Move a file to `done`, or to `refused` with the reason beside it. Nothing is overwritten."""
     folder = path.parent / ("refused" if errors else "done")
     folder.mkdir(exist_ok=True)

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from threatres.collect.boundary import host_of, leak_hosts_in
-from threatres.collect.service.tombstones import uphold_tombstones
+from threatres.collect.service.tombstones import reapply_redactions
 from threatres.collect.store import fetches, observations
 from threatres.collect.store.fetches import FILE, Fetch
 from threatres.collect.store.redactions import tombstones
@@ -33,6 +33,8 @@ class Loaded:
 
 
 class Loader:
+    """Archives, parses and stores the payloads of one source, and adds up the result in `loaded`."""
+
     def __init__(self, workspace: Workspace, db: Database, source: Source, notify: Notify) -> None:
         self._archive, self._db, self._source, self._notify = workspace.archive, db, source, notify
         self.loaded = Loaded()
@@ -46,22 +48,22 @@ class Loader:
         fetch_id = fetches.log_fetch(db, fetch, payload, len(data))
         added = 0
         if observations.is_parsed(db, name, payload) and not tombstones(db, name):
-            observations.settle(db, name)
+            observations.choose_current_versions(db, name)
         else:
             try:
                 added = self._append(payload, parsed or self._source.read(data, fetch.location))
             except BadPayload as error:
                 observations.record_parse_failure(db, name, payload, str(error))
         arrival = fetches.arrival(db, fetch_id)
-        if arrival["error"]:
-            self.fail(label, arrival["error"])
+        if arrival.error:
+            self.fail(label, arrival.error)
         else:
-            self._count(label, arrival["records"], added, arrival["rejected"])
-        return not arrival["error"]
+            self._count(label, arrival.records, added, arrival.rejected)
+        return not arrival.error
 
     @gc_paused()
     def import_files(self, paths: Iterable[Path], as_of: datetime | None = None) -> None:
-        """Unlike a reply, a file can be offered again, so one that is refused is not archived and changes nothing."""
+        """Load each file. A refused file is not archived, because unlike a reply it can be imported again."""
         for path in paths:
             try:
                 data = _read(path, self._source.max_bytes)
@@ -75,7 +77,7 @@ class Loader:
 
     @gc_paused()
     def replay(self, payloads: Sequence[str]) -> None:
-        """Parse archived payloads again. One that was never data, such as an error page, is no new failure."""
+        """Parse archived payloads again. One that never parsed, such as an error page, is not an error now."""
         for payload in payloads:
             label = f"payload {payload[:12]}"
             try:
@@ -102,7 +104,7 @@ class Loader:
         endpoint = self._source.endpoint
         own_hosts = leak_hosts_in(map(host_of, endpoint.allowed_hosts)) if endpoint else set()
         fetches.add_leak_hosts(self._db, self._source.name, leak_hosts_in(parsed.leak_addresses) - own_hosts)
-        uphold_tombstones(self._archive, self._db, self._source, payload, parsed)
+        reapply_redactions(self._archive, self._db, self._source, payload, parsed)
         return observations.append(self._db, self._source.name, payload, parsed)
 
     def _count(self, label: str, records: int, added: int, quarantined: int) -> None:
@@ -116,7 +118,7 @@ class Loader:
 
 def _read(path: Path, limit: int) -> bytes:
     with path.open("rb") as file:
-        # A pipe states no size.
+        # A pipe has no size, so read one byte past the limit to find out.
         if path.stat().st_size > limit or len(data := file.read(-1 if path.is_file() else limit + 1)) > limit:
             raise BadPayload(f"larger than the limit of {limit >> 20} MB")
     return data

@@ -1,4 +1,4 @@
-"""Takes redacted values out of a payload's bytes, and proves by parsing that it states all else as before."""
+"""Takes redacted values out of a payload's bytes, and parses the result to prove that nothing else changed."""
 
 import html
 import io
@@ -6,7 +6,6 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import Any
 from zipfile import ZipFile, ZipInfo
 
 import orjson
@@ -15,29 +14,30 @@ from threatres.collect.store.versions import Tombstones, Version, mark, redacted
 from threatres.model.errors import BadPayload
 from threatres.tables.unpack import archive_members, unpack
 
-# A place where the value belongs to another record costs two parses of the payload.
-_MAX_PLACES = 100
+# An occurrence that belongs to another record must stay, and finding each such one costs two parses of the payload.
+_MAX_OCCURRENCES = 100
 # Between words: white space as any format writes it, markup, or what stands for a space in an address.
 _GAP = rb"(?:[\s_+-]|%20|\xc2?\xa0|&nbsp;|\\[nrt]|\\u00a0)+"
 _WORD_START, _WORD_END = rb"(?:(?<![a-z0-9])|(?<=\\[nrt])|(?<=%20))", rb"(?![a-z0-9])"
 
-# A member of an archive, and the start and end of a value in it.
-Place = tuple[str, int, int]
+# The path of a file inside an archive, and the start and end of a value in that file.
+Occurrence = tuple[str, int, int]
 
 
 def edited(data: bytes, read: Callable[[bytes], list[Version]], tombstones: Tombstones) -> bytes | None:
-    """The bytes without what the tombstones cover; None if that would change anything else. An archive becomes a zip.
+    """The bytes with the redacted values replaced, or None if that would change any other value.
 
-    A value also goes wherever no record reads it, as in a column that the parser ignores.
+    A value is also replaced where no record reads it, as in a column that the parser ignores. An archive of any kind
+    is written back as a zip.
     """
     current = read(data)
     wanted = {redacted(version, tombstones) for version in current}
     members = archive_members(data) or {"": unpack(data)}
 
-    def take_out(places: list[Place], record: str) -> None:
+    def replace_occurrences(occurrences: list[Occurrence], record: str) -> None:
         nonlocal data, members, current
         trial = dict(members)
-        for path, start, end in reversed(places):
+        for path, start, end in reversed(occurrences):
             trial[path] = trial[path][:start] + mark(record).encode() + trial[path][end:]
         try:
             after = read(packed := _packed(trial))
@@ -45,17 +45,19 @@ def edited(data: bytes, read: Callable[[bytes], list[Version]], tombstones: Tomb
             after = []
         if {redacted(version, tombstones) for version in after} == wanted:
             data, members, current = packed, trial, after
-        elif half := len(places) // 2:
-            # The later ones go first, so that the earlier ones stay where they are.
-            take_out(places[half:], record)
-            take_out(places[:half], record)
+        elif half := len(occurrences) // 2:
+            # Try each half. The later half goes first, so that the offsets of the earlier half stay valid.
+            replace_occurrences(occurrences[half:], record)
+            replace_occurrences(occurrences[:half], record)
 
-    while values := exposed(current, tombstones):
-        record, value = longest = max(values, key=lambda one: len(one[1]))
+    while values := unredacted_values(current, tombstones):
+        record, value = longest = max(values, key=lambda pair: len(pair[1]))
         pattern = _spellings(value)
-        places = ((path, *found.span()) for path, content in members.items() for found in pattern.finditer(content))
-        take_out(list(islice(places, _MAX_PLACES)), record)
-        if longest in exposed(current, tombstones):
+        occurrences = (
+            (path, *found.span()) for path, content in members.items() for found in pattern.finditer(content)
+        )
+        replace_occurrences(list(islice(occurrences, _MAX_OCCURRENCES)), record)
+        if longest in unredacted_values(current, tombstones):
             return None
     return data
 
@@ -69,8 +71,8 @@ def occurs(data: bytes, values: Iterable[str]) -> bool:
     return any(_spellings(value).search(content) for value in values for content in contents)
 
 
-def exposed(versions: Iterable[Version], tombstones: Tombstones) -> list[tuple[str, str]]:
-    """Record id and value of everything that a tombstone covers and is still there."""
+def unredacted_values(versions: Iterable[Version], tombstones: Tombstones) -> list[tuple[str, str]]:
+    """The record id and the value of each redacted field that these versions still state."""
     return [
         (version.record_id, value)
         for version in versions
@@ -82,8 +84,8 @@ def exposed(versions: Iterable[Version], tombstones: Tombstones) -> list[tuple[s
     ]
 
 
-def texts_in(stated: Any) -> list[str]:
-    return [one for one in (stated if isinstance(stated, list) else [stated]) if isinstance(one, str) and one]
+def texts_in(stated: object) -> list[str]:
+    return [item for item in (stated if isinstance(stated, list) else [stated]) if isinstance(item, str) and item]
 
 
 def _packed(members: dict[str, bytes]) -> bytes:

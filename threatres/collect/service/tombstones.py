@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from threatres.collect.archive import Archive
-from threatres.collect.service.payload_edits import edited, exposed
+from threatres.collect.service.payload_edits import edited, unredacted_values
 from threatres.collect.store import fetches, redactions
 from threatres.collect.store.versions import Version, versions_of
 from threatres.model.records import Parsed
@@ -11,10 +11,10 @@ from threatres.sources.declaration import Source
 from threatres.store.database import Database
 
 
-def uphold_tombstones(archive: Archive, db: Database, source: Source, payload: str, parsed: Parsed) -> None:
+def reapply_redactions(archive: Archive, db: Database, source: Source, payload: str, parsed: Parsed) -> None:
     """Take redacted values out of a payload that has brought them in again."""
     tombstones = redactions.tombstones(db, source.name)
-    if tombstones and exposed(versions_of(db, source.name, parsed.records, tombstones), tombstones):
+    if tombstones and unredacted_values(versions_of(db, source.name, parsed.records, tombstones), tombstones):
         data = archive.get(payload)
         if data and (after := edited(data, payload_reader(db, source, payload, tombstones), tombstones)) != data:
             replace_payload(archive, db, payload, after)

@@ -1,18 +1,27 @@
 """The sources, the fetch log and the list of leak-site hosts."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import fields
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
+from threatres.collect.model import Arrival
 from threatres.collect.rules.periods import LATEST as LATEST
 from threatres.collect.rules.periods import Progress
+from threatres.model.sources import StoredSource
 from threatres.sources.declaration import Source
-from threatres.store.database import Database, Row, column, rows, value
+from threatres.store.database import Database, Row, column, fetch_one, rows, value
 
 FILE = "file"
+# A fetch that failed has no parse, and so no counts.
+ARRIVAL_COLUMNS = """period, location, fetched_at, completes_period, error, coalesce(records, 0) as records,
+    coalesce(rejected, 0) as rejected, coalesce(unknown_fields, '{}') as unknown_fields,
+    coalesce(filled, '{}') as filled"""
 
 
 class Fetch(NamedTuple):
+    """One reply, imported file or failed attempt. The table `fetches` explains each column."""
+
     source: str
     period: str
     location: str
@@ -23,26 +32,26 @@ class Fetch(NamedTuple):
 
 
 def register_sources(db: Database, sources: Iterable[Source]) -> None:
-    terms = ("title", "kind", "asset_group", "licence", "credit", "reliability", "redistributable", "tlp", "copies")
-    db.cursor().executemany(
-        f"""insert into sources (name, {", ".join(terms)}) values (%s{", %s" * len(terms)})
-        on conflict (name) do update set {", ".join(f"{term} = excluded.{term}" for term in terms)}
-        where sources.* is distinct from excluded.*""",
-        [
-            (
-                s.name,
-                s.title,
-                s.kind,
-                s.group,
-                s.licence,
-                s.credit,
-                s.reliability,
-                s.redistributable,
-                s.tlp.value,
-                [*s.copies],
-            )
-            for s in sources
-        ],
+    """Store each source's present terms."""
+    columns = [field.name for field in fields(StoredSource)]
+    query = f"""insert into sources ({", ".join(columns)}) values ({", ".join(f"%({name})s" for name in columns)})
+        on conflict (name) do update set {", ".join(f"{name} = excluded.{name}" for name in columns)}
+        where sources.* is distinct from excluded.*"""
+    db.cursor().executemany(query, [vars(_as_stored(source)) | {"tlp": source.tlp.value} for source in sources])
+
+
+def _as_stored(source: Source) -> StoredSource:
+    return StoredSource(
+        name=source.name,
+        title=source.title,
+        kind=source.kind,
+        asset_group=source.group,
+        licence=source.licence,
+        credit=source.credit,
+        reliability=source.reliability,
+        redistributable=source.redistributable,
+        tlp=source.tlp,
+        copies=list(source.copies),
     )
 
 
@@ -63,8 +72,8 @@ def log_fetch(db: Database, fetch: Fetch, payload: str | None = None, size: int 
     return fetch_id
 
 
-def arrival(db: Database, fetch_id: int) -> Row:
-    return rows(db, "select records, rejected, error from arrivals where id = %s", [fetch_id])[0]
+def arrival(db: Database, fetch_id: int) -> Arrival:
+    return fetch_one(db, Arrival, f"select {ARRIVAL_COLUMNS} from arrivals where id = %s", [fetch_id])
 
 
 def progress(db: Database, source: Source) -> Progress:
@@ -95,7 +104,7 @@ def _gaps(db: Database, source: str) -> list[tuple[datetime, datetime]]:
 
 
 def records_in(db: Database, source: str, payload: str) -> int:
-    """Identical rows count once."""
+    """How many records a payload holds. Identical rows count once."""
     return int(value(db, "select records from parses where (source, payload) = (%s, %s)", [source, payload]))
 
 
@@ -119,7 +128,7 @@ def payloads_of(db: Database, source: str, days: tuple[date, date] = (date.min, 
 
 
 def unparsed_payloads(db: Database) -> list[tuple[str, str]]:
-    """Source and payload of what an interrupted run archived and did not get to parse."""
+    """The source and payload of each fetch that an interrupted run archived but did not parse."""
     query = """select source, payload from fetches f where payload is not null
         and not exists (select from parses p where (p.source, p.payload) = (f.source, f.payload))
         group by source, payload order by min(id)"""

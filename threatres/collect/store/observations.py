@@ -5,16 +5,37 @@ from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from itertools import chain
 from sys import intern
-from typing import Any
+from typing import NamedTuple
 
 from threatres.collect.store.redactions import tombstones
 from threatres.collect.store.versions import redacted, storable, versions_of
-from threatres.model.records import DATE_FIELDS, Observation, Parsed, Record
+from threatres.model.records import DATE_FIELDS, Observation, Parsed, Record, Rejected
 from threatres.normalize.intervals import interval
-from threatres.store.database import Database, analyze, array, copy_rows, digest, exclusive, json_text, value
+from threatres.store.database import (
+    Database,
+    analyze,
+    array,
+    copy_rows,
+    digest,
+    exclusive,
+    insert_row,
+    is_bulk_write,
+    json_text,
+    value,
+)
 
 _BATCH_ROWS = 10_000
-_COLUMNS = ("seq", "record_id", "digest", "revises", "source", "type", "payload", "fields")
+
+
+class _NewObservation(NamedTuple):
+    seq: int
+    record_id: str
+    digest: int
+    revises: bool
+    source: str
+    type: str
+    payload: str
+    fields: str
 
 
 def is_parsed(db: Database, source: str, payload: str) -> bool:
@@ -23,7 +44,7 @@ def is_parsed(db: Database, source: str, payload: str) -> bool:
 
 
 def record_parse_failure(db: Database, source: str, payload: str, error: str) -> None:
-    """An earlier good reading stays: a parser that breaks must not withdraw what it once found."""
+    """Keep an earlier successful parse, so that a broken parser cannot withdraw records."""
     db.execute(
         """insert into parses (source, payload, error) values (%s, %s, %s)
         on conflict (source, payload) do update set error = excluded.error where parses.error is not null""",
@@ -32,33 +53,36 @@ def record_parse_failure(db: Database, source: str, payload: str, error: str) ->
 
 
 def append(db: Database, source: str, payload: str, parsed: Parsed) -> int:
-    """Store one reading of a payload, whole or not at all. Returns how many observations are new."""
+    """Store one parse of a payload, in one transaction. Returns how many observations are new."""
     with exclusive(db, "observations"), db.transaction():
         redactions = tombstones(db, source)
         versions = [redacted(version, redactions) for version in versions_of(db, source, parsed.records, redactions)]
         query = "select record_id, digest, seq from observations where record_id = any(%s::uuid[])"
-        found = db.execute(query, [array(version[0] for version in versions)], prepare=False).fetchall()
+        found = db.execute(query, [array(version.record_id for version in versions)], prepare=False).fetchall()
         stored = {(record, content): seq for record, content, seq in found}
         known = {record for record, _, _ in found}
         last = last_observation(db)
-        held, new = [], list[tuple[Any, ...]]()
-        for record, kind, fields in versions:
-            content = digest(fields)
+        held, new = [], list[_NewObservation]()
+        for version in versions:
+            record, content = version.record_id, digest(version.fields)
             seq = stored.get((record, content))
             if seq is None:
                 seq = last + len(new) + 1
-                new.append((seq, record, content, record in known, source, kind, payload, fields.decode()))
+                fields = version.fields.decode()
+                new.append(
+                    _NewObservation(seq, record, content, record in known, source, version.type, payload, fields)
+                )
             held.append(seq)
-        copy_rows(db, "observations", _COLUMNS, new)
+        copy_rows(db, "observations", _NewObservation._fields, new)
         _replace_parse(db, source, payload, parsed, held, len(new))
-        settle(db, source)
-    if len(new) > min(last / 5, 10_000):
+        choose_current_versions(db, source)
+    if is_bulk_write(len(new), last):
         analyze(db, "observations")
     return len(new)
 
 
-def settle(db: Database, source: str) -> None:
-    """Of each record's versions, the one most recently stated counts; at equal dates, the one learnt last."""
+def choose_current_versions(db: Database, source: str) -> None:
+    """Mark all versions of a record as superseded except the one stated last. In a tie, the one stored last wins."""
     with exclusive(db, "observations"):
         db.execute(
             """with held as materialized (
@@ -111,27 +135,29 @@ def current_observations(db: Database, types: Collection[str], where: str = "tru
 def _replace_parse(db: Database, source: str, payload: str, parsed: Parsed, held: list[int], added: int) -> None:
     filled = Counter(chain.from_iterable(record.fields for record in parsed.records))
     db.execute("delete from parses where source = %s and payload = %s", [source, payload])
-    db.execute(
-        """insert into parses (source, payload, holds, records, added, rejected, newest, unknown_fields, filled)
-        values (%s, %s, %s, %s, %s, %s, %s, %s, %s)""",
-        [
-            *(
-                source,
-                payload,
-                _ranges(held),
-                len(held),
-                added,
-                len(parsed.rejected),
-                parsed.as_of or _newest(parsed.records),
-            ),
-            *(storable(sorted(parsed.unknown_fields)), json_text(storable(filled))),
-        ],
+    insert_row(
+        db,
+        "parses",
+        source=source,
+        payload=payload,
+        holds=_ranges(held),
+        records=len(held),
+        added=added,
+        rejected=len(parsed.rejected),
+        newest=parsed.as_of or _newest_date(parsed.records),
+        unknown_fields=storable(sorted(parsed.unknown_fields)),
+        filled=json_text(storable(filled)),
     )
-    columns = ("source", "payload", "position", "reason", "excerpt")
-    copy_rows(db, "quarantine", columns, ((source, payload, *storable(row)) for row in parsed.rejected))
+    copy_rows(
+        db,
+        "quarantine",
+        ("source", "payload", *Rejected._fields),
+        ((source, payload, *storable(row)) for row in parsed.rejected),
+    )
 
 
 def _ranges(numbers: list[int]) -> str:
+    """As a multirange literal: 1, 2, 3, 7 gives `{[1,3],[7,7]}`."""
     runs: list[list[int]] = []
     for number in sorted(numbers):
         if runs and runs[-1][1] == number - 1:
@@ -141,8 +167,8 @@ def _ranges(numbers: list[int]) -> str:
     return array(f"[{first},{last}]" for first, last in runs)
 
 
-def _newest(records: list[Record]) -> datetime | None:
-    """The latest date that a record states. A typing error that lies in the future does not date the file."""
+def _newest_date(records: list[Record]) -> datetime | None:
+    """The latest date that a record states. Dates in the future are typing errors, and are ignored."""
     limit = (datetime.now(UTC) + timedelta(days=1)).isoformat()
     stated = (record.fields.get(field, "") for field in DATE_FIELDS for record in records)
     newest = max((text for text in stated if text < limit), default="")

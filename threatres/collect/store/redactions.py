@@ -1,4 +1,7 @@
-"""Tombstones, and the only change that the database allows to an observation."""
+"""Redactions, which are the only change that the database allows to an observation.
+
+A tombstone is the lasting note that some fields of a record were redacted. It applies to later versions too.
+"""
 
 from collections.abc import Sequence
 
@@ -26,34 +29,34 @@ def redact_observations(db: Database, record: str, source: str, fields: Sequence
             "update observations set fields = %s, digest = %s where seq = %s", [kept.decode(), digest(kept), seq]
         )
     db.execute("delete from normalized where record_id = %s", [record])
-    # The next resolve describes these entities again. It may be held, so they stop showing the values now.
-    entities = "select entity_id from members where record_id = %(record)s"
+    # The next resolve describes these entities again. It may be held, so remove the values now.
+    holders = "select entity_id from members where record_id = %(record)s"
     given = {"record": record, "fields": list(fields), "title": mark(record) if "name" in fields else None}
     db.execute(
         f"""update entities set fingerprint = 0, title = coalesce(%(title)s, title),
             golden = golden - %(fields)s::text[], provenance = provenance - %(fields)s::text[]
-        where id in ({entities})""",
+        where id in ({holders})""",
         given,
     )
-    db.execute(f"delete from threat_names where entity_id in ({entities})", given)
+    db.execute(f"delete from threat_names where entity_id in ({holders})", given)
     return len(stored)
 
 
 def payloads_holding(db: Database, record: str) -> list[str]:
-    """With those that only a former parser found it in, and those that no parser could read."""
+    """The payloads that hold a record, that an earlier parser found it in, or that its source could not parse."""
     query = """select distinct p.payload from observations o join parses p on p.source = o.source
         and (p.holds @> o.seq or p.payload = o.payload or p.error is not null) where o.record_id = %s"""
     return column(db, query, [record])
 
 
 def forget_previews(db: Database) -> None:
-    """The output of the preview job is the one place where Dagster's log names records."""
+    """Delete the output of the preview job, which is the one place where Dagster's log names records."""
     if value(db, "select to_regclass('public.event_logs')"):
         db.execute("delete from public.event_logs where step_key = 'preview' and dagster_event_type = 'STEP_OUTPUT'")
 
 
 def records_quoting(db: Database, texts: Sequence[str], limit: int = 100) -> list[str]:
-    """Those with a version that has one of the texts in a field, whatever its case."""
+    """The records with a version that has one of the texts in a field, whatever its case."""
     query = """select distinct record_id from observations, unnest(%s::text[]) quoted
         where strpos(lower(fields::text), lower(btrim(to_jsonb(quoted)::text, '"'))) > 0 order by 1 limit %s"""
     return column(db, query, [list(texts), limit])

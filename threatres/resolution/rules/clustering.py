@@ -1,7 +1,7 @@
-"""The one clustering function, for every entity type."""
+"""Clusters records into entities. Every entity type uses it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from operator import itemgetter
+from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar
 
 from threatres.model.decisions import TIER_RANK, Decision, Verdict
@@ -15,7 +15,7 @@ DECISION_RULE = "decision"
 
 
 class Guard(NamedTuple, Generic[Traits]):
-    """What a type knows about a whole cluster, and when that forbids a merge."""
+    """Vetoes merges by traits of whole clusters, such as their countries. `traits` has one entry for each record."""
 
     traits: Sequence[Traits]
     combine: Callable[[Traits, Traits], Traits]
@@ -42,7 +42,7 @@ def judged(decisions: Iterable[Decision], entity_type: str, position: Mapping[st
     return Judged(edges[Verdict.SAME] + edges[Verdict.KEPT], edges[Verdict.DIFFERENT])
 
 
-class _Verdicts:
+class _DecidedGroups:
     """Which of the records that decisions name are together so far, and which must not be."""
 
     def __init__(self, decided: Judged) -> None:
@@ -52,13 +52,14 @@ class _Verdicts:
             self._apart.setdefault(edge.left, []).append((edge.right, edge))
             self._apart.setdefault(edge.right, []).append((edge.left, edge))
 
-    def objection(self, left: int, right: int, edge: Edge) -> str:
+    def reason_to_keep_apart(self, left: int, right: int, edge: Edge) -> str | None:
+        """A "different" decision between the two groups that is at least as strong as the edge, if there is one."""
         fewer, more = sorted((self.together[left], self.together[right]), key=len)
         for node in fewer if fewer is not more else ():
-            for other, verdict in self._apart.get(node, ()):
-                if verdict.strength >= edge.strength and self.together[other] is more:
-                    return f"judged different by {verdict.evidence}"
-        return ""
+            for other, different in self._apart.get(node, ()):
+                if different.strength >= edge.strength and self.together[other] is more:
+                    return f"judged different by {different.evidence}"
+        return None
 
     def join(self, left: int, right: int) -> None:
         fewer, more = sorted((self.together[left], self.together[right]), key=len)
@@ -73,15 +74,15 @@ def cluster(
     """Merge on the strongest evidence first, honouring "not the same" across whole clusters.
 
     Nodes are positions in an order that does not depend on arrival, oldest first; ties between edges follow it.
-    A decided "same" yields only to a "different" of its own tier or higher. The guard never sees it: it sees the
-    clusters that rules made, so that joining two by hand costs neither of them a record.
+    A decided "same" yields only to a "different" of its own tier or higher. Such merges are applied last, and
+    the guard sees only the clusters that rules made. Otherwise a merge by hand could make it veto a rule's edge.
     """
     decided = decided or Judged()
     parent = list(range(max(nodes, default=-1) + 1))
     traits = list(guard.traits) if guard else []
-    verdicts, by_decision = _Verdicts(decided), set(decided.same)
+    decided_groups, by_decision = _DecidedGroups(decided), set(decided.same)
     # For each root whose cluster holds a record that a decision names, one such record.
-    named = {node: node for node in verdicts.together}
+    decided_record_of = {node: node for node in decided_groups.together}
 
     def root(node: int) -> int:
         while (above := parent[node]) != node:
@@ -92,14 +93,18 @@ def cluster(
     placed_by: dict[int, Edge] = {}
     declined: list[Declined] = []
     ordered = sorted([*decided.same, *edges])
-    ordered.sort(key=itemgetter(0), reverse=True)
+    ordered.sort(key=attrgetter("strength"), reverse=True)
     for edge in ordered:
         left, right = root(edge.left), root(edge.right)
         if left == right:
             continue
-        both_named = left in named and right in named
+        both_named = left in decided_record_of and right in decided_record_of
         is_decision = both_named and edge in by_decision
-        reason = verdicts.objection(named[left], named[right], edge) if both_named else None
+        reason = (
+            decided_groups.reason_to_keep_apart(decided_record_of[left], decided_record_of[right], edge)
+            if both_named
+            else None
+        )
         if guard and not reason and not is_decision:
             reason = guard.veto(traits[left], traits[right], edge)
         if reason:
@@ -108,7 +113,7 @@ def cluster(
         placed_by.setdefault(edge.left, edge)
         placed_by.setdefault(edge.right, edge)
         if both_named:
-            verdicts.join(named[left], named[right])
+            decided_groups.join(decided_record_of[left], decided_record_of[right])
         if is_decision:
             continue
         if right < left:
@@ -116,13 +121,13 @@ def cluster(
         parent[right] = left
         if guard:
             traits[left] = guard.combine(traits[left], traits[right])
-        if right in named:
-            named[left] = named.pop(right)
-    for node, together in verdicts.together.items():
+        if right in decided_record_of:
+            decided_record_of[left] = decided_record_of.pop(right)
+    for node, together in decided_groups.together.items():
         parent[root(node)] = root(together[0])
 
     clusters: dict[int, list[int]] = {}
     for node in nodes:
         clusters.setdefault(root(node), []).append(node)
-    still_apart = [near for near in declined if root(near.edge.left) != root(near.edge.right)]
+    still_apart = [merge for merge in declined if root(merge.edge.left) != root(merge.edge.right)]
     return Grouping(list(clusters.values()), placed_by, still_apart)

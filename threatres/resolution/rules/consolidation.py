@@ -1,4 +1,4 @@
-"""The one consolidation function: golden values, chosen from facts by policy."""
+"""Chooses an entity's golden values from the facts that its records state."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -24,6 +24,7 @@ def highest(facts: list[Fact]) -> Fact:
 
 
 def union(facts: list[Fact]) -> list[Fact]:
+    """Every distinct value, sorted, each with the most trusted observation that stated it."""
     return sorted(dict(reversed(facts)).items())
 
 
@@ -35,8 +36,8 @@ def consolidate(
     for observation in observations:
         for attribute, value in observation.fields.items():
             if attribute in policies:
-                for one in value if type(value) is list else (value,):
-                    stated.setdefault(attribute, []).append((one, observation.seq))
+                for item in value if type(value) is list else (value,):
+                    stated.setdefault(attribute, []).append((item, observation.seq))
     golden: dict[str, Any] = {}
     provenance: dict[str, Any] = {}
     for attribute, facts in stated.items():

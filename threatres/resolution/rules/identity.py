@@ -27,54 +27,66 @@ def assign_ids(
     clusters: Sequence[Sequence[str]],
     issued: Sequence[Issued] = (),
     now: float = 0,
-    senior: Container[str] = (),
+    preferred: Container[str] = (),
 ) -> Identities:
     """Give each cluster of record ids, oldest first, the oldest id anchored in it, or else a new one.
 
-    A `senior` id goes before older ones.
+    An id in `preferred` wins over older ones.
     """
     anchored: dict[str, list[Issued]] = {}
-    for one in issued:
-        anchored.setdefault(one.anchor, []).append(one)
-    taken = {one.id for one in issued}
+    for issued_id in issued:
+        anchored.setdefault(issued_id.anchor, []).append(issued_id)
+    taken = {issued_id.id for issued_id in issued}
     identities = Identities([], [])
     for records in clusters:
-        claims = [one for record in records if record in anchored for one in anchored.pop(record)] if anchored else []
-        if len(claims) == 1:
-            identities.current.append(claims[0])
+        candidates = (
+            [issued_id for record in records if record in anchored for issued_id in anchored.pop(record)]
+            if anchored
+            else []
+        )
+        if len(candidates) == 1:
+            identities.current.append(candidates[0])
             continue
         # The sort is stable, so ids issued together rank by the age of their anchors.
-        claims.sort(key=lambda one: (one.id not in senior, one.issued_at))
-        kept = claims[0] if claims else Issued(now, _unused_id(entity_type, records[0], taken), records[0])
+        candidates.sort(key=lambda issued_id: (issued_id.id not in preferred, issued_id.issued_at))
+        kept = candidates[0] if candidates else Issued(now, _unused_id(entity_type, records[0], taken), records[0])
         identities.current.append(kept)
-        if claims:
-            identities.retired.extend((one, kept.id) for one in claims[1:])
-    identities.retired.extend((one, None) for orphans in anchored.values() for one in orphans)
+        if candidates:
+            identities.retired.extend((issued_id, kept.id) for issued_id in candidates[1:])
+    identities.retired.extend((issued_id, None) for orphans in anchored.values() for issued_id in orphans)
     return identities
 
 
 def reanchor(issued: Sequence[Issued], previous: Mapping[str, str], records: Sequence[str]) -> list[Issued]:
     """Move each id whose anchor is gone to its oldest remaining record. `previous` maps record id to entity id."""
     present = set(records)
-    orphans = {one.id for one in issued if one.anchor not in present}
+    orphans = {issued_id.id for issued_id in issued if issued_id.anchor not in present}
     if not orphans:
         return list(issued)
-    heirs = {previous[record]: record for record in reversed(records) if previous.get(record) in orphans}
-    return [one._replace(anchor=heirs[one.id]) if one.id in heirs else one for one in issued]
+    new_anchors = {previous[record]: record for record in reversed(records) if previous.get(record) in orphans}
+    return [
+        issued_id._replace(anchor=new_anchors[issued_id.id]) if issued_id.id in new_anchors else issued_id
+        for issued_id in issued
+    ]
 
 
-def hold_unified(
+def keep_unified_ids(
     issued: Sequence[Issued], previous: Mapping[str, str], clusters: Sequence[Sequence[str]]
 ) -> tuple[list[Issued], set[str]]:
-    """The ids, each moved off an anchor that leaves a group on its own; and those that name several records."""
+    """Keep each id with the records that stay together, even if its anchor leaves them.
+
+    Returns the ids with their anchors moved, and those that still have several records, which win in a merge.
+    """
     together: dict[str, list[str]] = {}
     for records in clusters:
         for entity, count in Counter(previous[record] for record in records if record in previous).items():
             if count > 1:
                 together.setdefault(entity, []).extend(record for record in records if previous.get(record) == entity)
     moved = [
-        one._replace(anchor=together[one.id][0]) if one.id in together and one.anchor not in together[one.id] else one
-        for one in issued
+        issued_id._replace(anchor=together[issued_id.id][0])
+        if issued_id.id in together and issued_id.anchor not in together[issued_id.id]
+        else issued_id
+        for issued_id in issued
     ]
     return moved, set(together)
 

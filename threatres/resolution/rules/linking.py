@@ -12,7 +12,7 @@ def edge_links(
     observations: Sequence[Observation],
     entity_of: Sequence[str | None],
 ) -> Iterator[tuple[str, Link]]:
-    """Each edge comes with the type and the reason of its link."""
+    """A link for each edge between two entities. `edges` holds the type, the reason and the edge of each link."""
     for link_type, reason, edge in edges:
         left, right = entity_of[edge.left], entity_of[edge.right]
         if left and right and left != right:
@@ -24,7 +24,7 @@ def edge_links(
 def declined_links(
     entity_type: str, grouping: Grouping, observations: Sequence[Observation], entity_of: Sequence[str | None]
 ) -> Iterator[tuple[str, Link]]:
-    """One for each pair of entities, whichever way its edges point."""
+    """One link for each pair of entities whose merge was declined, whichever way their edges point."""
     pairs: dict[frozenset[str | None], tuple[str, str, Edge]] = {}
     for edge, reason in grouping.declined:
         pairs.setdefault(frozenset((entity_of[edge.left], entity_of[edge.right])), (DECLINED, reason, edge))

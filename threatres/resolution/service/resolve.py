@@ -1,4 +1,4 @@
-"""The frame of every resolver: compute the whole, check it, then write what changed in one transaction."""
+"""Runs any resolver: compute its result, check it, then write what changed in one transaction."""
 
 import time
 from collections import Counter
@@ -18,7 +18,7 @@ from threatres.resolution.store.resolves import Run, last_run, log_run
 from threatres.store.database import Database, exclusive, snapshot
 from threatres.workspace import Workspace
 
-_WORK_DONE = ("_created", "_joined", "_processed")
+_WORK_FIGURE_SUFFIXES = ("_created", "_joined", "_processed")
 
 
 def resolve_group(workspace: Workspace, group: str, accept: bool = False, rebuild: bool = False) -> Run:
@@ -43,7 +43,7 @@ def resolve_group(workspace: Workspace, group: str, accept: bool = False, rebuil
             observed = observations.state_of(db, inputs.sources)
             state = _digest((rules, gate, inputs.sources, observed, decided, resolver.state(db)))
             if latest and latest.inputs == state and not rebuild and not (accept and latest.held_because):
-                idle = {name: 0 for name in latest.figures if name.endswith(_WORK_DONE)}
+                idle = {name: 0 for name in latest.figures if name.endswith(_WORK_FIGURE_SUFFIXES)}
                 run = timed(latest._replace(figures=latest.figures | idle))
                 if accept and run.sample_due:
                     log_run(db, run := run._replace(sample_due=None))
@@ -55,13 +55,13 @@ def resolve_group(workspace: Workspace, group: str, accept: bool = False, rebuil
             population = dict(result.population or Counter(one.source for one in result.observations))
             held = due = None
             if accepted and not accept:
-                held = result.suspicion or (_regrouping(db, result) if new_rules else None)
+                held = result.suspicion or (_regrouping_reason(db, result) if new_rules else None)
                 due = population_shift(accepted.population, population, gate) or accepted.sample_due
             figures = dict(result.figures)
             if not held:
                 entities.declare_types(db, group, result.groupings)
                 if rebuild:
-                    entities.distrust(db, group)
+                    entities.invalidate_fingerprints(db, group)
                 figures |= result.publish()
             seen = observations.last_observation(db)
             log_run(db, run := timed(Run(group, state, rules, seen, decided, held, due, population, figures)))
@@ -98,7 +98,7 @@ def _comparisons(db: Database, result: Result) -> dict[str, Any]:
     }
 
 
-def _regrouping(db: Database, result: Result) -> str | None:
+def _regrouping_reason(db: Database, result: Result) -> str | None:
     compared = _comparisons(db, result).values()
     merges, splits, drops = (sum(one[f"would_{verb}"] for one in compared) for verb in ("merge", "split", "drop"))
     if not merges + splits + drops:

@@ -4,21 +4,52 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from datetime import UTC, datetime
 from functools import cache
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from zlib import crc32
 
-from threatres.model.entities import Description, Grouping, Link
+from threatres.model.entities import Description, Edge, Grouping, Link
 from threatres.model.ids import make_id
 from threatres.model.records import Observation
-from threatres.resolution.rules.identity import Issued, assign_ids, hold_unified, reanchor
+from threatres.resolution.rules.identity import Issued, assign_ids, keep_unified_ids, reanchor
 from threatres.resolution.store.lineage import writing_as
-from threatres.store.database import Database, analyze, array, column, copy_rows, digest, json_text, sync_rows, value
-
-_ENTITY_COLUMNS = (
-    *("id", "anchor", "issued_at", "changed_at", "fingerprint", "records", "type"),
-    *("title", "sources", "tlp", "golden", "provenance", "owning_group"),
+from threatres.store.database import (
+    Database,
+    analyze,
+    array,
+    column,
+    copy_rows,
+    digest,
+    is_bulk_write,
+    json_text,
+    sync_rows,
+    value,
 )
-_MEMBER_COLUMNS = ("entity_id", "entity_type", "record_id", "observation", "rule", "matched", "evidence")
+
+
+class _EntityRow(NamedTuple):
+    id: str
+    anchor: str
+    issued_at: str
+    changed_at: str
+    fingerprint: int
+    records: int
+    type: str
+    title: str
+    sources: str
+    tlp: str
+    golden: str
+    provenance: str
+    owning_group: str | None
+
+
+class _MemberRow(NamedTuple):
+    entity_id: str
+    entity_type: str
+    record_id: str
+    observation: int
+    rule: str | None = None
+    matched: str | None = None
+    evidence: str | None = None
 
 
 class Published(NamedTuple):
@@ -51,29 +82,32 @@ def publish(
     """Write what changed. Call it under the resolver's lock, inside its transaction.
 
     Positions in `grouping` refer to `observations`. `describe` is called only for changed clusters, so `terms` gives,
-    for each source, text that changes whenever its records would be described differently. `previous` spares reading
-    `membership` again. With `within`, the grouping replaces only the entities that have these ids. `keep_unified`
-    lets an entity of several records keep its id whichever record joins or leaves it.
+    for each source, text that changes whenever its records would be described differently. Pass `previous` to avoid
+    reading `membership` again. With `within`, the grouping replaces only the entities that have these ids.
+    `keep_unified` lets an entity of several records keep its id whichever record joins or leaves it.
     """
     previous = membership(db, entity_type, within) if previous is None else previous
     issued, fingerprints = _issued(db, entity_type, within)
-    records = [one.record_id for one in observations]
+    records = [observation.record_id for observation in observations]
     clusters = [[records[node] for node in members] for members in grouping.clusters]
     now = float(value(db, "select date_part('epoch', publication_time())"))
     issued = reanchor(issued, previous, [records[node] for node in sorted(chain(*grouping.clusters))])
-    issued, senior = hold_unified(issued, previous, clusters) if keep_unified else (issued, set())
-    identities = assign_ids(entity_type, clusters, issued, now, senior)
+    issued, preferred = keep_unified_ids(issued, previous, clusters) if keep_unified else (issued, set())
+    identities = assign_ids(entity_type, clusters, issued, now, preferred)
 
-    def member(node: int) -> tuple[Any, ...]:
+    def member_row(entity_id: str, node: int) -> _MemberRow:
+        record_id, seq = records[node], observations[node].seq
         if not (edge := grouping.placed_by.get(node)):
-            return records[node], observations[node].seq, None, None, None
-        return records[node], observations[node].seq, edge.rule, records[edge.left + edge.right - node], edge.evidence
+            return _MemberRow(entity_id, entity_type, record_id, seq)
+        matched = records[_other_end(edge, node)]
+        return _MemberRow(entity_id, entity_type, record_id, seq, edge.rule, matched, edge.evidence)
 
     # Tuples of integers hash alike in every process, and several times faster than any digest of their text.
-    term_marks = {source: digest(text.encode()) for source, text in terms.items()}
-    marks = [hash((one.seq, term_marks[one.source])) for one in observations]
-    for node, (_, left, right, rule, evidence) in grouping.placed_by.items():
-        marks[node] = hash((marks[node], observations[left + right - node].seq, crc32(f"{rule} {evidence}".encode())))
+    term_hashes = {source: digest(text.encode()) for source, text in terms.items()}
+    record_hashes = [hash((observation.seq, term_hashes[observation.source])) for observation in observations]
+    for node, edge in grouping.placed_by.items():
+        evidence_hash = crc32(f"{edge.rule} {edge.evidence}".encode())
+        record_hashes[node] = hash((record_hashes[node], observations[_other_end(edge, node)].seq, evidence_hash))
 
     entity_of: list[str | None] = [None] * len(observations)
     changed = []
@@ -81,7 +115,7 @@ def publish(
     for identity, members in zip(identities.current, grouping.clusters, strict=True):
         for node in members:
             entity_of[node] = identity.id
-        fingerprint = hash(tuple(map(marks.__getitem__, members)))
+        fingerprint = hash(tuple(map(record_hashes.__getitem__, members)))
         before = fingerprints.get(identity.id)
         if before == fingerprint:
             del fingerprints[identity.id]
@@ -90,25 +124,34 @@ def publish(
         created += before is None
         joined += before is not None and any(records[node] not in previous for node in members)
 
-    def entity_rows() -> Iterator[tuple[Any, ...]]:
+    def entity_rows() -> Iterator[_EntityRow]:
         for identity, members, fingerprint in changed:
-            title, sources, tlp, golden, provenance, owning_group = describe(members)
-            yield (
-                *(identity.id, identity.anchor, _timestamp(identity.issued_at), _timestamp(now), fingerprint),
-                *(len(members), entity_type, title, array(sources), tlp.value),
-                *(json_text(golden), json_text(provenance), owning_group),
+            description = describe(members)
+            yield _EntityRow(
+                id=identity.id,
+                anchor=identity.anchor,
+                issued_at=_timestamp(identity.issued_at),
+                changed_at=_timestamp(now),
+                fingerprint=fingerprint,
+                records=len(members),
+                type=entity_type,
+                title=description.title,
+                sources=array(description.sources),
+                tlp=description.tlp.value,
+                golden=json_text(description.golden),
+                provenance=json_text(description.provenance),
+                owning_group=description.owning_group,
             )
 
     # What is left in `fingerprints` has changed or gone.
     db.execute("delete from members where entity_id = any(%s::uuid[])", [array(fingerprints)])
     db.execute("delete from entities where id = any(%s::uuid[])", [array(fingerprints)])
-    copy_rows(db, "entities", _ENTITY_COLUMNS, entity_rows())
-    member_rows = ((identity.id, entity_type, *member(node)) for identity, members, _ in changed for node in members)
-    copy_rows(db, "members", _MEMBER_COLUMNS, member_rows)
+    copy_rows(db, "entities", _EntityRow._fields, entity_rows())
+    member_rows = (member_row(identity.id, node) for identity, members, _ in changed for node in members)
+    copy_rows(db, "members", _MemberRow._fields, member_rows)
     _retire(db, entity_type, identities.retired, within)
     stored = value(db, "select reltuples from pg_class where oid = 'entities'::regclass")
-    # A new type can be a small share of the table, and still mislead the planner.
-    if len(changed) > min(stored / 5, 10_000):
+    if is_bulk_write(len(changed), stored):
         analyze(db, "entities", "members")
     return Published([identity.id for identity in identities.current], entity_of, created, joined)
 
@@ -116,7 +159,7 @@ def publish(
 def publish_links(db: Database, scope: str, links: Iterable[tuple[str, Link]]) -> None:
     """Replace a scope's links, each given with its entity type. Of several alike, the first is kept."""
     writing_as(db, scope)
-    unique: dict[str, tuple[Any, ...]] = {}
+    unique: dict[str, tuple[object, ...]] = {}
     for entity_type, link in links:
         link_id = make_id("link", f"{link.type}:{link.from_id}:{link.to_id}")
         unique.setdefault(link_id, (link_id, entity_type, *link))
@@ -137,7 +180,7 @@ def declare_types(db: Database, scope: str, entity_types: Iterable[str]) -> None
     db.execute(query, [list(entity_types), scope])
 
 
-def distrust(db: Database, scope: str) -> None:
+def invalidate_fingerprints(db: Database, scope: str) -> None:
     """Make the next publication rewrite every row that a scope derives. Issued ids stay."""
     own = "in (select type from entity_types where scope = %s)"
     db.execute(f"update entities set fingerprint = 0 where type {own}", [scope])
@@ -157,20 +200,26 @@ def placements(db: Database, entity_type: str) -> dict[str, tuple[str, str, str 
     return {found[0]: found[1:] for found in db.execute(query, [entity_type]).fetchall()}
 
 
+def _other_end(edge: Edge, node: int) -> int:
+    return edge.right if edge.left == node else edge.left
+
+
 def _among(name: str, within: Collection[str] | None) -> str:
     return "" if within is None else f"and {name} = any(%(within)s::uuid[])"
 
 
 def _issued(db: Database, entity_type: str, within: Collection[str] | None) -> tuple[list[Issued], dict[str, int]]:
+    """Every id that was issued, and the fingerprints of those that still name an entity."""
     query = f"""select date_part('epoch', issued_at), id, anchor, fingerprint from entities
         where type = %(type)s {_among("id", within)}
         union all select date_part('epoch', issued_at), id, anchor, null from retired_ids where {_retired(within)}"""
     found = db.execute(query, {"type": entity_type, "within": array(within or ())}).fetchall()
-    return [Issued(*one[:3]) for one in found], {one[1]: one[3] for one in found if one[3] is not None}
+    issued = [Issued(issued_at, entity_id, anchor) for issued_at, entity_id, anchor, _ in found]
+    return issued, {entity_id: fingerprint for _, entity_id, _, fingerprint in found if fingerprint is not None}
 
 
 def _retired(within: Collection[str] | None) -> str:
-    """An id that redirects nowhere can come back with its record, so a partial publication needs it too."""
+    """The condition for the retired ids that a publication needs. One with no redirect can return with its record."""
     return f"type = %(type)s and (redirect is null or true {_among('redirect', within)})"
 
 
@@ -181,13 +230,13 @@ def _retire(
     stored: dict[str, str | None] = dict(
         db.execute(query, {"type": entity_type, "within": array(within or ())}).fetchall()
     )
-    wanted = {one.id: redirect for one, redirect in retired}
+    wanted = {issued.id: redirect for issued, redirect in retired}
     outdated = stored.items() - wanted.items()
     db.execute("delete from retired_ids where id = any(%s::uuid[])", [array(old for old, _ in outdated)])
     values = (
-        (one.id, entity_type, one.anchor, _timestamp(one.issued_at), redirect)
-        for one, redirect in retired
-        if (one.id, redirect) not in stored.items()
+        (issued.id, entity_type, issued.anchor, _timestamp(issued.issued_at), redirect)
+        for issued, redirect in retired
+        if (issued.id, redirect) not in stored.items()
     )
     copy_rows(db, "retired_ids", ("id", "type", "anchor", "issued_at", "redirect"), values)
 
