@@ -112,7 +112,7 @@ FEATURES = (
         resolvers={"actors": "threatres.threats.service.resolver"},
         commands=("threatres.threats.cli",),
         api=("threatres.threats.api",),
-        pages=("threatres.threats.pages.entities", "threatres.threats.pages.settings"),
+        pages=("threatres.threats.pages.listing", "threatres.threats.pages.settings"),
         assets=("threatres.threats.assets",),
     ),
     Feature(

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 
 from threatres.library.model.works import WorkDetails, WorkPage
 from threatres.library.store.works import list_works, work_details
+from threatres.store.clearance import reading_as
 from threatres.web.context import CurrentUser, Db
 from threatres.web.paging import Limit
 
@@ -29,10 +30,12 @@ def works(
     offset: Annotated[int, Query(ge=0, le=_MAX_OFFSET)] = 0,
 ) -> WorkPage:
     """Works in order of title, each with its authors."""
-    return list_works(db, user, text, str(linked_to) if linked_to else None, limit, offset)
+    with reading_as(db, user):
+        return list_works(db, text, str(linked_to) if linked_to else None, limit, offset)
 
 
 @router.get("/library/works/{work_id}")
 def work(db: Db, user: CurrentUser, work_id: UUID) -> WorkDetails:
     """One work, with the evidence for each author and the entities that it mentions."""
-    return work_details(db, str(work_id), user)
+    with reading_as(db, user):
+        return work_details(db, str(work_id))

@@ -8,7 +8,6 @@ import typer
 
 from threatres.cli.outcomes import finish
 from threatres.cli.output import AsJson, named_values, open_workspace, print_table, print_values, report
-from threatres.model.access import OWNER
 from threatres.model.ids import parse_id
 from threatres.progress import say
 
@@ -51,7 +50,7 @@ def list_command(
     from threatres.library.store.works import list_works
 
     with open_workspace().connect() as db:
-        works = list_works(db, OWNER, text, linked_to and parse_id(linked_to)).works
+        works = list_works(db, text, linked_to and parse_id(linked_to)).works
     report(works, as_json, _print_works)
 
 
@@ -61,7 +60,7 @@ def show(work: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson = F
     from threatres.library.store.works import work_details
 
     with open_workspace().connect() as db:
-        report(work_details(db, parse_id(work), OWNER), as_json, _print_work)
+        report(work_details(db, parse_id(work)), as_json, _print_work)
 
 
 def _print_works(works: list["Work"]) -> None:

@@ -1,3 +1,7 @@
+"""Threat entities, and the unification rule."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query
@@ -6,12 +10,12 @@ from pydantic import BaseModel, Field
 from threatres.incidents.model.filters import LONGEST_TEXT
 from threatres.model.access import Forbidden, User
 from threatres.model.groups import ACTORS
-from threatres.model.markings import Tlp
-from threatres.store.clearance import hidden_sources, sees_whole_group
+from threatres.store.clearance import hidden_sources, reading_as, sees_whole_group
 from threatres.store.cursors import offset_of, page_at
-from threatres.threats.model.unification import Rule
+from threatres.threats.model.threats import Threat
+from threatres.threats.model.unification import UnificationRule
 from threatres.threats.service import unification
-from threatres.threats.store import threats
+from threatres.threats.store.threats import DEFAULT_LIMIT, find_threats
 from threatres.threats.store.unification import current_rule
 from threatres.web.context import Admin, CurrentUser, CurrentWorkspace, Db
 from threatres.web.paging import Cursor, Limit
@@ -20,8 +24,7 @@ router = APIRouter(tags=["threat entities"])
 
 
 def _rule_editor(db: Db, user: Admin) -> User:
-    named = {name for one in current_rule(db).criteria for name in (*one.sources, one.preferred_source)}
-    if named.intersection(hidden_sources(db, user.clearance)):
+    if current_rule(db).named_sources().intersection(hidden_sources(db, user.clearance)):
         raise Forbidden("the rule names a source above your clearance")
     return user
 
@@ -36,64 +39,56 @@ RuleEditor = Annotated[User, Depends(_rule_editor)]
 RuleRunner = Annotated[User, Depends(_rule_runner)]
 
 
-class Listed(BaseModel):
-    id: str
-    type: str
-    title: str
-    aliases: list[str]
-    status: str = Field(description="standalone or unified.")
-    tlp: Tlp
-    sources: list[str]
-    relevance: float
-
-
-class Listing(BaseModel):
+@dataclass(frozen=True)
+class ThreatPage:
     next_cursor: str | None
-    results: list[Listed]
+    results: list[Threat]
 
 
 class Preview(BaseModel):
     types: dict[str, dict[str, Any]] = Field(description="By entity type: what would merge and split, and a sample.")
 
 
-class Ran(BaseModel):
-    figures: dict[str, Any]
+@dataclass(frozen=True)
+class RuleRunResult:
+    figures: Mapping[str, object]
 
 
-@router.get("/entities", response_model=Listing)
-def list_entities(
+@router.get("/entities", name="list_entities")
+def list_threats(
     db: Db,
     user: CurrentUser,
     q: Annotated[str, Query(max_length=LONGEST_TEXT, description="A name or an alias.")] = "",
     type: str = "",
-    limit: Limit = 50,
+    limit: Limit = DEFAULT_LIMIT,
     cursor: Cursor = None,
-) -> Any:
+) -> ThreatPage:
     """Threat actors, malware, tools and other threat entities."""
     start = offset_of(cursor)
-    return page_at(start, limit, threats.find(db, user, q, type or None, limit + 1, start))
+    with reading_as(db, user):
+        return ThreatPage(**page_at(start, limit, find_threats(db, q, type or None, limit + 1, start)))
 
 
 @router.get("/rule")
-def get_rule(db: Db, user: RuleEditor) -> Rule:
+def get_rule(db: Db, user: RuleEditor) -> UnificationRule:
     """The unification rule."""
     return current_rule(db)
 
 
 @router.put("/rule")
-def save_rule(db: Db, user: RuleEditor, rule: Rule) -> Rule:
+def save_rule(db: Db, user: RuleEditor, rule: UnificationRule) -> UnificationRule:
     """Save the rule. It governs what arrives from now on."""
     unification.save_rule(db, rule, user.name)
     return rule
 
 
 @router.post("/rule/preview", response_model=Preview)
-def preview_rule(workspace: CurrentWorkspace, user: RuleRunner, rule: Rule | None = None) -> Any:
+def preview_rule(workspace: CurrentWorkspace, user: RuleRunner, rule: UnificationRule | None = None) -> Any:
     """What this rule, or else the saved one, would change in existing data. Nothing is kept."""
     return unification.preview_rule(workspace, rule)
 
 
 @router.post("/rule/run")
-def run_rule(workspace: CurrentWorkspace, user: RuleRunner) -> Ran:
+def run_rule(workspace: CurrentWorkspace, user: RuleRunner) -> RuleRunResult:
     """Run the saved rule on existing data."""
-    return Ran(figures=unification.run_on_existing(workspace, user.name).figures)
+    return RuleRunResult(figures=unification.run_on_existing(workspace, user.name).figures)

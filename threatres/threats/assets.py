@@ -1,4 +1,4 @@
-"""From threat feeds to unified entities."""
+"""The asset that unifies the records of threat feeds."""
 
 import dagster as dg
 

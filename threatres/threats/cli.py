@@ -1,7 +1,7 @@
 """Threat actors, malware and tools."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,14 +13,19 @@ from threatres.progress import say
 from threatres.resolution.cli.previews import print_preview
 from threatres.review.cli.deciding import Author, Reason, fail_if_held, judge
 
+if TYPE_CHECKING:
+    from threatres.threats.model.threats import ThreatDetails
+    from threatres.threats.model.unification import UnificationRule
+
 app = typer.Typer()
-entities = typer.Typer(help="Threat actors, malware and tools, unified across feeds.", no_args_is_help=True)
-app.add_typer(entities, name="entities")
+threat_commands = typer.Typer(help="Threat actors, malware and tools, unified across feeds.", no_args_is_help=True)
+app.add_typer(threat_commands, name="entities")
 
-_LISTS = ("aliases", "tags", "motivations", "capabilities")
+_LIST_FIELDS = ("aliases", "tags", "motivations", "capabilities")
+_DEFAULT_LIMIT, _MAX_LIMIT = 25, 1_000_000
 
 
-@entities.command("import")
+@threat_commands.command("import")
 def import_files(
     files: Annotated[
         list[Path], typer.Argument(metavar="FILE...", help="STIX bundles, or archives or folders of them.")
@@ -44,18 +49,17 @@ def import_files(
     finish(pipeline.import_files(workspace, {name: paths}) | pipeline.unify(workspace), as_json)
 
 
-@entities.command()
+@threat_commands.command()
 def show(
     name: Annotated[str, typer.Argument(help="A title or an alias; or the id of an entity or a contributor.")],
     type: Annotated[str | None, typer.Option(help="Only this type, such as threat-actor or malware.")] = None,
-    limit: Annotated[int, typer.Option(min=1, max=1_000_000)] = 25,
+    limit: Annotated[int, typer.Option(min=1, max=_MAX_LIMIT)] = _DEFAULT_LIMIT,
     as_json: AsJson = False,
 ) -> None:
     """List the entities that have a name, with their contributors."""
-    from threatres.model.access import OWNER
     from threatres.model.ids import parse_id
     from threatres.threats.model.entity_types import TYPES
-    from threatres.threats.store import threats
+    from threatres.threats.store.threats import find_threats, threat_details
 
     if type and type not in TYPES:
         raise Refusal(f"no type {type!r}; the types are {', '.join(TYPES)}")
@@ -63,11 +67,12 @@ def show(
         try:
             ids = [parse_id(name)]
         except NotFound:
-            ids = [one["id"] for one in threats.find(db, OWNER, name, type, limit)]
-        report({"matches": [threats.details(db, OWNER, one) for one in ids]}, as_json, _print_matches)
+            ids = [threat.id for threat in find_threats(db, name, type, limit)]
+        matches = [threat_details(db, id) for id in ids]
+    report({"matches": matches}, as_json, lambda _: _print_matches(matches))
 
 
-@entities.command()
+@threat_commands.command()
 def edit(
     id: Annotated[str, typer.Argument(help="Of a contributor or a standalone entity.")],
     changes: Annotated[
@@ -84,14 +89,14 @@ def edit(
     if not (changes or revert) or any("=" not in change for change in changes or ()):
         raise Refusal("give each change as FIELD=VALUE, such as 'aliases=Nightjar; Grey Moth'")
     values = {
-        name: [part for part in text.split(";") if part.strip()] if name in _LISTS else text or None
+        name: [part for part in text.split(";") if part.strip()] if name in _LIST_FIELDS else text or None
         for name, _, text in (change.partition("=") for change in changes or ())
     }
     fail_if_held(edit_contributor(open_workspace(), id, values, judge(author, reason), revert=revert).held_because)
-    show(id, None, 1, as_json)
+    show(id, type=None, limit=1, as_json=as_json)
 
 
-@entities.command()
+@threat_commands.command()
 def rule(
     file: Annotated[Path | None, typer.Argument(help="A new rule, as JSON in the shape that --json prints.")] = None,
     enabled: Annotated[bool | None, typer.Option("--on/--off", help="Switch it.", show_default=False)] = None,
@@ -101,19 +106,19 @@ def rule(
     """Show or change the unification rule. A change governs what arrives afterwards."""
     from threatres.model.validation import validated
     from threatres.tables.unpack import decode, read_json
-    from threatres.threats.model.unification import Rule
+    from threatres.threats.model.unification import UnificationRule
     from threatres.threats.service.unification import save_rule
     from threatres.threats.store.unification import current_rule
 
     with open_workspace().connect() as db:
-        wanted = validated(Rule, read_json(decode(file.read_bytes()))) if file else current_rule(db)
+        wanted = validated(UnificationRule, read_json(decode(file.read_bytes()))) if file else current_rule(db)
         if enabled is not None:
             wanted = wanted.model_copy(update={"enabled": enabled})
         save_rule(db, wanted, judge(author).author)
-    report(wanted.model_dump(mode="json"), as_json, _print_rule)
+    report(wanted.model_dump(mode="json"), as_json, lambda _: _print_rule(wanted))
 
 
-@entities.command()
+@threat_commands.command()
 def run(
     accept: Annotated[bool, typer.Option("--accept", help="Apply it. Without this, it is only previewed.")] = False,
     author: Author = None,
@@ -129,24 +134,38 @@ def run(
         say("Nothing was changed. `threatres entities run --accept` applies it.")
 
 
-def _print_matches(document: dict[str, Any]) -> None:
-    for one in document["matches"]:
-        print(f"{one['type']}: {printable(one['title'])}")
-        own = {name: one[name] for name in ("id", "status", "aliases", "tlp", "source_name", "reliability")}
-        stated = {
-            name: value for name, value in one["golden"].items() if name not in ("name", "aliases", "description")
-        }
-        claims = {claim["actor"]: claim["events"] for claim in one["claims"]}
-        print_values(own | stated | {"conflicts": [c["attribute"] for c in one["conflicts"]], "events": claims}, "  ")
-        rows = (row | {"contributor": row["id"], "name": row["fields"].get("name")} for row in one["contributors"])
-        print_table(rows, ("contributor", "source", "name", "rule", "evidence"))
-        print()
-    if not document["matches"]:
+def _print_matches(matches: list["ThreatDetails"]) -> None:
+    for threat in matches:
+        _print_threat(threat)
+    if not matches:
         print("No entity has that name.")
 
 
-def _print_rule(rule: dict[str, Any]) -> None:
-    print_values({name: value for name, value in rule.items() if name != "criteria"})
-    for criterion in rule["criteria"]:
+def _print_threat(threat: "ThreatDetails") -> None:
+    print(f"{threat.type}: {printable(threat.title)}")
+    values = {
+        "id": threat.id,
+        "status": threat.status,
+        "aliases": threat.aliases,
+        "tlp": threat.tlp,
+        "source_name": threat.source_name,
+        "reliability": threat.reliability,
+        **{name: value for name, value in threat.golden.items() if name not in ("name", "aliases", "description")},
+        "conflicts": [conflict.attribute for conflict in threat.conflicts],
+        "events": {group.actor: group.events for group in threat.claims},
+    }
+    print_values(values, "  ")
+    rows = (
+        vars(contributor) | {"contributor": contributor.id, "name": contributor.fields.get("name")}
+        for contributor in threat.contributors
+    )
+    print_table(rows, ("contributor", "source", "name", "rule", "evidence"))
+    print()
+
+
+def _print_rule(rule: "UnificationRule") -> None:
+    print_values(rule.model_dump(exclude={"criteria"}))
+    for criterion in rule.criteria:
         print("criterion")
-        print_values(criterion | {name: criterion[name] or "all" for name in ("types", "sources")}, "  ")
+        scope = {"types": criterion.types or "all", "sources": criterion.sources or "all"}
+        print_values(criterion.model_dump() | scope, "  ")

@@ -56,7 +56,7 @@ def add(workspace, db, tmp_path):
         resolve_group(workspace, LIBRARY)
         resolve_group(workspace, MENTIONS)
         assert audit_lineage(workspace)["broken"] == []
-        return list_works(db, OWNER).works
+        return list_works(db).works
 
     return run
 
@@ -161,7 +161,7 @@ def test_a_title_from_a_model_is_accepted_only_if_its_words_are_in_the_text(add,
 
 
 def mentioned(db, work):
-    return {(entity.type, entity.title) for entity in work_details(db, work.id, OWNER).mentioned}
+    return {(entity.type, entity.title) for entity in work_details(db, work.id).mentioned}
 
 
 def test_mentions_follow_what_arrives_later(add, workspace, db):

@@ -1,16 +1,21 @@
 import pytest
 
-from threatres.threats.model.unification import Rule
-from threatres.threats.rules.values import conclude
+from threatres.model.markings import Tlp
+from threatres.model.sources import StoredSource
+from threatres.threats.model.unification import UnificationRule
+from threatres.threats.rules.descriptions import describe_threat
 from threatres_tests.threats.helpers import stated, unified
 
-SOURCES = {name: {"reliability": name[0].upper(), "tlp": "clear"} for name in ("a", "b", "b2", "f")}
+SOURCES = {
+    name: StoredSource(name, name, "reference", "actors", "", "", name[0].upper(), True, Tlp.CLEAR, [])
+    for name in ("a", "b", "b2", "f")
+}
 
 
 def concluded(*records, rule=None, **criterion):
     unification = unified(*records)
     (members,) = unification.groupings["threat-actor"].clusters
-    return conclude(unification, members, Rule(criteria=[criterion], **rule or {}), SOURCES)
+    return describe_threat(unification, members, UnificationRule(criteria=[criterion], **rule or {}), SOURCES)
 
 
 def test_single_values_come_from_the_preferred_then_the_most_reliable_then_the_latest():

@@ -6,16 +6,14 @@ from itertools import count
 
 from threatres.collect.service.load import Loader
 from threatres.collect.store.fetches import FILE, Fetch
-from threatres.model.access import OWNER
 from threatres.model.decisions import Judge
 from threatres.model.groups import ACTORS
 from threatres.model.ids import make_id, record_id
 from threatres.model.records import Observation
 from threatres.resolution.service.resolve import resolve_group
-from threatres.threats.model.unification import Rule, RuleVersion
+from threatres.threats.model.unification import RuleVersion, UnificationRule
 from threatres.threats.rules.unify import unify
 from threatres.threats.service.unification import declare_source
-from threatres.threats.store import threats
 
 ANALYST = Judge("analyst", "checked")
 RED = "marking-definition--5e57c739-391a-4eb3-b6be-7d15ca92d5ed"
@@ -31,12 +29,12 @@ def stated(source, name, *aliases, type="threat-actor", **fields):
 
 
 def unified(*records, decisions=(), **rule):
-    return unify(records, [], [RuleVersion(Rule(**rule), 0, True)], decisions)
+    return unify(records, [], [RuleVersion(UnificationRule(**rule), 0, True)], decisions)
 
 
 def groups(unification):
     """The entities, each as the sorted `source:name` of its records."""
-    labels = [f"{one.source}:{one.fields.get('name')}" for one in unification.observations]
+    labels = [f"{record.source}:{record.fields.get('name')}" for record in unification.observations]
     clusters = (members for grouping in unification.groupings.values() for members in grouping.clusters)
     return sorted(sorted(labels[node] for node in members) for members in clusters)
 
@@ -57,11 +55,7 @@ def feed(workspace, source, *objects, **terms):
         fetch = Fetch(source, FILE, "invented", as_of=datetime.now(UTC))
         assert Loader(workspace, db, declared, lambda _: None).receive(bundle(*objects), fetch, "invented")
     assert not resolve_group(workspace, ACTORS).held_because
-    return [record_id(source, one["id"]) for one in objects]
-
-
-def opened(db, id):
-    return threats.details(db, OWNER, id)
+    return [record_id(source, item["id"]) for item in objects]
 
 
 def entity_of(db, entity_type):
@@ -72,4 +66,4 @@ def entity_of(db, entity_type):
 
 
 def sizes(db, entity_type):
-    return sorted(n for (n,) in db.execute("select records from entities where type = %s", [entity_type]))
+    return sorted(size for (size,) in db.execute("select records from entities where type = %s", [entity_type]))

@@ -33,15 +33,15 @@ def test_the_built_in_feeds_are_clear_and_load_groups_as_one_type():
 
 def test_a_copy_of_attack_loads_its_groups_as_actors_under_any_name():
     group = stix("Moth", type="intrusion-set", x_mitre_version="1.0")
-    assert [one.type for one in read(bundle(group)).records] == ["threat-actor"]
+    assert [record.type for record in read(bundle(group)).records] == ["threat-actor"]
     citing = read(bundle(group, stix("Owl", type="intrusion-set")))
-    assert [one.type for one in citing.records] == ["intrusion-set"] * 2
+    assert [record.type for record in citing.records] == ["intrusion-set"] * 2
 
 
-def test_a_bundle_keeps_its_own_types_but_cannot_pass_for_another_groups():
+def test_a_bundle_keeps_its_own_types_unless_another_feature_uses_them():
     types = ["intrusion-set", "threat-actor", "campaign", "report", "victim"]
     found = read(bundle(*(stix("Moth", type=type) for type in types))).records
-    assert sorted(one.type for one in found) == [
+    assert sorted(record.type for record in found) == [
         "campaign",
         "intrusion-set",
         "stix-object",
@@ -67,7 +67,7 @@ def test_the_latest_version_in_a_bundle_counts():
     versions = [
         stix(name, key="one", modified=f"{year}-01-01T01:00:00Z") for name, year in [("New", 2024), ("Old", 2020)]
     ]
-    assert [one.fields["name"] for one in read(bundle(*versions)).records] == ["New"]
+    assert [record.fields["name"] for record in read(bundle(*versions)).records] == ["New"]
 
 
 @pytest.mark.parametrize(
@@ -83,15 +83,15 @@ def test_the_latest_version_in_a_bundle_counts():
 def test_the_most_restrictive_marking_counts(markings, tlp):
     own = {"type": "marking-definition", "id": "marking-definition--own", "definition": {"tlp": "GREEN"}}
     records = read(bundle(own, stix("Moth", **markings))).records
-    assert [one.fields.get("tlp") for one in records if one.type == "threat-actor"] == [tlp]
+    assert [record.fields.get("tlp") for record in records if record.type == "threat-actor"] == [tlp]
 
 
-def test_a_bad_object_is_quarantined_and_a_bad_value_costs_only_itself():
+def test_a_bad_object_is_quarantined_and_a_bad_value_is_dropped_from_its_record():
     odd = stix("Moth", confidence="high", first_seen="never", labels="one") | {"aliases": [None, {}, "Owl"]}
     parsed = read(
         bundle(odd, 7, {"name": "no type"}, {"type": "tool"}, stix("x" * 501), stix("Wren") | {"type": "threat actor"})
     )
-    assert [one.fields for one in parsed.records] == [
+    assert [record.fields for record in parsed.records] == [
         {"source_id": odd["id"], "name": "Moth", "aliases": ["Owl"], "tags": ["one"]}
     ]
     assert len(parsed.rejected) == 5
@@ -103,7 +103,7 @@ def test_a_type_or_a_flag_in_another_spelling_means_the_same():
 
 
 @pytest.mark.parametrize("data", [b"", b"<html>", b'{"objects": [', b'{"a": 1}', b'{"type": "rat", "values": []}'])
-def test_what_is_no_feed_is_refused(data):
+def test_what_is_not_a_feed_is_refused(data):
     with pytest.raises(BadPayload):
         read(data)
 
@@ -146,5 +146,5 @@ def test_the_real_files_unify_without_fusing_groups(workspace, shared, cli, db):
     assert len(groups) == len(set(groups)) == 176
     for name in ("APT28", "APT29", "Sandworm", "Mustang Panda"):
         best = cli("entities", "show", name, "--type", "threat-actor", "--json").json["matches"][0]
-        assert sorted(one["source"] for one in best["contributors"]) == sorted(list(files)[:3])
+        assert sorted(contributor["source"] for contributor in best["contributors"]) == sorted(list(files)[:3])
     assert audit_lineage(workspace)["violations"] == 0

@@ -7,7 +7,7 @@ from threatres.model.errors import Refusal
 from threatres.model.validation import validated
 from threatres.resolution.rules.preview import compare
 from threatres.threats.model.entity_types import ALIASED_TYPES
-from threatres.threats.model.unification import Rule
+from threatres.threats.model.unification import UnificationRule
 from threatres_tests.threats.helpers import groups, stated, unified
 
 
@@ -16,7 +16,7 @@ def count(*records, **rule):
 
 
 def reasons(unification):
-    return [near.reason for near in unification.groupings["threat-actor"].declined]
+    return [declined.reason for declined in unification.groupings["threat-actor"].declined]
 
 
 @pytest.mark.parametrize("spelling", ["apt 29", "APT-29", "APT:29", "a.p.t_29", " APT\t29 "])
@@ -26,10 +26,10 @@ def test_case_whitespace_and_four_marks_do_not_count(spelling, type):
 
 
 @pytest.mark.parametrize(
-    ("one", "other"), [("APT29", "APT/29"), ("Tool-X", "X"), ("--", ".."), ("1.11.1.1", "11.1.1.1")]
+    ("name", "other"), [("APT29", "APT/29"), ("Tool-X", "X"), ("--", ".."), ("1.11.1.1", "11.1.1.1")]
 )
-def test_other_differences_do(one, other):
-    assert count(stated("a", one), stated("b", other)) == 2
+def test_other_differences_keep_names_apart(name, other):
+    assert count(stated("a", name), stated("b", other)) == 2
 
 
 @pytest.mark.parametrize("type", ALIASED_TYPES)
@@ -105,8 +105,10 @@ def test_no_random_feed_joins_two_titles_of_one_source_or_depends_on_order():
         ]
         found = groups(unified(*records))
         assert all(len({label[0] for label in labels}) == len(labels) for labels in found), seed
-        # New record ids too, since ids settle the order of equals.
-        again = [stated(one.source, one.fields["name"], *one.fields["aliases"]) for one in reversed(records)]
+        # The records also get new ids, because ids break ties.
+        again = [
+            stated(record.source, record.fields["name"], *record.fields["aliases"]) for record in reversed(records)
+        ]
         assert groups(unified(*again)) == found, seed
 
 
@@ -130,12 +132,12 @@ def test_a_criterion_merges_only_its_types_and_sources():
 )
 def test_a_rule_that_makes_no_sense_is_refused(criteria, message):
     with pytest.raises(Refusal, match=message):
-        validated(Rule, {"criteria": criteria})
+        validated(UnificationRule, {"criteria": criteria})
 
 
 @pytest.mark.parametrize(("typed", "group"), [(" Everyone", "everyone"), ("Intel ", "Intel")])
 def test_an_owning_group_is_read_as_it_was_meant(typed, group):
-    assert validated(Rule, {"owning_group": typed}).owning_group == group
+    assert validated(UnificationRule, {"owning_group": typed}).owning_group == group
 
 
 def test_the_sample_starts_with_the_merges_on_the_fewest_names():

@@ -21,7 +21,7 @@ def feed(workspace):
 
 
 def titles(client):
-    return [one["title"] for one in client.api("/entities")["results"]]
+    return [threat["title"] for threat in client.api("/entities")["results"]]
 
 
 def test_an_entity_shows_its_contributors_and_its_alias_finds_its_victims(client, incidents, feed):
@@ -67,9 +67,9 @@ def test_the_rule_is_previewed_before_it_runs(client, feed):
     assert (len(titles(client)), client.api("/rule")["enabled"]) == (2, False)
 
     fields = {}
-    for one in LexborHTMLParser(preview.text).css('[action="/settings/run"] :is([checked], [selected], [required])'):
-        name = (one.parent if one.tag == "option" else one).attributes["name"]
-        fields.setdefault(name, []).append(one.attributes.get("value") or one.text() or "on")
+    for field in LexborHTMLParser(preview.text).css('[action="/settings/run"] :is([checked], [selected], [required])'):
+        name = (field.parent if field.tag == "option" else field).attributes["name"]
+        fields.setdefault(name, []).append(field.attributes.get("value") or field.text() or "on")
     client.submit("/settings/run", **fields)
     assert titles(client) == ["Night-Jar"]
     assert client.api("/rule")["criteria"][0]["types"] == ["threat-actor", "tool"]

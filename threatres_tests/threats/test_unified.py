@@ -12,79 +12,86 @@ from threatres.resolution.service.audit import audit_lineage
 from threatres.review.service import decide
 from threatres.review.service.applying import apply
 from threatres.review.store import review_queue
+from threatres.store.clearance import reading_as
 from threatres.store.database import column
-from threatres.threats.model.unification import Rule
+from threatres.threats.model.threats import ClaimingGroup, ThreatValue
+from threatres.threats.model.unification import UnificationRule
 from threatres.threats.service.unification import edit_contributor, preview_rule, run_on_existing, save_rule
-from threatres.threats.store import threats
+from threatres.threats.store.threats import actors_named, find_threats, threat_details
 from threatres.threats.store.unification import current_rule
 from threatres_tests.builders import claim, load, resolve
-from threatres_tests.threats.helpers import ANALYST, CLEAR, RED, bundle, feed, opened, sizes, stix
+from threatres_tests.threats.helpers import ANALYST, CLEAR, RED, bundle, feed, sizes, stix
 
 ACTOR = "threat-actor"
 
 
+def titles_seen_by(db, user):
+    with reading_as(db, user):
+        return sorted(threat.title for threat in find_threats(db))
+
+
 def test_a_contributor_keeps_its_data_and_its_id_and_joins_one_entity_only(workspace, db):
     moth, wren = feed(workspace, "a", stix("Moth", country="AA"), stix("Wren"), reliability="A")
-    alone = opened(db, moth)
+    alone = threat_details(db, moth)
     (other,) = feed(workspace, "b", stix("Owl", "Moth", country="BB"))
-    whole = opened(db, other)
-    assert (alone["status"], whole["status"], whole["id"]) == ("standalone", "unified", alone["id"])
-    contributors = [(one["id"], one["status"], one["fields"]["country"]) for one in whole["contributors"]]
+    whole = threat_details(db, other)
+    assert (alone.status, whole.status, whole.id) == ("standalone", "unified", alone.id)
+    contributors = [(record.id, record.status, record.fields["country"]) for record in whole.contributors]
     assert contributors == [(moth, "contributing", "AA"), (other, "contributing", "BB")]
-    assert {"attribute": "country", "value": "AA", "source": "a", "record_id": moth} in whole["values"]
-    assert [one["attribute"] for one in whole["conflicts"]] == ["country"]
+    assert ThreatValue("country", "AA", "a", moth) in whole.values
+    assert [conflict.attribute for conflict in whole.conflicts] == ["country"]
     with pytest.raises(Refusal, match="already contributes"):
         decide.merge(db, [other, wren], ANALYST)
-    apply(workspace, decide.merge(db, [wren, whole["id"]], ANALYST).scope)
-    assert opened(db, wren)["id"] == whole["id"]
+    apply(workspace, decide.merge(db, [wren, whole.id], ANALYST).scope)
+    assert threat_details(db, wren).id == whole.id
 
 
 def test_only_contributors_can_be_edited_and_the_entity_follows(workspace, db):
     (moth,) = feed(workspace, "a", stix("Moth", country="AA", labels=["old"]), reliability="A")
     feed(workspace, "b", stix("Moth", country="BB"))
     (owl,) = feed(workspace, "c", stix("Owl"))
-    whole = opened(db, moth)["id"]
+    whole = threat_details(db, moth).id
     with pytest.raises(Refusal, match="cannot be edited"):
         edit_contributor(workspace, whole, {"country": "ZZ"}, ANALYST)
     edit_contributor(workspace, moth, {"country": "ZZ", "tags": None}, ANALYST)
     edit_contributor(workspace, moth, {"aliases": ["Owl"]}, ANALYST)
     feed(workspace, "a", stix("Moth", country="AB", labels=["old"], description="revised"))
-    edited = opened(db, owl)
-    assert (edited["id"], edited["golden"]["country"], edited["golden"]["description"]) == (whole, "ZZ", "revised")
-    assert "tags" not in edited["golden"]
-    assert [one["source"] for one in edited["values"] if one["attribute"] == "country"] == ["edits"]
-    first = edited["contributors"][0]
-    assert (first["fields"]["country"], first["edit"]["author"]) == ("AB", "analyst")
+    edited = threat_details(db, owl)
+    assert (edited.id, edited.golden["country"], edited.golden["description"]) == (whole, "ZZ", "revised")
+    assert "tags" not in edited.golden
+    assert [value.source for value in edited.values if value.attribute == "country"] == ["edits"]
+    first = edited.contributors[0]
+    assert (first.fields["country"], first.edit["author"]) == ("AB", "analyst")
     assert audit_lineage(workspace, rehash=True)["violations"] == 0
     edit_contributor(workspace, moth, {}, ANALYST, revert=True)
-    assert (opened(db, moth)["golden"]["country"], opened(db, owl)["status"]) == ("AB", "standalone")
+    assert (threat_details(db, moth).golden["country"], threat_details(db, owl).status) == ("AB", "standalone")
     for bad in ({"tlp": "clear"}, {"name": ""}, {"confidence": 101}, {"start_time": "01/02/2024"}, {"colour": "red"}):
         with pytest.raises(Refusal):
             edit_contributor(workspace, owl, bad, ANALYST)
 
 
-def test_off_keeps_what_is_unified_and_leaves_merging_by_hand(workspace, db):
+def test_switching_the_rule_off_keeps_unified_entities_and_still_allows_merging_by_hand(workspace, db):
     assert current_rule(db).admits("vulnerability", "anything")
     moth, wren, kite = feed(workspace, "a", stix("Moth"), stix("Wren"), stix("Kite"))
     feed(workspace, "b", stix("Moth"), stix("Lark"))
-    save_rule(db, Rule(enabled=False), "admin")
+    save_rule(db, UnificationRule(enabled=False), "admin")
     # A new record that would match, a revision that would match, and one that no longer would.
     (late,) = feed(workspace, "c", stix("Wren"))
     feed(workspace, "b", stix("Renamed", key="Moth"), stix("Lark", "Kite"))
-    assert [opened(db, one)["status"] for one in (moth, wren, kite)] == ["unified", "standalone", "standalone"]
+    assert [threat_details(db, id).status for id in (moth, wren, kite)] == ["unified", "standalone", "standalone"]
     decide.merge(db, [wren, late], ANALYST)
     decide.unmerge(db, [moth], ANALYST)
     apply(workspace, ACTORS)
-    assert [opened(db, one)["status"] for one in (moth, wren)] == ["standalone", "unified"]
+    assert [threat_details(db, id).status for id in (moth, wren)] == ["standalone", "unified"]
     with pytest.raises(Refusal, match="off"):
         run_on_existing(workspace, "admin")
 
 
-def test_on_touches_only_what_arrives_afterwards_until_it_is_run_on_existing_data(workspace, db):
-    save_rule(db, Rule(enabled=False), "admin")
+def test_switching_the_rule_on_affects_only_new_records_until_it_is_run_on_existing_data(workspace, db):
+    save_rule(db, UnificationRule(enabled=False), "admin")
     for source in "ab":
         feed(workspace, source, stix("Moth"))
-    save_rule(db, Rule(), "admin")
+    save_rule(db, UnificationRule(), "admin")
     for source in "cd":
         feed(workspace, source, stix("Wren"))
     assert preview_rule(workspace)["types"][ACTOR]["would_merge"] == 1
@@ -98,28 +105,32 @@ def test_new_terms_reach_existing_entities_only_when_run_and_the_owning_group_hi
     moth, wren, kite = feed(workspace, "a", stix("Moth"), stix("Wren"), stix("Kite"), reliability="A")
     feed(workspace, "b", stix("MOTH"))
     with pytest.raises(Refusal, match="no source typo"):
-        save_rule(db, Rule(criteria=[{"preferred_source": "typo"}]), "admin")
-    save_rule(db, Rule(owning_group="intel", criteria=[{"preferred_source": "b"}]), "admin")
+        save_rule(db, UnificationRule(criteria=[{"preferred_source": "typo"}]), "admin")
+    save_rule(db, UnificationRule(owning_group="intel", criteria=[{"preferred_source": "b"}]), "admin")
     apply(workspace, decide.merge(db, [wren, kite], ANALYST).scope)
     outsider = User("outsider", groups=())
-    assert [one["title"] for one in threats.find(db, outsider)] == ["Moth"]
+    assert titles_seen_by(db, outsider) == ["Moth"]
     run_on_existing(workspace, "admin")
-    assert threats.find(db, outsider) == []
-    assert threats.details(db, User("insider", groups=("intel",)), moth)["title"] == "MOTH"
+    assert titles_seen_by(db, outsider) == []
+    with reading_as(db, User("insider", groups=("intel",))):
+        assert threat_details(db, moth).title == "MOTH"
 
 
 def test_unmarked_data_is_amber_and_nothing_shows_above_a_clearance(workspace, db):
     (own,) = feed(workspace, "own", stix("Kite"))
     moth, wren, secret = stix("Moth", "Dusk"), stix("Wren"), stix("Owl", "Dusk", object_marking_refs=[RED])
-    ties = [
+    relationships = [
         stix(verb, type="relationship", relationship_type=verb, source_ref=moth["id"], target_ref=wren["id"], **marked)
         for verb, marked in {"uses": {"object_marking_refs": [CLEAR]}, "funds": {"object_marking_refs": [RED]}}.items()
     ]
-    ids = feed(workspace, "public", moth, wren, secret, *ties, tlp=Tlp.CLEAR)
-    assert [opened(db, one)["tlp"] for one in (own, *ids[:3])] == ["amber", "clear", "clear", "red"]
+    ids = feed(workspace, "public", moth, wren, secret, *relationships, tlp=Tlp.CLEAR)
+    assert [threat_details(db, id).tlp for id in (own, *ids[:3])] == ["amber", "clear", "clear", "red"]
     reader = User("reader", clearance=Tlp.GREEN)
-    assert sorted(one["title"] for one in threats.find(db, reader)) == ["Moth", "Wren"]
-    assert [(one["type"], one["title"]) for one in threats.details(db, reader, ids[0])["links"]] == [("uses", "Wren")]
+    assert titles_seen_by(db, reader) == ["Moth", "Wren"]
+    with reading_as(db, reader):
+        assert [(link.type, link.title) for link in threat_details(db, ids[0]).links] == [("uses", "Wren")]
+        with pytest.raises(NotFound):
+            threat_details(db, ids[2])
     assert (
         len(review_queue.queue(db, OWNER)),
         review_queue.queue(db, reader),
@@ -128,7 +139,6 @@ def test_unmarked_data_is_amber_and_nothing_shows_above_a_clearance(workspace, d
     action = decide.unmerge(db, [ids[0], ids[2]], ANALYST)
     assert (len(review_queue.history(db, OWNER)), review_queue.history(db, reader)) == (1, [])
     for hidden in (
-        lambda: threats.details(db, reader, ids[2]),
         lambda: decide.merge(db, ids[1:3], ANALYST, user=reader),
         lambda: decide.undo(db, action.id, ANALYST, reader),
     ):
@@ -143,10 +153,10 @@ def test_half_life_decays_the_rank_and_nothing_else(workspace, db):
         "a",
         *(stix(f"Moth {days}", last_seen=seen, x_half_life=days, confidence=80) for days in (1, 50, 100)),
     )
-    found = threats.find(db, OWNER, "moth")
-    assert [one["title"] for one in found] == ["Moth 100", "Moth 50", "Moth 1"]
-    assert [one["relevance"] for one in found] == pytest.approx([0.5, 0.25, 0], abs=0.01)
-    assert opened(db, found[-1]["id"])["golden"]["confidence"] == 80
+    found = find_threats(db, "moth")
+    assert [threat.title for threat in found] == ["Moth 100", "Moth 50", "Moth 1"]
+    assert [threat.relevance for threat in found] == pytest.approx([0.5, 0.25, 0], abs=0.01)
+    assert threat_details(db, found[-1].id).golden["confidence"] == 80
 
 
 def test_an_alias_finds_a_groups_victims_and_their_events_keep_its_name(workspace, db):
@@ -161,14 +171,14 @@ def test_an_alias_finds_a_groups_victims_and_their_events_keep_its_name(workspac
         stix("Kite", "Wren", description="Spies on embassies."),
     )
     assert sorted(column(db, "select entity_id from event_entities")) == sorted(
-        opened(db, one)["id"] for one in (gang, family)
+        threat_details(db, id).id for id in (gang, family)
     )
     for alias in ("grey-moth", "Duskcrypt"):
         found = search_events(db, EventFilter(text=alias), 10).results
         assert [(event.victim, event.actor) for event in found] == [("Alder Freight", "nightjar")]
-    assert threats.actors_named(db, "Kite", Tlp.RED) == threats.actors_named(db, "Duskcrypt", Tlp.CLEAR) == []
+    assert actors_named(db, "Kite", Tlp.RED) == actors_named(db, "Duskcrypt", Tlp.CLEAR) == []
     apply(workspace, decide.alias(db, spies, "Wren", ANALYST).scope)
-    assert opened(db, spies)["claims"] == [{"actor": "wren", "events": 1}]
+    assert threat_details(db, spies).claims == [ClaimingGroup("wren", 1)]
     assert column(db, "select (e.*)::text from events e order by id") == before
 
 
@@ -186,12 +196,12 @@ def test_a_human_unmerge_survives_reimport_replay_and_rebuild(workspace, db, cli
     assert cli("entities", "import", file, "--source", "My Feed").code == 0
     (whole,) = cli("entities", "show", "moth", "--json").json["matches"]
     assert {"id", "type", "title", "aliases"} <= whole.keys()
-    (leaving,) = (one["id"] for one in whole["contributors"] if one["source"] == "my_feed")
+    (leaving,) = (record["id"] for record in whole["contributors"] if record["source"] == "my_feed")
     parts = cli("unmerge", whole["id"], leaving, "--reason", "a namesake", "--json").json["entities"]
-    assert (parts[0]["id"], [one["records"] for one in parts]) == (whole["id"], [2, 1])
+    assert (parts[0]["id"], [part["records"] for part in parts]) == (whole["id"], [2, 1])
     file.write_bytes(bundle(stix("Moth", description="revised")))
     for command in (["entities", "import", file, "--source", "my_feed"], ["replay"], ["resolve", "--rebuild"]):
         ran = cli(*command)
         assert ran.code == 0, ran.err
-        assert column(db, "select id from entities order by records desc") == [one["id"] for one in parts]
+        assert column(db, "select id from entities order by records desc") == [part["id"] for part in parts]
     assert "something else" in cli("entities", "import", file, "--source", "hibp").err

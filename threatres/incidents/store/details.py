@@ -1,5 +1,6 @@
 """Opens up any id: entity, to rule and evidence, to observations, to the bytes received."""
 
+from dataclasses import asdict
 from typing import Any
 
 from threatres.incidents.model.filters import EventFilter
@@ -11,10 +12,10 @@ from threatres.model.errors import NotFound
 from threatres.model.ids import parse_id
 from threatres.model.markings import strictest
 from threatres.resolution.store.records import OBSERVATIONS, current_id, record
-from threatres.store.clearance import VISIBLE_ENTITY, VISIBLE_OBSERVATION, reader
+from threatres.store.clearance import VISIBLE_ENTITY, VISIBLE_OBSERVATION, reader, reading_as
 from threatres.store.database import Database, Row, row, rows, snapshot, value
 from threatres.threats.model.entity_types import TYPES as THREAT_TYPES
-from threatres.threats.store import threats
+from threatres.threats.store.threats import threat_details
 
 _MOST_LINKS = 200
 
@@ -59,7 +60,8 @@ def entity(db: Database, entity_id: str, user: User = OWNER, most_records: int |
             parameters,
         )
     if found["type"] in THREAT_TYPES:
-        threat = threats.details(db, user, entity_id)
+        with reading_as(db, user):
+            threat = asdict(threat_details(db, entity_id))
         found |= {name: threat[name] for name in ("status", "owning_group", "reliability", "half_life", "claims")}
     if found["type"] == VICTIM:
         found["events"] = _events(db, user, "victim_id", found["id"])

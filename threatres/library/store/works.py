@@ -6,13 +6,11 @@ from typing import NamedTuple
 from threatres.collect.store.versions import storable
 from threatres.library.model.entity_types import AUTHORSHIP, MENTIONS, WORK, WRITTEN_BY
 from threatres.library.model.works import MentionedEntity, ProposedAuthor, Work, WorkAuthor, WorkDetails, WorkPage
-from threatres.model.access import User
 from threatres.model.entities import DISPUTED
 from threatres.model.errors import NotFound
 from threatres.model.markings import Tlp
 from threatres.model.records import Fields
 from threatres.resolution.store.records import current_id
-from threatres.store.clearance import VISIBLE_ENTITY, reader
 from threatres.store.database import Database, array, fetch_all, snapshot
 
 
@@ -41,7 +39,6 @@ class _AuthorLink(NamedTuple):
 
 def list_works(
     db: Database,
-    user: User,
     text: str = "",
     linked_to: str | None = None,
     limit: int | None = None,
@@ -52,40 +49,37 @@ def list_works(
     query = f"""with page as (
             select id, title, tlp, records, sources, golden, count(*) over () as total
             from entities e
-            where e.type = '{WORK}' and {VISIBLE_ENTITY} and (%(id)s::uuid is null or e.id = %(id)s)
+            where e.type = '{WORK}' and (%(id)s::uuid is null or e.id = %(id)s)
                 and (%(linked)s::uuid is null or e.id in (
-                    select l.from_id from links l join entities e on e.id = l.to_id
-                    where l.to_id = %(linked)s and l.type in ('{WRITTEN_BY}', '{MENTIONS}') and {VISIBLE_ENTITY}))
+                    select from_id from links where to_id = %(linked)s and type in ('{WRITTEN_BY}', '{MENTIONS}')))
                 and not exists (
                     select from unnest(%(words)s::text[]) word where strpos(lower(concat_ws(
                         ' ', e.title, e.golden ->> 'authors', e.golden ->> 'isbn', e.golden ->> 'file')), word) = 0)
             order by e.golden ? 'title' desc, lower(e.title), e.id limit %(limit)s offset %(offset)s
         )
         select page.*,
-            (select count(*) from links l join entities e on e.id = l.to_id
-                where l.from_id = page.id and l.type = '{MENTIONS}' and {VISIBLE_ENTITY}) as mentions
+            (select count(*) from links where from_id = page.id and type = '{MENTIONS}') as mentions
         from page order by golden ? 'title' desc, lower(title), id"""
     wanted = {"id": work_id, "linked": linked_to, "words": storable(text).lower().split()}
     with snapshot(db):
-        works = fetch_all(db, _WorkRow, query, reader(db, user) | wanted | {"limit": limit, "offset": offset})
-        links = _author_links(db, user, [work.id for work in works])
+        works = fetch_all(db, _WorkRow, query, wanted | {"limit": limit, "offset": offset})
+        links = _author_links(db, [work.id for work in works])
     return WorkPage(works[0].total if works else 0, [_work(work, links.get(work.id, ())) for work in works])
 
 
-def work_details(db: Database, work_id: str, user: User) -> WorkDetails:
+def work_details(db: Database, work_id: str) -> WorkDetails:
     """The work with this id, or the one that it was merged into."""
     mentioned = f"""select e.id, e.type, e.title, l.confidence, l.evidence
         from links l join entities e on e.id = l.to_id
-        where l.from_id = %(id)s and l.type = '{MENTIONS}' and {VISIBLE_ENTITY}
+        where l.from_id = %(id)s and l.type = '{MENTIONS}'
         order by e.type, l.confidence desc, e.title"""
-    proposed = f"""select l.id as item, l.evidence as name, l.reason from links l join entities e on e.id = l.to_id
-        where l.from_id = %(id)s and l.type = '{DISPUTED}' and l.entity_type = '{AUTHORSHIP}' and {VISIBLE_ENTITY}
-        order by l.evidence"""
+    proposed = f"""select id as item, evidence as name, reason from links
+        where from_id = %(id)s and type = '{DISPUTED}' and entity_type = '{AUTHORSHIP}' order by evidence"""
     with snapshot(db):
-        works = list_works(db, user, work_id=current_id(db, work_id)).works
+        works = list_works(db, work_id=current_id(db, work_id)).works
         if not works:
             raise NotFound(f"no work has the id {work_id}; `threatres library list` lists them")
-        parameters = reader(db, user) | {"id": works[0].id}
+        parameters = {"id": works[0].id}
         return WorkDetails(
             **vars(works[0]),
             mentioned=fetch_all(db, MentionedEntity, mentioned, parameters),
@@ -93,14 +87,13 @@ def work_details(db: Database, work_id: str, user: User) -> WorkDetails:
         )
 
 
-def _author_links(db: Database, user: User, work_ids: Sequence[str]) -> dict[str, list[_AuthorLink]]:
+def _author_links(db: Database, work_ids: Sequence[str]) -> dict[str, list[_AuthorLink]]:
     query = f"""select l.from_id as work_id, l.evidence as stated_name, l.reason, l.confidence,
-            case when {VISIBLE_ENTITY} then e.id end as person_id,
-            case when {VISIBLE_ENTITY} then e.title else l.evidence end as name
-        from links l join entities e on e.id = l.to_id
+            e.id as person_id, coalesce(e.title, l.evidence) as name
+        from record_links l left join entities e on e.id = l.to_id
         where l.from_id = any(%(ids)s::uuid[]) and l.type = '{WRITTEN_BY}' order by l.evidence"""
     by_work: dict[str, list[_AuthorLink]] = {}
-    for link in fetch_all(db, _AuthorLink, query, reader(db, user) | {"ids": array(work_ids)}):
+    for link in fetch_all(db, _AuthorLink, query, {"ids": array(work_ids)}):
         by_work.setdefault(link.work_id, []).append(link)
     return by_work
 

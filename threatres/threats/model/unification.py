@@ -7,11 +7,21 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, field_validator, model_validator
 
 from threatres.model.markings import Reliability, Tlp
-from threatres.threats.model.entity_types import EVERYONE, TYPES
+from threatres.threats.model.entity_types import (
+    EVERYONE,
+    MAX_ALIASES,
+    MAX_CONFIDENCE,
+    MAX_HALF_LIFE_DAYS,
+    MAX_NAME_LENGTH,
+    TYPES,
+)
+
+_MAX_GROUP_LENGTH, _MAX_TEXT_LENGTH = 100, 20_000
+_OTHER_TYPES = "every other type"
 
 Mode = Literal["highest", "lowest", "preferred", "custom"]
-Name = Annotated[str, Field(min_length=1, max_length=500)]
-Days = Annotated[int, Field(ge=1, le=36_500)]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
+Days = Annotated[int, Field(ge=1, le=MAX_HALF_LIFE_DAYS)]
 
 
 class Criterion(BaseModel):
@@ -28,7 +38,7 @@ class Criterion(BaseModel):
     custom_half_life: Days | None = None
 
     @model_validator(mode="after")
-    def _complete(self) -> Self:
+    def _modes_have_their_settings(self) -> Self:
         for name in ("tlp", "half_life"):
             mode = getattr(self, f"{name}_mode")
             if mode == "custom" and not getattr(self, f"custom_{name}"):
@@ -40,45 +50,51 @@ class Criterion(BaseModel):
         return self
 
 
-class Rule(BaseModel):
+class UnificationRule(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
     enabled: StrictBool = True
-    owning_group: str = Field(default=EVERYONE, min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]+$")
+    owning_group: str = Field(default=EVERYONE, min_length=1, max_length=_MAX_GROUP_LENGTH, pattern=r"^[^\x00-\x1f]+$")
     reliability: Reliability = "B"
     criteria: tuple[Criterion, ...] = (Criterion(),)
 
     @field_validator("owning_group")
     @classmethod
     def _everyone_in_any_case(cls, group: str) -> str:
-        """As a group of its own, "Everyone" would have no members, and hide every unified entity."""
+        """Otherwise "Everyone" would be a group with no members, which would hide every unified entity."""
         return EVERYONE if group.casefold() == EVERYONE else group
 
     @model_validator(mode="after")
     def _one_criterion_for_each_type(self) -> Self:
-        named = Counter(kind for criterion in self.criteria for kind in set(criterion.types) or {"every other type"})
-        if twice := sorted(kind for kind, count in named.items() if count > 1):
+        named = Counter(name for criterion in self.criteria for name in set(criterion.types) or {_OTHER_TYPES})
+        if twice := sorted(name for name, count in named.items() if count > 1):
             raise ValueError(f"a type may be in one criterion only: {', '.join(twice)}")
-        if unknown := sorted(named.keys() - {*TYPES, "every other type"}):
+        if unknown := sorted(named.keys() - {*TYPES, _OTHER_TYPES}):
             raise ValueError(f"no such type: {', '.join(unknown)}; the types are {', '.join(TYPES)}")
         return self
 
     def criterion(self, entity_type: str) -> Criterion | None:
-        named = (one for one in self.criteria if entity_type in one.types)
-        return next(named, None) or next((one for one in self.criteria if not one.types), None)
+        """The criterion that names this type, or else the one that names no type."""
+        naming = (criterion for criterion in self.criteria if entity_type in criterion.types)
+        return next(naming, None) or next((criterion for criterion in self.criteria if not criterion.types), None)
+
+    def named_sources(self) -> set[str]:
+        preferred = {criterion.preferred_source for criterion in self.criteria if criterion.preferred_source}
+        return preferred | {source for criterion in self.criteria for source in criterion.sources if source}
 
     def admits(self, entity_type: str, source: str) -> bool:
+        """Whether the rule may merge this source's records of this type."""
         criterion = self.criterion(entity_type)
         return self.enabled and criterion is not None and source in (criterion.sources or (source,))
 
 
-class Edit(BaseModel):
-    """The fields of a contributor that can be set. All but the name and the marking can be cleared, with None."""
+class ContributorEdit(BaseModel):
+    """The fields of a contributor that a user can set. None clears any of them except `name` and `tlp`."""
 
-    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, str_max_length=20_000)
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, str_max_length=_MAX_TEXT_LENGTH)
 
     name: Name = ""
-    aliases: list[Name] | None = Field(default=None, max_length=500)
+    aliases: list[Name] | None = Field(default=None, max_length=MAX_ALIASES)
     description: str | None = None
     country: str | None = None
     tags: list[Name] | None = None
@@ -88,18 +104,20 @@ class Edit(BaseModel):
     start_time: str | None = None
     end_time: str | None = None
     observed_time: str | None = None
-    confidence: int | None = Field(default=None, ge=0, le=100)
+    confidence: int | None = Field(default=None, ge=0, le=MAX_CONFIDENCE)
     half_life: Days | None = None
     tlp: Tlp = Tlp.CLEAR
 
 
 class RuleVersion(NamedTuple):
-    rule: Rule
-    # It governs the observations after this one, and with `on_existing` the earlier ones too.
+    rule: UnificationRule
+    # The version applies to observations after this one. With `on_existing` it applies to the earlier ones too.
     last_observation: int
     on_existing: bool
 
 
-def governing(versions: Sequence[RuleVersion], observation: int) -> int:
-    """The position of the version that governs an observation. The first version governs all."""
-    return max(at for at, one in enumerate(versions) if one.on_existing or observation > one.last_observation)
+def governing_version(versions: Sequence[RuleVersion], observation: int) -> int:
+    """The position of the latest version that applies to an observation. The first applies to all of them."""
+    return max(
+        index for index, version in enumerate(versions) if version.on_existing or observation > version.last_observation
+    )

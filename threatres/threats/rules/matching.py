@@ -1,4 +1,4 @@
-"""Which records of one type are one threat entity: equal titles first, then the most shared names."""
+"""Groups the records of one type into threat entities: equal titles first, then the most shared names."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,12 +9,15 @@ from threatres.model.entities import Declined, Edge, Grouping
 from threatres.resolution.rules.clustering import Judged, cluster
 
 SAME_TITLE, TITLE_IS_ALIAS, SHARED_ALIAS = "same_title", "title_is_alias", "shared_alias"
-# Among more holders of one name than this, only neighbours go to review.
-_MAX_HOLDERS_PAIRED = 8
+_SAME_TITLE_STRENGTH = 0.99
+# An alias match gets closer to its maximum strength with each further shared name.
+_MAX_ALIAS_STRENGTH, _MAX_AMBIGUOUS_STRENGTH = 0.98, 0.6
+# When more groups than this share an ambiguous name, only neighbouring pairs go to review, instead of all pairs.
+_MAX_GROUPS_PAIRED = 8
 
 
-class Names(NamedTuple):
-    """A record as matching sees it. Names are keys; the aliases include the title."""
+class MatchKeys(NamedTuple):
+    """What matching compares of one record. The title and aliases are keys, and the aliases include the title."""
 
     source: str
     title: str
@@ -22,110 +25,125 @@ class Names(NamedTuple):
     is_family: bool
 
 
-class _Titled(NamedTuple):
-    """The records that share a title."""
+class _TitleGroup(NamedTuple):
+    """The records that share a title. Alias edges join these groups, by their positions in a list."""
 
     nodes: list[int]
     sources: frozenset[str]
 
 
-def match(nodes: Sequence[int], names: Mapping[int, Names], decided: Judged) -> Grouping:
-    """`names` holds the nodes that rules may merge. The others merge only by decision."""
+def match(nodes: Sequence[int], keys: Mapping[int, MatchKeys], decided: Judged) -> Grouping:
+    """`keys` has the nodes that rules may merge. Any other node merges only by decision."""
     by_title: dict[tuple[str, bool], list[int]] = {}
-    for node, one in sorted(names.items()):
-        by_title.setdefault((one.title, one.is_family), []).append(node)
-    groups = [_Titled(members, frozenset(names[node].source for node in members)) for members in by_title.values()]
-    edges = [Edge(0.99, one.nodes[0], node, SAME_TITLE, names[node].title) for one in groups for node in one.nodes[1:]]
+    for node, record in sorted(keys.items()):
+        by_title.setdefault((record.title, record.is_family), []).append(node)
+    groups = [_TitleGroup(members, frozenset(keys[node].source for node in members)) for members in by_title.values()]
+    title_edges = [
+        Edge(_SAME_TITLE_STRENGTH, group.nodes[0], node, SAME_TITLE, keys[node].title)
+        for group in groups
+        for node in group.nodes[1:]
+    ]
 
     def between_records(edge: Edge) -> Edge:
-        """An edge between two groups rests on the record of each that has most of its names."""
+        """Turn an edge between groups into one between the record of each that has most of the shared names."""
         shared = set(edge.evidence.split(", "))
         left, right = (
-            max(groups[at].nodes, key=lambda node: len(names[node].aliases & shared)) for at in (edge.left, edge.right)
+            max(groups[group].nodes, key=lambda node: len(keys[node].aliases & shared))
+            for group in (edge.left, edge.right)
         )
         return edge._replace(left=left, right=right)
 
-    candidates, ambiguous = _alias_edges(groups, names)
-    accepted, refused = _strongest_first(groups, candidates)
-    grouping = cluster(nodes, [*edges, *map(between_records, accepted)], decided)
-    entity = {node: members[0] for members in grouping.clusters for node in members}
-    declined = (Declined(between_records(edge), reason) for edge, reason in [*refused, *ambiguous])
-    grouping.declined.extend(near for near in declined if entity[near.edge.left] != entity[near.edge.right])
+    candidates, ambiguous = _alias_edges(groups, keys)
+    accepted, refused = _accept_strongest_first(groups, candidates)
+    grouping = cluster(nodes, [*title_edges, *map(between_records, accepted)], decided)
+    entity_of = {node: members[0] for members in grouping.clusters for node in members}
+    for group_edge, reason in [*refused, *ambiguous]:
+        edge = between_records(group_edge)
+        if entity_of[edge.left] != entity_of[edge.right]:
+            grouping.declined.append(Declined(edge, reason))
     return grouping
 
 
-def _alias_edges(groups: Sequence[_Titled], names: Mapping[int, Names]) -> tuple[list[Edge], list[Declined]]:
-    """Edges between groups, by position: those on names that identify, and those only on names that do not."""
-    holders: dict[tuple[str, bool], list[int]] = {}
-    for at, group in enumerate(groups):
-        for key in {(name, names[node].is_family) for node in group.nodes for name in names[node].aliases}:
-            holders.setdefault(key, []).append(at)
-    shared: dict[tuple[int, int], list[str]] = {}
-    doubtful: dict[tuple[int, int], list[str]] = {}
-    for (name, _), held in sorted(holders.items()):
-        stating = Counter(source for at in held for source in groups[at].sources)
-        clear = [at for at in held if all(stating[source] == 1 for source in groups[at].sources)]
-        for pair in combinations(clear, 2):
-            shared.setdefault(pair, []).append(name)
-        for pair in combinations(held, 2) if len(held) <= _MAX_HOLDERS_PAIRED else pairwise(held):
-            if not {*pair} <= {*clear}:
-                doubtful.setdefault(pair, []).append(name)
+def _alias_edges(groups: Sequence[_TitleGroup], keys: Mapping[int, MatchKeys]) -> tuple[list[Edge], list[Declined]]:
+    """The edges between groups that share a name, and those that are declined because the name is ambiguous.
 
-    def edge(pair: tuple[int, int], keys: list[str], ceiling: float) -> Edge:
-        is_title = any(names[groups[at].nodes[0]].title in keys for at in pair)
-        strength = ceiling * len(keys) / (len(keys) + 1)
-        return Edge(strength, *pair, TITLE_IS_ALIAS if is_title else SHARED_ALIAS, ", ".join(keys))
+    A name is ambiguous for a group if one of the group's sources also gives it to another group.
+    """
+    groups_by_name: dict[tuple[str, bool], list[int]] = {}
+    for index, group in enumerate(groups):
+        for key in {(name, keys[node].is_family) for node in group.nodes for name in keys[node].aliases}:
+            groups_by_name.setdefault(key, []).append(index)
+    shared_names: dict[tuple[int, int], list[str]] = {}
+    ambiguous_names: dict[tuple[int, int], list[str]] = {}
+    for (name, _), named in sorted(groups_by_name.items()):
+        uses = Counter(source for index in named for source in groups[index].sources)
+        identified = [index for index in named if all(uses[source] == 1 for source in groups[index].sources)]
+        for pair in combinations(identified, 2):
+            shared_names.setdefault(pair, []).append(name)
+        for pair in combinations(named, 2) if len(named) <= _MAX_GROUPS_PAIRED else pairwise(named):
+            if not {*pair} <= {*identified}:
+                ambiguous_names.setdefault(pair, []).append(name)
+
+    def edge(pair: tuple[int, int], names: list[str], max_strength: float) -> Edge:
+        is_title = any(keys[groups[index].nodes[0]].title in names for index in pair)
+        strength = max_strength * len(names) / (len(names) + 1)
+        return Edge(strength, *pair, TITLE_IS_ALIAS if is_title else SHARED_ALIAS, ", ".join(names))
 
     reason = "the name is shared by entities that one source keeps apart, so it identifies neither"
-    ambiguous = [Declined(edge(pair, keys, 0.6), reason) for pair, keys in doubtful.items()]
-    return [edge(pair, keys, 0.98) for pair, keys in shared.items()], ambiguous
+    return (
+        [edge(pair, names, _MAX_ALIAS_STRENGTH) for pair, names in shared_names.items()],
+        [Declined(edge(pair, names, _MAX_AMBIGUOUS_STRENGTH), reason) for pair, names in ambiguous_names.items()],
+    )
 
 
-def _strongest_first(groups: Sequence[_Titled], edges: list[Edge]) -> tuple[list[Edge], list[Declined]]:
-    """Takes each number of shared names in turn, so that equal edges that cannot all hold are all refused."""
+def _accept_strongest_first(groups: Sequence[_TitleGroup], edges: list[Edge]) -> tuple[list[Edge], list[Declined]]:
+    """Accept the edges that put no source in a cluster twice, and decline the others.
+
+    Edges of equal strength are judged together. If they cannot all be accepted, none of them is.
+    """
     sources = [group.sources for group in groups]
-    nodes = sorted({at for edge in edges for at in (edge.left, edge.right)})
+    nodes = sorted({node for edge in edges for node in (edge.left, edge.right)})
     accepted: list[Edge] = []
-    refused: list[Declined] = []
-    # The sources among whose entities a group could not choose. It must not settle for a weaker match there.
-    undecided: dict[int, set[str]] = {}
-    for _, equals in groupby(sorted(edges, reverse=True), key=lambda edge: edge.strength):
-        together = {at: members for members in cluster(nodes, accepted).clusters for at in members}
+    declined: list[Declined] = []
+    # For each group, the sources in which its best matches tied. It may not take a weaker match from those.
+    tied_sources: dict[int, set[str]] = {}
+
+    def tied_in(members: list[int], other_sources: set[str]) -> bool:
+        return any(tied_sources.get(node, set()) & other_sources for node in members)
+
+    for _, equally_strong in groupby(sorted(edges, reverse=True), key=lambda edge: edge.strength):
+        cluster_of = {node: members for members in cluster(nodes, accepted).clusters for node in members}
         possible = []
-        for edge in equals:
-            sides = together[edge.left], together[edge.right]
-            if sides[0] is sides[1]:
+        for edge in equally_strong:
+            left, right = cluster_of[edge.left], cluster_of[edge.right]
+            if left is right:
                 continue
-            left, right = (frozenset(source for at in side for source in sources[at]) for side in sides)
-            torn = any(
-                undecided.get(at, set()) & other
-                for side, other in zip(sides, (right, left), strict=True)
-                for at in side
+            left_sources, right_sources = (
+                {source for node in side for source in sources[node]} for side in (left, right)
             )
-            if reason := _kept_apart(left, right) or ("weaker than matches that tie" if torn else ""):
-                refused.append(Declined(edge, reason))
+            if in_both := left_sources & right_sources:
+                declined.append(Declined(edge, f"{', '.join(sorted(in_both))} keeps them apart"))
+            elif tied_in(left, right_sources) or tied_in(right, left_sources):
+                declined.append(Declined(edge, "weaker than matches that tie"))
             else:
                 possible.append(edge)
-        for edge, rivals in _rivals(nodes, accepted, possible, sources):
-            if rivals:
-                refused.append(Declined(edge, f"ties with a match to another entity of {', '.join(sorted(rivals))}"))
-                for at in (edge.left, edge.right):
-                    undecided.setdefault(at, set()).update(rivals)
+        repeated = _repeated_sources(nodes, [*accepted, *possible], sources)
+        for edge in possible:
+            if rivals := repeated[edge.left]:
+                declined.append(Declined(edge, f"ties with a match to another entity of {', '.join(sorted(rivals))}"))
+                for node in (edge.left, edge.right):
+                    tied_sources.setdefault(node, set()).update(rivals)
             else:
                 accepted.append(edge)
-    return accepted, refused
+    return accepted, declined
 
 
-def _rivals(
-    nodes: Sequence[int], accepted: list[Edge], equals: list[Edge], sources: Sequence[frozenset[str]]
-) -> list[tuple[Edge, frozenset[str]]]:
-    """Each edge, with the sources that would be in its cluster twice if all these edges held."""
-    twice: dict[int, frozenset[str]] = {}
-    for members in cluster(nodes, [*accepted, *equals]).clusters:
-        counts = Counter(source for at in members for source in sources[at])
-        twice |= dict.fromkeys(members, frozenset(source for source, count in counts.items() if count > 1))
-    return [(edge, twice[edge.left]) for edge in equals]
-
-
-def _kept_apart(left: frozenset[str], right: frozenset[str]) -> str:
-    return f"{', '.join(sorted(left & right))} keeps them apart" if left & right else ""
+def _repeated_sources(
+    nodes: Sequence[int], edges: list[Edge], sources: Sequence[frozenset[str]]
+) -> dict[int, frozenset[str]]:
+    """For each node, the sources that would be in its cluster more than once if all these edges were accepted."""
+    repeated: dict[int, frozenset[str]] = {}
+    for members in cluster(nodes, edges).clusters:
+        counts = Counter(source for node in members for source in sources[node])
+        repeated |= dict.fromkeys(members, frozenset(source for source, count in counts.items() if count > 1))
+    return repeated

@@ -14,32 +14,40 @@ from threatres.model.errors import Refusal
 from threatres.model.groups import ACTORS
 from threatres.model.ids import parse_id, record_id
 from threatres.model.markings import TLP_RANK, Reliability, Tlp
+from threatres.model.records import Fields
 from threatres.model.validation import validated
 from threatres.normalize.dates import parse_date
 from threatres.resolution.service.resolve import preview_group, resolve_group
 from threatres.resolution.store.resolves import Run
 from threatres.sources.declaration import Source
 from threatres.sources.registry import built_in
+from threatres.store.clearance import reading_as
 from threatres.store.database import Database, exclusive, json_text
 from threatres.threats.model.entity_types import UNIFIED
-from threatres.threats.model.unification import Edit, Rule
+from threatres.threats.model.threats import Contributor
+from threatres.threats.model.unification import ContributorEdit, UnificationRule
 from threatres.threats.sources.own import EDITS, own_source
-from threatres.threats.store import threats, unification
+from threatres.threats.store.threats import threat_details
+from threatres.threats.store.unification import add_rule_version, current_record, current_rule
 from threatres.workspace import Workspace
 
 
-def save_rule(db: Database, rule: Rule, author: str) -> None:
-    """It governs what arrives from now on, and leaves existing data as it is."""
-    known = {name for name, source in fetches.stored_sources(db).items() if source["asset_group"] == ACTORS}
-    known |= {name for name, source in built_in().items() if source.group == ACTORS}
-    named = {name for one in rule.criteria for name in (*one.sources, one.preferred_source) if name}
-    if unknown := sorted(named - known):
+def threat_sources(db: Database) -> set[str]:
+    """The names of the sources that a rule can name: the built-in feeds, and the user's own."""
+    stored = {name for name, source in fetches.stored_sources(db).items() if source["asset_group"] == ACTORS}
+    return stored | {name for name, source in built_in().items() if source.group == ACTORS}
+
+
+def save_rule(db: Database, rule: UnificationRule, author: str) -> None:
+    """Save a rule for the records that arrive from now on. Existing data stays as it is."""
+    known = threat_sources(db)
+    if unknown := sorted(rule.named_sources() - known):
         raise Refusal(f"no source {', '.join(unknown)}; the sources are {', '.join(sorted(known))}")
-    if rule != unification.current_rule(db):
-        unification.add_version(db, rule, author, on_existing=False)
+    if rule != current_rule(db):
+        add_rule_version(db, rule, author, on_existing=False)
 
 
-def preview_rule(workspace: Workspace, rule: Rule | None = None) -> dict[str, Any]:
+def preview_rule(workspace: Workspace, rule: UnificationRule | None = None) -> dict[str, Any]:
     """What running this rule, by default the saved one, on existing data would change."""
     return preview_group(workspace, ACTORS, lambda db: _extend_to_existing(db, "preview", rule))
 
@@ -72,7 +80,7 @@ def declare_source(
 
 
 def declare_stored_sources(workspace: Workspace) -> None:
-    """Add those that only the store remembers to the registry, so that their payloads can be replayed."""
+    """Add the user's own sources from the store to the registry, so that their payloads can be replayed."""
     with workspace.connect() as db:
         stored = fetches.stored_sources(db)
     for name, source in stored.items():
@@ -82,31 +90,26 @@ def declare_stored_sources(workspace: Workspace) -> None:
 
 
 def edit_contributor(
-    workspace: Workspace, id: str, changes: Mapping[str, Any], judge: Judge, user: User = OWNER, revert: bool = False
+    workspace: Workspace, id: str, changes: Mapping[str, object], judge: Judge, user: User = OWNER, revert: bool = False
 ) -> Run:
     """Set fields of a contributor or a standalone entity, or clear those given as None. `revert` drops earlier edits.
 
-    What the source stated stays as it is, and the edit outlasts the source's later versions.
+    The source's record is not changed, and the edit still applies to its later versions.
     """
-    values = validated(Edit, changes).model_dump(mode="json", exclude_unset=True)
-    for name in values.keys() & {"start_time", "end_time", "observed_time"}:
-        if values[name] and not (re.match(r"\d{4}(-|$)", values[name]) and parse_date(values[name])):
-            raise Refusal(f"{name}: write the date as YYYY-MM-DD")
-        values[name] = parse_date(values[name] or "")
+    edited = _validated_changes(changes)
     with workspace.connect() as db, exclusive(db, "edits"):
-        entity, wanted = threats.details(db, user, id), parse_id(id)
-        own = [one for one in entity["contributors"] if one["id"] == wanted or entity["status"] != UNIFIED]
-        if not own:
-            raise Refusal(f"{wanted} is a unified entity, which cannot be edited; edit one of its contributors")
-        if values.get("tlp") and TLP_RANK[Tlp(values["tlp"])] < TLP_RANK[Tlp(own[0]["tlp"])]:
-            raise Refusal(f"its source marks it {own[0]['tlp']}, and an edit cannot lower that")
-        last = None if revert else unification.current_record(db, record_id(EDITS.name, own[0]["id"]))
-        earlier = dict.fromkeys(last.fields.get("cleared", ())) | last.fields if last else {}
-        fields = earlier | values
-        cleared = sorted(name for name in fields.keys() & Edit.model_fields.keys() if fields[name] in (None, "", []))
+        with reading_as(db, user):
+            contributor = _contributor(db, id)
+        if edited.get("tlp") and TLP_RANK[Tlp(edited["tlp"])] < TLP_RANK[contributor.tlp]:
+            raise Refusal(f"its source marks it {contributor.tlp}, and an edit cannot lower that")
+        last_edit = None if revert else current_record(db, record_id(EDITS.name, contributor.id))
+        earlier = dict.fromkeys(last_edit.fields.get("cleared", ())) | last_edit.fields if last_edit else {}
+        fields = earlier | edited
+        editable = fields.keys() & ContributorEdit.model_fields.keys()
+        cleared = sorted(name for name in editable if fields[name] in (None, "", []))
         now = datetime.now(UTC)
-        fields |= {"amends": own[0]["id"], "author": judge.author, "reason": judge.reason, "cleared": cleared}
-        fields |= {"modified": now.strftime("%Y-%m-%dT%H:%M:%S"), "tlp": fields.get("tlp") or own[0]["tlp"]}
+        fields |= {"amends": contributor.id, "author": judge.author, "reason": judge.reason, "cleared": cleared}
+        fields |= {"modified": now.strftime("%Y-%m-%dT%H:%M:%S"), "tlp": fields.get("tlp") or contributor.tlp}
         stated = {name: value for name, value in fields.items() if name not in cleared and value not in ("", [])}
         loader = Loader(workspace, db, EDITS, lambda _: None)
         if not loader.receive(json_text(stated).encode(), Fetch(EDITS.name, FILE, "edit", as_of=now), "edit"):
@@ -114,8 +117,26 @@ def edit_contributor(
     return resolve_group(workspace, ACTORS)
 
 
-def _extend_to_existing(db: Database, author: str, rule: Rule | None = None) -> None:
-    rule = rule or unification.current_rule(db)
+def _validated_changes(changes: Mapping[str, object]) -> Fields:
+    fields = validated(ContributorEdit, changes).model_dump(mode="json", exclude_unset=True)
+    for name in fields.keys() & {"start_time", "end_time", "observed_time"}:
+        if fields[name] and not (re.match(r"\d{4}(-|$)", fields[name]) and parse_date(fields[name])):
+            raise Refusal(f"{name}: write the date as YYYY-MM-DD")
+        fields[name] = parse_date(fields[name] or "")
+    return fields
+
+
+def _contributor(db: Database, id: str) -> Contributor:
+    """The contributor with this id, or the only record of the standalone entity with this id."""
+    threat, wanted = threat_details(db, id), parse_id(id)
+    for contributor in threat.contributors:
+        if contributor.id == wanted or threat.status != UNIFIED:
+            return contributor
+    raise Refusal(f"{wanted} is a unified entity, which cannot be edited; edit one of its contributors")
+
+
+def _extend_to_existing(db: Database, author: str, rule: UnificationRule | None = None) -> None:
+    rule = rule or current_rule(db)
     if not rule.enabled:
         raise Refusal("the rule is off, so there is nothing to run; switch it on first")
-    unification.add_version(db, rule, author, on_existing=True)
+    add_rule_version(db, rule, author, on_existing=True)

@@ -1,6 +1,6 @@
 """Microsoft's names for threat actors, mapped to those of other vendors."""
 
-from typing import Any
+from collections.abc import Mapping
 
 from threatres.model.errors import BadPayload
 from threatres.model.groups import ACTORS
@@ -8,27 +8,27 @@ from threatres.model.records import Parsed, Record
 from threatres.sources.declaration import Endpoint, Source
 from threatres.tables.reader import header_key
 from threatres.threats.model.entity_types import THREAT_ACTOR
-from threatres.threats.sources.values import document, read_each, record, text, texts
+from threatres.threats.sources.json_values import read_document, read_each, text, texts, threat_record
 
 _NAME, _ORIGIN, _OTHER_NAMES = map(header_key, ("Threat actor name", "Origin/Threat", "Other names"))
 
 
-def is_mapping(rows: Any) -> bool:
+def is_mapping(rows: object) -> bool:
     return isinstance(rows, list) and any(isinstance(row, dict) and _NAME in map(header_key, row) for row in rows)
 
 
-def read_mapping(rows: Any) -> Parsed:
-    if not is_mapping(rows):
+def read_mapping(rows: object) -> Parsed:
+    if not isinstance(rows, list) or not is_mapping(rows):
         raise BadPayload("not Microsoft's mapping: no row has a 'Threat actor name'")
     return read_each(rows, _record)
 
 
-def _record(row: dict[str, Any]) -> Record:
+def _record(row: Mapping[str, object]) -> Record:
     cells = {header_key(header): cell for header, cell in row.items()}
     if not (name := text(cells.get(_NAME))):
         raise ValueError("no name")
     aliases, tags = (texts(",".join(texts(cells.get(column))).split(",")) for column in (_OTHER_NAMES, _ORIGIN))
-    return record(name, THREAT_ACTOR, {"name": name, "aliases": aliases, "tags": tags})
+    return threat_record(name, THREAT_ACTOR, {"name": name, "aliases": aliases, "tags": tags})
 
 
 SOURCE = Source(
@@ -45,5 +45,5 @@ SOURCE = Source(
         hosts=("raw.githubusercontent.com",),
         refresh_hours=24,
     ),
-    parse=lambda data: read_mapping(document(data)),
+    parse=lambda data: read_mapping(read_document(data)),
 )

@@ -1,47 +1,54 @@
 """The MISP galaxies of threat actors, ransomware and tools."""
 
-from typing import Any
+from collections.abc import Mapping
 
 from threatres.model.errors import BadPayload
 from threatres.model.groups import ACTORS
 from threatres.model.records import Parsed, Record
 from threatres.sources.declaration import Endpoint, Source
 from threatres.threats.model.entity_types import MALWARE, THREAT_ACTOR, TOOL
-from threatres.threats.sources.values import document, flag, read_each, record, text, texts
+from threatres.threats.sources.json_values import (
+    flag,
+    json_objects,
+    read_document,
+    read_each,
+    text,
+    texts,
+    threat_record,
+)
 
-_ADDRESS = "https://raw.githubusercontent.com/MISP/misp-galaxy/main/clusters/{}.json"
+_URL = "https://raw.githubusercontent.com/MISP/misp-galaxy/main/clusters/{}.json"
 _TYPES = {"threat-actor": THREAT_ACTOR, "ransomware": MALWARE, "tool": TOOL}
 
 
-def read_galaxy(galaxy: Any) -> Parsed:
+def read_galaxy(galaxy: object) -> Parsed:
     if not isinstance(galaxy, dict) or not isinstance(galaxy.get("values"), list):
         raise BadPayload("not a MISP galaxy: it has no list of values")
     if (kind := text(galaxy.get("type"))) not in _TYPES:
         raise BadPayload(f"a MISP galaxy of type {kind!r}; the types that load are {', '.join(_TYPES)}")
     leak_addresses: set[str] = set()
 
-    def read(entry: dict[str, Any]) -> Record:
-        name, meta = text(entry.get("value")), entry["meta"] if isinstance(entry.get("meta"), dict) else {}
-        if not name:
+    def read(entry: Mapping[str, object]) -> Record:
+        if not (name := text(entry.get("value"))):
             raise ValueError("no name")
+        meta = stated if isinstance(stated := entry.get("meta"), dict) else {}
         if kind == "ransomware":
             leak_addresses.update(texts(meta.get("links")))
-        related = entry["related"] if isinstance(entry.get("related"), list) else []
+        related = json_objects(entry.get("related"))
+        uuid = text(entry.get("uuid"))
         fields = {
-            "source_id": text(entry.get("uuid")),
+            "source_id": uuid,
             "name": name,
-            "aliases": [one for one in texts(meta.get("synonyms")) if one != name],
+            "aliases": [alias for alias in texts(meta.get("synonyms")) if alias != name],
             "description": text(entry.get("description")),
             "country": text(meta.get("country")),
             "tags": texts(meta.get("type"), meta.get("cfr-type-of-incident"), kind if kind == "ransomware" else None),
             "motivations": texts(meta.get("motive")),
             "capabilities": texts(meta.get("capabilities")),
-            "related": texts(
-                [f"{one.get('type', 'related')} {one.get('dest-uuid')}" for one in related if isinstance(one, dict)]
-            ),
+            "related": texts([f"{link.get('type', 'related')} {link.get('dest-uuid')}" for link in related]),
             "revoked": flag(entry.get("revoked")) or None,
         }
-        return record(f"{kind}:{fields['source_id'] or name}", _TYPES[kind], fields)
+        return threat_record(f"{kind}:{uuid or name}", _TYPES[kind], fields)
 
     parsed = read_each(galaxy["values"], read)
     parsed.leak_addresses = leak_addresses
@@ -57,10 +64,10 @@ SOURCE = Source(
     reliability="C",
     group=ACTORS,
     endpoint=Endpoint(
-        latest=_ADDRESS.format("threat-actor"),
-        more=lambda _: map(_ADDRESS.format, ("ransomware", "tool")),
+        latest=_URL.format("threat-actor"),
+        more=lambda _: map(_URL.format, ("ransomware", "tool")),
         hosts=("raw.githubusercontent.com",),
         refresh_hours=24,
     ),
-    parse=lambda data: read_galaxy(document(data)),
+    parse=lambda data: read_galaxy(read_document(data)),
 )

@@ -1,10 +1,11 @@
+"""The list of threat entities."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import HTMLResponse
 
-from threatres.store.database import Row
-from threatres.threats.api import list_entities
+from threatres.threats.api import ThreatPage, list_threats
 from threatres.threats.model.entity_types import TYPES
 from threatres.web.rendering import Nav, render
 
@@ -13,5 +14,7 @@ router = APIRouter()
 
 
 @router.get("/entities")
-def index(request: Request, found: Annotated[Row, Depends(list_entities)], q: str = "", type: str = "") -> HTMLResponse:
-    return render(request, "entities.html", found=found, q=q, type=type, types=TYPES)
+def index(
+    request: Request, page: Annotated[ThreatPage, Depends(list_threats)], q: str = "", type: str = ""
+) -> HTMLResponse:
+    return render(request, "threats.html", page=page, q=q, type=type, types=TYPES)

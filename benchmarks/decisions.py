@@ -1,33 +1,14 @@
-"""Threat entities on the real feeds, and decisions, previews and the audit on invented incidents."""
+"""Decisions, previews and the review queue, on invented incidents."""
 
 from benchmarks.harness import Bench
 from threatres.model.access import OWNER
 from threatres.review.store import review_queue
 from threatres.store.database import column, rows
-from threatres.threats.store import threats
-
-FEEDS = {
-    "misp_galaxy": "misp-galaxy",
-    "mitre_attack": "mitre-attack-objects.tar.gz",
-    "microsoft_actors": "MicrosoftMapping.json",
-}
 
 
 def measure(bench: Bench) -> None:
-    if bench.data:
-        _feeds(bench)
     for size in bench.sizes:
         _decisions(bench, size)
-
-
-def _feeds(bench: Bench) -> None:
-    workspace = bench.workspace("feeds")
-    for source, file in FEEDS.items():
-        timing = bench.cli(workspace, "entities", "import", bench.data / "data/actors" / file, "--source", source)
-        bench.record(f"`entities import`, {source}", timing)
-    bench.record("`entities show`", bench.cli(workspace, "entities", "show", "fancy bear", repeat=3))
-    with workspace.connect() as db:
-        bench.record("find a threat entity, Python", bench.call(lambda: threats.find(db, OWNER, "bear"), 20, p95=True))
 
 
 def _decisions(bench: Bench, size: int) -> None:

@@ -1,0 +1,82 @@
+"""Lists the names of threat entities, and works out which of them are groups that claim victims."""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from threatres.model.ids import make_id
+from threatres.normalize.actors import canonical_actor
+from threatres.normalize.vocabulary import words
+from threatres.threats.model.entity_types import INTRUSION_SET, MALWARE, THREAT_ACTOR
+from threatres.threats.model.names import threat_key
+from threatres.threats.rules.descriptions import PublishedThreat
+
+# Unrelated threats share names with extortion groups: Snake is also a spy group, and Hive a router implant.
+# So an entity can be a claiming group only if its own text speaks of extortion.
+_ACTOR_EXTORTION = re.compile("|".join(sorted(words("extortion_terms"))), re.IGNORECASE)
+_EXTORTION = {
+    THREAT_ACTOR: _ACTOR_EXTORTION,
+    INTRUSION_SET: _ACTOR_EXTORTION,
+    MALWARE: re.compile("ransom", re.IGNORECASE),
+}
+_MIN_ALIAS_LENGTH = 3
+
+
+class _NameRank(IntEnum):
+    """When several entities have a group's name, those with the lowest rank are that group."""
+
+    PINNED = 0
+    TITLE = 1
+    ALIAS = 2
+
+
+class ThreatName(NamedTuple):
+    """A row of `threat_names`."""
+
+    id: str
+    entity_id: str
+    key: str
+    name: str
+    # The claiming group that the name identifies, as `events.actor` spells it.
+    actor: str | None
+
+
+def threat_names(threats: Sequence[PublishedThreat]) -> Iterator[ThreatName]:
+    # By entity type and group, then by rank: the ids of the entities that have the group's name.
+    candidates: dict[tuple[str, str], dict[_NameRank, set[str]]] = {}
+    for threat in threats:
+        if threat.type in _EXTORTION:
+            extorts = _speaks_of_extortion(threat)
+            for name, rank in _ranked_names(threat).items():
+                if (extorts or rank is _NameRank.PINNED) and (actor := canonical_actor(name)):
+                    candidates.setdefault((threat.type, actor), {}).setdefault(rank, set()).add(threat.id)
+    for threat in threats:
+        for name in _ranked_names(threat):
+            actor = canonical_actor(name)
+            by_rank = candidates.get((threat.type, actor))
+            is_group = by_rank and threat.id in _identified(actor, by_rank)
+            name_id = make_id("name", f"{threat.id}:{name}")
+            yield ThreatName(name_id, threat.id, threat_key(name), name, actor if is_group else None)
+
+
+def _identified(actor: str, by_rank: dict[_NameRank, set[str]]) -> set[str]:
+    """Several entities can share a title, as versions of one family do. A shared or short alias identifies none."""
+    rank = min(by_rank)
+    if rank is _NameRank.ALIAS and (len(by_rank[rank]) > 1 or len(actor) < _MIN_ALIAS_LENGTH):
+        return set()
+    return by_rank[rank]
+
+
+def _speaks_of_extortion(threat: PublishedThreat) -> bool:
+    stated = (record.fields.get(name, "") for record in threat.records for name in ("name", "description", "tags"))
+    return any(_EXTORTION[threat.type].search(str(value)) for value in stated)
+
+
+def _ranked_names(threat: PublishedThreat) -> dict[str, _NameRank]:
+    golden = threat.description.golden
+    return {
+        **dict.fromkeys(golden.get("aliases", ()), _NameRank.ALIAS),
+        **dict.fromkeys(golden.get("name", ()), _NameRank.TITLE),
+        **dict.fromkeys(threat.pinned_names, _NameRank.PINNED),
+    }
