@@ -46,8 +46,10 @@ end $$;
 -- The sources of those records.
 create function {READER_SCHEMA}.partly_hidden_sources() returns text[] {_PLAN_TIME} as $$
 declare
-    markings text[] := {READER_SCHEMA}.hidden_markings();
+    markings text[];
 begin
+    -- Without `execute`, the call's plan would be kept, and with it the first reader's answer.
+    execute 'select {READER_SCHEMA}.hidden_markings()' into markings;
     return array(
         select name from threatres.sources where markings <> '{{}}' and (
             select true from threatres.observations where fields ->> 'tlp' = any(markings) and source = name limit 1));
