@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, make_dataclass
 from datetime import date
+from typing import NamedTuple
 
 from threatres.incidents.fields import ALL_FIELDS, ExportedEvent
 from threatres.incidents.model.filters import FilterValue
@@ -10,6 +11,8 @@ from threatres.model.markings import Tlp, strictest
 from threatres.model.records import RECORD_FIELDS
 
 EXPORTED_RECORD_FIELDS = {name: declared for name, declared in RECORD_FIELDS.items() if declared.exported}
+# `EventWithRecords.summarise_records` computes these from the exported records, so they need no scrubbing or check.
+RECORD_SUMMARIES = ("other_names", "domains", "records", "sources", "kinds", "redistributable")
 _DESCRIBED_FIELDS = [declared for declared in ALL_FIELDS if declared.description_label]
 
 
@@ -28,6 +31,37 @@ class SourceTerms:
     @property
     def credit_line(self) -> str:
         return f"{self.credit}. Licence: {self.licence}.{'' if self.redistributable else ' Not for redistribution.'}"
+
+
+class CombinedTerms(NamedTuple):
+    """The terms of something that is made from several sources."""
+
+    sources: list[str]
+    kinds: list[str]
+    redistributable: bool
+    tlp: Tlp
+
+
+class TermsBySource(dict[str, SourceTerms]):
+    """The terms of every source that the reader may see, by its name."""
+
+    def __init__(self, terms: Iterable[SourceTerms]) -> None:
+        super().__init__((source.name, source) for source in terms)
+        # There are few distinct sets of sources, however many events there are.
+        self._combined: dict[frozenset[str], CombinedTerms] = {}
+
+    def of(self, sources: Iterable[str]) -> CombinedTerms:
+        """Sources that are hidden from the reader are ignored. Callers share the result, and must not change it."""
+        names = frozenset(sources)
+        if names not in self._combined:
+            visible = [self[name] for name in sorted(names) if name in self]
+            self._combined[names] = CombinedTerms(
+                sources=[source.name for source in visible],
+                kinds=sorted({source.kind for source in visible}),
+                redistributable=all(source.redistributable for source in visible),
+                tlp=strictest([Tlp.CLEAR, *(source.tlp for source in visible)]),
+            )
+        return self._combined[names]
 
 
 @dataclass
@@ -62,14 +96,13 @@ class EventWithRecords(ExportedEvent):
     # The sources of all its victim's records.
     victim_sources: list[str]
 
-    def summarise_records(self, terms: Mapping[str, SourceTerms]) -> None:
+    def summarise_records(self, terms: TermsBySource) -> None:
         """Set the fields that describe the records, after those have been scrubbed and some perhaps left out."""
         self.other_names = other_names(self.victim, self.observations)
         self.domains = domains(self.observations)
         self.records = len(self.observations)
-        self.sources = sorted({record.source for record in self.observations})
-        self.kinds = sorted({terms[name].kind for name in self.sources})
-        self.redistributable = all(terms[name].redistributable for name in self.sources)
+        combined = terms.of([record.source for record in self.observations])
+        self.sources, self.kinds, self.redistributable = combined.sources, combined.kinds, combined.redistributable
 
     @property
     def date_cell(self) -> date | str | None:
@@ -129,8 +162,7 @@ class LeftOut:
 class ExportNotes:
     """The marking, credits and caveats that are written into an export."""
 
-    # Of every source within the reader's clearance.
-    terms: Mapping[str, SourceTerms]
+    terms: TermsBySource
     # The highest marking among the selected events.
     marking: Tlp
     caveats: list[str]
@@ -159,10 +191,6 @@ def other_names(title: str, records: Sequence[ExportedRecord]) -> list[str]:
 
 def domains(records: Sequence[ExportedRecord]) -> list[str]:
     return sorted({record.domain for record in records if record.domain})
-
-
-def marking_of(sources: Iterable[str], terms: Mapping[str, SourceTerms]) -> Tlp:
-    return strictest([Tlp.CLEAR, *(terms[name].tlp for name in sources)])
 
 
 def _in_words(value: object) -> str:

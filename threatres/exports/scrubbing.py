@@ -3,12 +3,16 @@
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 
-from threatres.exports.content import EXPORTED_RECORD_FIELDS, EventWithRecords, ExportedRecord
+from threatres.exports.content import EXPORTED_RECORD_FIELDS, RECORD_SUMMARIES, EventWithRecords, ExportedRecord
 from threatres.incidents.fields import ALL_FIELDS
 from threatres.model.records import COUNT_FIELDS, DATE_FIELDS
 from threatres.normalize.leak_addresses import REMOVED, without_leak_addresses
 
-_EVENT_TEXTS = [field.name for field in ALL_FIELDS if field.value_type is str and not field.is_id]
+_EVENT_TEXTS = [
+    field.name
+    for field in ALL_FIELDS
+    if field.value_type is str and not field.is_id and field.name not in RECORD_SUMMARIES
+]
 _RECORD_TEXTS = [name for name in EXPORTED_RECORD_FIELDS if name not in (*DATE_FIELDS, *COUNT_FIELDS)]
 # Actors, countries and sectors repeat, and an event's name repeats in its records.
 _CACHED_TEXTS = 4096
@@ -31,7 +35,7 @@ class Scrubber:
                 record.domain = None
 
     def _scrub(self, row: object, names: Iterable[str]) -> None:
-        values, scrub = vars(row), self._scrub_text
+        scrub = self._scrub_text
         for name in names:
-            if value := values[name]:
-                values[name] = list(map(scrub, value)) if type(value) is list else scrub(value)
+            if value := getattr(row, name):
+                setattr(row, name, list(map(scrub, value)) if type(value) is list else scrub(value))

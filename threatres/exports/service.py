@@ -17,7 +17,7 @@ from threatres.exports.content import (
     ExportNotes,
     LeftOut,
     SourceTerms,
-    marking_of,
+    TermsBySource,
 )
 from threatres.exports.formats import misp
 from threatres.exports.formats.stix import Bundle
@@ -116,7 +116,7 @@ class _Exporter:
             selection = select_events(db, wanted)
             terms = _terms(db, wanted.clearance)
             selected = store.selected_sources(db, selection, of_victims=not form.for_sharing)
-            marking = marking_of(selected, terms)
+            marking = terms.of(selected).tlp
             credited = set() if form.for_sharing else set(selected)
             self._approximate = selection.approximate
             self._notes = ExportNotes(terms, marking, _caveats(db, marking, selection), wanted.stated(), credited)
@@ -181,17 +181,17 @@ class _Exporter:
     def _prepare(self, event: EventWithRecords, marked_by: list[str]) -> None:
         self._scrubber.scrub_event(event)
         self._sort_by_trust(event.observations)
-        event.tlp = marking_of(self._notes.terms.keys() & marked_by, self._notes.terms)
+        event.tlp = self._notes.terms.of(marked_by).tlp
 
     def _sort_by_trust(self, records: list[ExportedRecord]) -> None:
         if len(records) > 1:
             records.sort(key=lambda record: (self._notes.terms[record.source].reliability, record.record_id))
 
 
-def _terms(db: Database, clearance: Tlp) -> dict[str, SourceTerms]:
+def _terms(db: Database, clearance: Tlp) -> TermsBySource:
     hidden = hidden_sources(db, clearance)
-    return {
-        name: SourceTerms(
+    return TermsBySource(
+        SourceTerms(
             name=name,
             credit=source["credit"],
             licence=source["licence"],
@@ -202,7 +202,7 @@ def _terms(db: Database, clearance: Tlp) -> dict[str, SourceTerms]:
         )
         for name, source in fetches.stored_sources(db).items()
         if name not in hidden
-    }
+    )
 
 
 def _caveats(db: Database, marking: Tlp, selection: Selection) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from threatres.exports.content import (
     EXPORTED_RECORD_FIELDS,
+    RECORD_SUMMARIES,
     EventWithRecords,
     ExportedRecord,
     ExportedVictim,
@@ -17,8 +18,8 @@ from threatres.model.markings import TLP_RANK
 from threatres.model.records import DATE_FIELDS
 
 _FIELDS = {field.name: field for field in ALL_FIELDS}
-# These are replaced by `_title` and `_replace_date`.
-_WITH_OWN_RULE = ("victim", "date", "date_precision", "date_meaning")
+# These are replaced by `_title`, `_replace_date` and `summarise_records`.
+_WITH_OWN_RULE = ("victim", "date", "date_precision", "date_meaning", *RECORD_SUMMARIES)
 # Every other field is withheld, unless it is a conclusion or a permitted record states it under the same name.
 _CHECKED_FIELDS = [field for field in ALL_FIELDS if not field.conclusion and field.name not in _WITH_OWN_RULE]
 # The values that count as left out. A record's dates count as one.
@@ -54,15 +55,16 @@ def permitted_value(field: EventField, shown: Any, records: Sequence[ExportedRec
 
     Of a list, the items that they state are kept. A field that no record has gives no value.
     """
-    stated = [value for record in records if (value := getattr(record, field.name, None))]
     if field.is_list:
-        items = {field.spell(item) for value in stated for item in value}
+        items = {field.spell(item) for record in records for item in getattr(record, field.name, None) or ()}
         return [item for item in shown if item in items]
-    if not stated:
-        return None
-    spelled = list(filter(None, map(field.spell, stated)))
-    shown = shown and field.spell(shown)
-    return shown if shown in spelled else next(iter(spelled), None)
+    most_trusted = None
+    for record in records:
+        if (stated := getattr(record, field.name, None)) and (stated := field.spell(stated)):
+            if shown and stated == field.spell(shown):
+                return stated
+            most_trusted = most_trusted or stated
+    return most_trusted
 
 
 def _restrict_event(event: EventWithRecords, permitted: set[str], notes: ExportNotes) -> bool:

@@ -1,5 +1,6 @@
 """Streams the events of an export, and keeps the record of what has been shared."""
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import MISSING, dataclass, fields
@@ -7,7 +8,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from psycopg.rows import RowFactory, class_row, scalar_row
+from psycopg.rows import RowFactory, RowMaker, args_row, scalar_row
 
 from threatres.exports.content import (
     EXPORTED_RECORD_FIELDS,
@@ -51,7 +52,7 @@ _QUERIED_FIELDS = [field for field in ALL_FIELDS if field.name in _REQUIRED]
 _EVENT_COLUMNS = f"""{", ".join(f"e.{field.name}" for field in _QUERIED_FIELDS)}, e.victim_sources,
     {_RECORDS_OF.format("e.id")} as observations"""
 
-# The column `edition` is the field `variant`.
+# Each field of a version, with its column.
 _VERSION_COLUMNS = {field.name: "edition" if field.name == "variant" else field.name for field in fields(ObjectVersion)}
 
 
@@ -75,7 +76,7 @@ def stream_events(db: Database, selection: Selection) -> Iterator[EventWithRecor
     """Sorted as a search is."""
     events = with_fields(selection.sql, _QUERIED_FIELDS, also=["e.relevance", "v.sources as victim_sources"])
     query = f"select {_EVENT_COLUMNS} from ({events}) e order by {SEARCH_ORDER}"
-    return map(_with_records, _stream(db, "events", class_row(EventWithRecords), query, selection.parameters))
+    return map(_with_records, _stream(db, "events", _by_name(EventWithRecords), query, selection.parameters))
 
 
 def stream_victims(db: Database, selection: Selection, namesake_sources: Iterable[str]) -> Iterator[ExportedVictim]:
@@ -96,7 +97,7 @@ def stream_victims(db: Database, selection: Selection, namesake_sources: Iterabl
             from ({events}) e
         ) e order by e.victim_id, e.id"""
     parameters = selection.parameters | {"namesake_sources": list(namesake_sources)}
-    rows = _stream(db, "victims", class_row(_EventAndVictim), query, parameters)
+    rows = _stream(db, "victims", _by_name(_EventAndVictim), query, parameters)
     return (_victim(list(events)) for _, events in groupby(rows, key=attrgetter("victim_id")))
 
 
@@ -121,12 +122,9 @@ def actor_markings(db: Database) -> dict[str, Tlp]:
 def open_ledger(db: Database, variant: str, owners: Sequence[str]) -> Iterator[Ledger]:
     """The versions that were exported for these owners. New versions are stored when the block ends."""
     with exclusive(db, "exported_versions"), db.transaction():
-        columns = ", ".join(f"{column} as {name}" for name, column in _VERSION_COLUMNS.items())
-        query = f"select {columns} from exported_versions where owner = any(%s::uuid[])"
+        query = f"select {', '.join(_VERSION_COLUMNS.values())} from exported_versions where owner = any(%s::uuid[])"
         # A prepared statement would keep the plan that suited the table while it was empty.
-        known = (
-            db.cursor(row_factory=class_row(ObjectVersion)).execute(query, [array(owners)], prepare=False).fetchall()
-        )
+        known = db.cursor(row_factory=args_row(ObjectVersion)).execute(query, [array(owners)], prepare=False).fetchall()
         ledger = Ledger(known, variant, value(db, "select date_part('epoch', clock_timestamp())::bigint"))
         yield ledger
         key = attrgetter("owner", "id", "variant")
@@ -156,6 +154,16 @@ def _with_records(event: EventWithRecords) -> EventWithRecords:
 
 def _records(arguments: Any) -> list[ExportedRecord]:
     return [WholeRecord(*values) for values in arguments]
+
+
+def _by_name(row_type: type[Streamed]) -> RowFactory[Streamed]:
+    """Like psycopg's `class_row`. It interns the names, which lets Python match many keywords several times faster."""
+
+    def factory(cursor: Any) -> RowMaker[Streamed]:
+        names = [sys.intern(column.name) for column in cursor.description]
+        return lambda values: row_type(**dict(zip(names, values, strict=True)))
+
+    return factory
 
 
 def _stream(

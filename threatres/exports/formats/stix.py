@@ -15,7 +15,6 @@ from threatres.exports.content import (
     ExportedVictim,
     ExportNotes,
     domains,
-    marking_of,
     other_names,
 )
 from threatres.exports.formats.markings import marking_definition
@@ -83,7 +82,7 @@ class Bundle:
         return [*(victim.id for victim in victims), *(event.id for event in events), *(shared - self._written)]
 
     def _add_victim(self, ledger: Ledger, victim: ExportedVictim) -> None:
-        level = marking_of([record.source for record in victim.records], self._notes.terms)
+        level = self._notes.terms.of([record.source for record in victim.records]).tlp
         names = other_names(victim.title, victim.records)
         details = {"Also named": "; ".join(names), "Sector": victim.sector}
         ambiguous = victim.has_namesake or REMOVED in victim.title
