@@ -10,7 +10,8 @@ from random import Random
 from statistics import mean
 
 from benchmarks.harness import LARGE, Bench
-from threatres.infrastructure.rules.cooccurrence import Sighting, co_occurring, pool_of
+from threatres.infrastructure.model.cooccurrence import Sighting
+from threatres.infrastructure.rules.cooccurrence import co_occurring, pool_of
 from threatres.infrastructure.service.lookup import look_up
 from threatres.infrastructure.settings import CooccurrenceSettings
 from threatres.sources.registry import built_in
@@ -60,14 +61,14 @@ def _chance_links(bench: Bench, log: Path) -> None:
     seen = [record.fields for record in built_in()["sightings"].parse(log.read_bytes()).records]
     seconds = (datetime.fromisoformat(one["occurred"]).replace(tzinfo=UTC).timestamp() for one in seen)
     pool = pool_of(
-        (Sighting(one["key"], at, "", one["score"]) for one, at in zip(seen, seconds, strict=True)), settings
+        (Sighting(one["key"], at, "", one["score"], "") for one, at in zip(seen, seconds, strict=True)), settings
     )
 
     def moved(windows: set[int], offset: int) -> set[int]:
-        return {(window + offset) % pool.all_windows for window in windows}
+        return {(window + offset) % pool.window_count for window in windows}
 
     shuffles = (
-        {one: moved(active, random.randrange(pool.all_windows)) for one, active in pool.windows.items()}
+        {one: moved(active, random.randrange(pool.window_count)) for one, active in pool.windows.items()}
         for _ in range(100)
     )
     real, by_chance = (

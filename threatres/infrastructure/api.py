@@ -4,8 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from threatres.infrastructure.model.answers import Lookup
+from threatres.infrastructure.model.lookup import Lookup
 from threatres.infrastructure.service.lookup import look_up
+from threatres.store.clearance import reading_as
 from threatres.web.context import CurrentUser, Db
 
 router = APIRouter(tags=["infrastructure"])
@@ -21,4 +22,5 @@ def lookup(
 
     It reads the store, and contacts nothing. `found` is false when no source states anything about the value.
     """
-    return look_up(db, value, user.clearance)
+    with reading_as(db, user):
+        return look_up(db, value)

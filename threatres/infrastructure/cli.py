@@ -1,15 +1,19 @@
 """Questions about addresses, networks, ASNs and domains."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from threatres.cli.output import AsJson, fail_if, open_workspace, print_table, print_values, printable, report
 
 if TYPE_CHECKING:
-    from threatres.infrastructure.model.answers import Lookup
+    from threatres.infrastructure.model.cooccurrence import CooccurrenceLink
+    from threatres.infrastructure.model.lookup import Lookup
 
 app = typer.Typer()
+_DEFAULT_LINKS, _MAX_LINKS = 25, 10_000
+# Wide enough for two IPv6 addresses.
+_COLUMN_WIDTH = 82
 
 
 @app.command()
@@ -32,17 +36,20 @@ def lookup(
 
 
 @app.command()
-def cooccurrence(limit: Annotated[int, typer.Option(min=1, max=10_000)] = 25, as_json: AsJson = False) -> None:
+def cooccurrence(
+    limit: Annotated[int, typer.Option(min=1, max=_MAX_LINKS)] = _DEFAULT_LINKS, as_json: AsJson = False
+) -> None:
     """List the sighted addresses that are most strongly active together."""
     from threatres.infrastructure.service.relations import strongest_links
 
     with open_workspace().connect() as db:
-        report({"links": strongest_links(db, limit)}, as_json, _print_links)
+        links = strongest_links(db, limit)
+    report({"links": links}, as_json, lambda _: _print_links(links))
 
 
-def _print_links(document: dict[str, Any]) -> None:
-    if document["links"]:
-        print_table(document["links"], ("addresses", "confidence", "reason", "known_benign"), widest=82)
+def _print_links(links: list["CooccurrenceLink"]) -> None:
+    if links:
+        print_table(links, ("addresses", "confidence", "reason", "known_benign"), widest=_COLUMN_WIDTH)
     else:
         print("No addresses are linked. Links follow `threatres import sightings FILE` and `threatres resolve`.")
 
@@ -53,24 +60,25 @@ def _print_lookup(found: "Lookup") -> None:
         return
     print(f"{found.key} ({found.type})\n")
     answers = ({"what": name.replace("_", " "), **vars(answer)} for name, answer in found.answers.items())
-    print_table(answers, ("what", "value", "source", "strength", "basis"), widest=80)
+    print_table(answers, ("what", "value", "source", "strength", "basis"), widest=_COLUMN_WIDTH)
     if found.known_benign:
         print(f"\nKnown benign: {printable(found.known_benign)}")
     if found.sightings:
         print("\nSightings")
-        print_values(vars(found.sightings))
+        print_values(found.sightings)
     for title, others in (("Known victims", found.victims), ("Active together with", found.co_occurring)):
         if others:
             print(f"\n{title}")
-            print_table(map(vars, others), ("id", "title", "confidence", "reason"))
+            print_table(others, ("id", "title", "confidence", "reason"))
     if found.conflicts:
         print("\nConflicts")
     for conflict in found.conflicts:
-        claims = (f"{one.role} {printable(one.value)} ({one.source})" for one in conflict.claims)
+        claims = (f"{side.role} {printable(side.value)} ({side.source})" for side in conflict.claims)
         print(printable(f"{conflict.attribute} of {conflict.key}: {' against '.join(claims)}"))
     print("\nHistory")
     days = (
-        {**vars(one), "first_seen": one.first_seen.date(), "last_seen": one.last_seen.date()} for one in found.history
+        {**vars(entry), "first_seen": entry.first_seen.date(), "last_seen": entry.last_seen.date()}
+        for entry in found.history
     )
     print_table(days, ("first_seen", "last_seen", "current", "source", "key", "facts"))
     print()

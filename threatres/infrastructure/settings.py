@@ -1,12 +1,14 @@
+"""The table `[infrastructure]` of threatres.toml."""
+
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field, FiniteFloat, PositiveInt
 
-from threatres.infrastructure.model.addresses import Key, parse_key
+from threatres.infrastructure.model.addresses import ResourceKey, parse_key
 from threatres.settings import Section, SettingsTable
 
 
-def _key(value: object) -> Key:
+def _key(value: object) -> ResourceKey:
     if not (key := parse_key(str(value))):
         raise ValueError("not an address, a network, an AS number or a domain")
     return key
@@ -18,9 +20,9 @@ class CooccurrenceSettings(Section):
     window_minutes: PositiveInt = 60
     min_shared_windows: int = Field(default=3, ge=3)
     min_lift: FiniteFloat = Field(default=2, ge=2)
-    # A botnet of thousands in step would otherwise make millions of links.
+    # Without a limit, a botnet of thousands of addresses that act together would make millions of links.
     links_per_address: PositiveInt = 50
-    # How many of the strongest links the check holds against the known-benign lists.
+    # How many of the strongest links are checked against the known-benign lists.
     checked_links: PositiveInt = 50
 
 
@@ -28,5 +30,5 @@ class InfrastructureSettings(SettingsTable):
     table_name = "infrastructure"
 
     # What the source `rdap` asks the registries about, when it is on.
-    rdap: list[Annotated[Key, BeforeValidator(_key)]] = Field(default=[])
+    rdap: list[Annotated[ResourceKey, BeforeValidator(_key)]] = Field(default=[])
     cooccurrence: CooccurrenceSettings = CooccurrenceSettings()

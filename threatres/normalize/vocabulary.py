@@ -18,6 +18,13 @@ def words(name: str) -> frozenset[str]:
 
 
 @cache
+def spelling_lists(name: str) -> dict[str, list[str]]:
+    """Each canonical form in a file of `canonical: spelling, spelling` lines, with its spellings in order."""
+    pairs = (line.split(":", 1) for line in _lines(name))
+    return {canonical.strip(): [spelling.strip() for spelling in rest.split(",")] for canonical, rest in pairs}
+
+
+@cache
 def spellings(name: str) -> dict[str, str]:
     """Each spelling in a file of `canonical: spelling, spelling` lines, mapped to its canonical form."""
     pairs = (line.split(":", 1) for line in _lines(name))

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast, get_args, get_type_hints
 
 import orjson
 import psycopg
-from psycopg.rows import RowFactory, class_row, dict_row, kwargs_row
+from psycopg.rows import RowFactory, RowMaker, class_row, dict_row, kwargs_row
 from psycopg.types.json import set_json_loads
 from psycopg.types.string import TextLoader
 
@@ -92,7 +92,13 @@ def _row_factory(row_type: type[TypedRow]) -> RowFactory[TypedRow]:
         converted = {name: enum(columns[name]) for name, enum in enums.items() if columns.get(name) is not None}
         return row_type(**columns | converted)
 
-    return kwargs_row(with_enums) if enums else class_row(row_type)
+    def without_enums(cursor: psycopg.Cursor[Any]) -> RowMaker[TypedRow]:
+        # A named tuple whose columns come in its own order is made twice as fast without keywords.
+        if tuple(column.name for column in cursor.description or ()) == getattr(row_type, "_fields", None):
+            return cast(RowMaker[TypedRow], cast(Any, row_type)._make)
+        return class_row(row_type)(cursor)
+
+    return kwargs_row(with_enums) if enums else without_enums
 
 
 def rows(db: Database, query: str, parameters: Parameters = None) -> list[Row]:

@@ -4,7 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threatres.infrastructure.model.addresses import address_key, counted_key, parse_key, range_key, refang, span
+from threatres.infrastructure.model.addresses import (
+    address_key,
+    counted_key,
+    number_range,
+    parse_key,
+    range_key,
+    refang,
+)
 
 SPELLINGS = {
     ("address", "192.0.2.1"): [
@@ -38,7 +45,7 @@ def test_every_spelling_has_one_key(key):
         *("192.0.2.9-192.0.2.1", "192.0.2.1-2001:db8::1", "a" * 70 + ".example", "x\x00.example", "1" * 5000),
     ],
 )
-def test_what_is_no_key(text):
+def test_text_that_is_not_a_key(text):
     assert parse_key(text) is None
 
 
@@ -58,5 +65,5 @@ def test_ranges_agree_with_the_standard_library(family, start, more):
     prefixes = list(summarize_address_range(first, last))
     key = range_key(first.exploded, last.exploded)
     assert key == (str(prefixes[0]) if len(prefixes) == 1 else f"{first}-{last}")
-    assert span(key) == (int(first), int(last))
+    assert number_range(key) == (int(first), int(last))
     assert address_key(first.exploded) == str(first)

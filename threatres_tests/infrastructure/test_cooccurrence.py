@@ -4,14 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threatres.infrastructure.rules.cooccurrence import Sighting, co_occurring, pool_of
+from threatres.infrastructure.model.cooccurrence import Sighting
+from threatres.infrastructure.rules.cooccurrence import co_occurring, pool_of
 from threatres.infrastructure.settings import CooccurrenceSettings
 
 
 def pairs(hours_by_address, scores=None, **options):
     settings = CooccurrenceSettings(**options)
     sightings = [
-        Sighting(address, 3600 * hour + second, "ssh", (scores or {}).get(address, 80))
+        Sighting(address, 3600 * hour + second, "ssh", (scores or {}).get(address, 80), entity_id=address)
         for address, hours in hours_by_address.items()
         for hour in hours
         for second in (0, 3599)
@@ -55,6 +56,6 @@ def test_against_the_definition(activity, quiet):
     everything = len(set().union(*activity.values()))
     assert set(pairs(activity)) == {
         (left, right)
-        for (left, one), (right, other) in combinations(sorted(activity.items()), 2)
-        if len(one & other) >= 3 and len(one & other) * everything >= 2 * len(one) * len(other)
+        for (left, hours), (right, other_hours) in combinations(sorted(activity.items()), 2)
+        if len(hours & other_hours) >= 3 and len(hours & other_hours) * everything >= 2 * len(hours) * len(other_hours)
     }

@@ -3,8 +3,10 @@ import pytest
 from threatres.infrastructure.service.lookup import look_up
 from threatres.infrastructure.service.relations import link_victims
 from threatres.infrastructure.store.inputs import domain_entities, sighted_addresses
+from threatres.model.access import User
 from threatres.model.markings import Tlp
 from threatres.resolution.service.audit import audit_lineage
+from threatres.store.clearance import reading_as
 from threatres.store.database import column
 from threatres_tests import builders
 from threatres_tests.infrastructure.files import arin_list, delegations, rdap_network, warning_list
@@ -15,7 +17,7 @@ ALLOCATED = "KE|ipv4|192.0.2.0|192|20100304|allocated|F1"
 
 
 def answers(found):
-    return {name: (one.value, one.source, one.strength) for name, one in found.answers.items()}
+    return {name: (answer.value, answer.source, answer.strength) for name, answer in found.answers.items()}
 
 
 @pytest.fixture
@@ -38,12 +40,15 @@ def test_from_an_address_to_its_holder(registered, workspace, db):
         "registered_country": ("KE", "rir", "strong"),
         "operating_country": ("NL", "asn_names", "medium"),
     }
-    assert [(one.role, one.value) for one in found.conflicts[0].claims] == [("registered", "KE"), ("operating", "NL")]
+    assert [(side.role, side.value) for side in found.conflicts[0].claims] == [
+        ("registered", "KE"),
+        ("operating", "NL"),
+    ]
     assert answers(look_up(db, "192.0.2.192"))["holder"] == ("Tern Transit BV", "asn_names", "weak")
     assert not look_up(db, "192.0.3.0").found
 
     (conflict,) = look_up(db, "64501").conflicts
-    assert {(one.source, one.value) for one in conflict.claims} == {("rir", "KE"), ("asn_names", "UG")}
+    assert {(side.source, side.value) for side in conflict.claims} == {("rir", "KE"), ("asn_names", "UG")}
     assert look_up(db, "64501") == look_up(db, "as64501")
 
     take(workspace, "rdap", rdap_network("192.0.2.128", "192.0.2.143", holder="Plover Print"))
@@ -69,7 +74,11 @@ def test_an_older_file_imported_later_is_history(workspace, db):
     resolve(workspace)
     found = look_up(db, "192.0.2.1")
     assert (found.network.value, found.holder.value) == ("192.0.2.0-192.0.2.191", "afrinic:F1")
-    assert [(one.last_seen.year, one.current) for one in found.history] == [(2024, True), (2023, False), (2023, False)]
+    assert [(entry.last_seen.year, entry.current) for entry in found.history] == [
+        (2024, True),
+        (2023, False),
+        (2023, False),
+    ]
 
 
 def test_a_withdrawn_route_gives_no_asn(workspace, db):
@@ -84,10 +93,12 @@ def test_a_contact_becomes_a_catch_all_past_100_entities(workspace, db):
         resolve(workspace)
         return len(column(db, "select id from links where type = 'abuse_contact'"))
 
-    take(workspace, "asn_names", arin_list(*((str(64512 + at), "X", "DESK-ARIN (Abuse)") for at in range(100))))
+    take(workspace, "asn_names", arin_list(*((str(64512 + offset), "X", "DESK-ARIN (Abuse)") for offset in range(100))))
     assert (linked(), look_up(db, "AS64512").abuse_contact.strength) == (100, "medium")
     take(workspace, "asn_names", arin_list(("64700", "X", "DESK-ARIN (Abuse)")))
     assert (linked(), look_up(db, "AS64512").abuse_contact.basis) == (0, "a catch-all: 101 entities give this contact")
+    with reading_as(db, User("reader", clearance=Tlp.GREEN)):
+        assert look_up(db, "AS64512").abuse_contact.strength == "weak"
 
 
 def test_a_holder_links_to_a_victim_of_its_name_unless_the_countries_differ(registered, workspace, db):
@@ -100,7 +111,7 @@ def test_a_holder_links_to_a_victim_of_its_name_unless_the_countries_differ(regi
     assert audit_lineage(workspace)["violations"] == 0
 
 
-def test_a_listing_is_no_sighting_and_sightings_need_clearance(workspace, db):
+def test_a_listing_is_not_a_sighting_and_sightings_need_clearance(workspace, db):
     take(workspace, "ipsum", "192.0.2.1\t4\n192.0.2.2\t3\n")
     take(workspace, "known_benign", warning_list("Scanners", "192.0.2.0/30", "short.example"))
     sight(workspace, ["192.0.2.1"])
@@ -109,7 +120,8 @@ def test_a_listing_is_no_sighting_and_sightings_need_clearance(workspace, db):
     assert list(domain_entities(db, ["short.example", "other.example"])) == ["short.example"]
     assert (found.sightings.count, found.known_benign) == (1, ["Scanners"])
     assert look_up(db, "https://a.short.example/x").known_benign == ["Scanners"]
-    assert "ssh" not in repr(look_up(db, "192.0.2.1", Tlp.GREEN))
+    with reading_as(db, User("reader", clearance=Tlp.GREEN)):
+        assert "ssh" not in repr(look_up(db, "192.0.2.1"))
 
 
 def test_command_api_and_page_agree(registered, workspace, cli):

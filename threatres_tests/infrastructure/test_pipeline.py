@@ -5,7 +5,6 @@ from threatres.infrastructure.service.relations import relate_sightings
 from threatres.model.decisions import Judge
 from threatres.resolution.service.audit import audit_lineage
 from threatres.review.service import decide
-from threatres.store.database import rows
 from threatres_tests.infrastructure.files import delegations, rdap_network, sightings_table, warning_list
 from threatres_tests.infrastructure.helpers import resolve, take
 from threatres_tests.loopback import Reply
@@ -15,9 +14,13 @@ JUDGE = Judge("tester", "a test")
 
 
 def state(db):
-    return [rows(db, f"select * from {table} order by 1") for table in ("members", "links", "skips")] + [
-        rows(db, "select id, title, golden, provenance, sources from entities order by id")
+    selections = [
+        "* from members",
+        "* from links",
+        "* from skips",
+        "id, title, golden, provenance, sources from entities",
     ]
+    return [db.execute(f"select {selection} order by 1").fetchall() for selection in selections]
 
 
 def test_recomputing_only_what_changed_equals_a_rebuild(workspace, db):
@@ -31,7 +34,7 @@ def test_recomputing_only_what_changed_equals_a_rebuild(workspace, db):
         assert audit_lineage(workspace)["violations"] == 0
         return run.figures
 
-    asns = [f"KE|asn|{64500 + at}|1|20100304|allocated|F{at}" for at in range(6)]
+    asns = [f"KE|asn|{64500 + offset}|1|20100304|allocated|F{offset}" for offset in range(6)]
     take(workspace, "rir", delegations(*asns, day="20230105"))
     take(workspace, "known_benign", warning_list("Mail", "/^abuse@/", kind="regex"))
     assert check()["entities_total"] == {"asn": 6, "organisation": 6}
@@ -62,7 +65,7 @@ def test_import_resolve_and_the_checks(workspace, cli, tmp_path):
     assert "192.0.2.2 (Scanners)" in checks["no_known_benign_links"]["description"]
     (link,) = cli("cooccurrence", "--json").json["links"]
     assert link["addresses"] == ["192.0.2.1", "192.0.2.2"]
-    assert [one["title"] for one in cli("lookup", "192.0.2.2", "--json").json["co_occurring"]] == ["192.0.2.1"]
+    assert [other["title"] for other in cli("lookup", "192.0.2.2", "--json").json["co_occurring"]] == ["192.0.2.1"]
 
 
 def test_a_sharp_change_of_the_pool_is_asked_about_until_accepted(workspace):

@@ -110,7 +110,7 @@ def test_rdap_finds_the_holder_among_registrants_and_a_nested_abuse_contact():
     }
 
 
-def test_a_redacted_registrant_is_no_holder_and_a_registrar_neither():
+def test_neither_a_redacted_registrant_nor_a_registrar_is_a_holder():
     registrar = party("9", "registrar", fn="Names Ltd", entities=[party("", "abuse", email="Abuse@names.example")])
     entities = [party("X1", "registrant", fn="REDACTED FOR PRIVACY"), registrar]
     reply = json.dumps({"objectClassName": "domain", "ldhName": "MILL.EXAMPLE", "entities": entities})

@@ -54,7 +54,7 @@ def test_tables_as_people_save_them(table):
     assert fields(table.encode())[0] == SEEN
 
 
-def test_midnight_in_another_zone_is_a_moment():
+def test_midnight_in_another_zone_is_converted_to_utc():
     assert fields(b"ip,time,score\n192.0.2.7,2024-03-01T00:00:00+02:00,9\n")[0]["occurred"] == "2024-02-29T22:00:00"
 
 

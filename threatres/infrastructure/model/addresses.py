@@ -1,4 +1,7 @@
-"""Addresses, networks, ASNs and host names, each reduced to one key: empty for text of another kind."""
+"""Reduces every spelling of an address, network, ASN or host name to one key.
+
+Each `..._key` function returns an empty string for text that is not of its kind.
+"""
 
 import re
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
@@ -7,13 +10,17 @@ from typing import NamedTuple
 from threatres.infrastructure.model.entity_types import ADDRESS, ASN, DOMAIN, NETWORK
 
 MAX_ASN = 2**32 - 1
-_MAX_LENGTH = 2048
+_MAX_INPUT_LENGTH = 2048
+_MAX_HOST_LENGTH = 253
+_IPV4_BITS, _IPV6_BITS = 32, 128
+# Each half of a dotted AS number, such as `AS1.10`.
+_ASN_HALF_BITS = 16
 
 _DEFANGED = re.compile(r" ?[\[({] ?(\.|dot|::?|://|/|@|at) ?[\])}] ?|\\(\.)", re.IGNORECASE)
 _SPELLED = {"dot": ".", "at": "@"}
 _OCTET = r"(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _IPV4 = re.compile(r"\.".join([_OCTET] * 4))
-# Fixed-width padding is decimal. Any other leading zero is octal to some programs, and so has no single meaning.
+# `192.000.002.001` is read as decimal. Other leading zeros are refused, because some programs read them as octal.
 _PADDED = re.compile(r"[0-9]{3}(\.[0-9]{3}){3}")
 _WITH_PORT = re.compile(r"\[(.+)\](?::\d{1,5})?|([^:]+):\d{1,5}")
 _URL = re.compile(r"(?:[a-z]+://(?:[^/?#@]*@)?)?([^/?#@]+)(?:[/?#].*)?", re.IGNORECASE)
@@ -21,12 +28,12 @@ _ASN = re.compile(r"(?:asn?[ -]?)?([0-9]{1,10})|asn? ?([0-9]{1,5})\.([0-9]{1,5})
 _HOST = re.compile(r"(?:[a-z0-9_-]{1,63}\.)+[a-z][a-z0-9-]{1,62}")
 
 
-class Key(NamedTuple):
+class ResourceKey(NamedTuple):
     type: str
     text: str
 
 
-class Span(NamedTuple):
+class NumberRange(NamedTuple):
     """A run of addresses or of AS numbers, both ends included."""
 
     first: int
@@ -36,7 +43,7 @@ class Span(NamedTuple):
     def size(self) -> int:
         return self.last - self.first + 1
 
-    def covers(self, other: "Span") -> bool:
+    def covers(self, other: "NumberRange") -> bool:
         return self.first <= other.first and other.last <= self.last
 
 
@@ -61,7 +68,7 @@ def address_key(text: str) -> str:
 
 
 def network_key(text: str) -> str:
-    """From a prefix, or from `first - last`."""
+    """The key of a network that is written as a prefix or as `first - last`."""
     first, dash, last = refang(text).partition("-")
     if dash:
         return range_key(first.strip(), last.strip())
@@ -83,9 +90,9 @@ def range_key(first: str, last: str) -> str:
 
 
 def counted_key(first: str, count: int) -> str:
-    """The IPv4 range of `count` addresses."""
+    """The key of the IPv4 range that starts at `first` and has `count` addresses."""
     first = address_key(first)
-    if not first or ":" in first or count < 1 or (start := _number(first)) + count > 2**32:
+    if not first or ":" in first or count < 1 or (start := _number(first)) + count > 2**_IPV4_BITS:
         return ""
     return _prefix(first, start, count) or f"{first}-{IPv4Address(start + count - 1)}"
 
@@ -106,35 +113,35 @@ def domain_key(text: str) -> str:
         host = refang(text).strip().strip(".").encode("idna").decode().lower()
     except UnicodeError:
         return ""
-    return host if len(host) <= 253 and _HOST.fullmatch(host) else ""
+    return host if len(host) <= _MAX_HOST_LENGTH and _HOST.fullmatch(host) else ""
 
 
-def parse_key(text: str) -> Key | None:
-    """Whatever a person may paste: an address, network, ASN, host name or URL, defanged or not."""
-    if len(text) > _MAX_LENGTH:
+def parse_key(text: str) -> ResourceKey | None:
+    """The key of whatever a person may paste: an address, network, ASN, host name or URL, defanged or not."""
+    if len(text) > _MAX_INPUT_LENGTH:
         return None
     text = refang(text).strip()
     for kind, read in ((ADDRESS, address_key), (NETWORK, network_key), (ASN, asn_key)):
         if key := read(text):
-            return Key(kind, key)
+            return ResourceKey(kind, key)
     if not (url := _URL.fullmatch(text)):
         return None
-    # Without a scheme, an address before a slash is a mistyped prefix, and no URL.
+    # Without a scheme, an address before a slash is a mistyped prefix and not a URL.
     if "://" in text and (key := address_key(url[1])):
-        return Key(ADDRESS, key)
-    return Key(DOMAIN, key) if (key := domain_key(_without_port(url[1]))) else None
+        return ResourceKey(ADDRESS, key)
+    return ResourceKey(DOMAIN, key) if (key := domain_key(_without_port(url[1]))) else None
 
 
-def span(key: str) -> Span:
-    """Of the key of an address, a network or an ASN."""
+def number_range(key: str) -> NumberRange:
+    """The numbers that the key of an address, a network or an ASN covers."""
     first, _, last = key.partition("-")
     if key.startswith("AS"):
-        return Span(int(first[2:]), int((last or first)[2:]))
+        return NumberRange(int(first.removeprefix("AS")), int((last or first).removeprefix("AS")))
     first, _, length = first.partition("/")
     start = _number(first)
     if length:
-        return Span(start, start + 2 ** ((128 if ":" in first else 32) - int(length)) - 1)
-    return Span(start, _number(last) if last else start)
+        return NumberRange(start, start + 2 ** (_bits(first) - int(length)) - 1)
+    return NumberRange(start, _number(last) if last else start)
 
 
 def first_address(key: str) -> str:
@@ -142,15 +149,20 @@ def first_address(key: str) -> str:
 
 
 def parent_domains(key: str) -> list[str]:
-    """The name itself and those above it, without the top level."""
+    """Turn `a.mill.example` into `a.mill.example` and `mill.example`."""
     labels = key.split(".")
     return [".".join(labels[start:]) for start in range(len(labels) - 1)]
 
 
 def _prefix(first: str, start: int, size: int) -> str:
+    """The range as a prefix, if its size is a power of two and its start is a multiple of that."""
     if size & (size - 1) or start % size:
         return ""
-    return f"{first}/{(129 if ':' in first else 33) - size.bit_length()}"
+    return f"{first}/{_bits(first) - (size - 1).bit_length()}"
+
+
+def _bits(address: str) -> int:
+    return _IPV6_BITS if ":" in address else _IPV4_BITS
 
 
 def _without_port(text: str) -> str:
@@ -166,7 +178,7 @@ def _number(address: str) -> int:
 
 def _asn_number(text: str) -> int | None:
     found = _ASN.fullmatch(text.strip())
-    if not found or (found[3] and int(found[3]) > 0xFFFF):
+    if not found or (found[3] and int(found[3]) >= 2**_ASN_HALF_BITS):
         return None
-    number = int(found[1]) if found[1] else (int(found[2]) << 16) + int(found[3])
+    number = int(found[1]) if found[1] else (int(found[2]) << _ASN_HALF_BITS) + int(found[3])
     return number if number <= MAX_ASN else None

@@ -7,7 +7,7 @@ DOMAIN = "domain"
 ORGANISATION = "organisation"
 CONTACT = "contact"
 TYPES = (ADDRESS, NETWORK, ASN, DOMAIN, ORGANISATION, CONTACT)
-# A regular expression from a known-benign list. It names no entity.
+# The record type of a regular expression from a warning list. Such a record forms no entity.
 PATTERN = "pattern"
 
 HELD_BY = "held_by"

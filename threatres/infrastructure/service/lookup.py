@@ -2,107 +2,116 @@
 
 from collections.abc import Sequence
 
-from threatres.infrastructure.model.addresses import Key, parse_key
-from threatres.infrastructure.model.answers import Answer, Lookup, Statement
+from threatres.infrastructure.model.addresses import ResourceKey, parse_key
 from threatres.infrastructure.model.entity_types import ADDRESS, ASN, CO_OCCURS, DOMAIN, KNOWN_VICTIM, NETWORK
-from threatres.infrastructure.rules import lookup as rules
-from threatres.infrastructure.rules.lookup import Profile, inferred, stated
-from threatres.infrastructure.store import lookup as queries
+from threatres.infrastructure.model.lookup import Lookup, LookupAnswer, LookupRecord
+from threatres.infrastructure.rules import answers
+from threatres.infrastructure.rules.answers import KeyProfile, inferred, most_specific
+from threatres.infrastructure.store import lookup_queries
 from threatres.model.errors import Refusal
-from threatres.model.groups import INFRASTRUCTURE
-from threatres.model.markings import Tlp
-from threatres.resolution.store.resolves import last_run
-from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, snapshot
 
 MAX_RELATED = 25
+# How many of a holder's ASNs are searched for its name.
+_MAX_ASNS_TRIED = 3
+_QUOTED_LENGTH = 80
 
 
-def key_of(text: str) -> Key:
+def key_of(text: str) -> ResourceKey:
     if not (key := parse_key(text)):
-        raise Refusal(f"{text[:80]!r} is not an IP address, a network, an AS number or a domain")
+        raise Refusal(f"{text[:_QUOTED_LENGTH]!r} is not an IP address, a network, an AS number or a domain")
     return key
 
 
-def look_up(db: Database, text: str, clearance: Tlp = Tlp.RED) -> Lookup:
+def look_up(db: Database, text: str) -> Lookup:
     key = key_of(text)
     with snapshot(db):
-        return _Search(db, hidden_sources(db, clearance)).run(key)
+        return _LookupBuilder(db).build(key)
 
 
-class _Search:
-    def __init__(self, db: Database, hidden: Sequence[str]) -> None:
-        self._db, self._hidden = db, hidden
-        self._read: dict[Key, list[Statement]] = {}
+class _LookupBuilder:
+    """Builds one lookup, and remembers every record that it reads for the lookup's history."""
 
-    def run(self, key: Key) -> Lookup:
-        around = self._around(key)
-        found = Lookup(key.text, key.type, found=bool(around))
-        own = next((one for one in around if one.subject.key == key.text), None)
-        found.known_benign = sorted({name for one in around for name in one.golden.get("known_benign", ())})
-        found.holder = stated(around, "holder")
-        found.abuse_contact = stated(around, "abuse_email", "abuse_contact")
-        found.registered_country = stated(around, "country")
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._records: dict[ResourceKey, list[LookupRecord]] = {}
+
+    def build(self, key: ResourceKey) -> Lookup:
+        profiles = self._profiles(key)
+        lookup = Lookup(key.text, key.type, found=bool(profiles))
+        lookup.known_benign = sorted({name for profile in profiles for name in profile.golden.get("known_benign", ())})
+        lookup.holder = most_specific(profiles, "holder")
+        lookup.abuse_contact = most_specific(profiles, "abuse_email", "abuse_contact")
+        lookup.registered_country = most_specific(profiles, "country")
         if key.type == DOMAIN:
-            found.domain = around[0].itself() if around else None
-            found.registrar = stated(around, "registrar")
+            lookup.domain = profiles[0].key_answer() if profiles else None
+            lookup.registrar = most_specific(profiles, "registrar")
         elif key.type == ASN:
-            found.asn = around[0].itself() if around else None
-            found.holder = found.holder or stated(around, "holder_id")
+            lookup.asn = profiles[0].key_answer() if profiles else None
+            lookup.holder = lookup.holder or most_specific(profiles, "holder_id")
         else:
-            around = [*around, *self._routed(found, [one for one in around if one.subject.type == NETWORK])]
-        if key.type == ADDRESS and own:
-            found.address = own.itself()
-            found.sightings = queries.activity(self._db, key.text, self._hidden)
-            found.co_occurring = queries.related(self._db, _ids(found.address), CO_OCCURS, self._hidden, MAX_RELATED)
-        self._complete(found, around)
-        return found
+            networks = [profile for profile in profiles if profile.subject.type == NETWORK]
+            profiles += self._add_routing(lookup, networks)
+        if address := next((profile for profile in profiles if profile.subject.type == ADDRESS), None):
+            lookup.address = address.key_answer()
+            lookup.sightings = lookup_queries.sighting_summary(self._db, key.text)
+            lookup.co_occurring = lookup_queries.related_entities(
+                self._db, _entity_ids(lookup.address), CO_OCCURS, MAX_RELATED
+            )
+        self._add_links_and_history(lookup, profiles)
+        return lookup
 
-    def _around(self, key: Key) -> list[Profile]:
-        if key not in self._read:
-            self._read[key] = rules.in_force(queries.statements(self._db, key, self._hidden))
-        return rules.profiles(self._read[key])
+    def _profiles(self, key: ResourceKey) -> list[KeyProfile]:
+        """The profiles of a key and of all that contains it, most specific first."""
+        if key not in self._records:
+            self._records[key] = answers.without_redrawn_ranges(lookup_queries.records_about(self._db, key))
+        return answers.key_profiles(self._records[key])
 
-    def _routed(self, found: Lookup, networks: Sequence[Profile]) -> list[Profile]:
-        """Fill in what follows from the networks around an address. Returns the profiles of its ASN."""
-        found.network, found.asn = rules.network(networks), rules.announcing(networks)
-        systems = self._around(Key(ASN, found.asn.value)) if found.asn else []
-        of_system = f"that of {found.asn.value}, which announces it" if found.asn else ""
-        found.operator, found.operating_country = stated(systems, "holder"), stated(systems, "country")
-        found.holder = self._holder(networks, found.asn) or inferred(found.operator, of_system)
-        contact = stated(systems, "abuse_email", "abuse_contact")
-        found.abuse_contact = found.abuse_contact or inferred(contact, of_system)
-        found.conflicts += rules.country_conflict(found.key, found.registered_country, found.operating_country)
-        return systems
+    def _add_routing(self, lookup: Lookup, networks: Sequence[KeyProfile]) -> list[KeyProfile]:
+        """Add the answers that come from the enclosing networks and their ASN. Returns the ASN's profiles."""
+        lookup.network, lookup.asn = answers.smallest_network(networks), answers.announcing_asn(networks)
+        lookup.holder = self._holder(networks, lookup.asn)
+        if not lookup.asn:
+            return []
+        asn_profiles = self._profiles(ResourceKey(ASN, lookup.asn.value))
+        lookup.operator = most_specific(asn_profiles, "holder")
+        lookup.operating_country = most_specific(asn_profiles, "country")
+        basis = f"that of {lookup.asn.value}, which announces it"
+        lookup.holder = lookup.holder or inferred(lookup.operator, basis)
+        asn_contact = most_specific(asn_profiles, "abuse_email", "abuse_contact")
+        lookup.abuse_contact = lookup.abuse_contact or inferred(asn_contact, basis)
+        lookup.conflicts += answers.country_conflicts(lookup.key, lookup.registered_country, lookup.operating_country)
+        return asn_profiles
 
-    def _holder(self, networks: Sequence[Profile], announcing: Answer | None) -> Answer | None:
-        """Delegation files give an id and no name. An ASN of the same holder can supply one."""
-        held = rules.first_with(networks, "holder", "holder_id")
-        if not held or "holder" in held.golden:
-            return stated(networks, "holder")
-        opaque = held.answer("holder_id")
-        owned = queries.asns_of_holder(self._db, opaque.value, self._hidden)
-        for asn in sorted(owned, key=lambda one: not announcing or one != announcing.value)[:3]:
-            if named := stated(self._around(Key(ASN, asn))[:1], "holder"):
-                return inferred(named, f"that of {asn}, to which {opaque.source} gives the same holder id", "medium")
-        return opaque
+    def _holder(self, networks: Sequence[KeyProfile], announcing: LookupAnswer | None) -> LookupAnswer | None:
+        """Delegation files give a holder's id and no name, so the name is taken from an ASN with the same id."""
+        network = answers.first_with(networks, "holder", "holder_id")
+        if not network or "holder" in network.golden:
+            return most_specific(networks, "holder")
+        holder_id = network.answer("holder_id")
+        asns = lookup_queries.asns_of_holder(self._db, holder_id.value)
+        announcing_first = sorted(asns, key=lambda asn: not announcing or asn != announcing.value)
+        for asn in announcing_first[:_MAX_ASNS_TRIED]:
+            if name := most_specific(self._profiles(ResourceKey(ASN, asn))[:1], "holder"):
+                return inferred(name, f"that of {asn}, to which {holder_id.source} gives the same holder id", "medium")
+        return holder_id
 
-    def _complete(self, found: Lookup, around: Sequence[Profile]) -> None:
-        db, hidden = self._db, self._hidden
-        run = last_run(db, INFRASTRUCTURE, published=True)
-        found.abuse_contact = rules.marking_catch_alls(found.abuse_contact, run.figures["catch_alls"] if run else {})
-        found.subjects = [one.subject for one in around]
-        # An address has only lists and sightings, which cannot disagree, and can have thousands of those.
-        ids = [one.entity_id for one in found.subjects if one.entity_id and one.type != ADDRESS]
-        found.conflicts += queries.conflicts(db, ids, hidden)
-        holders = _ids(found.holder, found.operator, found.domain)
-        found.victims = queries.related(db, holders, KNOWN_VICTIM, hidden, MAX_RELATED)
-        read = {one.observation.seq: one for statements in self._read.values() for one in statements}.values()
-        found.history = rules.history(read)
-        found.credits = sorted({one.credit for one in read})
-        if any(one.counts and not one.entity_id for one in read):
-            found.notes.append("Some of these records are not resolved yet. Links and conflicts follow a resolve.")
+    def _add_links_and_history(self, lookup: Lookup, profiles: Sequence[KeyProfile]) -> None:
+        db = self._db
+        catch_alls = lookup_queries.catch_all_contacts(db)
+        lookup.abuse_contact = answers.weakened_if_catch_all(lookup.abuse_contact, catch_alls)
+        lookup.subjects = [profile.subject for profile in profiles]
+        # An address's own records are only listings and sightings. They cannot conflict, and there can be thousands.
+        ids = [subject.entity_id for subject in lookup.subjects if subject.entity_id and subject.type != ADDRESS]
+        lookup.conflicts += lookup_queries.conflicts_of(db, ids)
+        holder_ids = _entity_ids(lookup.holder, lookup.operator, lookup.domain)
+        lookup.victims = lookup_queries.related_entities(db, holder_ids, KNOWN_VICTIM, MAX_RELATED)
+        records = {record.seq: record for records in self._records.values() for record in records}.values()
+        lookup.history = answers.history(records)
+        lookup.credits = sorted({record.credit for record in records})
+        if any(record.is_current and not record.entity_id for record in records):
+            lookup.notes.append("Some of these records are not resolved yet. Links and conflicts follow a resolve.")
 
 
-def _ids(*answers: Answer | None) -> list[str]:
-    return [answer.entity_id for answer in answers if answer and answer.entity_id]
+def _entity_ids(*given: LookupAnswer | None) -> list[str]:
+    return [answer.entity_id for answer in given if answer and answer.entity_id]

@@ -1,17 +1,19 @@
-"""Links that follow from resolved infrastructure: co-occurrence, and holders that are known victims."""
+"""Publishes the links that follow from resolved infrastructure: co-occurrence, and holders that are known victims."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from hashlib import sha256
-from typing import Any
+from typing import NamedTuple
 
-from threatres.infrastructure.model.addresses import Key
+from threatres.infrastructure.model.addresses import ResourceKey
+from threatres.infrastructure.model.cooccurrence import CooccurrenceLink
 from threatres.infrastructure.model.entity_types import ADDRESS, CO_OCCURS, KNOWN_VICTIM
-from threatres.infrastructure.rules.cooccurrence import Pair, Pool, co_occurring, pool_of
+from threatres.infrastructure.rules.cooccurrence import AddressPair, SightingPool, co_occurring, pool_of
 from threatres.infrastructure.rules.holders import victim_links
 from threatres.infrastructure.settings import InfrastructureSettings
-from threatres.infrastructure.store import inputs as infrastructure
-from threatres.infrastructure.store import lookup
+from threatres.infrastructure.store.inputs import has_benign_lists, holder_matches, resolved_sightings, strongest_pairs
+from threatres.infrastructure.store.lookup_queries import records_about
 from threatres.model.entities import Link
 from threatres.model.groups import INCIDENTS, INFRASTRUCTURE
 from threatres.resolution.rules.gate import population_shift
@@ -19,84 +21,130 @@ from threatres.resolution.settings import GateSettings
 from threatres.resolution.store import entities
 from threatres.resolution.store.lineage import writing_as
 from threatres.resolution.store.resolves import Run, last_run, log_run
-from threatres.store.database import Database, Row, exclusive, snapshot
+from threatres.store.database import Database, exclusive, snapshot
 from threatres.workspace import Workspace
 
-# Returns the figures, and the counts whose sharp change calls for a fresh look.
-Relate = Callable[[Database], tuple[dict[str, Any], dict[str, int]]]
+
+@dataclass(frozen=True)
+class CooccurrenceFigures:
+    """The figures of a run of `relate_sightings`."""
+
+    addresses_sighted: int
+    addresses_above_threshold: int
+    highest_score: float | None
+    windows: int
+    links: int
+    links_checked: int
+    # The addresses of the checked links that are on known-benign lists, each with the names of those lists.
+    known_benign: dict[str, list[str]]
+    benign_lists_loaded: bool
+
+
+class _LinkingResult(NamedTuple):
+    figures: Mapping[str, object]
+    # Counts of the input. When they change sharply, a person is asked to check the links again.
+    population: Mapping[str, int]
 
 
 def relate_sightings(workspace: Workspace, accept: bool = False) -> Run:
-    """`accept` says that a person has verified the links since the pool last changed sharply."""
+    """`accept` records that a person has checked the links since the pool last changed sharply."""
     settings = workspace.settings.section(InfrastructureSettings).cooccurrence
 
-    def relate(db: Database) -> tuple[dict[str, Any], dict[str, int]]:
-        sightings, ids = infrastructure.sightings(db)
+    def publish(db: Database) -> _LinkingResult:
+        sightings = resolved_sightings(db)
         pool = pool_of(sightings, settings)
         pairs = co_occurring(pool, settings)
-        entities.publish_links(db, CO_OCCURS, _links(pairs, pool, ids, settings.window_minutes))
-        strongest = strongest_links(db, settings.checked_links)
-        figures = {
-            "addresses_sighted": pool.sighted,
-            "addresses_above_threshold": len(pool.windows),
-            "highest_score": pool.highest_score,
-            "windows": pool.all_windows,
-            "links": len(pairs),
-            "links_checked": len(strongest),
-            "known_benign": {address: names for link in strongest for address, names in link["known_benign"].items()},
-            "benign_lists_loaded": infrastructure.has_benign_lists(db),
-        }
-        return figures, Counter(f"{'+'.join(sorted(layers))} addresses".strip() for layers in pool.layers.values())
+        entity_ids = {sighting.address: sighting.entity_id for sighting in sightings}
+        entities.publish_links(db, CO_OCCURS, _links(pairs, pool, entity_ids, settings.window_minutes))
+        checked = strongest_links(db, settings.checked_links)
+        figures = CooccurrenceFigures(
+            addresses_sighted=pool.addresses_sighted,
+            addresses_above_threshold=len(pool.windows),
+            highest_score=pool.highest_score,
+            windows=pool.window_count,
+            links=len(pairs),
+            links_checked=len(checked),
+            known_benign={address: names for link in checked for address, names in link.known_benign.items()},
+            benign_lists_loaded=has_benign_lists(db),
+        )
+        by_layer = Counter(f"{'+'.join(sorted(layers))} addresses".strip() for layers in pool.layers.values())
+        return _LinkingResult(asdict(figures), by_layer)
 
-    return _when_changed(workspace, CO_OCCURS, [INFRASTRUCTURE], settings, relate, accept)
+    return _publish_if_changed(workspace, CO_OCCURS, [INFRASTRUCTURE], settings, publish, accept)
 
 
 def link_victims(workspace: Workspace) -> Run:
-    def relate(db: Database) -> tuple[dict[str, Any], dict[str, int]]:
-        links = list(victim_links(infrastructure.victim_candidates(db)))
+    def publish(db: Database) -> _LinkingResult:
+        links = list(victim_links(holder_matches(db)))
         entities.publish_links(db, KNOWN_VICTIM, links)
-        return {"links": len(links), "victims": len({link.to_id for _, link in links})}, {}
+        return _LinkingResult({"links": len(links), "victims": len({link.to_id for _, link in links})}, population={})
 
-    return _when_changed(workspace, KNOWN_VICTIM, [INFRASTRUCTURE, INCIDENTS], None, relate)
+    return _publish_if_changed(workspace, KNOWN_VICTIM, [INFRASTRUCTURE, INCIDENTS], None, publish)
 
 
-def strongest_links(db: Database, limit: int) -> list[Row]:
-    """Of co-occurrence, each with the known-benign lists that hold either address."""
+def strongest_links(db: Database, limit: int) -> list[CooccurrenceLink]:
+    """The strongest co-occurrence links, each with the known-benign lists that have either address."""
     with snapshot(db):
-        links = infrastructure.strongest_pairs(db, limit)
-        listed = {address: _benign_lists(db, address) for link in links for address in link["addresses"]}
-    return [link | {"known_benign": {one: listed[one] for one in link["addresses"] if listed[one]}} for link in links]
+        links = strongest_pairs(db, limit)
+        addresses = {address for link in links for address in link.addresses}
+        lists = {address: _benign_lists(db, address) for address in addresses}
+    for link in links:
+        link.known_benign = {address: lists[address] for address in link.addresses if lists[address]}
+    return links
 
 
 def _benign_lists(db: Database, address: str) -> list[str]:
-    stated = (one.observation.fields for one in lookup.statements(db, Key(ADDRESS, address), ()) if one.counts)
+    stated = (record.fields for record in records_about(db, ResourceKey(ADDRESS, address)) if record.is_current)
     return sorted({fields["known_benign"] for fields in stated if "known_benign" in fields})
 
 
-def _links(pairs: Sequence[Pair], pool: Pool, ids: dict[str, str], minutes: int) -> Iterator[tuple[str, Link]]:
-    for left, right, shared, lift, confidence in pairs:
-        reason = f"both active in {shared} windows of {minutes} minutes, with a lift of {lift:.1f}"
-        sides = (
-            f"{one} in {len(pool.windows[one])} ({', '.join(sorted(pool.layers[one])) or 'no layer'})"
-            for one in (left, right)
+def _links(
+    pairs: Sequence[AddressPair], pool: SightingPool, entity_ids: Mapping[str, str], minutes: int
+) -> Iterator[tuple[str, Link]]:
+    def activity(address: str) -> str:
+        return f"{address} in {len(pool.windows[address])} ({', '.join(sorted(pool.layers[address])) or 'no layer'})"
+
+    for pair in pairs:
+        link = Link(
+            CO_OCCURS,
+            from_id=entity_ids[pair.left],
+            to_id=entity_ids[pair.right],
+            reason=f"both active in {pair.shared} windows of {minutes} minutes, with a lift of {pair.lift:.1f}",
+            confidence=pair.confidence,
+            evidence=f"of {pool.window_count} windows, {activity(pair.left)} and {activity(pair.right)}",
         )
-        evidence = f"of {pool.all_windows} windows, {' and '.join(sides)}"
-        yield ADDRESS, Link(CO_OCCURS, ids[left], ids[right], reason, confidence, evidence=evidence)
+        yield ADDRESS, link
 
 
-def _when_changed(
-    workspace: Workspace, scope: str, after: Sequence[str], settings: object, relate: Relate, accept: bool = False
+def _publish_if_changed(
+    workspace: Workspace,
+    scope: str,
+    input_groups: Sequence[str],
+    settings: object,
+    publish: Callable[[Database], _LinkingResult],
+    accept: bool = False,
 ) -> Run:
-    """Relate again if the settings, or the published result of a group in `after`, have changed."""
+    """Call `publish` if the settings, or the published result of one of the input groups, have changed."""
     with workspace.connect() as db, exclusive(db, f"relate {scope}"), snapshot(db):
         writing_as(db, scope)
-        inputs = sha256(repr((settings, [last_run(db, group, published=True) for group in after])).encode()).hexdigest()
+        input_runs = [last_run(db, group, published=True) for group in input_groups]
+        inputs = sha256(repr((settings, input_runs)).encode()).hexdigest()
         before = run = last_run(db, scope)
         if not run or run.inputs != inputs:
-            figures, population = relate(db)
+            figures, population = publish(db)
             gate = workspace.settings.section(GateSettings)
             due = (population_shift(before.population, population, gate) or before.sample_due) if before else None
-            run = Run(scope, inputs, "", 0, 0, None, due, dict(population), figures)
+            run = Run(
+                scope=scope,
+                inputs=inputs,
+                rules="",
+                last_observation=0,
+                last_decision=0,
+                held_because=None,
+                sample_due=due,
+                population=dict(population),
+                figures=dict(figures),
+            )
         if accept:
             run = run._replace(sample_due=None)
         if run != before:

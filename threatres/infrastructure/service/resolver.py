@@ -5,12 +5,18 @@ An entity depends only on the records with its key and on decisions, so a run re
 
 from collections.abc import Collection, Mapping
 from itertools import chain
-from typing import Any
 
-from threatres.infrastructure.model.entity_types import DOMAIN, TYPES
-from threatres.infrastructure.rules import resolve as rules
-from threatres.infrastructure.rules.holders import holder_key
-from threatres.infrastructure.store import inputs as infrastructure
+from threatres.infrastructure.model.entity_types import TYPES
+from threatres.infrastructure.rules.grouping import POLICIES, group_by_key, most_trusted_first
+from threatres.infrastructure.rules.holders import find_catch_alls, holder_keys, party_links
+from threatres.infrastructure.store.inputs import (
+    all_records,
+    changed_records,
+    entity_counts,
+    held_resources,
+    publish_holders,
+    registry_parties,
+)
 from threatres.model.entities import Description, Grouping, Link
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.markings import Tlp, strictest
@@ -26,27 +32,27 @@ from threatres.workspace import Workspace
 
 def _compute(inputs: Inputs) -> Result:
     db, sources = inputs.db, list(inputs.sources)
-    records, within = (
-        (infrastructure.every_record(db, sources), None) if inputs.whole else infrastructure.unsettled(db, sources)
-    )
-    groupings, skipped = rules.group_by_key(records, inputs.decisions)
+    records, within = (all_records(db, sources), None) if inputs.whole else changed_records(db, sources)
+    groupings, skipped = group_by_key(records, inputs.decisions)
 
-    def publish() -> dict[str, Any]:
+    def publish() -> dict[str, object]:
         entities.publish_skips(db, INFRASTRUCTURE, skipped)
         declined, created = _publish_entities(inputs, records, groupings, within)
         catch_alls = _publish_links(db, declined)
         if within is None:
             analyze(db, "links", "holders", "skips")
-        return {"entities_total": infrastructure.counts(db), "entities_created": created, "catch_alls": catch_alls}
+        return {"entities_total": entity_counts(db), "entities_created": created, "catch_alls": catch_alls}
 
-    # A part is no population. The pool of sightings, which is one, has a check of its own.
+    # An incremental run sees only changed records, so skip the population check. Sightings have their own check.
     return Result(records, groupings, publish, {"observations_processed": len(records)}, population={"sources": 0})
 
 
 def _rules(workspace: Workspace) -> object:
-    """A source's terms count as rules, since they bear on entities that no new record touches."""
+    """A source's reliability and TLP count as rules, because a change in them affects entities with no new record."""
     sources = workspace.registry.sources.values()
-    return RULES_VERSION, [(one.name, one.reliability, one.tlp) for one in sources if one.group == INFRASTRUCTURE]
+    return RULES_VERSION, [
+        (source.name, source.reliability, source.tlp) for source in sources if source.group == INFRASTRUCTURE
+    ]
 
 
 RESOLVER = Resolver(_compute, _rules)
@@ -60,27 +66,27 @@ def _publish_entities(
     terms = {name: f"{RULES_VERSION}{reliability[name]}{marking[name]}" for name in inputs.sources}
 
     def describe(members: list[int]) -> Description:
-        trusted = rules.by_trust(map(records.__getitem__, members), reliability)
-        names = sorted({one.source for one in trusted})
+        trusted = most_trusted_first(map(records.__getitem__, members), reliability)
+        names = sorted({record.source for record in trusted})
         tlp = strictest(map(marking.__getitem__, names))
-        return Description(trusted[0].fields["key"], names, tlp, *consolidate(trusted, rules.POLICIES))
+        return Description(trusted[0].fields["key"], names, tlp, *consolidate(trusted, POLICIES))
 
     declined, created = list[tuple[str, Link]](), 0
-    for kind in TYPES:
-        published = entities.publish(inputs.db, kind, records, groupings[kind], describe, terms, within=within)
-        declined += declined_links(kind, groupings[kind], records, published.entity_of)
+    for entity_type in TYPES:
+        published = entities.publish(
+            inputs.db, entity_type, records, groupings[entity_type], describe, terms, within=within
+        )
+        declined += declined_links(entity_type, groupings[entity_type], records, published.entity_of)
         created += published.created
     return declined, created
 
 
 def _publish_links(db: Database, declined: list[tuple[str, Link]]) -> dict[str, int]:
-    """Whole, since one more entity can turn a contact into a catch-all. Returns the catch-alls."""
-    held = infrastructure.held(db)
-    catch_alls = rules.catch_alls(held)
-    party_links = rules.party_links(held, infrastructure.parties(db), catch_alls)
-    entities.publish_links(db, INFRASTRUCTURE, chain(declined, party_links))
-    named = (
-        (one.id, holder_key(one.golden.get("holder", "")), one.key if one.type == DOMAIN else None) for one in held
+    """Recompute all links, because one new entity can make a contact a catch-all. Returns the catch-alls."""
+    resources = held_resources(db)
+    catch_alls = find_catch_alls(resources)
+    entities.publish_links(
+        db, INFRASTRUCTURE, chain(declined, party_links(resources, registry_parties(db), catch_alls))
     )
-    infrastructure.publish_holders(db, (one for one in named if one[1] or one[2]))
+    publish_holders(db, holder_keys(resources))
     return catch_alls

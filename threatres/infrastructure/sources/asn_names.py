@@ -5,13 +5,20 @@ from collections.abc import Iterable
 
 from threatres.infrastructure.model.addresses import asn_key
 from threatres.infrastructure.model.entity_types import ASN, CONTACT
-from threatres.infrastructure.sources.common import dated_by_name, described, moment, record, reject, stated_country
+from threatres.infrastructure.sources.common import (
+    dated_by_name,
+    header_date,
+    keyed_record,
+    name_and_holder,
+    reject,
+    stated_country,
+)
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.records import Parsed
 from threatres.sources.declaration import Endpoint, Source
 from threatres.tables.unpack import decode, read_json, unpack
 
-_NAMED = re.compile(r"(?:AS)?(\d+)\s+(.+?)(?:, ?([A-Za-z]{2}))?")
+_NUMBER_NAME_COUNTRY = re.compile(r"(?:AS)?(\d+)\s+(.+?)(?:, ?([A-Za-z]{2}))?")
 _ARIN_HEADER = re.compile(r"^AS Number +AS Name +POC Handles", re.MULTILINE)
 _ARIN_DATE = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")
 _ABUSE_HANDLE = re.compile(r"([\w-]+) \(ABUSE\)")
@@ -20,37 +27,37 @@ _ABUSE_HANDLE = re.compile(r"([\w-]+) \(ABUSE\)")
 def parse(data: bytes) -> Parsed:
     text = decode(unpack(data)).strip()
     if text.startswith("{"):
-        return _names(f"{number} {name}" for number, name in read_json(text).items() if isinstance(name, str))
+        return _read_names(f"{number} {name}" for number, name in read_json(text).items() if isinstance(name, str))
     if header := _ARIN_HEADER.search(text):
-        return _contacts(text[: header.start()], text[header.end() :])
-    return _names(text.splitlines())
+        return _read_arin_list(text[: header.start()], text[header.end() :])
+    return _read_names(text.splitlines())
 
 
-def _names(lines: Iterable[str]) -> Parsed:
+def _read_names(lines: Iterable[str]) -> Parsed:
     parsed = Parsed()
     for position, line in enumerate(map(str.strip, lines), 1):
-        if (found := _NAMED.fullmatch(line)) and (key := asn_key(found[1])):
+        if (found := _NUMBER_NAME_COUNTRY.fullmatch(line)) and (key := asn_key(found[1])):
             country = stated_country(found[3] or "")
-            parsed.records.append(record(ASN, key, country=country, **described(found[2], country)))
+            parsed.records.append(keyed_record(ASN, key, country=country, **name_and_holder(found[2], country)))
         elif line:
             reject(parsed, position, "not an AS number followed by a name", line)
     return parsed
 
 
-def _contacts(preamble: str, table: str) -> Parsed:
+def _read_arin_list(preamble: str, table: str) -> Parsed:
     dated = _ARIN_DATE.search(preamble)
-    parsed = Parsed(as_of=moment(dated[0]) if dated else None)
+    parsed = Parsed(as_of=header_date(dated[0]) if dated else None)
     handles = set()
     for position, line in enumerate(map(str.strip, table.splitlines()), preamble.count("\n") + 1):
         number, name, *_ = [*re.split(r"\s{2,}", line), ""]
         if key := asn_key(number):
             abuse = sorted(set(_ABUSE_HANDLE.findall(line.upper())))
-            # ARIN names a block that it passed to another registry after that registry, so this is no `name`.
-            parsed.records.append(record(ASN, key, "arin", arin_name=name, abuse_contact=abuse))
+            # Not stored as `name`, because ARIN lists a block that it has transferred under the other registry's name.
+            parsed.records.append(keyed_record(ASN, key, "arin", arin_name=name, abuse_contact=abuse))
             handles.update(abuse)
         elif line:
             reject(parsed, position, "no AS number", line)
-    parsed.records += [record(CONTACT, handle) for handle in sorted(handles)]
+    parsed.records += [keyed_record(CONTACT, handle) for handle in sorted(handles)]
     return parsed
 
 

@@ -3,60 +3,64 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any
 
-from threatres.model.records import Fields, Parsed, Record, Rejected
+from threatres.model.records import MAX_EXCERPT_LENGTH, Parsed, Record, Rejected
 from threatres.normalize.dates import parse_date
+from threatres.normalize.vocabulary import words
 
-# Where LACNIC registers AS numbers. It gives them no handle, so lists hold the holder's name alone.
-_LACNIC_REGION = frozenset(
-    "AR AW BO BQ BR BZ CL CO CR CU CW DO EC FK GF GS GT GY HN HT MX NI PA PE PY SR SV SX TT UY VE".split()  # noqa: SIM905
-)
 _DATE_IN_NAME = re.compile(r"(?<![^\W_])(20[0-9]{2})(?:-?([01][0-9])(?:-?([0-3][0-9]))?)?(?![^\W_])")
-_HANDLE = re.compile(r"([\w.-]+)( - | |$)(.*)")
+_HANDLE = re.compile(r"(?P<handle>[\w.-]+)(?P<gap> - | |$)(?P<holder>.*)")
 
 
-def record(entity_type: str, key: str, variant: str = "", /, **stated: Any) -> Record:
-    """`variant` keeps apart several statements of one source about one key, which would otherwise be revisions."""
+def keyed_record(entity_type: str, key: str, variant: str = "", /, **stated: object) -> Record:
+    """A record about a key. Two records of one source and key are versions of each other, unless `variant` differs."""
     fields = {"key": key} | {name: value for name, value in stated.items() if value not in ("", None, [])}
     return Record(f"{entity_type} {key} {variant}", fields, entity_type)
 
 
 def reject(parsed: Parsed, position: int, reason: str, excerpt: str) -> None:
-    parsed.rejected.append(Rejected(position, reason, excerpt[:300]))
+    parsed.rejected.append(Rejected(position, reason, excerpt[:MAX_EXCERPT_LENGTH]))
 
 
-def moment(text: str) -> datetime | None:
+def has_day(date: str) -> bool:
+    """Whether a parsed date is exact to the day or better."""
+    return len(date) >= len("YYYY-MM-DD")
+
+
+def header_date(text: str) -> datetime | None:
     """The date in a file's header. One in the future would outrank every later file, and is ignored."""
     stated = parse_date(text)
-    found = datetime.fromisoformat(stated).replace(tzinfo=UTC) if len(stated) >= len("2024-01-01") else None
+    found = datetime.fromisoformat(stated).replace(tzinfo=UTC) if has_day(stated) else None
     return found if found and found <= datetime.now(UTC) else None
 
 
 def dated_by_name(parse: Callable[[bytes], Parsed]) -> Callable[[bytes, str], Parsed]:
-    """For lists that state no date. Otherwise `asn-2016.txt` would outrank whatever was imported before it."""
+    """Date a list by its file's name if it states no date, so that importing `asn-2016.txt` replaces no newer list."""
 
     def parse_file(data: bytes, location: str) -> Parsed:
         parsed = parse(data)
+        # A missing month or day counts as the first.
         if not parsed.as_of and (found := _DATE_IN_NAME.search(location.rpartition("/")[2])):
-            parsed.as_of = moment("-".join(found.groups("01")))
+            parsed.as_of = header_date("-".join(found.groups("01")))
         return parsed
 
     return parse_file
 
 
 def stated_country(text: str) -> str:
-    """Registries also use EU and AP for a region. ZZ is no country."""
+    """A two-letter code, which can also be EU or AP for a region. ZZ means unknown."""
     code = text.strip().upper()
     return code if len(code) == 2 and code.isalpha() and code != "ZZ" else ""
 
 
-def described(text: str, country: str) -> Fields:
-    """The `name` and `holder` in `HANDLE Holder Ltd`, where either can be missing."""
+def name_and_holder(text: str, country: str) -> dict[str, str]:
+    """Split `HANDLE Holder Ltd` into the fields `name` and `holder`. Either can be missing."""
     text = " ".join(text.split())
     if text.startswith("-"):
         return {"name": text.strip("-")}
     found = _HANDLE.fullmatch(text)
-    if found and ("-" in found[1] + found[2] or (country and country not in _LACNIC_REGION) or not found[3]):
-        return {"name": found[1], "holder": found[3]}
+    # LACNIC gives its AS numbers no handle, so in its countries the first word is part of the holder's name.
+    has_handles = country and country not in words("lacnic_countries")
+    if found and ("-" in found["handle"] + found["gap"] or has_handles or not found["holder"]):
+        return {"name": found["handle"], "holder": found["holder"]}
     return {"holder": text}

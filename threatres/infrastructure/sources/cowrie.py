@@ -1,4 +1,4 @@
-"""The JSON log of the Cowrie honeypot. Only who, when and how far they got is read: no password and no command."""
+"""The JSON log of the Cowrie honeypot. Addresses, times and event types are read, and never passwords or commands."""
 
 import re
 
@@ -6,11 +6,13 @@ import orjson
 
 from threatres.infrastructure.model.addresses import address_key
 from threatres.infrastructure.model.entity_types import ADDRESS
-from threatres.infrastructure.sources.common import record, reject
+from threatres.infrastructure.sources.common import has_day, keyed_record, reject
 from threatres.model.records import Fields, Parsed
 from threatres.normalize.dates import parse_date
 
 _EVENT = re.compile(r'^\s*\{.*"eventid" ?: ?"cowrie\.', re.MULTILINE)
+# How much of a file is searched for an event, to recognise it as a log.
+_HEAD_CHARACTERS = 20_000
 _CONNECTION_SCORE = 10
 _SCORES = {
     "cowrie.login.failed": 50,
@@ -27,7 +29,7 @@ _SCORES = {
 
 
 def is_log(text: str) -> bool:
-    return bool(_EVENT.search(text[:20_000]))
+    return bool(_EVENT.search(text[:_HEAD_CHARACTERS]))
 
 
 def parse_log(text: str) -> Parsed:
@@ -40,19 +42,22 @@ def parse_log(text: str) -> Parsed:
             continue
         event = _event(line)
         address, occurred = address_key(event.get("src_ip", "")), parse_date(event.get("timestamp", ""))
-        if not address or len(occurred) < len("2024-01-01"):
+        if not address or not has_day(occurred):
             # No excerpt, since the line can hold a password.
             reject(parsed, position, "not a JSON event with src_ip and timestamp", "")
             continue
         session = f"{event.get('sensor', '')} {event.get('session', '')}"
         if "protocol" in event:
             protocols[session] = event["protocol"]
+        minute = occurred[: len("YYYY-MM-DDTHH:MM")]
         sighting = sightings.setdefault(
-            (address, f"{session} {occurred[:16]}"),
+            (address, f"{session} {minute}"),
             {"occurred": occurred, "sensor": event.get("sensor"), "layer": protocols.get(session), "score": 0},
         )
         sighting["score"] = max(sighting["score"], _SCORES.get(event.get("eventid", ""), _CONNECTION_SCORE))
-    parsed.records = [record(ADDRESS, *key, **stated) for key, stated in sightings.items()]
+    parsed.records = [
+        keyed_record(ADDRESS, address, variant, **stated) for (address, variant), stated in sightings.items()
+    ]
     return parsed
 
 

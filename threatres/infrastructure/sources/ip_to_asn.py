@@ -2,7 +2,7 @@
 
 from threatres.infrastructure.model.addresses import asn_key, range_key
 from threatres.infrastructure.model.entity_types import ASN, NETWORK
-from threatres.infrastructure.sources.common import dated_by_name, described, record, reject, stated_country
+from threatres.infrastructure.sources.common import dated_by_name, keyed_record, name_and_holder, reject, stated_country
 from threatres.model.errors import BadPayload
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.records import Parsed, Record
@@ -11,38 +11,42 @@ from threatres.tables.delimited import delimited_rows
 from threatres.tables.unpack import decode, unpack
 
 _UNROUTED = "AS0"
+_REQUIRED_COLUMNS = 3
 
 
 def parse(data: bytes) -> Parsed:
     """Rows of first address, last address, AS number, and then an organisation, or a country and a description."""
     rows = delimited_rows(decode(unpack(data)), ())
     parsed = Parsed()
-    systems: dict[str, str] = {}
+    asn_of_number: dict[str, str] = {}
     for position, row in enumerate(rows, 1):
-        key = range_key(row[0], row[1]) if len(row) > 2 else ""
-        asn = key and (systems.get(row[2]) or asn_key(row[2]))
+        first, last, number, *description = row if len(row) >= _REQUIRED_COLUMNS else [""] * _REQUIRED_COLUMNS
+        key = range_key(first, last)
+        asn = key and (asn_of_number.get(number) or asn_key(number))
         if not asn or "-" in asn:
             # A title or a header can stand above the rows.
             if parsed.records and "".join(row).strip():
                 reject(parsed, position, "not a first address, a last address and an AS number", " | ".join(row))
         elif asn == _UNROUTED:
-            # Without it, a range that is no longer announced would keep its last ASN.
-            parsed.records.append(record(NETWORK, key, routed=False))
+            # Without this record, a range that is no longer announced would keep its last ASN.
+            parsed.records.append(keyed_record(NETWORK, key, routed=False))
         else:
-            parsed.records.append(record(NETWORK, key, asn=asn))
-            if row[2] not in systems:
-                systems[row[2]] = asn
-                parsed.records.append(_system(asn, "ipv6" if ":" in key else "ipv4", row[3:]))
+            parsed.records.append(keyed_record(NETWORK, key, asn=asn))
+            if number not in asn_of_number:
+                asn_of_number[number] = asn
+                parsed.records.append(_asn_record(asn, "ipv6" if ":" in key else "ipv4", description))
     if not parsed.records:
         raise BadPayload("no row starts with a first address, a last address and an AS number")
     return parsed
 
 
-def _system(asn: str, family: str, cells: list[str]) -> Record:
-    if len(cells) < 2 or not (len(cells[0]) == 2 or cells[0] in ("None", "Unknown")):
-        return record(ASN, asn, family, holder=" ".join(",".join(cells).strip(",").split()))
+def _asn_record(asn: str, family: str, cells: list[str]) -> Record:
+    """`cells` are a country and a description, or else an organisation's name that commas may have split."""
+    starts_with_country = len(cells) > 1 and (len(cells[0]) == len("NL") or cells[0] in ("None", "Unknown"))
+    if not starts_with_country:
+        return keyed_record(ASN, asn, family, holder=" ".join(",".join(cells).strip(",").split()))
     country = stated_country(cells[0])
-    return record(ASN, asn, family, country=country, **described(cells[1], country))
+    return keyed_record(ASN, asn, family, country=country, **name_and_holder(cells[1], country))
 
 
 SOURCE = Source(

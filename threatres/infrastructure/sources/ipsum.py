@@ -1,25 +1,26 @@
-"""IPsum: addresses, with the number of blocklists that hold each. A listing is no sighting."""
+"""IPsum: addresses, each with the number of blocklists that it is on. These records do not count as sightings."""
 
 import re
 
 from threatres.infrastructure.model.addresses import address_key
 from threatres.infrastructure.model.entity_types import ADDRESS
-from threatres.infrastructure.sources.common import moment, record, reject
+from threatres.infrastructure.sources.common import header_date, keyed_record, reject
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.records import Parsed
 from threatres.sources.declaration import Endpoint, Source
 from threatres.tables.unpack import decode, unpack
 
 _ROW = re.compile(r"(\S+)\s+(\d{1,4})")
+_HEADER_CHARACTERS = 1000
 
 
 def parse(data: bytes) -> Parsed:
     text = decode(unpack(data))
-    updated = re.search(r"^# Last update: (.+)", text[:1000], re.MULTILINE)
-    parsed = Parsed(as_of=moment(updated[1]) if updated else None)
+    updated = re.search(r"^# Last update: (.+)", text[:_HEADER_CHARACTERS], re.MULTILINE)
+    parsed = Parsed(as_of=header_date(updated[1]) if updated else None)
     for position, line in enumerate(map(str.strip, text.splitlines()), 1):
         if (row := _ROW.fullmatch(line)) and (key := address_key(row[1])):
-            parsed.records.append(record(ADDRESS, key, blocklists=int(row[2])))
+            parsed.records.append(keyed_record(ADDRESS, key, blocklists=int(row[2])))
         elif line and not line.startswith("#"):
             reject(parsed, position, "not an address followed by a count", line)
     return parsed

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from threatres.infrastructure.model.addresses import parse_key
 from threatres.infrastructure.model.entity_types import ADDRESS, DOMAIN, NETWORK, PATTERN
-from threatres.infrastructure.sources.common import record, reject
+from threatres.infrastructure.sources.common import keyed_record, reject
 from threatres.model.errors import BadPayload
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.records import Parsed
@@ -29,8 +29,8 @@ def parse(data: bytes) -> Parsed:
     if not isinstance(name, str) or not isinstance(entries, list):
         raise BadPayload("not a MISP warning list, which has a `name` and a `list`")
     if document.get("type") in ("regex", "substring"):
-        # Kept as stated, and never run.
-        return Parsed([record(PATTERN, str(entry), name, known_benign=name) for entry in entries])
+        # Patterns are stored as text, and never applied.
+        return Parsed([keyed_record(PATTERN, str(entry), name, known_benign=name) for entry in entries])
     return _entries(name, map(str, entries))
 
 
@@ -38,7 +38,7 @@ def _entries(name: str, entries: Iterable[str]) -> Parsed:
     parsed = Parsed()
     for position, entry in enumerate(entries, 1):
         if (key := parse_key(entry)) and key.type in (ADDRESS, NETWORK, DOMAIN):
-            parsed.records.append(record(*key, name, known_benign=name))
+            parsed.records.append(keyed_record(key.type, key.text, name, known_benign=name))
         elif entry:
             reject(parsed, position, "not an address, a network or a host name", entry)
     return parsed
@@ -54,7 +54,7 @@ SOURCE = Source(
     reliability="B",
     enabled=False,
     endpoint=Endpoint(
-        latest=_URLS[0], more=lambda _: _URLS[1:], hosts=("raw.githubusercontent.com",), refresh_hours=168
+        latest=_URLS[0], more=lambda _: _URLS[1:], hosts=("raw.githubusercontent.com",), refresh_hours=7 * 24
     ),
     parse=parse,
 )

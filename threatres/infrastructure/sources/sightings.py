@@ -7,26 +7,21 @@ from datetime import UTC, datetime
 from threatres.infrastructure.model.addresses import address_key
 from threatres.infrastructure.model.entity_types import ADDRESS
 from threatres.infrastructure.sources import cowrie
-from threatres.infrastructure.sources.common import record, reject
+from threatres.infrastructure.sources.common import has_day, keyed_record, reject
 from threatres.model.errors import BadPayload
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.markings import Tlp
 from threatres.model.records import Parsed
 from threatres.normalize.dates import parse_date, read_dates
+from threatres.normalize.vocabulary import spelling_lists
 from threatres.sources.declaration import Source
 from threatres.tables.reader import header_key, read_table, row_faults
 from threatres.tables.unpack import MAX_BYTES, archive_members, decode, unpack
 from threatres.tables.workbook_reader import XLS, is_workbook
 
-# In order of preference. No other column is read, since logs also hold passwords and commands.
-_COLUMNS = {
-    "address": ("src_ip", "source_ip", "source_address", "address", "ip", "ip_address", "client_ip", "src"),
-    "time": ("timestamp", "datetime", "time", "seen_at", "seen", "event_time", "ts", "date"),
-    "date": ("date", "day"),
-    "layer": ("layer", "protocol", "service"),
-    "threat score": ("threat_score", "score", "threat", "risk_score"),
-}
-_REQUIRED = ("address", "time", "threat score")
+# No other column is read, because logs also hold passwords and commands.
+_HEADINGS = spelling_lists("sighting_headings")
+_REQUIRED_COLUMNS = ("address", "time", "threat score")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 _ZONED_MIDNIGHT = re.compile(r"\d{4}-\d\d-\d\d[T ]00:00(:00(\.0+)?)?[+-][01]\d(:?[0-5]\d)?")
 _SCORE = re.compile(r"\+?((?:\d{1,9}(?:[.,]\d+)?|[.,]\d+)(?:[eE][+-]?0*\d)?) ?%?")
@@ -39,12 +34,12 @@ def parse(data: bytes) -> Parsed:
         return _parse_file(data)
     if is_workbook(members):
         return _parse_table(data)
-    parsed, room = Parsed(), MAX_BYTES
+    parsed, bytes_left = Parsed(), MAX_BYTES
     for name, packed in members.items():
         try:
-            # Rotated logs are often gzipped one by one. The limit holds for all of them together.
-            member = unpack(packed, room)
-            room -= len(member)
+            # Rotated logs are often gzipped one by one. The size limit applies to their total.
+            member = unpack(packed, bytes_left)
+            bytes_left -= len(member)
             part = _parse_file(member) if member.strip() else Parsed()
         except BadPayload as error:
             raise BadPayload(f"{name}: {error}") from None
@@ -60,28 +55,28 @@ def _parse_file(data: bytes) -> Parsed:
 
 
 def _parse_table(data: bytes) -> Parsed:
-    table = read_table(data, [name for names in _COLUMNS.values() for name in names], tolerant=True)
-    present = {header_key(name): at for at, name in reversed(list(enumerate(table.header)))}
+    table = read_table(data, [name for names in _HEADINGS.values() for name in names], tolerant=True)
+    present = {header_key(name): index for index, name in reversed(list(enumerate(table.header)))}
     cells: dict[str, list[str]] = {}
-    for column, names in _COLUMNS.items():
-        at = next((present[key] for key in map(header_key, names) if key in present), None)
-        if at is None and column in _REQUIRED:
+    for column, names in _HEADINGS.items():
+        index = next((present[key] for key in map(header_key, names) if key in present), None)
+        if index is None and column in _REQUIRED_COLUMNS:
             raise BadPayload(f"neither a Cowrie log nor a table with a column for the {column} ({', '.join(names)})")
-        cells[column] = [" ".join(row[at].split()) if at is not None else "" for row in table.rows]
+        cells[column] = [" ".join(row[index].split()) if index is not None else "" for row in table.rows]
 
     parsed, faults = Parsed(), row_faults(table)
     columns = map(address_key, cells["address"]), _times(cells["date"], cells["time"]), _scores(cells["threat score"])
-    for at, (address, occurred, score) in enumerate(zip(*columns, strict=True)):
-        layer = cells["layer"][at].lower()
-        if at in faults or not address:
-            reject(parsed, at + 1, faults.get(at, "no IP address"), "")
-        elif len(occurred) < len("2024-01-01"):
-            reject(parsed, at + 1, "no readable time", address)
-        elif score is None and cells["threat score"][at]:
-            reject(parsed, at + 1, "a threat score that is not a number from 0 up", address)
+    for index, (address, occurred, score) in enumerate(zip(*columns, strict=True)):
+        layer = cells["layer"][index].lower()
+        if index in faults or not address:
+            reject(parsed, index + 1, faults.get(index, "no IP address"), "")
+        elif not has_day(occurred):
+            reject(parsed, index + 1, "no readable time", address)
+        elif score is None and cells["threat score"][index]:
+            reject(parsed, index + 1, "a threat score that is not a number from 0 up", address)
         else:
             variant = f"{occurred} {layer} {score}"
-            parsed.records.append(record(ADDRESS, address, variant, occurred=occurred, layer=layer, score=score))
+            parsed.records.append(keyed_record(ADDRESS, address, variant, occurred=occurred, layer=layer, score=score))
     return parsed
 
 
@@ -90,7 +85,7 @@ def _times(dates: Sequence[str], times: Sequence[str]) -> list[str]:
         f"{date} {time}" if date and _TIME_OF_DAY.match(time) else time for date, time in zip(dates, times, strict=True)
     ]
     read = read_dates(cells, "time")
-    # In a catalogue, midnight stands for a bare date. In a log it is a moment, and its offset counts.
+    # `read_dates` takes midnight for a date without a time. In a log it is a real time, so its offset must be applied.
     for cell in filter(_ZONED_MIDNIGHT.fullmatch, read):
         if read[cell]:
             read[cell] = parse_date(datetime.fromisoformat(cell).astimezone(UTC).isoformat())
@@ -98,7 +93,7 @@ def _times(dates: Sequence[str], times: Sequence[str]) -> list[str]:
 
 
 def _scores(cells: Sequence[str]) -> list[float | None]:
-    """From 0 to 100. A column of fractions, which is also how a spreadsheet stores percentages, is scaled to that."""
+    """Scores from 0 to 100. A column of fractions, which is how a spreadsheet stores percentages, is scaled up."""
     read = {cell: float(found[1].replace(",", ".")) for cell in set(cells) if (found := _SCORE.fullmatch(cell))}
     are_fractions = max(read.values(), default=0) <= 1 and any(score % 1 for score in read.values())
     scaled = {cell: round(score * (100 if are_fractions else 1), 2) for cell, score in read.items()}

@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 
 from threatres.library.text.person_names import is_name_affix, is_person, letters, natural_name
-from threatres.normalize.vocabulary import words
+from threatres.normalize.vocabulary import any_word, words
 
 MAX_BYLINE_LENGTH = 2000
 # An export that replaced every & with "and" also did so inside HTML entities.
@@ -18,7 +18,7 @@ _SEPARATOR = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _CONJUNCTION = re.compile(r",?\s(?:and|with|&)\s", re.IGNORECASE)
-_OTHER_ROLE = re.compile(rf"\((?:{'|'.join(sorted(words('contributor_role_prefixes')))})[^()]*\)", re.IGNORECASE)
+_OTHER_ROLE = re.compile(rf"\({any_word('contributor_role_prefixes')}[^()]*\)", re.IGNORECASE)
 _YEARS = re.compile(r"\d{3,4}\??(?:\s?[-–]\s?\d{0,4}\??)?\.?")
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from threatres.infrastructure.model.addresses import address_key, domain_key, refang
 from threatres.library.model.entity_types import DocumentType
-from threatres.normalize.vocabulary import words
+from threatres.normalize.vocabulary import any_pattern, words
 
 # A list with this many hosts is a bulk list, even when each entry has a comment.
 BULK_ENTRIES = 500
@@ -35,7 +35,7 @@ _ADDRESS = re.compile(
 _HOST = re.compile(r"(?<![\w.-])((?:[\w-]{1,63}\.){1,8}[^\W\d_][\w-]{1,23})(?![\w-])(?=(/[^\s/])?)")
 _HASH = re.compile(r"\b(?:[0-9a-f]{64}|[0-9a-f]{40}|[0-9a-f]{32})\b")
 _MAY_HAVE_INDICATOR = re.compile(r"[.:][\w:\])}]|[\[({] ?(?:\.|dot)|[0-9a-fA-F]{32}")
-_CALLS_ITSELF_A_LIST = re.compile(r"(?:block|black|deny|allow|white|warning)[ _-]?list|resolvers|\bfeed\b", re.I)
+_CALLS_ITSELF_A_LIST = re.compile(any_pattern("bulk_list_terms"), re.IGNORECASE)
 
 
 class Indicators(NamedTuple):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from threatres.library.text.bylines import split_authors
 from threatres.library.text.person_names import compatible, is_person, looks_like_person, natural_name, person_name
 from threatres.library.text.work_keys import text_words, title_in_text
-from threatres.normalize.vocabulary import words
+from threatres.normalize.vocabulary import any_pattern, any_word
 
 OPENING_CHARACTERS = 5000
 MAX_TITLE_LENGTH = 300
@@ -27,24 +27,14 @@ _MAX_PARTICLE_LENGTH = 4
 # How much of the text is searched for sentences about a person.
 _SUBJECT_SEARCH_CHARACTERS = 200_000
 
-
-def _any_of(word_list: str) -> str:
-    return "|".join(sorted(words(word_list)))
-
-
 _LABEL = re.compile(r":?(title|author|language|publisher)(?:s|\(s\))?\s*:\s*(.*)", re.IGNORECASE)
 _BYLINE = re.compile(r"(?:(?i:(?:(?:written|authored|edited) )?by)\b:?|(?:de|von|par|por|di)(?= \S+ \S))\s*(.*)")
 _INLINE_BYLINE = re.compile(r"(?P<title>.{3,200}?)(?P<comma>,?) (?i:by) (?P<names>\S.{2,100})")
-_OTHER_ROLE = re.compile(rf"(?:\w{{4,}}ed|{_any_of('contributor_roles')})[,:]?$", re.IGNORECASE)
+_OTHER_ROLE = re.compile(rf"(?:\w{{4,}}ed|{any_word('contributor_roles')})[,:]?$", re.IGNORECASE)
 _AFTER_BYLINE = re.compile(r"\s[|·•–—-]\s.*|,?\s(?:on )?(?:\d{1,2} )?[A-Z][a-z]{2,8}\.? (?:\d{1,2},? )?\d{4}.*")
-_NOT_A_TITLE = re.compile(
-    r"^(?:untitled|unknown|unspecified|contents|(?:document|slide|chapter|part|page) ?[\divx]*)\W*$"
-    r"|^(?:tlp\W|isbn\b|copyright (?:\(c\)|©|\d)|©)"
-    r"|^microsoft (?:word|powerpoint) - |\.(?:docx?|pdf|indd|tex|dvi|txt|html?|rtf|odt)$|^:\w+:|^\w+:$",
-    re.IGNORECASE,
-)
-_BIOGRAPHY = re.compile(rf"\b(?:{_any_of('biography_words')})\b", re.IGNORECASE)
-_AUTOBIOGRAPHY = re.compile(rf"\b(?:{_any_of('autobiography_words')})\b", re.IGNORECASE)
+_NOT_A_TITLE = re.compile(any_pattern("not_titles"), re.IGNORECASE)
+_BIOGRAPHY = re.compile(rf"\b(?:{any_pattern('biography_words')})\b", re.IGNORECASE)
+_AUTOBIOGRAPHY = re.compile(rf"\b(?:{any_pattern('autobiography_words')})\b", re.IGNORECASE)
 
 
 class TitlePage(NamedTuple):

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from threatres.model.ids import make_id
 from threatres.normalize.actors import canonical_actor
-from threatres.normalize.vocabulary import words
+from threatres.normalize.vocabulary import any_pattern
 from threatres.threats.model.entity_types import INTRUSION_SET, MALWARE, THREAT_ACTOR
 from threatres.threats.model.names import threat_key
 from threatres.threats.rules.descriptions import PublishedThreat
 
 # Unrelated threats share names with extortion groups: Snake is also a spy group, and Hive a router implant.
 # So an entity can be a claiming group only if its own text speaks of extortion.
-_ACTOR_EXTORTION = re.compile("|".join(sorted(words("extortion_terms"))), re.IGNORECASE)
+_ACTOR_EXTORTION = re.compile(any_pattern("extortion_terms"), re.IGNORECASE)
 _EXTORTION = {
     THREAT_ACTOR: _ACTOR_EXTORTION,
     INTRUSION_SET: _ACTOR_EXTORTION,

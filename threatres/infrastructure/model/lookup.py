@@ -1,0 +1,134 @@
+"""The result of a lookup, as the command line, the API and the page show it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from pydantic import JsonValue
+
+from threatres.model.records import Fields, Observation
+
+Strength = Literal["strong", "medium", "weak"]
+
+
+class LookupRecord(NamedTuple):
+    """One version of a record that a lookup reads, with its source's terms and its dates."""
+
+    seq: int
+    record_id: str
+    source: str
+    type: str
+    fields: Fields
+    # None until the record is resolved.
+    entity_id: str | None
+    # False once the record is revised or judged junk.
+    is_current: bool
+    reliability: str
+    credit: str
+    first_seen: datetime
+    last_seen: datetime
+
+    @property
+    def key(self) -> str:
+        return str(self.fields["key"])
+
+    @property
+    def observation(self) -> Observation:
+        return Observation(self.seq, self.record_id, self.source, self.type, self.fields)
+
+
+@dataclass
+class LookupAnswer:
+    value: str
+    source: str
+    strength: Strength
+    # Why it has that strength.
+    basis: str
+    last_seen: datetime
+    # The entity whose record states it.
+    entity_id: str | None
+
+
+@dataclass
+class LookupSubject:
+    """An address, network, ASN or domain that the answers come from, with its golden values."""
+
+    type: str
+    key: str
+    entity_id: str | None
+    facts: Fields
+
+
+@dataclass
+class LookupHistoryEntry:
+    key: str
+    source: str
+    first_seen: datetime
+    last_seen: datetime
+    current: bool
+    facts: Fields
+
+
+@dataclass
+class ConflictSide:
+    value: JsonValue
+    source: str
+    # What kind of value it is, such as "registered", when the sides are of different kinds.
+    role: str = ""
+
+
+@dataclass
+class LookupConflict:
+    key: str
+    attribute: str
+    claims: list[ConflictSide]
+
+
+@dataclass
+class SightingSummary:
+    count: int
+    first_seen: str
+    last_seen: str
+    highest_score: float | None
+    layers: list[str]
+
+
+@dataclass
+class RelatedEntity:
+    """The other end of a link."""
+
+    id: str
+    title: str
+    confidence: float
+    reason: str
+
+
+@dataclass
+class Lookup:
+    key: str
+    type: str
+    found: bool = False
+    address: LookupAnswer | None = None
+    domain: LookupAnswer | None = None
+    network: LookupAnswer | None = None
+    asn: LookupAnswer | None = None
+    holder: LookupAnswer | None = None
+    # The holder of the ASN that announces an address or network.
+    operator: LookupAnswer | None = None
+    registrar: LookupAnswer | None = None
+    abuse_contact: LookupAnswer | None = None
+    registered_country: LookupAnswer | None = None
+    operating_country: LookupAnswer | None = None
+    victims: list[RelatedEntity] = field(default_factory=list)
+    known_benign: list[str] = field(default_factory=list)
+    sightings: SightingSummary | None = None
+    co_occurring: list[RelatedEntity] = field(default_factory=list)
+    conflicts: list[LookupConflict] = field(default_factory=list)
+    subjects: list[LookupSubject] = field(default_factory=list)
+    history: list[LookupHistoryEntry] = field(default_factory=list)
+    credits: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def answers(self) -> dict[str, LookupAnswer]:
+        return {name: answer for name, answer in vars(self).items() if isinstance(answer, LookupAnswer)}
