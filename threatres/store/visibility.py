@@ -19,8 +19,13 @@ class Visibility:
 
 # These are declared immutable so that PostgreSQL evaluates them once, while it plans a query. It then drops every
 # condition that can hide nothing, and estimates the others from real values. A plan is therefore right only for the
-# reader and the moment that it was made for, so `clearance.read_as` turns prepared statements off.
+# reader and the moment that it was made for, so `clearance.read_as` turns prepared statements off. PL/pgSQL keeps its
+# plans too, so no function, not even one of these, may call them.
 _PLAN_TIME = "language plpgsql immutable parallel safe"
+# The markings above the clearance that some record carries as its own.
+_HIDDEN_MARKINGS = """select marking::text from unnest(enum_range(null::threatres.tlp)) marking
+    where marking > current_setting('threatres.clearance')::threatres.tlp
+        and (select true from threatres.observations where fields ->> 'tlp' = marking::text limit 1)"""
 FUNCTIONS = f"""
 create function {READER_SCHEMA}.reader_clearance() returns threatres.tlp {_PLAN_TIME} as $$ begin
     return current_setting('threatres.clearance');
@@ -35,24 +40,15 @@ create function {READER_SCHEMA}.hidden_sources() returns text[] {_PLAN_TIME} as 
     return array(select name from threatres.sources where tlp > current_setting('threatres.clearance')::threatres.tlp);
 end $$;
 
--- The markings above the clearance that some record carries as its own.
 create function {READER_SCHEMA}.hidden_markings() returns text[] {_PLAN_TIME} as $$ begin
-    return array(
-        select marking::text from unnest(enum_range(null::threatres.tlp)) marking
-        where marking > current_setting('threatres.clearance')::threatres.tlp
-            and (select true from threatres.observations where fields ->> 'tlp' = marking::text limit 1));
+    return array({_HIDDEN_MARKINGS});
 end $$;
 
--- The sources of those records.
-create function {READER_SCHEMA}.partly_hidden_sources() returns text[] {_PLAN_TIME} as $$
-declare
-    markings text[];
-begin
-    -- Without `execute`, the call's plan would be kept, and with it the first reader's answer.
-    execute 'select {READER_SCHEMA}.hidden_markings()' into markings;
+-- The sources of the records that carry those markings.
+create function {READER_SCHEMA}.partly_hidden_sources() returns text[] {_PLAN_TIME} as $$ begin
     return array(
-        select name from threatres.sources where markings <> '{{}}' and (
-            select true from threatres.observations where fields ->> 'tlp' = any(markings) and source = name limit 1));
+        select distinct name from ({_HIDDEN_MARKINGS} offset 0) hidden (marking), threatres.sources
+        where (select true from threatres.observations where fields ->> 'tlp' = marking and source = name limit 1));
 end $$;
 """
 

@@ -5,11 +5,13 @@ import pytest
 
 from threatres.model.access import OWNER, Role, User
 from threatres.model.markings import Tlp
+from threatres.settings import Settings
 from threatres.store import migrations
 from threatres.store.clearance import current_reader, read_as, reading_as, unrestricted
 from threatres.store.database import column, value
 from threatres.store.reader_views import stored_columns
 from threatres.store.visibility import OPEN_TO_ALL, VISIBILITY
+from threatres.workspace import Workspace
 from threatres_tests.builders import claim, load, resolve
 
 GREEN = User("green", Role.ADMIN, Tlp.GREEN, groups=())
@@ -55,9 +57,14 @@ def test_columns_that_tell_of_a_hidden_record_are_blank(db, restricted):
 def test_a_record_s_own_marking_hides_it_and_its_source_s_files(workspace, db):
     rows = [{"type": "malware", "name": "Open"}, {"type": "malware", "name": "Closed", "tlp": "red"}]
     load(workspace, "intel", rows, kind="reference", group="actors")
-    with reading_as(db, GREEN):
-        assert column(db, "select fields ->> 'name' from observations") == ["Open"]
-        assert column(db, "select location from fetches") == []
+    # Readers take turns on one connection, as they do in the web's pool.
+    for _ in range(6):
+        with reading_as(db, User("red", groups=())):
+            assert column(db, "select fields ->> 'name' from observations order by 1") == ["Closed", "Open"]
+            assert column(db, "select location from fetches") == ["invented"]
+        with reading_as(db, GREEN):
+            assert column(db, "select fields ->> 'name' from observations") == ["Open"]
+            assert column(db, "select location from fetches") == []
 
 
 def test_an_entity_with_an_owning_group_is_seen_by_its_members_alone(db, restricted):
@@ -103,3 +110,22 @@ def test_a_migration_s_new_column_is_shown_and_its_new_table_is_not(workspace, r
     with workspace.connect(GREEN) as db:
         assert column(db, "select size from events") == ["small"]
         assert column(db, "select note from notes") == []
+
+
+def test_no_function_keeps_a_plan_that_was_made_for_one_reader(db):
+    plan_time = column(db, "select proname from pg_proc where pronamespace = 'threatres_reader'::regnamespace")
+    query = "select proname from pg_proc where pronamespace::regnamespace::text like 'threatres%%' and prosrc ~ %s"
+    assert len(plan_time) >= 3
+    assert column(db, query, ["|".join(plan_time)]) == []
+
+
+def test_an_ordinary_role_on_an_outside_server_gets_the_same_views(db, new_database):
+    url = new_database(empty=True)
+    name = psycopg.conninfo.conninfo_to_dict(url)["dbname"]
+    db.execute(f"create role {name} login; grant create on database {name} to {name}")
+    outside = Workspace(Settings(database_url=url.replace("//postgres@", f"//{name}@")))
+    load(outside, "leakindex", [claim("Norvale Freight")])
+    load(outside, "paidfeed", [claim("Sable Hush")], tlp=Tlp.AMBER)
+    with outside.connect(GREEN) as reader:
+        assert value(reader, "show is_superuser") == "off"
+        assert column(reader, "select source from observations") == ["leakindex"]
