@@ -28,6 +28,8 @@ def test_an_entity_shows_its_contributors_and_its_alias_finds_its_victims(client
     feed("atlas", "Nightjar", aliases=["Dusk Heron"], country="AQ")
     feed("almanac", "Night-Jar", aliases=["Group 77"], country="BV")
     [entity] = client.api("/entities", q="dusk heron")["results"]
+    listing = client.get("/entities?q=heron")
+    assert "Dusk Heron, Group 77" in text_of(listing) and f'href="/entities/{entity["id"]}"' in listing.text
     shown = text_of(client.get(f"/id/{entity['id']}"))
     for words in ("Unified from 2 records", "Dusk Heron atlas", "Group 77 almanac", "Contributors 2", "2 claims"):
         assert words in shown
