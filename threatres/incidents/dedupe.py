@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
@@ -33,6 +33,8 @@ _ROW_KEY_FIELDS = (
     *("id", "source", "kind", "name", "domain", "actor"),
     *("country", "region", "occurred", "reported", "affected", "alias"),
 )
+# These have few distinct values. The rules run faster when equal values are one object.
+_REPETITIVE_FIELDS = ("source", "actor", "country", "region")
 _COLUMNS_SHOWN, _CELL_LENGTH_SHOWN = 30, 40
 _EVENT_DETAILS = ("independent_sources", "confidence", "repeat_victim", "possibly_recycled")
 
@@ -183,6 +185,9 @@ def _reports(columns: Mapping[str, tuple[str, Sequence[str]]], dayfirst: bool | 
         elif field == "kind":
             kinds = {cell: _kind(cell, heading) for cell in set(cells)}
             texts[field] = list(map(kinds.__getitem__, cells))
+        elif field in _REPETITIVE_FIELDS:
+            stripped = {cell: cell.strip() for cell in set(cells)}
+            texts[field] = list(map(stripped.__getitem__, cells))
         else:
             texts[field] = list(map(str.strip, cells))
     values: Columns = {**texts, **counts, "id": _row_ids(texts, counts)}
@@ -226,10 +231,10 @@ def _row_keys(columns: list[list[str]]) -> list[str]:
 def _ids(entity_type: str, resolution: Resolution, grouping: Grouping) -> list[str]:
     """The id of each record's entity. A row that names no one gets an id of its own."""
     ids = [""] * len(resolution.reports)
-    for members in (*grouping.clusters, *([node] for node in resolution.skipped)):
-        made = make_id(entity_type, resolution.reports[members[0]].id)
+    for members in chain(grouping.clusters, ([node] for node in resolution.skipped)):
+        entity_id = make_id(entity_type, resolution.reports[members[0]].id)
         for node in members:
-            ids[node] = made
+            ids[node] = entity_id
     return ids
 
 

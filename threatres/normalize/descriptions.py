@@ -66,6 +66,8 @@ def _is_sentence_case_phrase(text: str, tokens: Sequence[str], generic_words: fr
 
 
 def _is_crowd(text: str, tokens: Sequence[str]) -> bool:
+    if _CROWDS.isdisjoint(tokens):
+        return False
     if tokens[-1] in _NEVER_IN_A_NAME or any(word in _CROWDS and after == "in" for word, after in pairwise(tokens)):
         return True
     return not text.islower() and any(

@@ -22,11 +22,11 @@ _LAST_CHARACTER = "\U0010ffff"
 
 class KeyIndex:
     def __init__(self, keys: Collection[str]) -> None:
-        self._forwards = sorted(keys)
+        self._keys, self._forwards = keys, sorted(keys)
 
     @cached_property
     def _backwards(self) -> list[str]:
-        return sorted([key[::-1] for key in self._forwards])
+        return sorted([key[::-1] for key in self._keys])
 
     def typos_of(self, key: str) -> list[str]:
         """Every key that is one edit from this one, and most that are two edits from a long one."""

@@ -27,6 +27,8 @@ _MIN_ACRONYM_LENGTH = 2
 # The words that `_FORMAL_OPENING` can start with. Checking them first spares most names the pattern.
 _OPENINGS = frozenset({"us", "board", "trustees", "regents", "dr"})
 _FORMAL_OPENING = re.compile(r"us (?=department|office|bureau)|(?:board )?(?:trustees|regents) (?=.)|dr (?=\S+ )")
+# A name with none of these words is its own core.
+_CHANGED_IN_CORE = SMALL_WORDS.union(_IN_ENGLISH, _OPENINGS, SOFT_FORMS, LEGAL_FORMS, *_SCHOOL_SYSTEMS)
 
 # Indic and Thai vowels are marks, which `\w` leaves out.
 _WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0eff])+")
@@ -75,10 +77,10 @@ def fold(text: str) -> str:
 
 def split_words(text: str) -> list[str]:
     """Folded words, as they were spelled."""
-    text = (
-        fold(text).removeprefix("www.").replace(".", "").replace("'", "").replace("&", " and ").replace(" + ", " and ")
-    )
-    text = text.replace("united states", "us")
+    text = fold(text).removeprefix("www.").replace(".", "").replace("'", "").replace("&", " and ")
+    text = text.replace(" + ", " and ").replace("united states", "us")
+    if text.isascii() and text.replace(" ", "").isalnum():
+        return text.split()
     return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
 
 
@@ -94,7 +96,8 @@ def parse_name(text: str) -> Name:
         return _address_name(display)
     spaced = restore_spaces(display)
     spelled = split_words(spaced)
-    if _PACKING.search(spaced) or not (_PACKING_WORDS.isdisjoint(spelled) and _INNER_FORMS.isdisjoint(spelled[:-1])):
+    has_signs = not spaced.replace(" ", "").isalpha() and _PACKING.search(spaced)
+    if has_signs or not (_PACKING_WORDS.isdisjoint(spelled) and _INNER_FORMS.isdisjoint(spelled[:-1])):
         return _packed_name(spaced, masked)
     return _plain_name(display, spaced, spelled, masked)
 
@@ -125,6 +128,8 @@ def first_own_word(tokens: Sequence[str]) -> str:
 
 def core_tokens(tokens: Sequence[str]) -> list[str]:
     """A name without small words, an opening such as `Dr` or `Trustees of`, or an ending such as `Co` or `PC`."""
+    if _CHANGED_IN_CORE.isdisjoint(tokens):
+        return list(tokens)
     core = [_IN_ENGLISH.get(token, token) for token in tokens if token not in SMALL_WORDS] or list(tokens)
     if core and core[0] in _OPENINGS and (opening := _FORMAL_OPENING.match(" ".join(core))):
         del core[: opening[0].count(" ")]

@@ -1,7 +1,7 @@
 """The one scale of how rare a word is among names. Resolution and screening each set their own thresholds on it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 from math import log2
 from typing import NamedTuple
@@ -21,7 +21,6 @@ class Rarity(NamedTuple):
         return log2(self.one_in(word))
 
 
-def measure_rarity(names: Iterable[Sequence[str]], fewest_names: int) -> Rarity:
-    """Count the words of some names. A smaller corpus counts as `fewest_names`, so that it has rare words too."""
-    distinct = set(map(tuple, names))
-    return Rarity(Counter(chain.from_iterable(distinct)), max(len(distinct), fewest_names))
+def measure_rarity(names: Collection[Sequence[str]], fewest_names: int) -> Rarity:
+    """Count the words of distinct names. A smaller corpus counts as `fewest_names`, so that it has rare words too."""
+    return Rarity(Counter(chain.from_iterable(names)), max(len(names), fewest_names))

@@ -105,7 +105,8 @@ def repair(text: str) -> str:
 def restore_spaces(text: str) -> str:
     """`NorvaleFreightInc` gives three words. A brand with one inner capital, such as `NorCorp`, stays whole."""
     first = text.partition(" ")[0]
-    if len(first) < _MIN_GLUED_LENGTH or not _GLUED.search(first) or registrable_domain(first):
+    has_inner_capital = not first[1:].islower()
+    if len(first) < _MIN_GLUED_LENGTH or not (has_inner_capital and _GLUED.search(first)) or registrable_domain(first):
         return text
     return _WORD_BOUNDARY.sub(" ", _GLUED_JOINT.sub(r" \1 ", first)) + text[len(first) :]
 

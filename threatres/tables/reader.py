@@ -91,7 +91,7 @@ def read_tables(data: bytes, expected: Collection[str] = (), blanks: bool = Fals
 
 
 def is_filled(row: Sequence[str]) -> bool:
-    return bool("".join(row).strip())
+    return any(map(str.strip, row))
 
 
 def _text(data: bytes) -> str:

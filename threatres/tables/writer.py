@@ -63,19 +63,25 @@ def _csv(header: Sequence[str], rows: Rows) -> Iterator[bytes]:
 
 def _lines(rows: Rows) -> bytes:
     lines = StringIO()
-    csv.writer(lines).writerows(map(_cells, rows))
+    writer = csv.writer(lines)
+    for cells in map(_cells, rows):
+        line = ",".join(cells)
+        if not line or line.count(",") >= len(cells) or '"' in line or "\n" in line or "\r" in line:
+            writer.writerow(cells)
+        else:
+            # Most rows need no quotes, and the csv module takes several times as long to write those.
+            lines.write(f"{line}\r\n")
     return lines.getvalue().encode(errors="replace")
 
 
-def _cells(row: Sequence[Any]) -> Iterable[str]:
+def _cells(row: Sequence[Any]) -> Sequence[str]:
     try:
         joined = "\0".join(row)
     except TypeError:
         row = [cell if type(cell) is str else written_text(cell) for cell in row]
         joined = "\0".join(row)
-    return (
-        map(_without_formula, row) if _SUSPECT_ROW.search(f"\0{joined}".replace(";", "\0")) or "\t" in joined else row
-    )
+    may_hold_formula = _SUSPECT_ROW.search(f"\0{joined}".replace(";", "\0")) or "\t" in joined
+    return list(map(_without_formula, row)) if may_hold_formula else row
 
 
 def _without_formula(text: str) -> str:

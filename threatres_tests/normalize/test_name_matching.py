@@ -30,7 +30,7 @@ def test_a_mask_fits_what_it_can_hide(keeps_length, fitting):
 
 
 def test_a_small_corpus_has_the_rarities_of_a_larger_one():
-    rarity = measure_rarity([("norvale", "freight"), ("tarn", "freight"), ("tarn", "freight")], fewest_names=1024)
+    rarity = measure_rarity([("norvale", "freight"), ("tarn", "freight")], fewest_names=1024)
     assert [rarity.bits(word) for word in ("norvale", "freight", "unseen")] == [10, 9, 10]
 
 

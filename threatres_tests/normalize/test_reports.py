@@ -9,7 +9,7 @@ from threatres.normalize.reports import normalize
 
 
 @pytest.mark.parametrize(
-    ("one", "other"),
+    ("left", "right"),
     [
         ("Acme Industries, Inc.", "ACME INDUSTRIES LIMITED"),
         ("Müller", "Muller"),
@@ -24,12 +24,12 @@ from threatres.normalize.reports import normalize
         ),
     ],
 )
-def test_spellings_that_share_a_key(one, other):
-    assert name_key(one) == name_key(other)
+def test_spellings_that_share_a_key(left, right):
+    assert name_key(left) == name_key(right)
 
 
 @pytest.mark.parametrize(
-    ("one", "other"),
+    ("left", "right"),
     [
         ("東京 Steel", "大阪 Steel"),
         ("Norvale Co", "Norvale"),
@@ -41,8 +41,8 @@ def test_spellings_that_share_a_key(one, other):
         ("Supplemental Income Plan", "Income Plan"),
     ],
 )
-def test_spellings_that_do_not(one, other):
-    assert name_key(one) != name_key(other)
+def test_spellings_that_do_not(left, right):
+    assert name_key(left) != name_key(right)
 
 
 @pytest.mark.parametrize(

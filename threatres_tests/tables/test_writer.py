@@ -1,5 +1,7 @@
 import csv
 from datetime import date
+from io import StringIO
+from itertools import product
 from zipfile import ZipFile
 
 import pytest
@@ -88,3 +90,11 @@ def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
 def test_a_bad_path_is_refused_by_name(tmp_path, name, cause):
     with pytest.raises(Refusal, match=cause):
         write_sheet(tmp_path / name, ["n"], [])
+
+
+@pytest.mark.parametrize("width", [0, 1, 2])
+def test_csv_is_quoted_exactly_as_the_csv_module_quotes_it(width):
+    rows = list(product(["", " ", "plain", "a,b", 'a"b', "a\nb", "a\rb", "a\0b"], repeat=width))
+    expected = StringIO()
+    csv.writer(expected).writerows(rows)
+    assert b"".join(sheet_chunks("csv", rows[0], rows[1:])).decode("utf-8-sig") == expected.getvalue()

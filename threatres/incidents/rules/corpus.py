@@ -8,7 +8,6 @@ from threatres.incidents.rules.statistics import (
     corpus_statistics,
     has_stand_in_name,
     own_domain_of,
-    posting_minute,
 )
 from threatres.model.records import Report
 from threatres.normalize.reports import Normalized, normalize
@@ -25,18 +24,8 @@ class Corpus(NamedTuple):
     # The records that name no victim, each with the reason.
     skipped: dict[int, str]
 
-    def load_flags(self, node: int) -> tuple[bool, bool]:
-        """Whether a record is a claim from a bulk load, and whether it is one that was scraped in a batch."""
-        report, record = self.reports[node], self.records[node]
-        if report.kind != "claim" or not record.date:
-            return False, False
-        day = report.source, record.actor, record.date.first
-        minutes = self.statistics.batch_minutes.get(day)
-        return day in self.statistics.bulk_days, minutes is not None and posting_minute(report) in minutes
-
     def is_bulk_loaded(self, node: int) -> bool:
-        bulk_loaded, _ = self.load_flags(node)
-        return bulk_loaded
+        return self.statistics.load_flags(self.reports[node], self.records[node]).bulk_loaded
 
 
 def build_corpus(reports: Iterable[Report], junk_ids: Collection[str], statistics: CorpusStatistics | None) -> Corpus:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from threatres.incidents.rules.corpus import Corpus
@@ -44,6 +45,7 @@ class PairEvidence(NamedTuple):
 Circumstance = Callable[[Corpus, Sequence[int], Sequence[int]], PairEvidence | None]
 
 
+@lru_cache(maxsize=1 << 16)
 def is_distinctive(count: int | None) -> bool:
     """Whether two reports are unlikely to share this count by chance."""
     if not count or count <= _LARGEST_COMMON_COUNT or count in _STAND_IN_COUNTS:

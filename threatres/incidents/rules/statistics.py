@@ -45,6 +45,14 @@ class DomainSharing(Enum):
     TENANTS = auto()
 
 
+class LoadFlags(NamedTuple):
+    bulk_loaded: bool = False
+    batch_scraped: bool = False
+
+
+_ORDINARY_LOAD = LoadFlags()
+
+
 class CorpusStatistics(NamedTuple):
     shared_domains: Mapping[str, DomainSharing]
     # For each name, the sources that put it on other organisations' filings, as when a heading is read as a name.
@@ -57,6 +65,14 @@ class CorpusStatistics(NamedTuple):
     crowded_days: Set[int]
     rarity: Rarity
 
+    def load_flags(self, report: Report, record: Normalized) -> LoadFlags:
+        """Whether a record is a claim from a bulk load, and whether it is one that was scraped in a batch."""
+        if report.kind == "claim" and record.date:
+            day = report.source, record.actor, record.date.first
+            if day in self.bulk_days or day in self.batch_minutes:
+                return LoadFlags(day in self.bulk_days, _posting_minute(report) in self.batch_minutes.get(day, ()))
+        return _ORDINARY_LOAD
+
 
 def corpus_statistics(
     reports: Sequence[Report], records: Sequence[Normalized], junk_ids: Collection[str]
@@ -67,17 +83,18 @@ def corpus_statistics(
     breaches = {(record.breach.first, record.name.key) for record in records if record.breach}
     crowded_days = _unusual_days(Counter(day for day, _ in breaches), _CROWDED_DAY_NAMES)
     # Words are counted in the oldest spelling of each name that can join records by itself.
-    words_by_key = {
-        name.key: name.tokens
-        for report, record in zip(reversed(reports), reversed(records), strict=True)
+    words_by_key: dict[str, tuple[str, ...]] = {}
+    for report, record in zip(reports, records, strict=True):
+        name = record.name
         if not (
-            ((name := record.name).is_address and own_domain_of(report, record, shared_domains))
+            name.key in words_by_key
+            or (name.is_address and own_domain_of(report, record, shared_domains))
             or is_weak(name)
             or report.not_a_victim
             or (junk_ids and report.id in junk_ids)
             or (report.name in stand_in_names and has_stand_in_name(report, stand_in_names))
-        )
-    }
+        ):
+            words_by_key[name.key] = name.tokens
     rarity = measure_rarity(words_by_key.values(), _FEWEST_NAMES)
     return CorpusStatistics(shared_domains, stand_in_names, bulk_days, batch_minutes, crowded_days, rarity)
 
@@ -98,7 +115,7 @@ def has_stand_in_name(report: Report, stand_in_names: Mapping[str, Set[str]]) ->
     return report.kind == "notice" and report.source in stand_in_names.get(report.name, ())
 
 
-def posting_minute(report: Report) -> str:
+def _posting_minute(report: Report) -> str:
     """Such as `10:11`, or empty when the report gives no time of day."""
     return report.reported[_MINUTE]
 
@@ -130,17 +147,18 @@ def _tenant(report: Report, record: Normalized) -> str:
 
 def _stand_in_names(reports: Sequence[Report], records: Sequence[Normalized]) -> dict[str, set[str]]:
     filings: dict[tuple[str, str], list[int]] = defaultdict(list)
-    name_counts = Counter([report.name for report in reports if report.kind == "notice"])
-    frequent_names = {name for name, times in name_counts.items() if times >= _STAND_IN_FILINGS}
-    for node, report in enumerate(reports if frequent_names else ()):
-        if report.name in frequent_names and report.kind == "notice":
+    with_breach_day = []
+    for node, report in enumerate(reports):
+        if report.kind == "notice":
             filings[report.source, report.name].append(node)
+        if len(report.occurred) >= DAY_LENGTH:
+            with_breach_day.append(node)
     suspects = {filer: nodes for filer, nodes in filings.items() if len(nodes) >= _STAND_IN_FILINGS}
     dates = {(reports[node].occurred, reports[node].reported) for nodes in suspects.values() for node in nodes}
     by_dates: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for node, report in enumerate(reports if suspects else ()):
-        if len(report.occurred) >= DAY_LENGTH and (report.occurred, report.reported) in dates:
-            by_dates[report.occurred, report.reported].append(node)
+    for node in with_breach_day if suspects else ():
+        if (both_dates := (reports[node].occurred, reports[node].reported)) in dates:
+            by_dates[both_dates].append(node)
 
     stand_ins: dict[str, set[str]] = {}
     for (source, name), nodes in suspects.items():
@@ -179,7 +197,7 @@ def _bulk_loads(
     for source, actor, day in _unusual_days(names_of_group, _BATCH_NAMES):
         # A catalogue that starts to follow a group finds all of its earlier posts on that day.
         least = 1 if first_days[source, actor] == day else _BATCH_NAMES
-        minutes = Counter(map(posting_minute, claims[source, actor, day]))
+        minutes = Counter(map(_posting_minute, claims[source, actor, day]))
         batch_minutes[source, actor, day] = {minute for minute, posts in minutes.items() if minute and posts >= least}
     return bulk_days, batch_minutes
 

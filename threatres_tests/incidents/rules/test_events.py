@@ -26,7 +26,7 @@ def test_a_claim_the_press_report_and_the_notice_that_follows_are_one_event():
     assert one_event(claim(), notice(on=120))
 
 
-def test_like_dates_are_compared_with_like():
+def test_breach_dates_are_compared_with_breach_dates_and_report_dates_with_report_dates():
     assert not one_event(notice(on=0, breach=-30), notice(on=400, breach=5))
     assert not one_event(claim(), notice(on=200, breach=100))
 
@@ -166,7 +166,7 @@ def test_copying_that_is_declared_or_seen_elsewhere_counts_once():
     assert Resolved(*pair, *copied).summary(0).independent_sources == 1
 
 
-def test_caps_come_first_and_only_another_kind_of_evidence_lifts_them():
+def test_only_a_second_kind_of_source_gives_high_confidence():
     assert confidence_band(["claim"] * 9) == "medium"
     assert confidence_band(["claim"] * 9, named=False) == "low"
     assert confidence_band(["claim", "notice"], named=False) == "high"

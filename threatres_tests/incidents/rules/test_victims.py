@@ -3,16 +3,16 @@ import pytest
 from threatres_tests.incidents.rules.helpers import Resolved, claim, invented_names, notice, one_victim, press
 
 
-def far_apart(one, other):
-    return claim(one), claim(other, on=500, actor="moorhen")
+def far_apart(left, right):
+    return claim(left), claim(right, on=500, actor="moorhen")
 
 
-def same_group_and_week(one, other):
-    return claim(one), claim(other, on=3)
+def same_group_and_week(left, right):
+    return claim(left), claim(right, on=3)
 
 
 @pytest.mark.parametrize(
-    ("other", "rule"),
+    ("right", "rule"),
     [
         ("norvalefreight.com", "name_in_domain"),
         ("Tarn Holdings d/b/a Norvale Freight", "alias"),
@@ -25,12 +25,12 @@ def same_group_and_week(one, other):
         ("Norvale Freight LLC, Tarn Haulage LLC, et al", "same_name"),
     ],
 )
-def test_some_likenesses_need_no_evidence(other, rule):
-    assert Resolved(*far_apart("Norvale Freight", other)).victim_rules == {rule}
+def test_some_likenesses_need_no_evidence(right, rule):
+    assert Resolved(*far_apart("Norvale Freight", right)).victim_rules == {rule}
 
 
 @pytest.mark.parametrize(
-    ("one", "other", "rule"),
+    ("left", "right", "rule"),
     [
         ("Norvale Freight", "Norvalle Freight", "typo"),
         ("Norvale Freight", "Freight Norvale", "word_order"),
@@ -48,9 +48,9 @@ def test_some_likenesses_need_no_evidence(other, rule):
         ("www.norvalefr...", "norvalefreigh...", "cut_off"),
     ],
 )
-def test_a_weaker_match_needs_independent_evidence(one, other, rule):
-    assert not one_victim(*far_apart(one, other))
-    assert Resolved(*same_group_and_week(one, other)).victim_rules == {rule}
+def test_a_weaker_match_needs_independent_evidence(left, right, rule):
+    assert not one_victim(*far_apart(left, right))
+    assert Resolved(*same_group_and_week(left, right)).victim_rules == {rule}
 
 
 def test_one_group_is_evidence_for_a_month():
@@ -89,7 +89,7 @@ def test_names_that_mostly_agree_join_when_both_dates_do():
 
 
 @pytest.mark.parametrize(
-    ("one", "other"),
+    ("left", "right"),
     [
         ("Norvale District 51", "Norvale District 52"),
         ("ABD Freight Lines", "ABF Freight Lines"),
@@ -100,12 +100,12 @@ def test_names_that_mostly_agree_join_when_both_dates_do():
         ("Norvale Freight", "Norvale Foods"),
     ],
 )
-def test_digits_initials_and_real_words_count(one, other):
-    assert not one_victim(*same_group_and_week(one, other))
+def test_digits_initials_and_real_words_count(left, right):
+    assert not one_victim(*same_group_and_week(left, right))
 
 
 @pytest.mark.parametrize(
-    ("other", "link"),
+    ("right", "link"),
     [
         ("Norvale Freight Canada", "related"),
         ("Norvale Freight Health Plan", "related"),
@@ -115,8 +115,8 @@ def test_digits_initials_and_real_words_count(one, other):
         ("Tarn Dental (Norvale Freight)", "mentions"),
     ],
 )
-def test_related_organisations_are_linked_and_not_merged(other, link):
-    resolved = Resolved(notice(breach=-40), notice(other, breach=-40))
+def test_related_organisations_are_linked_and_not_merged(right, link):
+    resolved = Resolved(notice(breach=-40), notice(right, breach=-40))
     assert (resolved.victims, resolved.links) == ([[0], [1]], [link])
 
 
@@ -153,14 +153,14 @@ def test_a_heading_on_other_organisations_filings_is_no_victim():
 
 
 @pytest.mark.parametrize(
-    ("one", "other", "reason"),
+    ("left", "right", "reason"),
     [
         ({"domain": "norvale.com"}, {"domain": "norvale.net"}, "domains disagree: norvale.com, norvale.net"),
         ({"country": "FRA"}, {"country": "Canada"}, "countries disagree: FR, CA"),
     ],
 )
-def test_namesakes_stay_apart_and_a_bare_record_joins_neither(one, other, reason):
-    resolved = Resolved(claim(**one), claim(on=1, **other), claim(on=500, actor="moorhen"))
+def test_namesakes_stay_apart_and_a_bare_record_joins_neither(left, right, reason):
+    resolved = Resolved(claim(**left), claim(on=1, **right), claim(on=500, actor="moorhen"))
     assert resolved.victims == [[0], [1], [2]]
     assert reason in resolved.victim_reasons
 

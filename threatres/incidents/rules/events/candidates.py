@@ -54,11 +54,11 @@ def _nearby_pairs(records: Sequence[DatedRecord]) -> Pairs:
     return ((by_node[left], by_node[right]) for left, right in sorted(pairs))
 
 
-def with_filing_habits(records: list[DatedRecord]) -> list[DatedRecord]:
-    """One victim's records, with `frequent` and `source_rows` filled in."""
+def mark_filing_habits(records: Sequence[DatedRecord]) -> None:
+    """Fill in `frequent` and `source_rows` for one victim's records."""
     sources = [record.source for record in records if record.kind != "claim"]
     if len(set(sources)) == len(sources):
-        return records
+        return
     rows = Counter(sources)
     # A source's rows with one breach date count once, so that amendments do not make a frequent filer.
     incidents: dict[str, dict[int, int]] = defaultdict(dict)
@@ -68,17 +68,12 @@ def with_filing_habits(records: list[DatedRecord]) -> list[DatedRecord]:
     report_days = {
         source: sorted(days.values()) for source, days in incidents.items() if len(days) >= _FREQUENT_INCIDENTS
     }
-
-    def is_frequent(record: DatedRecord) -> bool:
-        day, days = record.known_by.first, report_days[record.source]
-        return bisect_right(days, day + _FREQUENT_DAYS) - bisect_left(days, day - _FREQUENT_DAYS) >= _FREQUENT_INCIDENTS
-
-    return [
-        record._replace(frequent=record.source in report_days and is_frequent(record), source_rows=rows[record.source])
-        if rows[record.source] > 1
-        else record
-        for record in records
-    ]
+    for record in records:
+        if rows[record.source] > 1:
+            record.source_rows = rows[record.source]
+            day, days = record.known_by.first, report_days.get(record.source, [])
+            nearby = bisect_right(days, day + _FREQUENT_DAYS) - bisect_left(days, day - _FREQUENT_DAYS)
+            record.frequent = nearby >= _FREQUENT_INCIDENTS
 
 
 def _by_count(records: Iterable[DatedRecord]) -> list[DatedRecord]:

@@ -1,6 +1,6 @@
 """The rules that join two claims by their dates."""
 
-from threatres.incidents.rules.events.declaration import CERTAIN, Agreement, EventBranch, EventRule
+from threatres.incidents.rules.events.declaration import CERTAIN, EventBranch, EventRule, PairAgreement
 from threatres.incidents.rules.events.pairs import PairKind, RecordPair
 from threatres.incidents.rules.periods import YEAR
 
@@ -12,38 +12,38 @@ def has_one_domain(pair: RecordPair) -> bool:
     return pair.left.domain == pair.right.domain != ""
 
 
-def _within(days: int, limit: int) -> Agreement | None:
-    return Agreement(f"{days} days apart", days_apart=days) if days <= limit else None
+def _within(days: int, limit: int) -> PairAgreement | None:
+    return PairAgreement(f"{days} days apart", days_apart=days) if days <= limit else None
 
 
-def _in_window(pair: RecordPair, window: int) -> Agreement | None:
+def _in_window(pair: RecordPair, window: int) -> PairAgreement | None:
     days = pair.date_gap
     # A claim that gives only a year matches only the claims of that year.
     return None if days and pair.has_year_only else _within(days, window)
 
 
-def _in_domain_window(pair: RecordPair) -> Agreement | None:
+def _in_domain_window(pair: RecordPair) -> PairAgreement | None:
     return _in_window(pair, pair.rules.domain_window_days) if has_one_domain(pair) else None
 
 
-def _in_name_window(pair: RecordPair) -> Agreement | None:
+def _in_name_window(pair: RecordPair) -> PairAgreement | None:
     return None if has_one_domain(pair) else _in_window(pair, pair.rules.name_window_days)
 
 
-def _instalment(pair: RecordPair) -> Agreement | None:
+def _instalment(pair: RecordPair) -> PairAgreement | None:
     if pair.left.actor and pair.right.actor and (pair.left.follow_up or pair.right.follow_up):
         return _within(pair.date_gap, YEAR)
     return None
 
 
-def _scraped_late(pair: RecordPair) -> Agreement | None:
+def _scraped_late(pair: RecordPair) -> PairAgreement | None:
     earlier, later = pair.left, pair.right
     if not (earlier.actor and later.actor and later.batch_scraped) or later.bulk_loaded:
         return None
     return _within(pair.date_gap, _BULK_DAYS_BACK) if earlier.source != later.source else _bulk_loaded(pair)
 
 
-def _bulk_loaded(pair: RecordPair) -> Agreement | None:
+def _bulk_loaded(pair: RecordPair) -> PairAgreement | None:
     earlier, later = pair.left, pair.right
     if earlier.actor and later.actor and (earlier.bulk_loaded or later.bulk_loaded):
         return _within(pair.date_gap, _BULK_DAYS_BACK if later.bulk_loaded else _BULK_DAYS_FORWARD)

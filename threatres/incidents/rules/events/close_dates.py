@@ -1,6 +1,6 @@
 """The rules that join records of different sources whose dates are close."""
 
-from threatres.incidents.rules.events.declaration import LIKELY, Agreement, EventBranch, EventRule, Grade
+from threatres.incidents.rules.events.declaration import LIKELY, EventBranch, EventRule, Grade, PairAgreement
 from threatres.incidents.rules.events.listings import INDEXED_TOGETHER_DAYS
 from threatres.incidents.rules.events.pairs import ORDINARY_REPORTS, DatedRecord, PairKind, RecordPair
 from threatres.incidents.rules.periods import FORTNIGHT, MONTH, QUARTER, SIX_MONTHS, WEEK, YEAR
@@ -10,22 +10,22 @@ _FILED_TOGETHER_DAYS = 3
 _DIRECTORY_BREACH_DAYS = 2 * MONTH
 
 
-def _reported_within(pair: RecordPair, days: int, is_better: bool = False) -> Agreement | None:
+def _reported_within(pair: RecordPair, days: int, is_better: bool = False) -> PairAgreement | None:
     if pair.report_gap is None or pair.report_gap > days:
         return None
-    return Agreement(f"reported {pair.report_gap} days apart", is_better)
+    return PairAgreement(f"reported {pair.report_gap} days apart", is_better)
 
 
-def _filed_together(pair: RecordPair) -> Agreement | None:
+def _filed_together(pair: RecordPair) -> PairAgreement | None:
     return _reported_within(pair, _FILED_TOGETHER_DAYS)
 
 
-def _filed_together_with_close_breach(pair: RecordPair) -> Agreement | None:
+def _filed_together_with_close_breach(pair: RecordPair) -> PairAgreement | None:
     days = pair.breach_gap or 0
     return _reported_within(pair, _FILED_TOGETHER_DAYS, is_better=days <= WEEK) if days <= MONTH else None
 
 
-def _indexed_together(pair: RecordPair) -> Agreement | None:
+def _indexed_together(pair: RecordPair) -> PairAgreement | None:
     if pair.breach_gap is not None and (pair.has_year_only or pair.breach_gap <= _DIRECTORY_BREACH_DAYS):
         # `coarse_date` and `close_dates` judge these by their breach dates.
         return None
@@ -45,44 +45,44 @@ def _year_and_other(pair: RecordPair) -> tuple[DatedRecord, DatedRecord] | None:
     return (first, second) if first.date.precision == "year" else (second, first)
 
 
-def _same_year(pair: RecordPair) -> Agreement | None:
+def _same_year(pair: RecordPair) -> PairAgreement | None:
     if records := _year_and_other(pair):
         yearly, other = records
         reported_that_year = yearly.kind == "press" and other.reported and not gap(yearly.date, other.reported)
         if reported_that_year or not pair.date_gap:
-            return Agreement("in the same year")
+            return PairAgreement("in the same year")
     return None
 
 
-def _early_next_year(pair: RecordPair) -> Agreement | None:
+def _early_next_year(pair: RecordPair) -> PairAgreement | None:
     if records := _year_and_other(pair):
         yearly, other = records
         if yearly.kind == "press" and not other.breach and 0 < other.date.first - yearly.date.last <= QUARTER:
-            return Agreement("reported early in the next year")
+            return PairAgreement("reported early in the next year")
     return None
 
 
-def _close_breach_dates(pair: RecordPair) -> Agreement | None:
+def _close_breach_dates(pair: RecordPair) -> PairAgreement | None:
     if pair.breached_within(pair.window) and (pair.report_gap or 0) <= YEAR:
-        return Agreement(f"breach dates {pair.breach_gap} days apart", is_better=pair.breached_within(WEEK))
+        return PairAgreement(f"breach dates {pair.breach_gap} days apart", is_better=pair.breached_within(WEEK))
     return None
 
 
-def _close_reports_despite_breach_dates(pair: RecordPair) -> Agreement | None:
+def _close_reports_despite_breach_dates(pair: RecordPair) -> PairAgreement | None:
     return _reported_within(pair, pair.window if pair.breached_within(SIX_MONTHS) else FORTNIGHT)
 
 
-def _close_report_dates(pair: RecordPair) -> Agreement | None:
+def _close_report_dates(pair: RecordPair) -> PairAgreement | None:
     return _reported_within(pair, pair.window)
 
 
-def _frequent_filers_week(pair: RecordPair) -> Agreement | None:
+def _frequent_filers_week(pair: RecordPair) -> PairAgreement | None:
     return _reported_within(pair, WEEK) if pair.breach_gap is None and not pair.has_tiny_count else None
 
 
-def _close_breach_dates_in_directory(pair: RecordPair) -> Agreement | None:
+def _close_breach_dates_in_directory(pair: RecordPair) -> PairAgreement | None:
     if pair.breached_within(_DIRECTORY_BREACH_DAYS) and not pair.has_year_only:
-        return Agreement(f"breach dates {pair.breach_gap} days apart")
+        return PairAgreement(f"breach dates {pair.breach_gap} days apart")
     return None
 
 

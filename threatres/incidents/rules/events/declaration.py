@@ -26,7 +26,8 @@ class Grade(NamedTuple):
     certainty: Certainty = POSSIBLE
 
 
-class Agreement(NamedTuple):
+@dataclass(slots=True)
+class PairAgreement:
     """What a branch's test found in a pair of records."""
 
     # The evidence, as users read it.
@@ -40,7 +41,7 @@ class Agreement(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class EventBranch(RuleBranch):
     candidates: tuple[PairKind, ...]
-    test: Callable[[RecordPair], Agreement | None]
+    test: Callable[[RecordPair], PairAgreement | None]
     certainty: Certainty = POSSIBLE
     # Replaces the strength and the certainty when the test finds a better agreement. `needs` says when that is.
     better_grade: Grade | None = None

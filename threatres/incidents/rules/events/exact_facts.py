@@ -1,47 +1,47 @@
 """The rules that join records which state the same count or the same breach day."""
 
-from threatres.incidents.rules.events.declaration import CERTAIN, Agreement, EventBranch, EventRule
+from threatres.incidents.rules.events.declaration import CERTAIN, EventBranch, EventRule, PairAgreement
 from threatres.incidents.rules.events.pairs import WITHOUT_CLAIM, PairKind, RecordPair
 from threatres.incidents.rules.evidence import same_day
 from threatres.incidents.rules.periods import MONTH, QUARTER, TWO_YEARS
 
 
-def _same_count_in_claims(pair: RecordPair) -> Agreement | None:
-    return Agreement(f"both count {pair.left.affected:,}") if pair.has_same_distinctive_count() else None
+def _same_count_in_claims(pair: RecordPair) -> PairAgreement | None:
+    return PairAgreement(f"both count {pair.left.affected:,}") if pair.has_same_distinctive_count() else None
 
 
-def _same_count(pair: RecordPair) -> Agreement | None:
+def _same_count(pair: RecordPair) -> PairAgreement | None:
     if not pair.has_same_distinctive_count():
         return None
     days = pair.date_gap if pair.report_gap is None else pair.report_gap
     # A directory can index a dump any number of years later.
     if days <= TWO_YEARS or "directory" in (pair.left.kind, pair.right.kind):
-        return Agreement(f"both count {pair.left.affected:,}")
+        return PairAgreement(f"both count {pair.left.affected:,}")
     return None
 
 
-def _same_day_in_claims(pair: RecordPair) -> Agreement | None:
+def _same_day_in_claims(pair: RecordPair) -> PairAgreement | None:
     if not (pair.left.actor or pair.right.actor) and same_day(pair.left.breach, pair.right.breach):
-        return Agreement("the same breach date")
+        return PairAgreement("the same breach date")
     return None
 
 
-def _same_day(pair: RecordPair) -> Agreement | None:
+def _same_day(pair: RecordPair) -> PairAgreement | None:
     if pair.breach_gap != 0 or not same_day(pair.left.breach, pair.right.breach):
         return None
     days = pair.report_gap or 0
     limit = QUARTER if pair.has_frequent_filer else TWO_YEARS
-    return Agreement("the same breach date", days_apart=days) if days <= limit else None
+    return PairAgreement("the same breach date", days_apart=days) if days <= limit else None
 
 
-def _mistyped_year(pair: RecordPair) -> Agreement | None:
+def _mistyped_year(pair: RecordPair) -> PairAgreement | None:
     if (
         pair.breach_gap
         and pair.reported_within(MONTH)
         and not pair.has_frequent_filer
         and pair.has_mistyped_breach_year()
     ):
-        return Agreement("the same breach date, but for a slip in the year")
+        return PairAgreement("the same breach date, but for a slip in the year")
     return None
 
 

@@ -5,7 +5,7 @@ from itertools import chain, pairwise
 
 from threatres.incidents.rules.corpus import Corpus
 from threatres.incidents.rules.events.ambiguity import drop_ambiguous
-from threatres.incidents.rules.events.candidates import Pairs, claim_pairs, mixed_pairs, with_filing_habits
+from threatres.incidents.rules.events.candidates import Pairs, claim_pairs, mark_filing_habits, mixed_pairs
 from threatres.incidents.rules.events.declaration import CERTAIN
 from threatres.incidents.rules.events.matching import NEAR_MISS_CONFIDENCE, EventMatch, find_match, near_miss
 from threatres.incidents.rules.events.pairs import DatedRecord, RecordPair, dated_records
@@ -58,12 +58,13 @@ class _EventProposals:
                 if match := find_match(RecordPair(left, right, self._rules)):
                     self.joins.append(match.edge)
             return
-        records = with_filing_habits(records)
+        mark_filing_habits(records)
         matches = self._matches(records)
         if disabled := self._rules.disabled:
             matches = [match for match in matches if match.rule.is_enabled(match.branch, disabled)]
-        if matches:
-            self.vetoes.add(records, matches)
+        if not matches:
+            return
+        self.vetoes.add(records, matches)
         if len(matches) > 1 and any(match.certainty is not CERTAIN for match in matches):
             self.doubtful_nodes += members
             self.doubtful_matches += matches

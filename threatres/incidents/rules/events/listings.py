@@ -1,6 +1,6 @@
 """The rule for directory entries. A directory's date is when it got the dump, often years after the breach."""
 
-from threatres.incidents.rules.events.declaration import LIKELY, Agreement, EventBranch, EventRule
+from threatres.incidents.rules.events.declaration import LIKELY, EventBranch, EventRule, PairAgreement
 from threatres.incidents.rules.events.pairs import DatedRecord, PairKind, RecordPair
 from threatres.incidents.rules.evidence import is_distinctive
 from threatres.incidents.rules.periods import WEEK, YEAR
@@ -29,17 +29,17 @@ def _count_ratio(pair: RecordPair) -> float | None:
     return min(left, right) / max(left, right) if left and right else None
 
 
-def _close_counts(pair: RecordPair) -> Agreement | None:
+def _close_counts(pair: RecordPair) -> PairAgreement | None:
     ratio = _count_ratio(pair) or 0
     if ratio < (_CLOSE_RATIO_FOR_ONLY_ROWS if pair.are_only_rows else _CLOSE_RATIO):
         return None
     entry, other = pair.starting_with("directory")
     if ((pair.breach_gap or 0) <= YEAR or ratio >= _ALMOST_EQUAL_RATIO) and is_distinctive(entry.affected):
-        return Agreement(f"counts of {entry.affected:,} and {other.affected:,}")
+        return PairAgreement(f"counts of {entry.affected:,} and {other.affected:,}")
     return None
 
 
-def _compatible(pair: RecordPair) -> Agreement | None:
+def _compatible(pair: RecordPair) -> PairAgreement | None:
     if pair.left.kind != pair.right.kind or pair.breach_gap is not None or pair.reported_within(INDEXED_TOGETHER_DAYS):
         return None
     first, second = breach_dated_first(pair)
@@ -48,7 +48,7 @@ def _compatible(pair: RecordPair) -> Agreement | None:
         return None
     follows_breach = first.breach and (may_be_only_dump(pair) or pair.date_gap <= YEAR)
     if follows_breach or (_count_ratio(pair) or 0) >= _SIMILAR_RATIO:
-        return Agreement("the counts and dates allow one dump")
+        return PairAgreement("the counts and dates allow one dump")
     return None
 
 

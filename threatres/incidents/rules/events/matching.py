@@ -1,17 +1,17 @@
 """Compares two records of one victim: the first branch that matches them, or the reason why they stay apart."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from threatres.incidents.rules.events.claims import DOMAIN_WINDOW, NAME_WINDOW, has_one_domain
 from threatres.incidents.rules.events.close_dates import CLOSE_DATES
 from threatres.incidents.rules.events.declaration import (
     CERTAIN,
     LIKELY,
-    Agreement,
     Certainty,
     EventBranch,
     EventRule,
     Grade,
+    PairAgreement,
 )
 from threatres.incidents.rules.events.pairs import PairKind, RecordPair
 from threatres.incidents.rules.events.sequence import CLAIM_STRENGTH
@@ -30,7 +30,8 @@ _BRANCHES_BY_KIND = {
 }
 
 
-class EventMatch(NamedTuple):
+@dataclass(slots=True)
+class EventMatch:
     # What clustering sees. Its strength serves only to order the joins, and as the confidence of a declined link.
     edge: Edge
     rule: EventRule
@@ -49,7 +50,7 @@ def find_match(pair: RecordPair) -> EventMatch | None:
     return None
 
 
-def _graded(pair: RecordPair, rule: EventRule, branch: EventBranch, agreement: Agreement) -> EventMatch:
+def _graded(pair: RecordPair, rule: EventRule, branch: EventBranch, agreement: PairAgreement) -> EventMatch:
     left, right = pair.left, pair.right
     strength, certainty, days = branch.strength, branch.certainty, agreement.days_apart
     if agreement.is_better and branch.better_grade:

@@ -1,8 +1,8 @@
 """A dated record as the event rules see it, a pair of them, and the kinds of pair that rules apply to."""
 
+from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
-from typing import NamedTuple
 
 from threatres.incidents.rules.corpus import Corpus
 from threatres.incidents.rules.evidence import is_distinctive
@@ -13,7 +13,8 @@ from threatres.normalize.intervals import Interval, gap
 _TINY_COUNT = 10
 
 
-class DatedRecord(NamedTuple):
+@dataclass(slots=True, init=False)
+class DatedRecord:
     node: int
     source: str
     kind: str
@@ -27,10 +28,21 @@ class DatedRecord(NamedTuple):
     follow_up: bool
     bulk_loaded: bool
     batch_scraped: bool
-    # Its source has several other incidents of this victim at about the same time.
-    frequent: bool = False
+    # Whether its source has several other incidents of this victim at about the same time.
+    frequent: bool
     # How many rows its source has for this victim. The fewer there are, the less likely a match by chance is.
-    source_rows: int = 1
+    source_rows: int
+
+    def __init__(self, corpus: Corpus, node: int, main_date: Interval) -> None:
+        report, record = corpus.reports[node], corpus.records[node]
+        self.node, self.source, self.kind = node, report.source, report.kind
+        self.actor, self.domain, self.region = record.actor, record.domain, report.region
+        self.date, self.breach, self.reported = main_date, record.breach, record.reported
+        self.affected, self.follow_up = report.affected, record.name.follow_up
+        load = corpus.statistics.load_flags(report, record)
+        self.bulk_loaded, self.batch_scraped = load.bulk_loaded, load.batch_scraped
+        # `mark_filing_habits` corrects these two.
+        self.frequent, self.source_rows = False, 1
 
     @property
     def known_by(self) -> Interval:
@@ -40,29 +52,7 @@ class DatedRecord(NamedTuple):
 
 def dated_records(corpus: Corpus, nodes: list[int]) -> list[DatedRecord]:
     """Those of the records that have a date."""
-    dated = []
-    for node in nodes:
-        report, record = corpus.reports[node], corpus.records[node]
-        if record.date:
-            bulk_loaded, batch_scraped = corpus.load_flags(node)
-            dated.append(
-                DatedRecord(
-                    node,
-                    report.source,
-                    report.kind,
-                    record.actor,
-                    record.domain,
-                    report.region,
-                    record.date,
-                    record.breach,
-                    record.reported,
-                    report.affected,
-                    record.name.follow_up,
-                    bulk_loaded,
-                    batch_scraped,
-                )
-            )
-    return dated
+    return [DatedRecord(corpus, node, main_date) for node in nodes if (main_date := corpus.records[node].date)]
 
 
 class PairKind(StrEnum):

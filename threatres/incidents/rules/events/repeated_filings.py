@@ -1,6 +1,6 @@
 """The rule for two rows of one source. They are two incidents, unless one amends or repeats the other."""
 
-from threatres.incidents.rules.events.declaration import CERTAIN, Agreement, EventBranch, EventRule
+from threatres.incidents.rules.events.declaration import CERTAIN, EventBranch, EventRule, PairAgreement
 from threatres.incidents.rules.events.pairs import PairKind, RecordPair
 from threatres.incidents.rules.evidence import same_day
 from threatres.incidents.rules.periods import MONTH, TWO_YEARS, YEAR
@@ -21,23 +21,23 @@ def _are_stories_of_two_states(pair: RecordPair) -> bool:
     return bool(left and right and left != right)
 
 
-def _same_count(pair: RecordPair) -> Agreement | None:
+def _same_count(pair: RecordPair) -> PairAgreement | None:
     if pair.has_same_distinctive_count() and pair.known_by_gap <= TWO_YEARS and not _are_stories_of_two_states(pair):
-        return Agreement(f"both count {pair.left.affected:,}")
+        return PairAgreement(f"both count {pair.left.affected:,}")
     return None
 
 
-def _same_breach_day(pair: RecordPair) -> Agreement | None:
+def _same_breach_day(pair: RecordPair) -> PairAgreement | None:
     left, right = pair.left, pair.right
     if pair.breach_gap != 0 or not same_day(left.breach, right.breach) or _are_stories_of_two_states(pair):
         return None
     is_copy = left.kind != "press" and left.affected == right.affected and pair.known_by_gap <= MONTH
     if not pair.has_frequent_filer or (is_copy and not pair.has_tiny_count):
-        return Agreement("the same breach date")
+        return PairAgreement("the same breach date")
     return None
 
 
-def _amendment(pair: RecordPair) -> Agreement | None:
+def _amendment(pair: RecordPair) -> PairAgreement | None:
     is_marked = pair.left.follow_up or pair.right.follow_up
     if (
         is_marked
@@ -45,7 +45,7 @@ def _amendment(pair: RecordPair) -> Agreement | None:
         and (pair.breach_gap or 0) <= MONTH
         and not _are_stories_of_two_states(pair)
     ):
-        return Agreement("marked as an amendment")
+        return PairAgreement("marked as an amendment")
     return None
 
 
@@ -56,19 +56,19 @@ def _is_filed_twice(pair: RecordPair) -> bool:
     return not pair.known_by_gap and not _are_stories_of_two_states(pair)
 
 
-def _same_dates(pair: RecordPair) -> Agreement | None:
+def _same_dates(pair: RecordPair) -> PairAgreement | None:
     if pair.left.breach == pair.right.breach and _is_filed_twice(pair):
-        return Agreement("the same dates and count")
+        return PairAgreement("the same dates and count")
     return None
 
 
-def _mistyped_year(pair: RecordPair) -> Agreement | None:
+def _mistyped_year(pair: RecordPair) -> PairAgreement | None:
     if pair.breach_gap and _is_filed_twice(pair) and pair.has_mistyped_breach_year():
-        return Agreement("the same dates, but for a slip in the year")
+        return PairAgreement("the same dates, but for a slip in the year")
     return None
 
 
-def _same_story(pair: RecordPair) -> Agreement | None:
+def _same_story(pair: RecordPair) -> PairAgreement | None:
     left, right = pair.left, pair.right
     if left.kind != "press" or pair.has_frequent_filer or _are_stories_of_two_states(pair):
         return None
@@ -78,7 +78,7 @@ def _same_story(pair: RecordPair) -> Agreement | None:
     else:
         are_the_only_two = left.source_rows == len((left, right))
         is_close = days == 0 and are_the_only_two and not pair.has_year_only
-    return Agreement("two press reports of the same days") if is_close else None
+    return PairAgreement("two press reports of the same days") if is_close else None
 
 
 REPEATED_FILING = EventRule(

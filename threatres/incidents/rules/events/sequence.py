@@ -1,6 +1,6 @@
 """The rule that joins the stages of one incident: the breach, its claim, the press report and the notice."""
 
-from threatres.incidents.rules.events.declaration import LIKELY, Agreement, EventBranch, EventRule, Grade
+from threatres.incidents.rules.events.declaration import LIKELY, EventBranch, EventRule, Grade, PairAgreement
 from threatres.incidents.rules.events.listings import breach_dated_first, may_be_only_dump
 from threatres.incidents.rules.events.pairs import DatedRecord, PairKind, RecordPair
 from threatres.incidents.rules.evidence import same_day
@@ -16,10 +16,10 @@ _PRESS_DELAY, _PRESS_DELAY_FOR_ONLY_ROWS = QUARTER, 4 * MONTH
 _NOTICE_DELAY, _NOTICE_DELAY_FOR_ONLY_ROWS = NINE_MONTHS, YEAR - MONTH
 
 
-def _press_on_report_day(pair: RecordPair) -> Agreement | None:
+def _press_on_report_day(pair: RecordPair) -> PairAgreement | None:
     for press, other in ((pair.left, pair.right), (pair.right, pair.left)):
         if press.kind == "press" and same_day(press.breach, other.reported):
-            return Agreement("the press dates it to the day of the report")
+            return PairAgreement("the press dates it to the day of the report")
     return None
 
 
@@ -37,20 +37,20 @@ def _press_date_in_report(pair: RecordPair) -> tuple[DatedRecord, int] | None:
     return None
 
 
-def _press_near_report(pair: RecordPair) -> Agreement | None:
+def _press_near_report(pair: RecordPair) -> PairAgreement | None:
     if found := _press_date_in_report(pair):
         press, days = found
         if days <= FORTNIGHT:
             is_exact = days <= 1 and press.date.precision != "month"
-            return Agreement("the press dates it to the days of the report", is_better=is_exact)
+            return PairAgreement("the press dates it to the days of the report", is_better=is_exact)
     return None
 
 
-def _press_before_report(pair: RecordPair) -> Agreement | None:
+def _press_before_report(pair: RecordPair) -> PairAgreement | None:
     if found := _press_date_in_report(pair):
         _, days = found
         if days > FORTNIGHT:
-            return Agreement("the press dates it between the breach and its report")
+            return PairAgreement("the press dates it between the breach and its report")
     return None
 
 
@@ -58,40 +58,40 @@ def _several_windows(pair: RecordPair) -> int:
     return pair.window * (_WINDOWS_APART_FOR_ONLY_ROWS if pair.are_only_rows else _WINDOWS_APART)
 
 
-def _later_report(pair: RecordPair) -> Agreement | None:
+def _later_report(pair: RecordPair) -> PairAgreement | None:
     left, right = pair.left, pair.right
     if left.breach or right.breach:
         return None
     limit = SIX_MONTHS if left.kind != right.kind else _several_windows(pair) if left.kind == "notice" else pair.window
-    return Agreement(f"reported {pair.report_gap} days apart") if pair.reported_within(limit) else None
+    return PairAgreement(f"reported {pair.report_gap} days apart") if pair.reported_within(limit) else None
 
 
 def _with_and_without_breach_date(pair: RecordPair) -> tuple[DatedRecord, DatedRecord]:
     return (pair.left, pair.right) if pair.left.breach else (pair.right, pair.left)
 
 
-def _after_breach(pair: RecordPair) -> Agreement | None:
+def _after_breach(pair: RecordPair) -> PairAgreement | None:
     breached, report = _with_and_without_breach_date(pair)
     if not breached.breach or report.date.last < breached.date.first:
         return None
     days = pair.date_gap
     limit = YEAR if pair.are_only_rows and pair.report_gap is None else NINE_MONTHS
     if days <= limit or pair.reported_within(_several_windows(pair)):
-        return Agreement(f"reported {days} days after the breach", is_better=days <= QUARTER)
+        return PairAgreement(f"reported {days} days after the breach", is_better=days <= QUARTER)
     return None
 
 
-def _before_press_date(pair: RecordPair) -> Agreement | None:
+def _before_press_date(pair: RecordPair) -> PairAgreement | None:
     press, report = _with_and_without_breach_date(pair)
     if not press.breach or press.kind != "press" or report.date.last >= press.date.first:
         return None
     days = pair.date_gap
     if days <= (_PRESS_DELAY_FOR_ONLY_ROWS if pair.are_only_rows else _PRESS_DELAY):
-        return Agreement(f"reported {days} days before the press dates it", is_better=days <= pair.window)
+        return PairAgreement(f"reported {days} days before the press dates it", is_better=days <= pair.window)
     return None
 
 
-def _claim_near_date(pair: RecordPair) -> Agreement | None:
+def _claim_near_date(pair: RecordPair) -> PairAgreement | None:
     claim, other = pair.starting_with("claim")
     is_later, same_group = claim.date.first >= other.date.first, claim.actor == other.actor != ""
     if other.frequent and not other.breach:
@@ -101,7 +101,7 @@ def _claim_near_date(pair: RecordPair) -> Agreement | None:
     if other.date.precision == "year" or (days := pair.date_gap) > limit:
         return None
     order, other_date = "after" if is_later else "before", "the breach date" if other.breach else "the report"
-    return Agreement(f"claimed {days} days {order} {other_date}", is_better=same_group)
+    return PairAgreement(f"claimed {days} days {order} {other_date}", is_better=same_group)
 
 
 def _days_until_claim(claim: DatedRecord, earlier: DatedRecord, same_group: bool) -> int:
@@ -120,21 +120,21 @@ def _days_after_claim(later: DatedRecord) -> int:
     return QUARTER
 
 
-def _claim_near_report(pair: RecordPair) -> Agreement | None:
+def _claim_near_report(pair: RecordPair) -> PairAgreement | None:
     claim, other = pair.starting_with("claim")
     if other.breach and other.reported and other.date.precision != "year" and claim.date.first >= other.date.first:
         days = gap(claim.date, other.reported)
         if days <= MONTH:
-            return Agreement(f"claimed {days} days from the report", is_better=claim.actor == other.actor != "")
+            return PairAgreement(f"claimed {days} days from the report", is_better=claim.actor == other.actor != "")
     return None
 
 
-def _directory_entry(pair: RecordPair) -> Agreement | None:
+def _directory_entry(pair: RecordPair) -> PairAgreement | None:
     if pair.left.kind == pair.right.kind or pair.breach_gap is not None or not may_be_only_dump(pair):
         return None
     first, second = breach_dated_first(pair)
     if first.date.first - MONTH <= second.date.last and pair.date_gap <= NINE_MONTHS:
-        return Agreement(f"dated {pair.date_gap} days apart")
+        return PairAgreement(f"dated {pair.date_gap} days apart")
     return None
 
 

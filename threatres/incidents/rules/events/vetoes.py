@@ -1,8 +1,8 @@
 """What is known of a whole event, and when that forbids joining it to another, whichever rule matched."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from functools import reduce
-from typing import NamedTuple
 
 from threatres.incidents.rules.events.declaration import LIKELY
 from threatres.incidents.rules.events.matching import EventMatch, two_rows_reason
@@ -21,7 +21,8 @@ _MOST_SOURCES = 100
 _LONGEST_BREACH_SPAN = YEAR // 2
 
 
-class EventFacts(NamedTuple):
+@dataclass(slots=True)
+class EventFacts:
     actor: str
     # The dates of claims, leaving out instalments and bulk loads, which say little about the first post.
     claims: DaySpan
@@ -44,7 +45,7 @@ def _facts_of(record: DatedRecord) -> EventFacts:
 
 
 def _combine(left: EventFacts, right: EventFacts) -> EventFacts:
-    if left is right or (not right.rows and left == right):
+    if left is right:
         return left
     return EventFacts(
         left.actor or right.actor,

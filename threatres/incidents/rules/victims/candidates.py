@@ -156,8 +156,9 @@ def sharing_rare_word(index: VictimIndex) -> list[KeyPair]:
     blocks: dict[str, list[str]] = defaultdict(list)
     key_words = keys.key_words(index.rarity)
     for key, name in index.names.items():
-        for word in key_words.intersection(name.tokens):
-            blocks[word].append(key)
+        if not key_words.isdisjoint(name.tokens):
+            for word in key_words.intersection(name.tokens):
+                blocks[word].append(key)
     return sorted(set(_pairs(sorted(block, key=len) for block in blocks.values())))
 
 
@@ -206,10 +207,12 @@ def completing_cut_title(index: VictimIndex) -> Iterator[Completions]:
     cut = {name.key: nodes for name, nodes in titles if name.cut and not name.masked}
     if not cut:
         return
-    whole = dict(index.by_key)
+    starts = {key[:MIN_KEY_LENGTH] for key in cut}
+    whole = {key: nodes for key, nodes in index.by_key.items() if key[:MIN_KEY_LENGTH] in starts}
     for nodes in index.by_domain.values():
         for node in nodes:
-            whole.setdefault(records[node].name.key, nodes)
+            if (key := records[node].name.key)[:MIN_KEY_LENGTH] in starts:
+                whole.setdefault(key, nodes)
     for names in (whole, cut):
         key_index = KeyIndex(names)
         for key, nodes in cut.items():

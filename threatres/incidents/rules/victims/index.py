@@ -35,7 +35,7 @@ class VictimIndex:
 
     @cached_property
     def keys_and_labels(self) -> KeyIndex:
-        return KeyIndex(self.by_key.keys() | self.domains_by_label.keys())
+        return KeyIndex(self.by_key | self.domains_by_label)
 
     def has_domain(self, key: str) -> bool:
         """Whether a record of this name gives a domain."""

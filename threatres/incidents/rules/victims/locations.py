@@ -30,9 +30,8 @@ NOWHERE = VictimLocation("", _EMPTY, _EMPTY)
 def location_of(report: Report, record: Normalized, rarity: Rarity) -> VictimLocation:
     if not (record.domain or report.country or report.region):
         return NOWHERE
-    country = nation(report.country) or nation_of_domain(record.domain)
     state = region_code(report.region) if report.region and _is_in_many_states(record.name.tokens, rarity) else ""
-    return VictimLocation(record.domain, _as_set(country), _as_set(state))
+    return _location(record.domain, report.country, state)
 
 
 def combine_locations(left: VictimLocation, right: VictimLocation) -> VictimLocation:
@@ -55,6 +54,11 @@ def _is_in_many_states(tokens: Sequence[str], rarity: Rarity) -> bool:
     if is_generic(tokens) or not _LOCAL_BODIES.isdisjoint(tokens):
         return True
     return not (_PRACTICES.isdisjoint(tokens) or any(is_rare(rarity, word) for word in tokens))
+
+
+@lru_cache(maxsize=4096)
+def _location(domain: str, country: str, state: str) -> VictimLocation:
+    return VictimLocation(domain, _as_set(nation(country) or nation_of_domain(domain)), _as_set(state))
 
 
 @lru_cache(maxsize=4096)

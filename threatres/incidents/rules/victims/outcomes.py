@@ -1,6 +1,7 @@
 """What a victim rule can say about its candidates, and how a likeness of names is weighed against the evidence."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from threatres.incidents.rules.corpus import Corpus
@@ -20,7 +21,8 @@ NAME_ONLY_CONFIDENCE = 0.2
 _LEVELS_PER_CONFIDENCE = 10
 
 
-class SameVictim(NamedTuple):
+@dataclass(slots=True)
+class SameVictim:
     """Join each of `rights` to `left`."""
 
     left: int
