@@ -13,7 +13,8 @@ from threatres.model.records import Parsed
 from threatres.sources.declaration import Endpoint, Source
 from threatres.sources.layout import Layout
 from threatres.sources.settings import OwnSourceSettings
-from threatres.tables.reader import MAX_CELL_LENGTH, Table, cell_text, follow_path, header_key
+from threatres.tables.headers import header_key
+from threatres.tables.reader import MAX_CELL_LENGTH, Table, cell_text, follow_path
 
 # The dates that identify a row with no id. The health check expects the first of them that is mapped.
 _KEY_DATES = ("reported", "occurred", "discovered")

@@ -12,8 +12,6 @@ from threatres.tables.headers import find_header, header_key, known_names
 from threatres.tables.unpack import MAX_VALUES, archive_members, decode, read_json, unpack
 from threatres.tables.workbook_reader import XLS, is_workbook, sheet_values
 
-__all__ = ["Table", "header_key", "json_table", "read_table"]
-
 MAX_COLUMNS = 2000
 MAX_CELL_LENGTH = 200_000
 _CELLS_SHOWN, _CELL_LENGTH_SHOWN, _KEYS_SHOWN, _MESSAGE_LENGTH_SHOWN = 3, 40, 8, 100

@@ -3,7 +3,8 @@
 from threatres.model.records import Parsed
 from threatres.sources.declaration import Source
 from threatres.sources.layout import Layout
-from threatres.tables.reader import Table, header_key
+from threatres.tables.headers import header_key
+from threatres.tables.reader import Table
 
 _LAYOUT = Layout(
     columns={

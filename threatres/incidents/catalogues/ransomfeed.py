@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo
 from threatres.model.records import Parsed
 from threatres.sources.declaration import Endpoint, Source
 from threatres.sources.layout import Layout
-from threatres.tables.reader import Table, header_key
+from threatres.tables.headers import header_key
+from threatres.tables.reader import Table
 from threatres.tables.unpack import decode, read_xml, unpack
 
 _LAYOUT = Layout(

@@ -15,7 +15,8 @@ from threatres.model.records import Parsed
 from threatres.normalize.dates import parse_date, read_dates
 from threatres.normalize.vocabulary import spelling_lists
 from threatres.sources.declaration import Source
-from threatres.tables.reader import header_key, read_table, row_faults
+from threatres.tables.headers import header_key
+from threatres.tables.reader import read_table, row_faults
 from threatres.tables.unpack import MAX_BYTES, archive_members, decode, unpack
 from threatres.tables.workbook_reader import XLS, is_workbook
 

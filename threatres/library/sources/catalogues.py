@@ -12,7 +12,8 @@ from threatres.library.text.work_keys import isbn13, title_key, year_of
 from threatres.model.errors import BadPayload
 from threatres.model.records import MAX_EXCERPT_LENGTH, Parsed, Record, Rejected
 from threatres.normalize.vocabulary import spellings
-from threatres.tables.reader import Table, header_key, row_faults
+from threatres.tables.headers import header_key
+from threatres.tables.reader import Table, row_faults
 
 # Each heading, in order of preference, to the column that it stands for.
 COLUMN_OF_HEADING = spellings("catalogue_headings")

@@ -16,7 +16,8 @@ from threatres.model.groups import LIBRARY
 from threatres.model.markings import TLP_RANK, Tlp, strictest
 from threatres.model.records import Parsed
 from threatres.sources.declaration import Source
-from threatres.tables.reader import Table, header_key, read_table
+from threatres.tables.headers import header_key
+from threatres.tables.reader import Table, read_table
 from threatres.tables.unpack import archive_members, decode, is_archive, read_json, unpack
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".xlsx", ".xlsm", ".xls", ".ods")

@@ -6,7 +6,7 @@ from threatres.model.errors import BadPayload
 from threatres.model.groups import ACTORS
 from threatres.model.records import Parsed, Record
 from threatres.sources.declaration import Endpoint, Source
-from threatres.tables.reader import header_key
+from threatres.tables.headers import header_key
 from threatres.threats.model.entity_types import THREAT_ACTOR
 from threatres.threats.sources.json_values import read_document, read_each, text, texts, threat_record
 
