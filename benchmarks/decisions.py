@@ -1,7 +1,6 @@
 """Decisions, previews and the review queue, on invented incidents."""
 
 from benchmarks.harness import Bench
-from threatres.model.access import OWNER
 from threatres.review.store import review_queue
 from threatres.store.database import column, rows
 
@@ -20,7 +19,7 @@ def _decisions(bench: Bench, size: int) -> None:
                 lambda view=view: rows(db, f"select * from {view} where entity_id = %s", victims[:1]), 20
             )
             bench.record(f"`{view}` of the largest victim, {size:,} records", timing)
-        bench.record(f"review queue, Python, {size:,} records", bench.call(lambda: review_queue.queue(db, OWNER), 5))
+        bench.record(f"review queue, Python, {size:,} records", bench.call(lambda: review_queue.queue(db), 5))
     bench.record(f"`resolve --dry-run`, {size:,} records", bench.cli(workspace, "resolve", "--dry-run"))
     merged = bench.cli(workspace, "merge", *victims, "--json")
     bench.record(f"`merge`, {size:,} records", merged)

@@ -21,7 +21,7 @@ from threatres.model.errors import Refusal
 from threatres.screening.pages.uploads import Upload
 from threatres.screening.rules.matching import why_unchecked
 from threatres.screening.service.coverage import coverage
-from threatres.web.context import Analyst, CurrentUser, CurrentWorkspace, Db
+from threatres.web.context import Analyst, CurrentUser, CurrentWorkspace, ReaderDb
 from threatres.web.rendering import Nav, redirect, render
 
 NAV = Nav("Watchlists", "/watchlists", 30)
@@ -32,12 +32,12 @@ _DELIVERIES_SHOWN, _ALERTS_SHOWN = 25, 10
 
 
 @router.get("")
-def index(request: Request, db: Db, workspace: CurrentWorkspace, user: CurrentUser) -> Response:
+def index(request: Request, db: ReaderDb, workspace: CurrentWorkspace) -> Response:
     return render(
         request,
         "watchlists.html",
-        watchlists=watchlists.watchlists(db, user.clearance),
-        deliveries=outbox.deliveries(db, user.clearance, _DELIVERIES_SHOWN),
+        watchlists=watchlists.watchlists(db),
+        deliveries=outbox.deliveries(db, _DELIVERIES_SHOWN),
         channels=channel_names(workspace.settings),
     )
 
@@ -45,7 +45,7 @@ def index(request: Request, db: Db, workspace: CurrentWorkspace, user: CurrentUs
 @router.post("")
 def create(
     request: Request,
-    db: Db,
+    db: ReaderDb,
     workspace: CurrentWorkspace,
     user: Analyst,
     name: Text,
@@ -62,23 +62,23 @@ def create(
 @router.get("/{name}")
 def show(
     request: Request,
-    db: Db,
+    db: ReaderDb,
     workspace: CurrentWorkspace,
     user: CurrentUser,
     name: str,
     page: Annotated[int, Query(ge=1)] = 1,
 ) -> Response:
-    matches = watchlists.matches(db, name, user.clearance)
+    matches = watchlists.matches(db, name)
     suppliers = (listed.supplier for listed in watchlists.suppliers(db, name).values())
     return render(
         request,
         "watchlist.html",
-        watchlist=watchlists.summary(db, name, user.clearance),
+        watchlist=watchlists.summary(db, name),
         matches=matches,
         page=page,
         unchecked=[(supplier.label, why) for supplier in suppliers if (why := why_unchecked(supplier))],
-        dismissals=watchlists.dismissals(db, name, user.clearance),
-        alerts=alerts.alerts(db, user.clearance, name, _ALERTS_SHOWN),
+        dismissals=watchlists.dismissals(db, name),
+        alerts=alerts.alerts(db, name, _ALERTS_SHOWN),
         coverage=coverage(workspace, db, None, user.clearance),
         channels=channel_names(workspace.settings),
     )

@@ -1,1 +1,1 @@
-"""Pure: invented catalogues in the sources' real formats, with a known truth. No organisation or group here exists."""
+"""Invented catalogues in the sources' real formats, with a known truth. No organisation or group here exists."""

@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,7 +11,11 @@ from threatres.cli.output import AsJson, fail_if, open_workspace, print_values, 
 from threatres.incidents.cli.details import print_details
 from threatres.progress import say
 
+if TYPE_CHECKING:
+    from threatres.alerts.model import Alert
+
 app = typer.Typer()
+_NEWS_SHARE = 0.02
 
 
 @app.command()
@@ -20,44 +24,56 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Run the whole pipeline on invented catalogues, in a store of its own."""
-    from threatres.demo import service as demo
+    from threatres.alerts.store.alerts import alerts
+    from threatres.demo import service
+    from threatres.incidents.store.details import show
     from threatres.orchestration import pipeline
     from threatres.orchestration.runner import Outcome
 
-    workspace = demo.fresh_demo_workspace(open_workspace())
+    workspace = service.fresh_demo_workspace(open_workspace())
     say(f"Inventing {records:,} records")
-    catalogues, folder = demo.invent_until_today(records), workspace.settings.folder("catalogues")
-    # The history comes first and the newest records after it, since only news raises single alerts.
-    history, news = catalogues.split(0.02)
+    catalogues, folder = service.invent_until_today(records), workspace.settings.folder("catalogues")
+    # Load the newest records in a second run. The first run raises only a digest, and no single alerts.
+    history, news = catalogues.split(_NEWS_SHARE)
     outcome = Outcome()
     try:
-        demo.watch_some_suppliers(workspace, history, news)
+        service.watch_some_suppliers(workspace, history, news)
         for name, part in {"history": history, "news": news}.items():
             if part.entries:
                 say(f"Loading and resolving the {name}")
-                outcome.errors += pipeline.import_files(workspace, demo.write_files(part, folder / name)).errors
+                outcome.errors += pipeline.import_files(workspace, service.write_files(part, folder / name)).errors
                 outcome |= pipeline.resolve(workspace, alert=True)
-        document = summary(outcome) | demo.findings(workspace, catalogues) | {"home": str(workspace.settings.home)}
+        with workspace.connect() as db:
+            measured, raised = service.accuracy(db, catalogues), alerts(db)[::-1]
+            example = show(db, event) if (event := service.most_reported_event(db)) else None
     finally:
         workspace.server.stop()
-    report(document, as_json, _print_tour)
+    home = str(workspace.settings.home)
+    if as_json:
+        results = {"against_the_known_truth": measured, "example": example, "alerts": raised, "home": home}
+        report({**summary(outcome), **results}, as_json)
+    else:
+        print("\nEvery name below is invented. The figures are those of the last run, which added the news.\n")
+        print_summary(summary(outcome))
+        print_values({"against the known truth": measured})
+        if example:
+            print("\nOne incident, opened up:\n")
+            print_details(example)
+        _print_alerts(raised)
+        _print_next_steps(home, example["victim"] if example else None)
     fail_if(outcome.errors)
 
 
-def _print_tour(document: dict[str, Any]) -> None:
-    print("\nEvery name below is invented. The figures are those of the last run, which added the news.\n")
-    print_summary(document)
-    print_values({"against the known truth": document["against_the_known_truth"]})
-    example = document["example"]
-    if example:
-        print("\nOne incident, opened up:\n")
-        print_details(example)
+def _print_alerts(alerts: list["Alert"]) -> None:
     print("\nAlerts raised for the watchlist:")
-    for alert in document["alerts"]:
+    for alert in alerts:
         print("", f"  {printable(alert.title)}", *(f"    {printable(line)}" for line in alert.lines), sep="\n")
+
+
+def _print_next_steps(home: str, victim: str | None) -> None:
     print("\nWhat to type next:\n")
-    prefix = f"THREATRES_HOME={shlex.quote(document['home'])} {shlex.quote(sys.argv[0])}"
-    search = [f"search {shlex.quote(example['victim'])}"] if example else []
-    for command in (*search, f"screen {shlex.quote(document['home'])}/suppliers.csv -o screened.csv", "serve", "ui"):
-        print(f"  {prefix} {command}")
-    print(f"\nFor real data, leave THREATRES_HOME out: {shlex.quote(sys.argv[0])} run")
+    program = shlex.quote(sys.argv[0])
+    search = [f"search {shlex.quote(victim)}"] if victim else []
+    for command in (*search, f"screen {shlex.quote(home)}/suppliers.csv -o screened.csv", "serve", "ui"):
+        print(f"  THREATRES_HOME={shlex.quote(home)} {program} {command}")
+    print(f"\nFor real data, leave THREATRES_HOME out: {program} run")

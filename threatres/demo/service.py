@@ -4,20 +4,17 @@ import shutil
 from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from threatres.alerts.service.watchlists import import_watchlist
-from threatres.alerts.store.alerts import alerts
 from threatres.collect.store.observations import current_observations
 from threatres.demo.catalogues import Catalogues, invent, truth_key
-from threatres.demo.scoring import pair_accuracy
-from threatres.incidents.store import details
+from threatres.demo.scoring import PairAccuracy, pair_accuracy
 from threatres.model.entities import EVENT
 from threatres.model.errors import Refusal
-from threatres.model.markings import Tlp
 from threatres.model.records import REPORT
 from threatres.resolution.store.entities import membership
 from threatres.settings import Settings
+from threatres.store.database import Database
 from threatres.workspace import DEMO_MARKER, Workspace
 
 WATCHLIST = "suppliers"
@@ -60,25 +57,29 @@ def write_files(catalogues: Catalogues, folder: Path) -> dict[str, list[Path]]:
 
 
 def watch_some_suppliers(workspace: Workspace, history: Catalogues, news: Catalogues) -> None:
-    """Three that were hit long ago, two that are about to be, and two that never are."""
+    """Watch three suppliers that were hit long ago, two that are about to be, and two that never are."""
     known = set(history.victims)
     hit = [*history.victims[:3], *[victim for victim in news.victims if victim not in known][:2]]
-    rows = [*(f"{one.name} {one.legal_form},{one.domain}" for one in hit), "Oxmoor Stationery,", "Pindlewharf Tea Ltd,"]
+    rows = [
+        *(f"{victim.name} {victim.legal_form},{victim.domain}" for victim in hit),
+        "Oxmoor Stationery,",
+        "Pindlewharf Tea Ltd,",
+    ]
     sheet = workspace.settings.home / "suppliers.csv"
     sheet.write_text("\n".join(["Supplier,Website", *rows, ""]))
     import_watchlist(workspace, WATCHLIST, sheet.read_bytes())
 
 
-def findings(workspace: Workspace, catalogues: Catalogues) -> dict[str, Any]:
-    """Accuracy against the known truth, the most reported incident opened up, and the alerts raised."""
-    with workspace.connect() as db:
-        event_of, truth = membership(db, EVENT), catalogues.truth
-        placed = [
-            (truth[truth_key(one.source, one.fields["name"], one.fields["reported"])], event)
-            for one in current_observations(db, [REPORT])
-            if (event := event_of.get(one.record_id))
-        ]
-        sizes = Counter(sorted(event_of.values()))
-        example = details.show(db, sizes.most_common(1)[0][0]) if sizes else None
-        raised = alerts(db, Tlp.RED)[::-1]
-    return {"against_the_known_truth": pair_accuracy(placed), "example": example, "alerts": raised}
+def accuracy(db: Database, catalogues: Catalogues) -> PairAccuracy:
+    event_of, truth = membership(db, EVENT), catalogues.truth
+    placed = [
+        (truth[truth_key(report.source, report.fields["name"], report.fields["reported"])], event)
+        for report in current_observations(db, [REPORT])
+        if (event := event_of.get(report.record_id))
+    ]
+    return pair_accuracy(placed)
+
+
+def most_reported_event(db: Database) -> str | None:
+    sizes = Counter(sorted(membership(db, EVENT).values()))
+    return max(sizes, key=sizes.__getitem__, default=None)

@@ -31,7 +31,7 @@ _GROUPS = (
 )
 
 
-class Country(NamedTuple):
+class InventedCountry(NamedTuple):
     alpha_2: str
     alpha_3: str
     suffix: str
@@ -39,35 +39,35 @@ class Country(NamedTuple):
 
 
 _COUNTRIES = {
-    Country("US", "USA", "com", ("Inc.", "LLC", "Corporation")): 12,
-    Country("GB", "GBR", "co.uk", ("Ltd", "Limited", "plc")): 2,
-    Country("DE", "DEU", "de", ("GmbH",)): 2,
-    Country("CA", "CAN", "ca", ("Inc.", "Ltd.")): 1,
-    Country("FR", "FRA", "fr", ("SARL",)): 1,
-    Country("IT", "ITA", "it", ("S.r.l.",)): 1,
-    Country("AU", "AUS", "com.au", ("Pty Ltd",)): 1,
+    InventedCountry("US", "USA", "com", ("Inc.", "LLC", "Corporation")): 12,
+    InventedCountry("GB", "GBR", "co.uk", ("Ltd", "Limited", "plc")): 2,
+    InventedCountry("DE", "DEU", "de", ("GmbH",)): 2,
+    InventedCountry("CA", "CAN", "ca", ("Inc.", "Ltd.")): 1,
+    InventedCountry("FR", "FRA", "fr", ("SARL",)): 1,
+    InventedCountry("IT", "ITA", "it", ("S.r.l.",)): 1,
+    InventedCountry("AU", "AUS", "com.au", ("Pty Ltd",)): 1,
 }
 
 
-class Organisation(NamedTuple):
+class InventedOrganisation(NamedTuple):
     name: str
     legal_form: str
     domain: str
-    country: Country
+    country: InventedCountry
     state: str
     sector: str
 
 
-class Incident(NamedTuple):
+class InventedIncident(NamedTuple):
     number: int
-    victim: Organisation
+    victim: InventedOrganisation
     # Empty for a breach that no group claimed.
     group: str
     breached: datetime
     affected: int
 
 
-def _organisations(random: Random) -> Iterator[Organisation]:
+def _organisations(random: Random) -> Iterator[InventedOrganisation]:
     starts, middles, ends = _STARTS.split(), _MIDDLES.split(), _ENDS.split()
     trades = [(sector, trade) for sector, names in _TRADES.items() for trade in names]
     countries = [country for country, weight in _COUNTRIES.items() for _ in range(weight)]
@@ -81,16 +81,18 @@ def _organisations(random: Random) -> Iterator[Organisation]:
             country = random.choice(countries)
             state = random.choice(("WA", "CA", "TX", "NY", "OH", "FL"))
             legal_form = random.choice(country.legal_forms)
-            yield Organisation(f"{word} {trade}", legal_form, f"{label}.{country.suffix}", country, state, sector)
+            yield InventedOrganisation(
+                f"{word} {trade}", legal_form, f"{label}.{country.suffix}", country, state, sector
+            )
 
 
-def incidents(random: Random, now: datetime) -> Iterator[Incident]:
-    """Without end, over the last four years and growing more frequent. One victim in twelve is hit again."""
+def incidents(random: Random, now: datetime) -> Iterator[InventedIncident]:
+    """An endless series, dated over the last four years with more in recent ones. One victim in twelve is hit again."""
     numbers = count()
     weights = [1 / rank for rank in range(1, len(_GROUPS) + 1)]
     for victim in _organisations(random):
         breached = now - timedelta(days=5 + 1460 * random.random() ** 1.4)
         for _ in range(2 if random.random() < 1 / 12 else 1):
             group = random.choices(_GROUPS, weights)[0] if random.random() < 0.72 else ""
-            yield Incident(next(numbers), victim, group, breached, int(520 * 10 ** (3 * random.random())))
+            yield InventedIncident(next(numbers), victim, group, breached, int(520 * 10 ** (3 * random.random())))
             breached -= timedelta(days=random.uniform(400, 700))

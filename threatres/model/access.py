@@ -42,3 +42,8 @@ class User:
 OWNER = User("owner")
 # The reader of a request until its user is known.
 ANONYMOUS = User("anonymous", Role.VIEWER, Tlp.CLEAR, groups=())
+
+
+def owner_at(clearance: Tlp) -> User:
+    """The owner, limited to a clearance, as the option `--clearance` asks."""
+    return User(OWNER.name, clearance=clearance)

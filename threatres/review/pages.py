@@ -14,42 +14,44 @@ from threatres.review.service import decide
 from threatres.review.service.explain import explain
 from threatres.review.service.resolve_queue import ResolveQueue
 from threatres.review.store import review_queue
+from threatres.store.clearance import reading_as
 from threatres.store.database import snapshot
-from threatres.web.context import Analyst, CurrentUser, CurrentWorkspace, Db
+from threatres.web.context import Analyst, CurrentUser, CurrentWorkspace, Db, ReaderDb
 from threatres.web.rendering import Nav, redirect, render
 
 NAV = Nav("Review", "/review", 40, Role.ANALYST)
 BANNER = "resolve_status.html"
 router = APIRouter()
 Text = Annotated[str, Form(max_length=1000)]
-Verdict = Annotated[Literal["same", "different"], Form()]
-_RECORDS_SHOWN = 6
-# Long enough for a small store, so that the next page shows the result.
-_PATIENCE = 3
+VerdictField = Annotated[Literal["same", "different"], Form()]
+_RECORDS_SHOWN, _DECISIONS_SHOWN = 6, 10
+# On a small store the resolve ends within this time, so the next page shows its result.
+_WAIT_SECONDS = 3
 
 
 @router.get("/review")
 def queue(request: Request, db: Db, user: Analyst, type: str = "", at: Annotated[int, Query(ge=0)] = 0) -> Response:
     with snapshot(db):
-        item = next(iter(review_queue.queue(db, user, type or None, 1, at)), None)
-        sides = [details.show(db, item[side]["id"], user, _RECORDS_SHOWN) for side in ("left", "right")] if item else []
-        counts, history = review_queue.open_counts(db, user), review_queue.history(db, user, 10)
+        with reading_as(db, user):
+            item = next(iter(review_queue.queue(db, type or None, 1, at)), None)
+            counts, history = review_queue.open_counts(db), review_queue.history(db, _DECISIONS_SHOWN)
+        sides = [details.show(db, side.id, user, _RECORDS_SHOWN) for side in (item.left, item.right)] if item else []
     return render(request, "review.html", item=item, sides=sides, counts=counts, history=history, type=type, at=at)
 
 
 @router.post("/review/{item}")
 def answer(
     request: Request,
-    db: Db,
+    db: ReaderDb,
     user: Analyst,
     resolves: Resolves,
     item: str,
-    verdict: Verdict,
+    verdict: VerdictField,
     back: Text,
     reason: Text = "",
 ) -> Response:
     try:
-        action = decide.answer(db, item, verdict == "same", Judge(user.name, reason), user)
+        action = decide.answer(db, item, verdict == "same", Judge(user.name, reason))
     except NotFound:
         return redirect(request, back, "That question changed or was answered meanwhile, so nothing was saved.")
     resolves.request(action.scope)
@@ -57,8 +59,10 @@ def answer(
 
 
 @router.post("/decisions/{id}/undo")
-def undo(request: Request, db: Db, user: Analyst, resolves: Resolves, id: str, back: Text = "/review") -> Response:
-    resolves.request(decide.undo(db, id, Judge(user.name), user).scope)
+def undo(
+    request: Request, db: ReaderDb, user: Analyst, resolves: Resolves, id: str, back: Text = "/review"
+) -> Response:
+    resolves.request(decide.undo(db, id, Judge(user.name)).scope)
     return redirect(request, back, "Undone.")
 
 
@@ -67,33 +71,34 @@ def compare(
     request: Request, db: Db, workspace: CurrentWorkspace, user: CurrentUser, left: str, right: str
 ) -> Response:
     with snapshot(db):
-        # A page's address ends in its id.
-        sides = [details.show(db, one.rpartition("/")[2], user, _RECORDS_SHOWN) for one in (left, right)]
-        explained = explain(workspace, db, sides[0]["id"], sides[1]["id"], user)
-    return render(request, "compare.html", sides=sides, verdicts=explained["verdicts"], section="/review")
+        # Either may be the address of a page, which ends in the id.
+        sides = [details.show(db, given.rpartition("/")[2], user, _RECORDS_SHOWN) for given in (left, right)]
+        with reading_as(db, user):
+            explanation = explain(workspace, db, sides[0]["id"], sides[1]["id"])
+    return render(request, "compare.html", sides=sides, verdicts=explanation.verdicts, section="/review")
 
 
 @router.post("/compare")
 def decide_pair(
     request: Request,
-    db: Db,
+    db: ReaderDb,
     user: Analyst,
     resolves: Resolves,
     left: Text,
     right: Text,
-    verdict: Verdict,
+    verdict: VerdictField,
     reason: Text = "",
 ) -> Response:
     verb, done = (decide.merge, "Merged") if verdict == "same" else (decide.unmerge, "Kept apart")
-    return _applied(request, resolves, verb(db, [left, right], Judge(user.name, reason), user=user), left, done)
+    return _apply_and_show(request, resolves, verb(db, [left, right], Judge(user.name, reason)), left, done)
 
 
 @router.post("/unmerge")
-def unmerge(request: Request, db: Db, user: Analyst, resolves: Resolves, entity: Text, record: Text) -> Response:
-    action = decide.unmerge(db, [entity, record], Judge(user.name), user=user)
-    return _applied(request, resolves, action, entity, "Unmerged")
+def unmerge(request: Request, db: ReaderDb, user: Analyst, resolves: Resolves, entity: Text, record: Text) -> Response:
+    action = decide.unmerge(db, [entity, record], Judge(user.name))
+    return _apply_and_show(request, resolves, action, entity, "Unmerged")
 
 
-def _applied(request: Request, resolves: ResolveQueue, action: decide.Action, shown: str, done: str) -> Response:
-    applied = resolves.request(action.scope, _PATIENCE).applied
+def _apply_and_show(request: Request, resolves: ResolveQueue, action: decide.Action, shown: str, done: str) -> Response:
+    applied = resolves.request(action.scope, _WAIT_SECONDS).applied
     return redirect(request, f"/id/{shown}", f"{done if applied else 'Your decision is saved'}. Review can undo it.")

@@ -71,6 +71,7 @@ def _decided_aliases(db: Database) -> Iterator[Spelling]:
 def records_with_victims(db: Database, observations: Iterable[int], clearance: Tlp) -> list[ScreenedRecord]:
     """The given observations, and all others of their victims, except those above the clearance or judged junk.
 
+    Call it on the owner's connection: records that share a hidden event must still be grouped by it.
     A record has a victim and an event only if its current version has been resolved.
     """
     # `offset 0` forces one index look-up per row at each step. Without it, the planner joins on record and version
@@ -110,5 +111,5 @@ def sources_with_data(db: Database, clearance: Tlp) -> list[SourceWithData]:
     query = """select s.name, s.tlp, s.credit, s.licence, max(a.seen_at)::date as day
         from sources s join arrivals a on a.source = s.name
         where s.asset_group = %s and s.tlp <= %s and a.error is null and a.records > 0
-        group by s.name order by s.name"""
+        group by 1, 2, 3, 4 order by s.name"""
     return fetch_all(db, SourceWithData, query, [INCIDENTS, clearance.value])

@@ -6,7 +6,6 @@ import zlib
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
 
 from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
@@ -19,24 +18,15 @@ from threatres.operations.store.accounts import any_account
 from threatres.store.pool import open_pool
 from threatres.web.cache import FigureCache
 from threatres.web.context import current_user
-from threatres.web.errors import Problem, answer_errors
+from threatres.web.errors import answer_errors
 from threatres.web.guard import RequestGuard, check_form_token
+from threatres.web.openapi import PROBLEM_RESPONSES
 from threatres.web.rendering import templates
 from threatres.workspace import Workspace
 
 API = "/api/v1"
 _CONNECTIONS = 12
 _STATIC = Path(__file__).with_name("static")
-_PROBLEMS: dict[int | str, dict[str, Any]] = {
-    status: {"model": Problem, "description": meaning}
-    for status, meaning in {
-        400: "Refused. `detail` names the cause.",
-        401: "No live token.",
-        403: "Your role does not allow this.",
-        404: "Not there, or not yours to see.",
-        422: "A parameter has the wrong form.",
-    }.items()
-}
 
 
 def create_app(workspace: Workspace, address: str = "127.0.0.1", names: Collection[str] = ()) -> FastAPI:
@@ -73,7 +63,7 @@ def create_app(workspace: Workspace, address: str = "127.0.0.1", names: Collecti
         signed_in = [] if getattr(module, "OPEN_TO_ALL", False) else [Depends(current_user)]
         app.include_router(module.router, dependencies=[*signed_in, Depends(check_form_token)], include_in_schema=False)
     for module in import_all(feature.api for feature in FEATURES):
-        app.include_router(module.router, prefix=API, dependencies=[Depends(current_user)], responses=_PROBLEMS)
+        app.include_router(module.router, prefix=API, dependencies=[Depends(current_user)], responses=PROBLEM_RESPONSES)
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_middleware(RequestGuard, names=(address, *names), public=public)
     answer_errors(app)

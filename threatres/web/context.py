@@ -1,6 +1,6 @@
 """What a route can ask for by annotating a parameter: the store, the workspace and the user."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -11,6 +11,7 @@ from threatres.model.access import Forbidden, Role, User
 from threatres.model.errors import Refusal
 from threatres.operations.service.accounts import recognise
 from threatres.operations.store.accounts import any_account
+from threatres.store.clearance import reading_as
 from threatres.store.database import Database
 from threatres.web.cache import FigureCache
 from threatres.workspace import Workspace
@@ -20,12 +21,12 @@ _bearer = HTTPBearer(auto_error=False, description="From `threatres token create
 
 
 class SignInNeeded(Refusal):
-    """The store has accounts, and the request names none of them."""
+    """The store has accounts, and the request has no live session or token."""
 
 
 async def _connection(request: Request) -> AsyncIterator[Database]:
     state = request.app.state
-    # Waiting here, not in a worker thread, leaves threads free for the requests that hold a connection.
+    # Wait here and not in a worker thread, so that threads stay free for the requests that hold a connection.
     async with state.free_connections:
         db = await run_in_threadpool(state.pool.getconn)
         try:
@@ -68,6 +69,15 @@ def current_user(
 
 
 CurrentUser = Annotated[User, Depends(current_user)]
+
+
+def _connection_of_reader(db: Db, user: CurrentUser) -> Iterator[Database]:
+    with reading_as(db, user):
+        yield db
+
+
+# The same connection as `Db`, on which every query returns only what the user may see.
+ReaderDb = Annotated[Database, Depends(_connection_of_reader, scope="function")]
 
 
 def _with_role(role: Role) -> Callable[[User], User]:

@@ -1,4 +1,4 @@
-"""Refusals as replies: a page for a browser, `{"detail": ...}` for the API."""
+"""Turns errors into replies: a page for a browser, `{"detail": ...}` for the API."""
 
 from http import HTTPStatus
 from urllib.parse import urlencode
@@ -6,7 +6,6 @@ from urllib.parse import urlencode
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
-from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.routing import compile_path
 
@@ -18,17 +17,13 @@ from threatres.web.context import SignInNeeded
 from threatres.web.rendering import redirect, render
 
 
-class Problem(BaseModel):
-    detail: str
-
-
 def answer_errors(app: FastAPI) -> None:
     for kind in (Refusal, HTTPException, RequestValidationError, StoreUnavailable, UnstorableValue, UnicodeError):
         app.add_exception_handler(kind, _answer)
 
 
 def _answer(request: Request, error: Exception) -> Response:
-    status, message = _explain(error)
+    status, message = _status_and_message(error)
     if request.url.path.startswith("/api/"):
         return JSONResponse({"detail": message.encode(errors="replace").decode()}, status, _headers(request, status))
     filled = [(name, text) for name, text in request.query_params.multi_items() if text]
@@ -43,14 +38,16 @@ def _answer(request: Request, error: Exception) -> Response:
 
 def _headers(request: Request, status: int) -> dict[str, str]:
     if status == 405:
-        # The router would name only the methods of the first route that has this path.
+        # List the methods of every route with this path. The router would list only those of the first.
         paths = request.app.openapi()["paths"].items()
-        methods = [name for path, named in paths if compile_path(path)[0].match(request.url.path) for name in named]
+        methods = [
+            name for path, operations in paths if compile_path(path)[0].match(request.url.path) for name in operations
+        ]
         return {"allow": ", ".join(methods).upper() or "GET"}
     return {"www-authenticate": "Bearer"} if status == 401 else {}
 
 
-def _explain(error: Exception) -> tuple[int, str]:
+def _status_and_message(error: Exception) -> tuple[int, str]:
     match error:
         case SignInNeeded():
             return 401, str(error)
@@ -61,7 +58,9 @@ def _explain(error: Exception) -> tuple[int, str]:
         case HTTPException():
             return error.status_code, "there is nothing at this address" if error.status_code == 404 else error.detail
         case RequestValidationError():
-            faults = (f"{'.'.join(map(str, one['loc'][1:] or one['loc']))}: {one['msg']}" for one in error.errors())
+            faults = (
+                f"{'.'.join(map(str, fault['loc'][1:] or fault['loc']))}: {fault['msg']}" for fault in error.errors()
+            )
             return 422, "; ".join(faults)
         case StoreUnavailable():
             return 503, "the database is not answering; try again shortly"

@@ -3,6 +3,7 @@
 import hmac
 import secrets
 from collections.abc import Collection
+from http import HTTPStatus
 
 from fastapi import Request
 from starlette.datastructures import MutableHeaders
@@ -40,32 +41,37 @@ class RequestGuard:
                 headers = MutableHeaders(scope=message)
                 for name, text in _HEADERS.items():
                     headers.setdefault(name, text)
-                # Pages name these files with a checksum of their content.
+                # Pages add a checksum to the addresses of these files, so a cached copy is never out of date.
                 if scope["path"].startswith("/static/"):
                     headers["cache-control"] = "max-age=86400"
             await send(message)
 
-        fault = self._fault(Request(scope))
-        reply = JSONResponse({"detail": fault[1]}, fault[0]) if fault else self.app
+        reply = self._refusal(Request(scope)) or self.app
         return await reply(scope, receive, send_with_headers)
 
-    def _fault(self, request: Request) -> tuple[int, str] | None:
+    def _refusal(self, request: Request) -> JSONResponse | None:
         headers = request.headers
         authority = headers.get("host", "").lower()
         host = authority[1:].partition("]")[0] if authority.startswith("[") else authority.partition(":")[0]
-        # Another site can point its own name at this address, and would then be the same origin.
+        # This stops DNS rebinding: another site could point its own name at this address to share our origin.
         if not (is_loopback(host) or host in self.names or (self.public and is_literal_address(host))):
-            return 400, "this host name is not served; add it with `threatres serve --allow-host NAME`"
+            return _error(
+                HTTPStatus.BAD_REQUEST, "this host name is not served; add it with `threatres serve --allow-host NAME`"
+            )
         if request.method in _READS:
             return None
         foreign_origin = "origin" in headers and headers["origin"].lower().partition("://")[2] != authority
         if foreign_origin or headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
-            return 403, "a request from another site cannot change anything here"
+            return _error(HTTPStatus.FORBIDDEN, "a request from another site cannot change anything here")
         if "transfer-encoding" in headers:
-            return 411, "send a Content-Length"
+            return _error(HTTPStatus.LENGTH_REQUIRED, "send a Content-Length")
         if int(headers.get("content-length", 0)) > LARGEST_BODY:
-            return 413, f"the request is larger than {LARGEST_BODY // 2**20} MB"
+            return _error(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"the request is larger than {LARGEST_BODY // 2**20} MB")
         return None
+
+
+def _error(status: HTTPStatus, detail: str) -> JSONResponse:
+    return JSONResponse({"detail": detail}, status)
 
 
 def csrf_token(request: Request) -> str:
@@ -73,7 +79,7 @@ def csrf_token(request: Request) -> str:
 
 
 async def check_form_token(request: Request) -> None:
-    """A form must repeat the cookie, which no other site can read."""
+    """A form must send the value of the CSRF cookie, which no other site can read."""
     if request.method not in _READS:
         sent = str((await request.form()).get("csrf", ""))
         if not hmac.compare_digest(sent.encode(), csrf_token(request).encode()):

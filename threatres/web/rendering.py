@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 import jinja2
@@ -15,6 +15,7 @@ from threatres.web import wording
 from threatres.web.guard import CSRF_COOKIE, csrf_token
 
 _NOTICE_COOKIE = "threatres_notice"
+_LONGEST_NOTICE = 400
 
 
 def _build_templates() -> jinja2.Environment:
@@ -52,10 +53,10 @@ class Nav(NamedTuple):
     role: Role = Role.VIEWER
 
 
-def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+def render(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
     user, token = getattr(request.state, "user", None), csrf_token(request)
     notice = unquote(request.cookies.get(_NOTICE_COOKIE, ""))
-    frame = {
+    common = {
         "request": request,
         "user": user,
         "csrf_token": token,
@@ -63,7 +64,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
         "navigation": [entry for entry in request.app.state.navigation if user and user.has_role(entry.role)],
         "static_version": request.app.state.static_version,
     }
-    response = HTMLResponse(templates.get_template(template).render(frame | values), status)
+    response = HTMLResponse(templates.get_template(template).render(common | values), status)
     if token != request.cookies.get(CSRF_COOKIE):
         set_cookie(request, response, CSRF_COOKIE, token)
     if notice:
@@ -76,7 +77,7 @@ def redirect(request: Request, path: str, notice: str = "") -> RedirectResponse:
     local = path.startswith("/") and path[1:2] not in ("/", "\\") and path.isprintable()
     response = RedirectResponse(path if local else "/", 303)
     if notice:
-        set_cookie(request, response, _NOTICE_COOKIE, quote(notice[:400]))
+        set_cookie(request, response, _NOTICE_COOKIE, quote(notice[:_LONGEST_NOTICE]))
     return response
 
 

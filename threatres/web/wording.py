@@ -10,7 +10,7 @@ _DATE_FORMATS = {"year": "%Y", "month": "%b %Y"}
 
 
 def displayable(value: object) -> object:
-    """Applied to everything that a template prints."""
+    """Applied to everything that a template prints: None becomes empty, and control characters are removed."""
     if value is None:
         return ""
     return _UNPRINTABLE.sub("", value) if type(value) is str else value
@@ -25,7 +25,7 @@ def plural(count: int, noun: str, nouns: str = "") -> str:
 
 
 def day(value: date | str | None, precision: str | None = "day") -> str:
-    """No more exact than its precision: a month is not its first day."""
+    """A date at its precision: `2021`, `Mar 2021` or `4 Mar 2021`."""
     if not value:
         return "undated"
     when = date.fromisoformat(value[:10]) if isinstance(value, str) else value

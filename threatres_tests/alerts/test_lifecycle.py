@@ -13,6 +13,7 @@ from threatres.channels.store import outbox
 from threatres.collect.service.load import Loader
 from threatres.collect.store.fetches import Fetch
 from threatres.incidents.service.normalize import normalize_observations
+from threatres.model.access import owner_at
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.groups import INCIDENTS
@@ -20,6 +21,7 @@ from threatres.model.markings import Tlp
 from threatres.model.records import Parsed, Record
 from threatres.resolution.store import decisions
 from threatres.sources.declaration import Source
+from threatres.store.clearance import reading_as
 from threatres.store.database import value
 from threatres_tests.builders import claim, load, resolve
 
@@ -53,7 +55,12 @@ class AlertScenario:
         return self.run()
 
     def matches(self, clearance=Tlp.RED):
-        return watchlists.matches(self.db, "suppliers", clearance)
+        with reading_as(self.db, owner_at(clearance)):
+            return watchlists.matches(self.db, "suppliers")
+
+    def alerts(self, clearance):
+        with reading_as(self.db, owner_at(clearance)):
+            return alerts.alerts(self.db)
 
 
 @pytest.fixture
@@ -79,7 +86,7 @@ def test_one_alert_for_an_incident_however_many_sources_report_it(scenario):
     assert "claim by a criminal group" in alert.lines[-1] and "hunter2" not in str(alert)
     assert scenario.after("mirror", claim("norvale.io", "2024-03-03"), claim("NORVALE FREIGHT", "2024-03-02")) == []
     assert scenario.run() == []
-    assert [logged.title for logged in alerts.alerts(scenario.db, Tlp.CLEAR)] == [alert.title]
+    assert [logged.title for logged in scenario.alerts(Tlp.CLEAR)] == [alert.title]
 
 
 def test_another_actor_or_a_much_later_claim_is_another_incident(scenario):
@@ -215,7 +222,7 @@ def test_each_channel_hears_only_what_it_is_cleared_for(scenario, channels, rece
     set_channels(scenario.workspace, "suppliers", ["everyone", "inner"])
     scenario.run()
     scenario.after("tipoff", claim("Quillon Press Secret Ltd", domain="norvale.io"), tlp=Tlp.AMBER)
-    assert scenario.matches(Tlp.GREEN) == alerts.alerts(scenario.db, Tlp.GREEN) == []
+    assert scenario.matches(Tlp.GREEN) == scenario.alerts(Tlp.GREEN) == []
     scenario.after("index", claim("Norvale Freight", domain="norvale.io"))
     drain(scenario.workspace)
     [inner], [everyone] = received("inner"), received("everyone")
@@ -298,7 +305,7 @@ def test_a_confirmation_is_taken_back_when_the_filing_was_someone_elses(scenario
     scenario.after("registry", filing("Harbin Tools"))
     assert changes(scenario.decide("event", "same", "Quillon Press", "Harbin Tools")) == [FILED]
     scenario.decide("victim", "different", "Quillon Press", "Harbin Tools")
-    assert "no longer part of that incident" in alerts.alerts(scenario.db, Tlp.CLEAR)[0].title
+    assert "no longer part of that incident" in scenario.alerts(Tlp.CLEAR)[0].title
     assert scenario.run() == []
 
 
@@ -330,4 +337,4 @@ def test_a_match_gives_its_latest_date_no_more_exactly_than_it_is_known(workspac
     load(workspace, "press", [{"name": "Norvale Freight", "occurred": "2021"}], kind="press")
     resolve(workspace)
     import_watchlist(workspace, "yearly", b"Name\nNorvale Freight\n")
-    assert [match.latest_event for match in watchlists.matches(db, "yearly", Tlp.RED)] == ["2021"]
+    assert [match.latest_event for match in watchlists.matches(db, "yearly")] == ["2021"]

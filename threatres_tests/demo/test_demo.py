@@ -1,7 +1,7 @@
 from datetime import datetime
 
 from threatres.demo.catalogues import invent
-from threatres.demo.scoring import pair_accuracy
+from threatres.demo.scoring import PairAccuracy, pair_accuracy
 from threatres.settings import Settings
 from threatres.store.database import value
 from threatres.workspace import Workspace
@@ -38,4 +38,4 @@ def test_the_catalogues_are_seeded():
 
 def test_pair_accuracy_counts_false_merges_and_splits():
     placed = [(1, "a"), (1, "a"), (1, "b"), (2, "b")]
-    assert pair_accuracy(placed) == {"precision": 0.5, "recall": 0.3333}
+    assert pair_accuracy(placed) == PairAccuracy(precision=0.5, recall=0.3333)

@@ -105,7 +105,9 @@ def test_invented_catalogues(tmp_path):
         victim_id, event_id = placed.get(key, (key, key))
         victims.append((incident.victim, victim_id))
         events.append((incident.number, event_id))
-    assert_within_limits({"invented victims": pair_accuracy(victims), "invented events": pair_accuracy(events)})
+    assert_within_limits(
+        {"invented victims": vars(pair_accuracy(victims)), "invented events": vars(pair_accuracy(events))}
+    )
 
 
 @needs_benchmark

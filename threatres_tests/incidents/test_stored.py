@@ -31,8 +31,8 @@ def test_a_declined_merge_is_stored_as_a_link_with_its_reason(stored, db):
 
 def test_explain(stored, db, cli):
     def verdicts(left, right):
-        found = explain(stored, db, ID.get(left, left), ID.get(right, right))["verdicts"]
-        return [(one["type"], one["merged"], one["reason"]) for one in found]
+        found = explain(stored, db, ID.get(left, left), ID.get(right, right)).verdicts
+        return [(verdict.type, verdict.merged, verdict.reason) for verdict in found]
 
     assert verdicts("1", "5") == [("victim", True, "typo"), ("event", True, "name_window")]
     assert verdicts("2", "1")[1] == ("event", False, "58 days apart, beyond the window of 30")
@@ -42,8 +42,8 @@ def test_explain(stored, db, cli):
     assert verdicts(*events[:2])[1] == verdicts("2", "1")[1]
     assert "both posted by nightjar at 2024-03-04T10:11:12" in cli("explain", ID["1"], ID["5"]).out
     assert "is not an id" in cli("explain", "x", ID["5"]).err
-    with pytest.raises(NotFound):
-        explain(stored, db, ID["1"], ID["6"], User("reader", clearance=Tlp.GREEN))
+    with pytest.raises(NotFound), stored.connect(User("reader", clearance=Tlp.GREEN)) as green:
+        explain(stored, green, ID["1"], ID["6"])
 
 
 def test_stats_are_measured_when_asked(stored, db, cli):

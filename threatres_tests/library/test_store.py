@@ -12,7 +12,6 @@ from threatres.collect.store.fetches import payloads_of
 from threatres.library.model.entity_types import AUTHORSHIP, MENTIONS
 from threatres.library.service.file_routing import files_by_source
 from threatres.library.store.works import list_works, work_details
-from threatres.model.access import OWNER
 from threatres.model.decisions import Judge, Tier
 from threatres.model.groups import LIBRARY
 from threatres.orchestration.graph import build_definitions
@@ -95,15 +94,15 @@ def test_a_replay_reads_the_same_file_names(add, workspace, db):
 @pytest.mark.parametrize("same", [True, False])
 def test_a_proposed_author_waits_for_review(add, db, same):
     (work,) = add({"Ada Quill/a.txt": BODY})
-    (item,) = review_queue.queue(db, OWNER)
-    assert (work.authors, item["entity_type"], item["right"]["title"]) == ([], AUTHORSHIP, "Ada Quill")
-    assert item["right"]["type"] != "person"
-    action = decide.answer(db, item["id"], same, ANALYST)
+    (item,) = review_queue.queue(db)
+    assert (work.authors, item.entity_type, item.right.title) == ([], AUTHORSHIP, "Ada Quill")
+    assert item.right.type != "person"
+    action = decide.answer(db, item.id, same, ANALYST)
     assert add()[0].authors == ["Ada Quill"] * same
-    assert review_queue.queue(db, OWNER) == []
+    assert review_queue.queue(db) == []
     decide.undo(db, action.id, ANALYST)
     assert add()[0].authors == []
-    assert len(review_queue.queue(db, OWNER)) == 1
+    assert len(review_queue.queue(db)) == 1
 
 
 def test_open_library_enriches_and_never_establishes_authorship(add, db):
@@ -116,9 +115,9 @@ def test_open_library_enriches_and_never_establishes_authorship(add, db):
     }
     (work,) = add(files)
     assert (work.title, work.year, work.authors) == ("The Salt Road", 1950, [])
-    (item,) = review_queue.queue(db, OWNER)
-    assert "Open Library" in item["reason"]
-    decide.answer(db, item["id"], True, ANALYST)
+    (item,) = review_queue.queue(db)
+    assert "Open Library" in item.reason
+    decide.answer(db, item.id, True, ANALYST)
     assert add()[0].authors == ["Ada Quill"]
 
 

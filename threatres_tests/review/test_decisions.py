@@ -5,7 +5,6 @@ import psycopg
 import pytest
 
 from threatres.alerts.service.watchlists import import_watchlist
-from threatres.model.access import OWNER
 from threatres.model.decisions import Decision, Judge, Tier, Verdict
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.groups import INCIDENTS
@@ -54,10 +53,10 @@ def test_every_verdict_records_its_tier_author_reason_and_time(db, victims):
     decide.alias(db, victims[0], "Dusk Holdings", ANALYST)
     decide.junk(db, record_id("c", "birch"), ANALYST)
     found = rows(db, "select * from identity_verdicts")
-    assert all(one["author"] and one["reason"] and one["decided_at"] for one in found)
-    human = {one["verdict"] for one in found if (one["tier"], one["author"], one["reason"]) == ("human", *ANALYST[:2])}
+    assert all(row["author"] and row["reason"] and row["decided_at"] for row in found)
+    human = {row["verdict"] for row in found if (row["tier"], row["author"], row["reason"]) == ("human", *ANALYST[:2])}
     assert human >= {"same", "different", "alias", "junk"}
-    assert sum(one["tier"] == "automatic" for one in found) == 12
+    assert sum(row["tier"] == "automatic" for row in found) == 12
 
 
 def test_the_database_refuses_each_lower_tier_and_any_rewriting(db):
@@ -65,12 +64,12 @@ def test_the_database_refuses_each_lower_tier_and_any_rewriting(db):
         (action, scope, entity_type, verdict, left_record, right_record, tier, author, reason)
         values (gen_random_uuid(), 'incidents', 'victim', %s, %s, %s, %s, '', '')"""
     for lower, higher in combinations(Tier, 2):
-        one, other = record_id(lower, higher), record_id(higher, lower)
-        db.execute(insert, ["same", one, other, lower.value])
-        db.execute(insert, ["different", one, other, higher.value])
+        left, right = record_id(lower, higher), record_id(higher, lower)
+        db.execute(insert, ["same", left, right, lower.value])
+        db.execute(insert, ["different", left, right, higher.value])
         with pytest.raises(psycopg.Error, match="cannot overrule"):
-            db.execute(insert, ["same", other, one, lower.value])
-    assert {one.verdict for one in decisions_in_force(db)} == {"different"}
+            db.execute(insert, ["same", right, left, lower.value])
+    assert {decision.verdict for decision in decisions_in_force(db)} == {"different"}
     for statement in ("update decisions set tier = 'automatic'", "delete from decisions", "truncate decisions"):
         with pytest.raises(psycopg.Error, match="append-only"):
             db.execute(statement)
@@ -115,7 +114,7 @@ def test_whichever_record_is_taken_out_the_others_stay_together(workspace, db, v
     for source in "abc":
         taken = applied(workspace, decide.unmerge(db, [record_id(source, "alder")], ANALYST, entity_type))
         assert sizes(db, entity_type) == [1, 2, 3]
-        assert review_queue.queue(db, OWNER) == []
+        assert review_queue.queue(db) == []
         apply(workspace, decide.undo(db, taken, ANALYST).scope)
     applied(workspace, decide.unmerge(db, [entity_of(db, entity_type)[ALDER]], ANALYST))
     assert sizes(db, entity_type) == [1, 1, 1, 3]
@@ -187,17 +186,17 @@ def test_the_queue_puts_watched_items_first_then_disputes_and_drops_what_is_deci
     )
     resolve(workspace)
     feed(workspace, "feed", stix("Moth", "Dusk"), stix("Wren", "Dusk"))
-    plain = review_queue.queue(db, OWNER, "event")
+    plain = review_queue.queue(db, "event")
     assert len(plain) == 3
-    review_queue.dispute(db, plain[1]["id"], "two models", "they disagree")
-    import_watchlist(workspace, "suppliers", f"name\n{plain[2]['left']['title']}\n".encode())
+    review_queue.dispute(db, plain[1].id, "two models", "they disagree")
+    import_watchlist(workspace, "suppliers", f"name\n{plain[2].left.title}\n".encode())
     listed = cli("review", "--json").json
-    assert [one["id"] for one in listed["items"][:2]] == [plain[2]["id"], plain[1]["id"]]
+    assert [item["id"] for item in listed["items"][:2]] == [plain[2].id, plain[1].id]
     assert listed["open"] == {"event": 3, "threat-actor": 1}
     assert "they disagree" in cli("review").out
-    decide.answer(db, plain[0]["id"], False, ANALYST)
-    for item in (plain[1], *review_queue.queue(db, OWNER, "threat-actor")):
-        assert len(cli("review", "--same", item["id"], "--json").json["entities"]) == 1
-    assert [one["id"] for one in review_queue.queue(db, OWNER)] == [plain[2]["id"]]
+    decide.answer(db, plain[0].id, False, ANALYST)
+    for item in (plain[1], *review_queue.queue(db, "threat-actor")):
+        assert len(cli("review", "--same", item.id, "--json").json["entities"]) == 1
+    assert [item.id for item in review_queue.queue(db)] == [plain[2].id]
     assert cli("decisions", "undo", cli("decisions", "list", "--json").json["decisions"][-1]["id"]).code == 0
-    assert len(review_queue.queue(db, OWNER)) == 2
+    assert len(review_queue.queue(db)) == 2

@@ -36,7 +36,7 @@ def test_the_feed_gives_changes_once_and_retired_ids_redirect(client, workspace)
 
     load(workspace, "mirror", [claim("Halden Marine", key="yard", domain="halden.com")])
     resolve(workspace, accept=True)
-    kept, retired = sorted(client.api("/changes", changed_since=since)["results"], key=lambda one: one["retired"])
+    kept, retired = sorted(client.api("/changes", changed_since=since)["results"], key=lambda change: change["retired"])
     assert (retired["retired"], retired["redirect"]) == (True, kept["id"])
     assert [event["id"] for event in client.api("/events", changed_since=since)["results"]] == [kept["id"]]
     for prefix in ("/api/v1", ""):

@@ -53,15 +53,21 @@ def read_everything(client, ids):
     ]
     paths += ["/api/v1/changes?type=victim", "/watchlists/vendors"]
     paths += [f"/api/v1/watchlists/vendors/{part}" for part in ("matches", "sheet?format=csv")]
-    paths += [f"{prefix}/{one}" for one in ids for prefix in ("/id", "/api/v1/entities")]
-    paths += [f"{prefix}?left={ids[0]}&right={one}" for one in ids[1::3] for prefix in ("/api/v1/explain", "/compare")]
+    paths += [f"{prefix}/{entity_id}" for entity_id in ids for prefix in ("/id", "/api/v1/entities")]
+    paths += [
+        f"{prefix}?left={ids[0]}&right={entity_id}"
+        for entity_id in ids[1::3]
+        for prefix in ("/api/v1/explain", "/compare")
+    ]
     read = {path: readable(client.get(path)) for path in paths}
     read["screening"] = readable(client.post("/api/v1/screen?format=csv", files={"file": ("list.csv", SUPPLIERS)}))
     return {path: _VARYING.sub("", text) for path, text in read.items()}
 
 
 def every_id(db):
-    return [one for (one,) in db.execute("select id from entities union select record_id from observations order by 1")]
+    return [
+        found for (found,) in db.execute("select id from entities union select record_id from observations order by 1")
+    ]
 
 
 def leaks(read):
@@ -106,5 +112,5 @@ def test_an_event_is_as_restricted_as_its_most_restricted_record(client, workspa
     assert client.event("quillon")["sources"] == ["leakindex", "paidfeed"]
     client.become("viewer", "green")
     assert client.api("/events", q="quillon")["total"] == 0
-    for one in (event["id"], event["victim_id"]):
-        assert client.get(f"/api/v1/entities/{one}").json() == {"detail": f"nothing has the id {one}"}
+    for entity_id in (event["id"], event["victim_id"]):
+        assert client.get(f"/api/v1/entities/{entity_id}").json() == {"detail": f"nothing has the id {entity_id}"}

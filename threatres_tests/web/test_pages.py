@@ -73,7 +73,7 @@ def test_an_event_opens_up_to_its_records(client, incidents):
 
 def test_an_attackers_description_is_folded_away(client, incidents):
     path = f"/events/{client.event('quillon')['id']}"
-    [folded] = [one for one in LexborHTMLParser(client.get(path).text).css("details") if "hunter2" in one.text()]
+    [folded] = [node for node in LexborHTMLParser(client.get(path).text).css("details") if "hunter2" in node.text()]
     assert "open" not in folded.attributes
     assert "hunter2" not in client.get(f"/api/v1{path}").text + client.get("/api/v1/export?format=json").text
     assert "hunter2" in client.get(f"/api/v1{path}?descriptions=true").text
@@ -91,7 +91,7 @@ def test_source_text_stays_text(client, workspace):
         assert "&lt;img" in response.text and "\u202e" not in response.text, path
         assert not page.css("main img, main script, [style], [onerror]")
         assert all(
-            one.attributes["href"][0] in "/#" and one.attributes["href"][:2] != "//" for one in page.css("[href]")
+            node.attributes["href"][0] in "/#" and node.attributes["href"][:2] != "//" for node in page.css("[href]")
         )
         assert response.headers["content-security-policy"].startswith("default-src 'none'; script-src 'self';")
 

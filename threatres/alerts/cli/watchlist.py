@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from threatres.cli.output import AsJson, named_values, open_workspace, print_table, print_values, printable, report
+from threatres.model.access import owner_at
 from threatres.model.markings import Tlp
 from threatres.progress import say
 from threatres.screening.cli.sheet_options import DomainColumns, NameColumns, SupplierFile, chosen_columns, reading
@@ -49,8 +50,8 @@ def list_watchlists(clearance: Clearance = Tlp.RED, as_json: AsJson = False) -> 
     """List the watchlists."""
     from threatres.alerts.store.watchlists import watchlists
 
-    with open_workspace().connect() as db:
-        report(watchlists(db, clearance), as_json, _table("name", "suppliers", "hits", "possible", "channels"))
+    with open_workspace().connect(owner_at(clearance)) as db:
+        report(watchlists(db), as_json, _table("name", "suppliers", "hits", "possible", "channels"))
 
 
 @watchlist.command()
@@ -70,8 +71,8 @@ def matches(name: Name, clearance: Clearance = Tlp.RED, as_json: AsJson = False)
     """List the victims that a watchlist's suppliers match, as of its last import or alert run."""
     from threatres.alerts.store import watchlists
 
-    with open_workspace().connect() as db:
-        found = watchlists.matches(db, name, clearance)
+    with open_workspace().connect(owner_at(clearance)) as db:
+        found = watchlists.matches(db, name)
     report(found, as_json, _table("supplier", "status", "events", "latest_event", "id", "reason"))
 
 
@@ -94,8 +95,8 @@ def dismissed(name: Name, clearance: Clearance = Tlp.RED, as_json: AsJson = Fals
     """List a watchlist's dismissals."""
     from threatres.alerts.store import watchlists
 
-    with open_workspace().connect() as db:
-        found = watchlists.dismissals(db, name, clearance)
+    with open_workspace().connect(owner_at(clearance)) as db:
+        found = watchlists.dismissals(db, name)
     report(found, as_json, _table("id", "supplier", "victim", "author", "reason"))
 
 
@@ -142,8 +143,8 @@ def list_alerts(
     """List the alerts that were raised, newest first."""
     from threatres.alerts.store.alerts import alerts
 
-    with open_workspace().connect() as db:
-        report(alerts(db, clearance, name, limit), as_json, _table("raised_at", "watchlist", "kind", "title"))
+    with open_workspace().connect(owner_at(clearance)) as db:
+        report(alerts(db, name, limit), as_json, _table("raised_at", "watchlist", "kind", "title"))
 
 
 @watchlist.command()
@@ -153,8 +154,8 @@ def deliveries(
     """List the outbox: what is not yet sent, then the newest."""
     from threatres.channels.store import outbox
 
-    with open_workspace().connect() as db:
-        found = outbox.deliveries(db, clearance, limit)
+    with open_workspace().connect(owner_at(clearance)) as db:
+        found = outbox.deliveries(db, limit)
     report(found, as_json, _table("queued_at", "channel", "state", "attempts", "error", "title"))
 
 

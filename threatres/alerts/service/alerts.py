@@ -95,7 +95,7 @@ def raise_alerts(workspace: Workspace, dry_run: bool = False) -> AlertRun:
 
 def _figures(db: Database, messages: Sequence[RaisedMessage], paused: str | None) -> AlertFigures:
     by_kind = Counter(raised.message.kind for raised in messages if raised.channel == ALERT_LOG)
-    summaries = watchlists.watchlists(db, Tlp.RED)
+    summaries = watchlists.watchlists(db)
     return AlertFigures(
         watchlists=len(summaries),
         suppliers=sum(watchlist.suppliers for watchlist in summaries),
@@ -126,7 +126,7 @@ def _due_watchlists(workspace: Workspace, db: Database, run: Run, errors: list[s
             except Refusal as refusal:
                 errors.append(f"watchlist {name}: {refusal}")
         clearances = {ALERT_LOG: Tlp.RED} | {channel: settings.clearance for channel, settings in channels.items()}
-        dismissed = [dismissal.id for dismissal in watchlists.dismissals(db, name, Tlp.RED)]
+        dismissed = [dismissal.id for dismissal in watchlists.dismissals(db, name)]
         inputs = sha256(repr((store_state, watchlist.revision, dismissed, clearances)).encode()).hexdigest()
         if not channel_states.is_up_to_date(db, name, clearances, inputs):
             unstated = [

@@ -9,6 +9,7 @@ from threatres.alerts.store import watchlists
 from threatres.alerts.store.watchlists import MarkedMatch
 from threatres.channels.service.channels import find_channel
 from threatres.incidents.service.normalize import normalize_observations
+from threatres.model.access import owner_at
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.markings import Tlp
 from threatres.model.memory import gc_paused
@@ -19,6 +20,7 @@ from threatres.screening.rules.matching import why_unchecked
 from threatres.screening.service.matching import SupplierMatcher
 from threatres.screening.service.screen import ADDED_COLUMNS, NONE_CHOSEN
 from threatres.screening.sheets import ChosenColumns, read_supplier_sheet
+from threatres.store.clearance import reading_as
 from threatres.store.database import Database, exclusive, snapshot
 from threatres.tables.reader import is_filled
 from threatres.workspace import Workspace
@@ -106,7 +108,8 @@ def import_watchlist(
         if channels is not None:
             watchlists.set_channels(db, name, list(dict.fromkeys(channels)))
         match_watchlists(db, [name])
-        summary = watchlists.summary(db, name, clearance)
+        with reading_as(db, owner_at(clearance)):
+            summary = watchlists.summary(db, name)
     unchecked = [
         f"{supplier.label or f'row {number}'}: {reason}"
         for number, (row, supplier) in enumerate(zip(sheet.rows, sheet.suppliers, strict=True), 1)
@@ -171,7 +174,8 @@ def dismiss_match(
 def restore_match(workspace: Workspace, name: str, dismissal_id: int, clearance: Tlp = Tlp.RED) -> None:
     """Take a dismissal back."""
     with watchlist_transaction(workspace) as db:
-        watchlists.drop_dismissal(db, watchlists.find(db, name).name, dismissal_id, clearance)
+        with reading_as(db, owner_at(clearance)):
+            watchlists.drop_dismissal(db, watchlists.find(db, name).name, dismissal_id)
         match_watchlists(db, [name])
 
 

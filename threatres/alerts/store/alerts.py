@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from threatres.alerts.model import LONGEST_VICTIM_NAME, Alert
 from threatres.channels.model import Message, one_line
 from threatres.channels.store.outbox import message_parameters
-from threatres.model.markings import Tlp
 from threatres.normalize.names import parse_name
 from threatres.store.database import Database, fetch_all, json_text, value
 
@@ -16,11 +15,11 @@ def add_alert(db: Database, watchlist: str, message: Message) -> None:
     db.execute(query, message_parameters(message) | {"watchlist": watchlist})
 
 
-def alerts(db: Database, clearance: Tlp, watchlist: str | None = None, limit: int = 100) -> list[Alert]:
+def alerts(db: Database, watchlist: str | None = None, limit: int = 100) -> list[Alert]:
     """Newest first."""
     query = """select id, raised_at, watchlist, kind, tlp, title, lines from alerts
-        where tlp <= %s and watchlist = coalesce(%s, watchlist) order by id desc limit %s"""
-    return fetch_all(db, Alert, query, [clearance.value, watchlist, limit])
+        where watchlist = coalesce(%s, watchlist) order by id desc limit %s"""
+    return fetch_all(db, Alert, query, [watchlist, limit])
 
 
 def count(db: Database) -> int:

@@ -17,7 +17,6 @@ from threatres.model.errors import NotFound
 from threatres.model.markings import Tlp
 from threatres.screening.model import Supplier
 from threatres.screening.rules.findings import DismissedRecords, Finding
-from threatres.store.clearance import hidden_sources
 from threatres.store.database import (
     Database,
     analyze,
@@ -39,19 +38,19 @@ class MarkedMatch(NamedTuple):
     tlp: Tlp
 
 
-def watchlists(db: Database, clearance: Tlp) -> list[Watchlist]:
+def watchlists(db: Database) -> list[Watchlist]:
     query = """select w.name, w.channels, (select count(*) from suppliers where watchlist = w.name) as suppliers,
             found.hits, found.matched - found.hits as possible, w.imported_at
         from watchlists w, lateral (
             select count(distinct supplier_key) filter (where status = 'hit') as hits,
                 count(distinct supplier_key) as matched
-            from supplier_matches where watchlist = w.name and tlp <= %s
+            from supplier_matches where watchlist = w.name
         ) found order by w.name"""
-    return fetch_all(db, Watchlist, query, [clearance.value])
+    return fetch_all(db, Watchlist, query)
 
 
-def summary(db: Database, name: str, clearance: Tlp) -> Watchlist:
-    return next(watchlist for watchlist in watchlists(db, clearance) if watchlist.name == name)
+def summary(db: Database, name: str) -> Watchlist:
+    return next(watchlist for watchlist in watchlists(db) if watchlist.name == name)
 
 
 def names(db: Database) -> list[str]:
@@ -110,19 +109,17 @@ def replace_matches(db: Database, name: str, found: Iterable[MarkedMatch]) -> No
     analyze(db, "supplier_matches")
 
 
-def matches(db: Database, name: str, clearance: Tlp, limit: int | None = None) -> list[SupplierMatchDetails]:
+def matches(db: Database, name: str, limit: int | None = None) -> list[SupplierMatchDetails]:
     """One row for each supplier and victim: hits first, then by latest event. `id` is what `dismiss` takes."""
     query = f"""select m.*, e.* from (
             select distinct on (supplier_key, id) supplier, status, victim, reason, victim_id,
                 coalesce(victim_id, record_id) as id
-            from watchlist_matches where watchlist = %s and tlp <= %s order by supplier_key, id, status
+            from watchlist_matches where watchlist = %s order by supplier_key, id, status
         ) m, lateral (
             select count(*) as events, max({AT_PRECISION.format("events")}) as latest_event from events
-            where victim_id = m.victim_id and not sources && %s
+            where victim_id = m.victim_id
         ) e order by status, latest_event desc nulls last, supplier, id limit %s"""
-    return fetch_all(
-        db, SupplierMatchDetails, query, [find(db, name).name, clearance.value, hidden_sources(db, clearance), limit]
-    )
+    return fetch_all(db, SupplierMatchDetails, query, [find(db, name).name, limit])
 
 
 def records_of_victim(db: Database, entity_or_record: str) -> set[str]:
@@ -156,16 +153,16 @@ def drop_match(db: Database, name: str, supplier_key: str, records: Iterable[str
     db.execute(query, [name, supplier_key, list(records)])
 
 
-def drop_dismissal(db: Database, name: str, dismissal_id: int, clearance: Tlp) -> None:
-    query = "delete from dismissals where watchlist = %s and id = %s and tlp <= %s"
-    if not db.execute(query, [name, dismissal_id, clearance.value]).rowcount:
+def drop_dismissal(db: Database, name: str, dismissal_id: int) -> None:
+    query = "delete from dismissals where watchlist = %s and id = %s"
+    if not db.execute(query, [name, dismissal_id]).rowcount:
         raise NotFound(f"the watchlist {name} has no dismissal {dismissal_id}")
 
 
-def dismissals(db: Database, name: str, clearance: Tlp) -> list[Dismissal]:
+def dismissals(db: Database, name: str) -> list[Dismissal]:
     query = """select id, supplier, victim, author, reason, dismissed_at from dismissals
-        where watchlist = %s and tlp <= %s order by id desc"""
-    return fetch_all(db, Dismissal, query, [find(db, name).name, clearance.value])
+        where watchlist = %s order by id desc"""
+    return fetch_all(db, Dismissal, query, [find(db, name).name])
 
 
 def dismissals_by_key(db: Database, name: str) -> dict[str, list[DismissedRecords]]:

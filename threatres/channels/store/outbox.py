@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from threatres.channels.model import DeliveryDetails, Message, QueuedMessage, UnsentCounts, one_line
-from threatres.model.markings import Tlp
 from threatres.store.database import Database, column, fetch_all, fetch_first, fetch_one, json_text, value
 
 _UNSENT = "state in ('waiting', 'rejected')"
@@ -83,8 +82,8 @@ def unsent_counts(db: Database) -> UnsentCounts:
     return fetch_one(db, UnsentCounts, query)
 
 
-def deliveries(db: Database, clearance: Tlp, limit: int = 100) -> list[DeliveryDetails]:
+def deliveries(db: Database, limit: int = 100) -> list[DeliveryDetails]:
     """Unsent messages first, and then the newest."""
     query = f"""select delivery_id as id, channel, kind, tlp, title, state, attempts, queued_at, attempted_at, retry_at,
-        error from outbox where tlp <= %s order by {_UNSENT} desc, outbox.id desc limit %s"""
-    return fetch_all(db, DeliveryDetails, query, [clearance.value, limit])
+        error from outbox order by {_UNSENT} desc, outbox.id desc limit %s"""
+    return fetch_all(db, DeliveryDetails, query, [limit])

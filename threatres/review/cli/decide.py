@@ -1,14 +1,16 @@
 """Merging and unmerging by hand, the review queue, and the decisions on file."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from threatres.cli.output import AsJson, open_workspace, print_table, print_values, printable, report
-from threatres.model.access import OWNER
 from threatres.model.errors import Refusal
-from threatres.review.cli.deciding import Author, Reason, decided, fail_if_held, judge
+from threatres.review.cli.deciding import Author, Reason, decide_and_report, fail_if_held, judge
+
+if TYPE_CHECKING:
+    from threatres.review.model import QuestionDetails
 
 app = typer.Typer()
 decisions = typer.Typer(help="List, undo, export and import decisions; judge aliases and junk.", no_args_is_help=True)
@@ -24,7 +26,7 @@ def merge(ids: Ids, type: Type = None, reason: Reason = "", author: Author = Non
     """Make entities of one type one."""
     from threatres.review.service import decide
 
-    decided(lambda db: decide.merge(db, ids, judge(author, reason), type), as_json)
+    decide_and_report(lambda db: decide.merge(db, ids, judge(author, reason), type), as_json)
 
 
 @app.command()
@@ -32,7 +34,7 @@ def unmerge(ids: Ids, type: Type = None, reason: Reason = "", author: Author = N
     """Take records out of an entity, take an entity apart, or keep two apart."""
     from threatres.review.service import decide
 
-    decided(lambda db: decide.unmerge(db, ids, judge(author, reason), type), as_json)
+    decide_and_report(lambda db: decide.unmerge(db, ids, judge(author, reason), type), as_json)
 
 
 @app.command()
@@ -52,10 +54,10 @@ def review(
     if same and different:
         raise Refusal("use one of --same and --different at a time")
     if item := same or different:
-        return decided(lambda db: decide.answer(db, item, bool(same), judge(author, reason)), as_json)
+        return decide_and_report(lambda db: decide.answer(db, item, bool(same), judge(author, reason)), as_json)
     with open_workspace().connect() as db:
-        document = {"open": open_counts(db, OWNER), "items": queue(db, OWNER, type, limit)}
-    return report(document, as_json, _print_queue)
+        counts, questions = open_counts(db), queue(db, type, limit)
+    return report({"open": counts, "items": questions}, as_json, lambda _: _print_queue(questions, counts))
 
 
 @decisions.command("list")
@@ -65,7 +67,7 @@ def list_decisions(limit: Limit = 50, as_json: AsJson = False) -> None:
 
     shown = ("id", "entity_type", "verdict", "left", "right", "tier", "author", "undone", "reason")
     with open_workspace().connect() as db:
-        report({"decisions": history(db, OWNER, limit)}, as_json, lambda found: print_table(found["decisions"], shown))
+        report({"decisions": history(db, limit)}, as_json, lambda found: print_table(found["decisions"], shown))
 
 
 @decisions.command()
@@ -73,7 +75,7 @@ def undo(id: str, reason: Reason = "", author: Author = None, as_json: AsJson = 
     """Withdraw a decision."""
     from threatres.review.service import decide
 
-    decided(lambda db: decide.undo(db, id, judge(author, reason)), as_json)
+    decide_and_report(lambda db: decide.undo(db, id, judge(author, reason)), as_json)
 
 
 @decisions.command()
@@ -81,7 +83,7 @@ def alias(id: str, name: str, reason: Reason = "", author: Author = None, as_jso
     """Pin a name to an entity."""
     from threatres.review.service import decide
 
-    decided(lambda db: decide.alias(db, id, name, judge(author, reason)), as_json)
+    decide_and_report(lambda db: decide.alias(db, id, name, judge(author, reason)), as_json)
 
 
 @decisions.command()
@@ -89,7 +91,7 @@ def junk(id: str, reason: Reason = "", author: Author = None, as_json: AsJson = 
     """Leave a record, or all of an entity's, out of every entity."""
     from threatres.review.service import decide
 
-    decided(lambda db: decide.junk(db, id, judge(author, reason)), as_json)
+    decide_and_report(lambda db: decide.junk(db, id, judge(author, reason)), as_json)
 
 
 @decisions.command()
@@ -109,21 +111,21 @@ def import_file(file: Path, as_json: AsJson = False) -> None:
 
     workspace = open_workspace()
     with workspace.connect() as db:
-        outcomes, scopes = import_decisions(db, file)
+        counts, scopes = import_decisions(db, file)
     held = [apply(workspace, scope) for scope in sorted(scopes)]
-    report(outcomes, as_json)
+    report(counts, as_json)
     fail_if_held(next(filter(None, held), None))
 
 
-def _print_queue(document: dict[str, Any]) -> None:
-    for item in document["items"]:
-        print(f"{item['id']}  {item['entity_type']}{', watched' * item['watched']}")
-        sides = {
-            side: f"{item[side]['title']} ({printable(item[side]['sources'])}) {item[side]['id']}"
-            for side in ("left", "right")
-        }
-        print_values(sides | {name: item[name] for name in ("evidence", "reason", "dispute")}, "  ")
-    if document["open"]:
-        print(f"Open: {printable(document['open'])}. Decide with `threatres review --same ITEM` or `--different ITEM`.")
+def _print_queue(questions: list["QuestionDetails"], open_counts: dict[str, int]) -> None:
+    for question in questions:
+        print(f"{question.id}  {question.entity_type}{', watched' if question.watched else ''}")
+        left, right = (
+            f"{side.title} ({printable(side.sources)}) {side.id}" for side in (question.left, question.right)
+        )
+        reasons = {"evidence": question.evidence, "reason": question.reason, "dispute": question.dispute}
+        print_values({"left": left, "right": right, **reasons}, "  ")
+    if open_counts:
+        print(f"Open: {printable(open_counts)}. Decide with `threatres review --same ITEM` or `--different ITEM`.")
     else:
         print("Nothing waits for review.")

@@ -1,8 +1,8 @@
-"""What the commands that decide share."""
+"""Shared by the commands that store a decision."""
 
 from collections.abc import Callable
 from getpass import getuser
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -25,8 +25,8 @@ def judge(author: str | None, reason: str = "") -> Judge:
         return Judge("owner", reason)
 
 
-def decided(act: Callable[["Database"], "Action"], as_json: bool) -> None:
-    """Store a decision, resolve again, and report the entities that came of it."""
+def decide_and_report(act: Callable[["Database"], "Action"], as_json: bool) -> None:
+    """Store a decision, resolve again, and report the resulting entities."""
     from threatres.resolution.store.decisions import entities_decided
     from threatres.review.service.applying import apply
 
@@ -34,17 +34,15 @@ def decided(act: Callable[["Database"], "Action"], as_json: bool) -> None:
     with workspace.connect() as db:
         action = act(db)
         held = apply(workspace, action.scope)
-        report(
-            {"decision": action.id, "published": not held, "entities": entities_decided(db, action.id)}, as_json, _print
-        )
+        entities = entities_decided(db, action.id)
+    if as_json:
+        report({"decision": action.id, "published": not held, "entities": entities}, as_json)
+    else:
+        if entities:
+            print_table(entities, ("id", "type", "records", "title"))
+        print(f"Decision {action.id}")
     fail_if_held(held)
 
 
 def fail_if_held(held: str | None) -> None:
     fail_if([f"it is stored, and shows once the result that is waiting is accepted: {held}"] if held else [])
-
-
-def _print(document: dict[str, Any]) -> None:
-    if document["entities"]:
-        print_table(document["entities"], ("id", "type", "records", "title"))
-    print(f"Decision {document['decision']}")

@@ -1,6 +1,6 @@
 """Model judges: a dry run over the review queue, applying it, and calibration."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -23,14 +23,22 @@ _SCORES = ("judge", "cases", "right", "wrong", "false_merges", "false_junk", "ac
 @judges.command()
 def run(limit: Limit = 100, types: Types = None, as_json: AsJson = False) -> None:
     """The dry run: ask the judges, and list what `apply` would do. Nothing is decided."""
-    from threatres.review.judges.service import required_judges, verdicts
+    from threatres.review.judges.service import proposed_verdicts, required_judges
 
     workspace = open_workspace()
     panel = required_judges(workspace)
     figures = _materialize(workspace, "judge_answers", limit=limit, types=types or []).assets["judge_answers"]
     with workspace.connect() as db:
-        cases = verdicts(db, panel, types=types or ())["cases"]
-    report(figures | {"dry_run": True, "cases": cases}, as_json, _print_dry_run)
+        cases = proposed_verdicts(db, panel, types or ()).cases
+    if as_json:
+        report(figures | {"dry_run": True, "cases": cases}, as_json)
+        return
+    if cases:
+        rows = (vars(case) | {"verdict": case.verdict or "review"} for case in cases)
+        print_table(rows, ("verdict", "entity_type", "left_name", "right_name", "answers"), widest=36)
+        print()
+    print_values(figures)
+    print(f"Nothing was decided.{' Next: threatres judges apply' if figures['would_apply'] else ''}")
 
 
 @judges.command()
@@ -55,26 +63,17 @@ def calibrate(limit: Limit = 100, types: Types = None, as_json: AsJson = False) 
     workspace = open_workspace()
     required_judges(workspace, least=1)
     outcome = _materialize(workspace, "judge_calibration", limit=limit, types=types or [])
-    report(outcome.assets["judge_calibration"], as_json, _print_scores)
+    figures = outcome.assets["judge_calibration"]
+    if as_json:
+        report(figures, as_json)
+    else:
+        print_table(figures["scores"], _SCORES)
+        print_values(figures | {"scores": None})
 
 
-def _materialize(workspace: "Workspace", asset: str, **config: Any) -> "Outcome":
-    from threatres.review.judges.assets import materialize_one
+def _materialize(workspace: "Workspace", asset: str, **config: object) -> "Outcome":
+    from threatres.review.judges.assets import materialize_asset
 
-    outcome = materialize_one(workspace, asset, config)
+    outcome = materialize_asset(workspace, asset, config)
     fail_if(outcome.errors)
     return outcome
-
-
-def _print_dry_run(document: dict[str, Any]) -> None:
-    if document["cases"]:
-        rows = ({**one, "verdict": one["verdict"] or "review"} for one in document["cases"])
-        print_table(rows, ("verdict", "entity_type", "left_name", "right_name", "answers"), widest=36)
-        print()
-    print_values({name: value for name, value in document.items() if name not in ("cases", "dry_run")})
-    print(f"Nothing was decided.{' Next: threatres judges apply' if document['would_apply'] else ''}")
-
-
-def _print_scores(document: dict[str, Any]) -> None:
-    print_table(document["scores"], _SCORES)
-    print_values({name: value for name, value in document.items() if name != "scores"})

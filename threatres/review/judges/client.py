@@ -1,4 +1,4 @@
-"""Puts one question to a model behind an OpenAI-compatible API. No message quotes its address, key or reply."""
+"""Asks a model one question through an OpenAI-compatible API. No error quotes its address, key or reply."""
 
 import os
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import httpx
 import orjson
 import stamina
+from httpx import codes
 
 from threatres.collect.boundary import host_of, objection
 from threatres.model.errors import Refusal
@@ -15,19 +16,21 @@ from threatres.review.judges.settings import JudgeSettings
 
 _MAX_REPLY_BYTES = 1 << 20
 _MAX_WAIT_SECONDS = 60
+# stamina would read a wait of 0 as False.
+_SHORTEST_WAIT_SECONDS = 0.001
 
 stamina.instrumentation.set_on_retry_hooks([])
 
 
 class JudgeFailed(Refusal):
-    pass
+    """A judge could not be asked."""
 
 
 class QuestionRejected(JudgeFailed):
-    """The server is there, and will not take this request."""
+    """The server answered, and refused this request."""
 
 
-class _Transient(JudgeFailed):
+class _TemporaryJudgeFailure(JudgeFailed):
     wait: float | None = None
 
 
@@ -65,7 +68,7 @@ class JudgeClient:
             }
             named = {"name": "verdict", "strict": True, "schema": schema}
             request["response_format"] = {"type": "json_schema", "json_schema": named}
-        retrying = stamina.retry(on=_wait, attempts=self._judge.attempts, timeout=None, wait_initial=1)
+        retrying = stamina.retry(on=_should_retry, attempts=self._judge.attempts, timeout=None, wait_initial=1)
         body = retrying(self._post)(request)
         try:
             content = orjson.loads(body)["choices"][0]["message"].get("content")
@@ -84,21 +87,22 @@ class JudgeClient:
                         raise JudgeFailed(f"judge {self._name} sent more than {_MAX_REPLY_BYTES:,} bytes")
                 return body
         except httpx.HTTPError as error:
-            raise _Transient(f"judge {self._name} did not answer: {type(error).__name__}") from None
+            raise _TemporaryJudgeFailure(f"judge {self._name} did not answer: {type(error).__name__}") from None
 
     def _failure(self, reply: httpx.Response) -> JudgeFailed:
         status = reply.status_code
-        message = f"judge {self._name} answered HTTP {status} {httpx.codes.get_reason_phrase(status)}"
-        if status in (400, 413, 422):
+        message = f"judge {self._name} answered HTTP {status} {codes.get_reason_phrase(status)}"
+        if status in (codes.BAD_REQUEST, codes.REQUEST_ENTITY_TOO_LARGE, codes.UNPROCESSABLE_ENTITY):
             return QuestionRejected(f"{message}; check its model and parameters, or try structured = false")
-        if status not in (408, 429) and not reply.is_server_error:
+        if status not in (codes.REQUEST_TIMEOUT, codes.TOO_MANY_REQUESTS) and not reply.is_server_error:
             return JudgeFailed(message)
-        passing = _Transient(message)
-        passing.wait = retry_after(reply.headers.get("Retry-After", ""))
-        return passing
+        temporary = _TemporaryJudgeFailure(message)
+        temporary.wait = retry_after(reply.headers.get("Retry-After", ""))
+        return temporary
 
 
-def _wait(error: BaseException) -> bool | float:
-    if not isinstance(error, _Transient):
+def _should_retry(error: BaseException) -> bool | float:
+    """For stamina: False to give up, True to back off as usual, or the seconds to wait."""
+    if not isinstance(error, _TemporaryJudgeFailure):
         return False
-    return error.wait is None or (error.wait <= _MAX_WAIT_SECONDS and max(error.wait, 0.001))
+    return error.wait is None or (error.wait <= _MAX_WAIT_SECONDS and max(error.wait, _SHORTEST_WAIT_SECONDS))

@@ -1,4 +1,4 @@
-"""The configured judges: who may see a case, what they have answered, and asking them the rest."""
+"""The configured judges: which of them may see a case, what they have answered, and asking for the missing answers."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -14,12 +14,23 @@ from threatres.model.errors import Refusal
 from threatres.model.markings import TLP_RANK, Tlp, strictest
 from threatres.normalize.leak_addresses import without_leak_addresses
 from threatres.progress import say
-from threatres.review.judges import store as stored
-from threatres.review.judges.rules import Agreement, Answer, Case, Exhibit, agreement, prompt, read_answer
+from threatres.review.judges import store
+from threatres.review.judges.rules import (
+    Case,
+    JudgeAnswer,
+    JudgesAgreement,
+    RecordExcerpt,
+    agreement,
+    prompt,
+    read_answer,
+)
 from threatres.review.judges.settings import JudgeSettings
 from threatres.settings import Settings
 from threatres.store.database import Database, digest
 from threatres.tables.streams import batches
+
+_CASES_PER_PROGRESS_LINE = 10
+_CLEANED_TEXTS_CACHED = 4096
 
 
 def configured_judges(settings: Settings) -> dict[str, JudgeSettings]:
@@ -29,106 +40,118 @@ def configured_judges(settings: Settings) -> dict[str, JudgeSettings]:
     judges = {
         name: settings.validated(JudgeSettings, table, f"judges.{name}") for name, table in sorted(tables.items())
     }
-    if len({(one.url, one.model) for one in judges.values()}) < len(judges):
+    if len({(judge.url, judge.model) for judge in judges.values()}) < len(judges):
         raise Refusal(f"{settings.file}: two judges are one model at one url, so their agreement would prove nothing")
     return judges
 
 
-class Hearing(NamedTuple):
+class CaseResult(NamedTuple):
+    """One case, with its prompt and the answers that it has so far."""
+
     case: Case
-    exhibits: Mapping[str, Exhibit]
+    excerpts: Mapping[str, RecordExcerpt]
     messages: list[dict[str, str]]
-    # The judges that may be shown it, and the answers that they have given to this very prompt.
+    # The judges that may be shown it, and the answers that they have given to this exact prompt.
     judges: list[str]
-    answers: dict[str, Answer]
+    answers: dict[str, JudgeAnswer]
+    # Whether a verdict on it was ever recorded as a decision.
     applied: bool
 
     @property
     def tlp(self) -> Tlp:
-        return _marking(self.exhibits.values())
+        return _marking(self.excerpts.values())
 
     @property
     def unasked(self) -> list[str]:
         return [name for name in self.judges if name not in self.answers]
 
     @property
-    def outcome(self) -> Agreement:
-        return Agreement(None, "not every judge has answered") if self.unasked else agreement(self.answers.values())
+    def outcome(self) -> JudgesAgreement:
+        return (
+            JudgesAgreement(None, "not every judge has answered") if self.unasked else agreement(self.answers.values())
+        )
 
 
 class Panel:
     def __init__(self, db: Database, judges: Mapping[str, JudgeSettings]) -> None:
         self._db, self.judges = db, judges
         self._models = {
-            name: digest(orjson.dumps([str(one.url), one.model, one.runs, one.structured, one.parameters], default=str))
-            for name, one in judges.items()
+            name: digest(
+                orjson.dumps([str(judge.url), judge.model, judge.runs, judge.structured, judge.parameters], default=str)
+            )
+            for name, judge in judges.items()
         }
-        self.answered = stored.answers(db)
+        self.stored_answers = store.answers(db)
         is_leak_site = partial(objection, leak_hosts=fetches.leak_hosts(db))
-        self._clean = lru_cache(1 << 12)(partial(without_leak_addresses, is_leak_site=is_leak_site))
+        self._clean = lru_cache(_CLEANED_TEXTS_CACHED)(partial(without_leak_addresses, is_leak_site=is_leak_site))
 
-    def hearings(self, cases: Iterable[Case], kept_local: Collection[str] = ()) -> Iterator[Hearing]:
-        """Of the cases whose records still count. Records in `kept_local` are shown to no hosted judge."""
+    def results(self, cases: Iterable[Case], kept_local: Collection[str] = ()) -> Iterator[CaseResult]:
+        """Leaves out cases whose records are gone. Records in `kept_local` are shown to no hosted judge."""
         for batch in batches(cases):
-            found = stored.exhibits(self._db, {record for case in batch for record in case[1:]})
+            found = store.excerpts(self._db, {record for case in batch for record in case.records})
             for case in batch:
                 if case.left in found and case.right in found:
-                    private = case.left in kept_local or case.right in kept_local
-                    yield self._hearing(case, {record: found[record] for record in case[1:]}, private)
+                    local_only = case.left in kept_local or case.right in kept_local
+                    yield self._result(case, {record: found[record] for record in case.records}, local_only)
 
-    def ask(self, hearings: list[Hearing]) -> int:
+    def ask(self, results: list[CaseResult]) -> int:
         """Each answer is stored as it arrives, so an interrupted run loses none. Returns how many were asked for."""
         from threatres.review.judges.client import JudgeClient, QuestionRejected
 
-        working = {
+        have_answered = {
             name
-            for answers in self.answered.values()
-            for name, one in answers.items()
-            if one.model == self._models.get(name)
+            for answers in self.stored_answers.values()
+            for name, stored in answers.items()
+            if stored.model == self._models.get(name)
         }
 
-        def put(name: str, hearing: Hearing) -> Answer:
+        def ask_judge(name: str, result: CaseResult) -> JudgeAnswer:
             try:
-                return read_answer(hearing.case, clients[name].ask(hearing.messages, hearing.case.choices))
+                return read_answer(result.case, clients[name].ask(result.messages, result.case.choices))
             except QuestionRejected:
-                # From a judge that has answered before, this is about the one case, such as a content filter.
-                if name in working:
-                    return Answer.MALFORMED
+                # If the judge has answered before, its settings work, and only this case was refused.
+                if name in have_answered:
+                    return JudgeAnswer.MALFORMED
                 raise
 
         asked = 0
         with ExitStack() as stack:
-            clients = {name: stack.enter_context(closing(JudgeClient(name, one))) for name, one in self.judges.items()}
+            clients = {
+                name: stack.enter_context(closing(JudgeClient(name, judge))) for name, judge in self.judges.items()
+            }
             pool = stack.enter_context(ThreadPoolExecutor(len(clients)))
-            for done, hearing in enumerate(hearings, 1):
-                replies = {name: pool.submit(put, name, hearing) for name in hearing.unasked}
+            for done, result in enumerate(results, 1):
+                replies = {name: pool.submit(ask_judge, name, result) for name in result.unasked}
+                # Store the successful replies before a failed one raises its error.
                 for name, reply in sorted(replies.items(), key=lambda pair: pair[1].exception() is not None):
-                    answered = stored.Answered(self._models[name], _digest(hearing.messages), reply.result())
-                    stored.save_answer(self._db, hearing.case, name, answered)
-                    working.add(name)
+                    store.save_answer(
+                        self._db, result.case, name, self._models[name], _digest(result.messages), reply.result()
+                    )
+                    have_answered.add(name)
                 asked += len(replies)
-                if done % 10 == 0:
-                    say(f"[{done}/{len(hearings)}] cases heard")
+                if done % _CASES_PER_PROGRESS_LINE == 0:
+                    say(f"[{done}/{len(results)}] cases heard")
         return asked
 
-    def _hearing(self, case: Case, exhibits: Mapping[str, Exhibit], private: bool) -> Hearing:
-        rank = TLP_RANK[_marking(exhibits.values())]
+    def _result(self, case: Case, excerpts: Mapping[str, RecordExcerpt], local_only: bool) -> CaseResult:
+        rank = TLP_RANK[_marking(excerpts.values())]
         cleared = [
             name
-            for name, one in self.judges.items()
-            if rank <= TLP_RANK[one.clearance] and not (private and one.runs == "hosted")
+            for name, judge in self.judges.items()
+            if rank <= TLP_RANK[judge.clearance] and not (local_only and judge.runs == "hosted")
         ]
-        messages, known = prompt(case, exhibits, self._clean), self.answered.get(case, {})
+        messages, known = prompt(case, excerpts, self._clean), self.stored_answers.get(case, {})
         answers = {
-            name: one.answer
+            name: stored.answer
             for name in cleared
-            if (one := known.get(name)) and (one.model, one.prompt) == (self._models[name], _digest(messages))
+            if (stored := known.get(name)) and (stored.model, stored.prompt) == (self._models[name], _digest(messages))
         }
-        return Hearing(case, exhibits, messages, cleared, answers, any(one.applied_at for one in known.values()))
+        applied = any(stored.applied for stored in known.values())
+        return CaseResult(case, excerpts, messages, judges=cleared, answers=answers, applied=applied)
 
 
-def _marking(exhibits: Iterable[Exhibit]) -> Tlp:
-    return strictest(one.tlp for one in exhibits)
+def _marking(excerpts: Iterable[RecordExcerpt]) -> Tlp:
+    return strictest(excerpt.tlp for excerpt in excerpts)
 
 
 def _digest(messages: list[dict[str, str]]) -> int:

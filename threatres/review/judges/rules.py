@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
@@ -10,18 +10,19 @@ from threatres.model.decisions import TIER_RANK, Decision, Tier, Verdict
 from threatres.model.entities import EVENT, VICTIM
 from threatres.model.markings import Tlp
 from threatres.model.records import Fields
+from threatres.review.judges.model import JudgeScore
 
 
-class Answer(StrEnum):
+class JudgeAnswer(StrEnum):
     SAME = "same"
     DIFFERENT = "different"
     # The first record, or the second, names nothing real.
     JUNK_A = "junk_a"
     JUNK_B = "junk_b"
-    # Of a record on its own.
+    # For a case about one record: it names something real.
     GENUINE = "genuine"
     UNSURE = "unsure"
-    # Never offered: it stands for any reply outside the set.
+    # Not offered to a judge. It stands for any reply that is not one of the choices.
     MALFORMED = "malformed"
 
 
@@ -37,30 +38,48 @@ class Case(NamedTuple):
         return cls(entity_type, *sorted((left, right or left)))
 
     @property
-    def choices(self) -> tuple[Answer, ...]:
+    def records(self) -> tuple[str, str]:
+        return self.left, self.right
+
+    @property
+    def choices(self) -> tuple[JudgeAnswer, ...]:
         if self.left == self.right:
-            return Answer.GENUINE, Answer.JUNK_A, Answer.UNSURE
-        return Answer.SAME, Answer.DIFFERENT, Answer.JUNK_A, Answer.JUNK_B, Answer.UNSURE
+            return JudgeAnswer.GENUINE, JudgeAnswer.JUNK_A, JudgeAnswer.UNSURE
+        return JudgeAnswer.SAME, JudgeAnswer.DIFFERENT, JudgeAnswer.JUNK_A, JudgeAnswer.JUNK_B, JudgeAnswer.UNSURE
 
 
-class Exhibit(NamedTuple):
-    """A record as a judge may be shown it."""
+class RecordExcerpt(NamedTuple):
+    """The parts of a record from which a prompt is made."""
 
+    record_id: str
     source: str
     type: str
     fields: Fields
     # The highest of its own marking, its source's, and those of the entities that hold it.
     tlp: Tlp
 
+    @property
+    def name(self) -> str:
+        return str(self.fields.get("name") or self.fields.get("title") or self.record_id)
 
-class Agreement(NamedTuple):
+
+class ScoredAnswer(NamedTuple):
+    # What a person decided.
+    expected: JudgeAnswer
+    # None when the judges did not agree.
+    given: JudgeAnswer | None
+
+
+class JudgesAgreement(NamedTuple):
     # None when the case is for a person.
-    answer: Answer | None
+    answer: JudgeAnswer | None
     why: str
 
 
+FEWEST_JUDGES = 2
+# Reasons for which a case is moved up the review queue.
 CONTESTED = _MALFORMED, _DISAGREEMENT = "a malformed answer", "the judges disagree"
-# Free prose is where attackers' text and instructions to a model would be.
+# Free text is left out, since it can hold attackers' own words and instructions aimed at a model.
 _WITHHELD = frozenset({"description", "text", "reference", "tlp"})
 _LONGEST_VALUE, _MOST_VALUES, _MOST_FIELDS = 200, 40, 24
 _SAME_MEANS = {
@@ -71,16 +90,16 @@ _SAME_MEANS = {
 }
 
 
-def prompt(case: Case, exhibits: Mapping[str, Exhibit], clean: Callable[[str], str]) -> list[dict[str, str]]:
-    """Records go in as JSON in a message of their own, so that no text of theirs can end the data."""
+def prompt(case: Case, excerpts: Mapping[str, RecordExcerpt], clean: Callable[[str], str]) -> list[dict[str, str]]:
+    """The records are sent as JSON in a separate message, so that their text cannot pass for instructions."""
     kind = case.entity_type
     meanings = {
-        Answer.SAME: _SAME_MEANS.get(kind, f"both describe the very same {kind}, and not merely related ones"),
-        Answer.DIFFERENT: "the records show that this is not so",
-        Answer.GENUINE: "record a names something real",
-        Answer.JUNK_A: "record a names nothing real: it is a placeholder, an announcement or debris",
-        Answer.JUNK_B: "record b names nothing real",
-        Answer.UNSURE: "the records do not settle it",
+        JudgeAnswer.SAME: _SAME_MEANS.get(kind, f"both describe the very same {kind}, and not merely related ones"),
+        JudgeAnswer.DIFFERENT: "the records show that this is not so",
+        JudgeAnswer.GENUINE: "record a names something real",
+        JudgeAnswer.JUNK_A: "record a names nothing real: it is a placeholder, an announcement or debris",
+        JudgeAnswer.JUNK_B: "record b names nothing real",
+        JudgeAnswer.UNSURE: "the records do not settle it",
     }
     instructions = [
         "You check records for an entity resolver. The next message holds them as JSON.",
@@ -89,16 +108,16 @@ def prompt(case: Case, exhibits: Mapping[str, Exhibit], clean: Callable[[str], s
         'Reply only with {"answer": "..."}, giving one of:',
         *(f"{choice}: {meanings[choice]}." for choice in case.choices),
     ]
-    sides = zip("ab", dict.fromkeys((case.left, case.right)), strict=False)
-    data = {side: _shown(exhibits[record], clean) for side, record in sides}
+    sides = zip("ab", dict.fromkeys(case.records), strict=False)
+    data = {side: _prompt_fields(excerpts[record], clean) for side, record in sides}
     return [
         {"role": "system", "content": "\n".join(instructions)},
         {"role": "user", "content": orjson.dumps(data).decode()},
     ]
 
 
-def read_answer(case: Case, reply: str) -> Answer:
-    """The whole reply must be the answer. One that merely contains it may be quoting a record."""
+def read_answer(case: Case, reply: str) -> JudgeAnswer:
+    """The whole reply must be the answer, because a reply that only contains it may be quoting a record."""
     text = reply.strip().lower().removeprefix("```json").strip("`\n .")
     try:
         stated = orjson.loads(text)
@@ -106,57 +125,65 @@ def read_answer(case: Case, reply: str) -> Answer:
         stated = text
     if isinstance(stated, dict) and len(stated) == 1:
         stated = stated.get("answer")
-    return Answer(stated) if stated in case.choices else Answer.MALFORMED
+    return JudgeAnswer(stated) if stated in case.choices else JudgeAnswer.MALFORMED
 
 
-def agreement(answers: Iterable[Answer]) -> Agreement:
-    """A verdict needs two judges, and every judge that was asked."""
+def agreement(answers: Iterable[JudgeAnswer]) -> JudgesAgreement:
+    """A verdict needs at least two answers, and all of them must be the same."""
     given = list(answers)
-    if len(given) < 2:
-        return Agreement(None, "fewer than two answers")
-    if Answer.MALFORMED in given:
-        return Agreement(None, _MALFORMED)
+    if len(given) < FEWEST_JUDGES:
+        return JudgesAgreement(None, "fewer than two answers")
+    if JudgeAnswer.MALFORMED in given:
+        return JudgesAgreement(None, _MALFORMED)
     if len(set(given)) > 1:
-        return Agreement(None, _DISAGREEMENT)
-    return Agreement(None, "the judges are unsure") if given[0] is Answer.UNSURE else Agreement(given[0], "agreed")
+        return JudgesAgreement(None, _DISAGREEMENT)
+    return (
+        JudgesAgreement(None, "the judges are unsure")
+        if given[0] is JudgeAnswer.UNSURE
+        else JudgesAgreement(given[0], "agreed")
+    )
 
 
-def decision(case: Case, answer: Answer, tiers: Mapping[str, Tier], reason: str) -> Decision | None:
-    """An agreed answer, at the lowest of its judges' tiers. That a record is genuine changes nothing."""
-    signed = min(tiers.values(), key=TIER_RANK.__getitem__), " + ".join(sorted(tiers)), reason
-    if answer in (Answer.SAME, Answer.DIFFERENT):
-        return Decision(case.entity_type, Verdict(answer), case.left, case.right, None, *signed)
-    junk = {Answer.JUNK_A: case.left, Answer.JUNK_B: case.right}.get(answer)
-    return Decision(case.entity_type, Verdict.JUNK, junk, None, None, *signed) if junk else None
+def decision(case: Case, answer: JudgeAnswer, tiers: Mapping[str, Tier], reason: str) -> Decision | None:
+    """An agreed answer as a decision, at the lowest of its judges' tiers. The answer "genuine" needs no decision."""
+    tier, author = min(tiers.values(), key=TIER_RANK.__getitem__), " + ".join(sorted(tiers))
+    if answer in (JudgeAnswer.SAME, JudgeAnswer.DIFFERENT):
+        return Decision(
+            case.entity_type, Verdict(answer), case.left, case.right, tier=tier, author=author, reason=reason
+        )
+    junk = {JudgeAnswer.JUNK_A: case.left, JudgeAnswer.JUNK_B: case.right}.get(answer)
+    return Decision(case.entity_type, Verdict.JUNK, junk, tier=tier, author=author, reason=reason) if junk else None
 
 
-def expected_answer(verdict: Verdict) -> Answer:
-    return Answer.JUNK_A if verdict is Verdict.JUNK else Answer(verdict)
+def expected_answer(verdict: Verdict) -> JudgeAnswer:
+    return JudgeAnswer.JUNK_A if verdict is Verdict.JUNK else JudgeAnswer(verdict)
 
 
-def score(outcomes: Sequence[tuple[Answer, Answer | None]]) -> dict[str, Any]:
-    """From what a person said of each case, and what the judge or judges did."""
-    settled = [(truth, said) for truth, said in outcomes if said not in (None, Answer.UNSURE, Answer.MALFORMED)]
-    wrong = [said for truth, said in settled if said is not truth]
-    return {
-        "cases": len(outcomes),
-        "right": len(settled) - len(wrong),
-        "wrong": len(wrong),
-        "false_merges": wrong.count(Answer.SAME),
-        "false_junk": wrong.count(Answer.JUNK_A) + wrong.count(Answer.JUNK_B),
-        "accuracy_percent": _percent(len(settled) - len(wrong), len(settled)),
-        "review_percent": _percent(len(outcomes) - len(settled), len(outcomes)),
-    }
+def score(judge: str, answers: Sequence[ScoredAnswer]) -> JudgeScore:
+    settled = [answer for answer in answers if answer.given not in (None, JudgeAnswer.UNSURE, JudgeAnswer.MALFORMED)]
+    wrong = [answer.given for answer in settled if answer.given is not answer.expected]
+    return JudgeScore(
+        judge=judge,
+        cases=len(answers),
+        right=len(settled) - len(wrong),
+        wrong=len(wrong),
+        false_merges=wrong.count(JudgeAnswer.SAME),
+        false_junk=wrong.count(JudgeAnswer.JUNK_A) + wrong.count(JudgeAnswer.JUNK_B),
+        accuracy_percent=_percent(len(settled) - len(wrong), len(settled)),
+        review_percent=_percent(len(answers) - len(settled), len(answers)),
+    )
 
 
-def _shown(exhibit: Exhibit, clean: Callable[[str], str]) -> dict[str, Any]:
-    def short(value: object) -> str:
+def _prompt_fields(excerpt: RecordExcerpt, clean: Callable[[str], str]) -> dict[str, str | list[str]]:
+    def shortened(value: object) -> str:
         return clean(str(value))[:_LONGEST_VALUE]
 
-    names = sorted(exhibit.fields.keys() - _WITHHELD, key=lambda name: (name not in ("name", "title"), name))
-    stated = {name: exhibit.fields[name] for name in names[:_MOST_FIELDS]}
-    fields = {n: [*map(short, v[:_MOST_VALUES])] if isinstance(v, list) else short(v) for n, v in stated.items()}
-    return {**fields, "record_type": exhibit.type, "source": exhibit.source}
+    names = sorted(excerpt.fields.keys() - _WITHHELD, key=lambda name: (name not in ("name", "title"), name))
+    shown: dict[str, str | list[str]] = {}
+    for name in names[:_MOST_FIELDS]:
+        value = excerpt.fields[name]
+        shown[name] = list(map(shortened, value[:_MOST_VALUES])) if isinstance(value, list) else shortened(value)
+    return shown | {"record_type": excerpt.type, "source": excerpt.source}
 
 
 def _percent(part: int, whole: int) -> float | None:

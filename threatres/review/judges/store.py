@@ -1,64 +1,70 @@
 """The records that judges are shown, and their answers."""
 
 from collections.abc import Iterable
-from datetime import datetime
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from threatres.model.access import User
 from threatres.model.decisions import Verdict
-from threatres.model.markings import Tlp
-from threatres.review.judges.rules import Answer, Case, Exhibit
-from threatres.review.store.review_queue import open_items
-from threatres.store.clearance import reader
-from threatres.store.database import Database, array, column
+from threatres.review.judges.rules import Case, JudgeAnswer, RecordExcerpt
+from threatres.review.store.review_queue import OPEN_LINKS
+from threatres.store.database import Database, array, column, fetch_all
 
 
-class Answered(NamedTuple):
+@dataclass(frozen=True)
+class StoredAnswer:
+    entity_type: str
+    left_record: str
+    right_record: str
+    judge: str
+    # Digests of the judge's settings and of the prompt. The answer counts only while both are unchanged.
     model: int
     prompt: int
-    answer: Answer
-    asked_at: datetime | None = None
-    applied_at: datetime | None = None
+    answer: JudgeAnswer
+    applied: bool
 
 
-class Item(NamedTuple):
-    """Of the review queue."""
-
+@dataclass(frozen=True)
+class QueuedCase:
+    # The id of the item in the review queue.
     id: str
     scope: str
+    entity_type: str
+    from_record: str
+    to_record: str
 
 
-def exhibits(db: Database, records: Iterable[str]) -> dict[str, Exhibit]:
+def excerpts(db: Database, records: Iterable[str]) -> dict[str, RecordExcerpt]:
+    """By record id."""
+    # The marking must count sources and entities that the reader may not see, so it is read from the whole tables.
     query = """select o.record_id, o.source, o.type, o.fields, greatest(s.tlp, (o.fields ->> 'tlp')::tlp, (
-            select max(greatest(e.tlp, x.tlp)) from members m join entities e on e.id = m.entity_id
-            join sources x on x.name = any(e.sources) where m.record_id = o.record_id))::text
-        from current_observations o join sources s on s.name = o.source where o.record_id = any(%s::uuid[])"""
-    found = db.execute(query, [array(records)])
-    return {record: Exhibit(source, kind, fields, Tlp(level)) for record, source, kind, fields, level in found}
+            select max(greatest(e.tlp, x.tlp))
+            from threatres.members m join threatres.entities e on e.id = m.entity_id
+            join threatres.sources x on x.name = any(e.sources) where m.record_id = o.record_id)) as tlp
+        from current_observations o join threatres.sources s on s.name = o.source where o.record_id = any(%s::uuid[])"""
+    return {excerpt.record_id: excerpt for excerpt in fetch_all(db, RecordExcerpt, query, [array(records)])}
 
 
-def answers(db: Database) -> dict[Case, dict[str, Answered]]:
+def answers(db: Database) -> dict[Case, dict[str, StoredAnswer]]:
     """By case and judge, the newest first."""
-    query = f"""select entity_type, left_record, right_record, judge, {", ".join(Answered._fields)}
-        from judge_answers order by asked_at desc"""
-    found: dict[Case, dict[str, Answered]] = {}
-    for entity_type, left, right, judge, model, prompt, answer, *times in db.execute(query):
-        found.setdefault(Case(entity_type, left, right), {})[judge] = Answered(model, prompt, Answer(answer), *times)
-    return found
+    query = """select entity_type, left_record, right_record, judge, model, prompt, answer,
+        applied_at is not null as applied from judge_answers order by asked_at desc"""
+    by_case: dict[Case, dict[str, StoredAnswer]] = {}
+    for stored in fetch_all(db, StoredAnswer, query):
+        by_case.setdefault(Case(stored.entity_type, stored.left_record, stored.right_record), {})[stored.judge] = stored
+    return by_case
 
 
-def save_answer(db: Database, case: Case, judge: str, answered: Answered) -> None:
+def save_answer(db: Database, case: Case, judge: str, model: int, prompt: int, answer: JudgeAnswer) -> None:
     db.execute(
         """insert into judge_answers (entity_type, left_record, right_record, judge, model, prompt, answer)
         values (%s, %s, %s, %s, %s, %s, %s) on conflict (entity_type, left_record, right_record, judge)
         do update set model = excluded.model, prompt = excluded.prompt, answer = excluded.answer, asked_at = now()""",
-        [*case, judge, answered.model, answered.prompt, answered.answer.value],
+        [case.entity_type, case.left, case.right, judge, model, prompt, answer.value],
     )
 
 
 def mark_applied(db: Database, case: Case) -> None:
     query = "update judge_answers set applied_at = now() where (entity_type, left_record, right_record) = (%s, %s, %s)"
-    db.execute(query, case)
+    db.execute(query, [case.entity_type, case.left, case.right])
 
 
 def watched_records(db: Database) -> set[str]:
@@ -69,21 +75,24 @@ def watched_records(db: Database) -> set[str]:
     return set(column(db, query))
 
 
-def open_cases(db: Database, user: User) -> dict[Case, Item]:
-    """The likeliest first. People's order puts watched and disputed items first, and a judge must not learn those."""
-    query = f"""select entity_type, from_record, to_record, id, scope from ({open_items(user)}) l
+def open_cases(db: Database) -> dict[Case, QueuedCase]:
+    """The likeliest merges first. The review queue's own order would show a judge which suppliers are watched."""
+    query = f"""select id, scope, entity_type, from_record, to_record from ({OPEN_LINKS}) l
         where from_record <> to_record order by confidence desc, id"""
-    found = db.execute(query, reader(db, user) | {"type": None, "item": None})
-    return {Case.about(*one[:3]): Item(*one[3:]) for one in found}
+    return {
+        Case.about(queued.entity_type, queued.from_record, queued.to_record): queued
+        for queued in fetch_all(db, QueuedCase, query)
+    }
 
 
 def human_verdicts(db: Database) -> dict[Case, Verdict]:
-    """One for each action, since an unmerge stores many. Record ids are hashes, so their order tells nothing."""
-    query = """select * from (
-            select distinct on (action) entity_type, left_record, right_record, verdict from decisions_in_force
+    """One verdict for each action, since an unmerge stores many. They are ordered by record id, which is a hash."""
+    query = """select entity_type, left_record, right_record, verdict from (
+            select distinct on (action) * from decisions_in_force
             where tier = 'human' and verdict in ('same', 'different', 'junk') order by action, id
         ) d order by least(left_record, right_record), greatest(left_record, right_record)"""
-    return {Case.about(*one[:3]): Verdict(one[3]) for one in db.execute(query)}
+    found = db.execute(query)
+    return {Case.about(entity_type, left, right): Verdict(verdict) for entity_type, left, right, verdict in found}
 
 
 def entity_types(db: Database) -> list[str]:

@@ -1,10 +1,9 @@
 """Merging, unmerging and other verdicts, for every entity type. Each is stored at once, and shows after `apply`."""
 
 from collections.abc import Iterable, Sequence
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
-from threatres.model.access import OWNER, User
 from threatres.model.decisions import Decision, Judge, Verdict
 from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound, Refusal
@@ -13,108 +12,111 @@ from threatres.model.ids import parse_id
 from threatres.resolution.store import decisions
 from threatres.resolution.store.decisions import Held
 from threatres.review.store import review_queue
+from threatres.store.clearance import unrestricted
 from threatres.store.database import Database
 
-# An unmerge stores a decision for each pair that it parts.
+# An unmerge stores a decision for each pair of records that it separates.
 MAX_PAIRS = 20_000
 MAX_ALIAS_LENGTH = 300
 
 
 class Action(NamedTuple):
+    """The decisions that one command stored, which are undone together."""
+
     id: str
     scope: str
 
 
-def merge(db: Database, ids: Sequence[str], judge: Judge, entity_type: str | None = None, user: User = OWNER) -> Action:
+def merge(db: Database, ids: Sequence[str], judge: Judge, entity_type: str | None = None) -> Action:
     """Make entities one. A report's id stands for its event, or with `entity_type` for its victim."""
-    held = {}
+    entities = {}
     for wanted in map(parse_id, ids):
-        one = _entity(db, wanted, entity_type, user)
-        if one.scope == ACTORS and wanted != one.id and len(one.records) > 1:
-            raise Refusal(f"{wanted} already contributes to {one.id}; merge that entity, or unmerge it first")
-        held[one.id] = one
-    if len(held) < 2:
+        entity = _entity(db, wanted, entity_type)
+        if entity.scope == ACTORS and wanted != entity.id and len(entity.records) > 1:
+            raise Refusal(f"{wanted} already contributes to {entity.id}; merge that entity, or unmerge it first")
+        entities[entity.id] = entity
+    if len(entities) < 2:
         raise Refusal("these are one entity already")
-    if len(types := sorted({one.type for one in held.values()})) > 1:
+    if len(types := sorted({entity.type for entity in entities.values()})) > 1:
         raise Refusal(f"these are of different types: {', '.join(types)}")
-    first, *others = held.values()
+    first, *others = entities.values()
     pairs = {(first.records[0], other.records[0]) for other in others}
-    for one, other in combinations(held.values(), 2):
+    for left, right in combinations(entities.values(), 2):
         if first.type == EVENT:
-            _refuse_parted_victims(db, one, other)
-        # The new verdict replaces each earlier "different", or that would still keep them apart.
-        pairs |= _decided(db, first.type, Verdict.DIFFERENT, one.records, other.records)
-    return _record(db, first, judge, [(Verdict.SAME, *pair) for pair in sorted(pairs)])
+            _refuse_if_victims_differ(db, left, right)
+        # Replace each earlier "different" between them, which would otherwise still keep them apart.
+        pairs |= _decided_pairs(db, first.type, Verdict.DIFFERENT, left.records, right.records)
+    return _store(db, first.scope, judge, _on_pairs(first.type, Verdict.SAME, sorted(pairs)))
 
 
-def unmerge(
-    db: Database, ids: Sequence[str], judge: Judge, entity_type: str | None = None, user: User = OWNER
-) -> Action:
-    """Part what the ids name. What is not named stays together.
+def unmerge(db: Database, ids: Sequence[str], judge: Judge, entity_type: str | None = None) -> Action:
+    """Separate what the ids name, and keep the rest together.
 
-    An entity alone is taken apart into its records. Records, with or without their entity, are taken out of it; two
-    records alone are parted from each other. A retired id is parted from the entity that absorbed it, and two
-    entities are kept apart from now on.
+    - One entity is split into its single records.
+    - Records, given with or without their entity, are taken out of it.
+    - Exactly two records, given without their entity, are separated from each other.
+    - A retired id is separated from the entity that absorbed it.
+    - Two or more entities are kept apart from now on.
     """
     wanted = list(dict.fromkeys(map(parse_id, ids)))
-    absorbed = {}
-    for one in wanted:
-        if retired := decisions.absorbed(db, one):
-            absorbed[one], entity_type = retired.anchor, _entity(db, retired.into, None, user).type
-    named = [_entity(db, absorbed.get(one, one), entity_type, user) for one in wanted[:1]]
-    named += [_entity(db, absorbed.get(one, one), entity_type or named[0].type, user) for one in wanted[1:]]
-    held, *others = {one.id: one for one in named}.values()
-    if others:
-        apart = combinations((one.records[0] for one in (held, *others)), 2)
-        return _record(db, held, judge, [(Verdict.DIFFERENT, *pair) for pair in apart])
-    if len(held.records) < 2:
-        raise Refusal(f"{held.id} has one record, so there is nothing to unmerge")
-    records = [absorbed.get(one, one) for one in wanted if one != held.id]
-    if absorbed or (len(records) == 2 and held.id not in wanted):
-        # Rules say which side each other record takes.
-        sides = dict.fromkeys(records if len(records) > 1 else [*records, held.records[0]])
-        return _record(db, held, judge, [(Verdict.DIFFERENT, *pair) for pair in combinations(sides, 2)])
-    staying = [record for record in held.records if record not in records]
-    parts = [records, staying] if records and staying else [[record] for record in held.records]
-    return _record(db, held, judge, _partition(db, held, parts))
+    # Each retired id stands for the record that it followed.
+    retired = {given: found for given in wanted if (found := decisions.absorbed(db, given))}
+    for absorbed in retired.values():
+        entity_type = _entity(db, absorbed.into, None).type
+    targets = [retired[given].anchor if given in retired else given for given in wanted]
+    entity = _entity(db, targets[0], entity_type)
+    entities = {found.id: found for found in (entity, *(_entity(db, other, entity.type) for other in targets[1:]))}
+    if len(entities) > 1:
+        pairs = combinations((found.records[0] for found in entities.values()), 2)
+        return _store(db, entity.scope, judge, _on_pairs(entity.type, Verdict.DIFFERENT, pairs))
+    if len(entity.records) < 2:
+        raise Refusal(f"{entity.id} has one record, so there is nothing to unmerge")
+    records = [target for target in targets if target != entity.id]
+    if retired or (len(records) == 2 and entity.id not in wanted):
+        # Only these records are separated. The rules decide which of them each other record stays with.
+        sides = dict.fromkeys(records if len(records) > 1 else [*records, entity.records[0]])
+        return _store(db, entity.scope, judge, _on_pairs(entity.type, Verdict.DIFFERENT, combinations(sides, 2)))
+    staying = [record for record in entity.records if record not in records]
+    parts = [records, staying] if records and staying else [[record] for record in entity.records]
+    return _store(db, entity.scope, judge, _split_into(db, entity, parts))
 
 
-def alias(db: Database, id: str, name: str, judge: Judge, entity_type: str | None = None, user: User = OWNER) -> Action:
+def alias(db: Database, id: str, name: str, judge: Judge, entity_type: str | None = None) -> Action:
     """Pin a name to an entity. A report's id stands for its victim."""
     name = " ".join(name.split())
     if not any(map(str.isalnum, name)) or len(name) > MAX_ALIAS_LENGTH:
         raise Refusal(f"an alias needs a letter or a digit, and at most {MAX_ALIAS_LENGTH} characters")
-    held = _entity(db, parse_id(id), entity_type, user)
-    if held.type == EVENT:
-        held = _entity(db, held.records[0], VICTIM, user)
-    decision = Decision(held.type, Verdict.ALIAS, held.records[0], None, name, judge.tier, judge.author, judge.reason)
-    return Action(decisions.record(db, held.scope, [decision]), held.scope)
+    entity = _entity(db, parse_id(id), entity_type)
+    if entity.type == EVENT:
+        entity = _entity(db, entity.records[0], VICTIM)
+    return _store(db, entity.scope, judge, [Decision(entity.type, Verdict.ALIAS, entity.records[0], value=name)])
 
 
-def junk(db: Database, id: str, judge: Judge, user: User = OWNER) -> Action:
+def junk(db: Database, id: str, judge: Judge) -> Action:
     """Leave a record, or all of an entity's, out of every entity."""
-    held = _entity(db, wanted := parse_id(id), None, user)
-    records = held.records if wanted == held.id else [wanted]
-    return _record(db, held, judge, [(Verdict.JUNK, record, None) for record in records])
+    entity = _entity(db, wanted := parse_id(id), None)
+    records = entity.records if wanted == entity.id else [wanted]
+    return _store(db, entity.scope, judge, [Decision(entity.type, Verdict.JUNK, record) for record in records])
 
 
-def answer(db: Database, item: str, same: bool, judge: Judge, user: User = OWNER) -> Action:
+def answer(db: Database, item: str, same: bool, judge: Judge) -> Action:
     """Decide an item of the review queue."""
-    found = review_queue.queue(db, user, item=parse_id(item), watched_first=False)
-    if not found:
+    question = next(iter(review_queue.queue(db, item=parse_id(item), watched_first=False)), None)
+    if not question:
         raise NotFound(f"{item} is not in the review queue")
-    question, left, right = found[0]["entity_type"], found[0]["left"], found[0]["right"]
-    if left["type"] == right["type"] == question:
-        return (merge if same else unmerge)(db, [left["id"], right["id"]], judge, user=user)
-    verdict, records = Verdict.SAME if same else Verdict.DIFFERENT, (left["record_id"], right["record_id"])
-    decision = Decision(question, verdict, *records, None, judge.tier, judge.author, judge.reason)
-    return Action(decisions.record(db, found[0]["scope"], [decision]), found[0]["scope"])
+    left, right = question.left, question.right
+    if left.type == right.type == question.entity_type:
+        return (merge if same else unmerge)(db, [left.id, right.id], judge)
+    # The question is about a relation, such as authorship, so the verdict is on its two records.
+    verdict = Verdict.SAME if same else Verdict.DIFFERENT
+    decision = Decision(question.entity_type, verdict, str(left.record_id), right.record_id)
+    return _store(db, question.scope, judge, [decision])
 
 
-def undo(db: Database, action: str, judge: Judge, user: User = OWNER) -> Action:
+def undo(db: Database, action: str, judge: Judge) -> Action:
     """Withdraw an action. Whatever it replaced is in force again."""
     action = parse_id(action)
-    if not review_queue.history(db, user, action=action):
+    if not review_queue.history(db, action=action):
         raise NotFound(f"no decision has the id {action}; `threatres decisions list` shows them")
     scopes = decisions.undo(db, action, judge)
     if not scopes:
@@ -122,48 +124,54 @@ def undo(db: Database, action: str, judge: Judge, user: User = OWNER) -> Action:
     return Action(action, scopes[0])
 
 
-def _entity(db: Database, wanted: str, entity_type: str | None, user: User) -> Held:
-    found = decisions.entities_holding(db, wanted)
-    if not found and (retired := decisions.absorbed(db, wanted)) and review_queue.can_see(db, user, [retired.into]):
+def _entity(db: Database, wanted: str, entity_type: str | None) -> Held:
+    """The entity that has this id, or that holds the record with this id. The reader must be able to see it."""
+    with unrestricted(db):
+        found = decisions.entities_holding(db, wanted)
+    if not found and (retired := decisions.absorbed(db, wanted)) and review_queue.is_visible(db, retired.into):
         raise Refusal(f"{wanted} is now part of {retired.into}; use that id")
-    held = next((one for one in found if one.type == entity_type), found[0] if found else None)
-    if not held or not review_queue.can_see(db, user, [held.id]):
+    entity = next((entity for entity in found if entity.type == entity_type), found[0] if found else None)
+    if not entity or not review_queue.is_visible(db, entity.id):
         raise NotFound(f"no entity has or holds the id {wanted}")
-    if entity_type not in (None, held.type):
-        raise Refusal(f"these are of different types: {wanted} is {held.type}, not {entity_type}")
-    return held
+    if entity_type not in (None, entity.type):
+        raise Refusal(f"these are of different types: {wanted} is {entity.type}, not {entity_type}")
+    return entity
 
 
-def _decided(
-    db: Database, entity_type: str, verdict: Verdict, one: Sequence[str], other: Sequence[str]
+def _decided_pairs(
+    db: Database, entity_type: str, verdict: Verdict, left: Sequence[str], right: Sequence[str]
 ) -> set[tuple[str, str]]:
-    found = decisions.between(db, one, other)
+    """The pairs of records, one from each side, on which this verdict is in force."""
     return {
-        (d["left_record"], d["right_record"])
-        for d in found
-        if (d["entity_type"], d["verdict"]) == (entity_type, verdict)
+        (decision["left_record"], decision["right_record"])
+        for decision in decisions.between(db, left, right)
+        if (decision["entity_type"], decision["verdict"]) == (entity_type, verdict)
     }
 
 
-def _refuse_parted_victims(db: Database, one: Held, other: Held) -> None:
-    left, right = (_entity(db, event.records[0], VICTIM, OWNER) for event in (one, other))
-    if left.id != right.id and _decided(db, VICTIM, Verdict.DIFFERENT, left.records, right.records):
-        raise Refusal(f"their victims were judged different; merge {left.id} and {right.id} first")
+def _refuse_if_victims_differ(db: Database, *events: Held) -> None:
+    # The victims can have records that the reader may not see, and decisions on those count too.
+    with unrestricted(db):
+        left, right = (_entity(db, event.records[0], VICTIM) for event in events)
+        if left.id != right.id and _decided_pairs(db, VICTIM, Verdict.DIFFERENT, left.records, right.records):
+            raise Refusal(f"their victims were judged different; merge {left.id} and {right.id} first")
 
 
-def _partition(db: Database, held: Held, parts: list[list[str]]) -> list[tuple[Verdict, str, str | None]]:
-    if (len(held.records) ** 2 - sum(len(part) ** 2 for part in parts)) // 2 > MAX_PAIRS:
+def _split_into(db: Database, entity: Held, parts: list[list[str]]) -> list[Decision]:
+    """The decisions that keep these parts of an entity apart, and keep each part together."""
+    if (len(entity.records) ** 2 - sum(len(part) ** 2 for part in parts)) // 2 > MAX_PAIRS:
         raise Refusal(f"that parts more than {MAX_PAIRS:,} pairs of records; take out a few at a time")
-    verdicts: list[tuple[Verdict, str, str | None]] = [
-        (Verdict.DIFFERENT, left, right) for one, other in combinations(parts, 2) for left in one for right in other
-    ]
-    # A record that leaves may be the one through which rules joined the others.
-    same = set(map(frozenset, _decided(db, held.type, Verdict.SAME, held.records, held.records)))
-    return verdicts + [
-        (Verdict.KEPT, first, record) for first, *rest in parts for record in rest if {first, record} not in same
-    ]
+    apart = (pair for two_parts in combinations(parts, 2) for pair in product(*two_parts))
+    # The record that leaves may be the only one through which the rules joined the others.
+    same = set(map(frozenset, _decided_pairs(db, entity.type, Verdict.SAME, entity.records, entity.records)))
+    together = ((first, record) for first, *rest in parts for record in rest if {first, record} not in same)
+    return _on_pairs(entity.type, Verdict.DIFFERENT, apart) + _on_pairs(entity.type, Verdict.KEPT, together)
 
 
-def _record(db: Database, held: Held, judge: Judge, verdicts: Iterable[tuple[Verdict, str, str | None]]) -> Action:
-    decided = (Decision(held.type, *verdict, None, judge.tier, judge.author, judge.reason) for verdict in verdicts)
-    return Action(decisions.record(db, held.scope, decided), held.scope)
+def _on_pairs(entity_type: str, verdict: Verdict, pairs: Iterable[tuple[str, ...]]) -> list[Decision]:
+    return [Decision(entity_type, verdict, left, right) for left, right in pairs]
+
+
+def _store(db: Database, scope: str, judge: Judge, unsigned: Iterable[Decision]) -> Action:
+    signed = (decision._replace(tier=judge.tier, author=judge.author, reason=judge.reason) for decision in unsigned)
+    return Action(decisions.record(db, scope, signed), scope)

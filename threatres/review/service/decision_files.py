@@ -1,6 +1,6 @@
 """Decisions as a file, to carry them to another store. Record ids are the same in every store."""
 
-from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 from uuid import UUID
@@ -17,7 +17,7 @@ from threatres.tables.streams import write_file
 from threatres.tables.unpack import MAX_BYTES, decode, read_json, unpack
 
 
-class _Decision(BaseModel):
+class _ExportedDecision(BaseModel):
     action: UUID
     scope: str
     entity_type: str
@@ -37,33 +37,44 @@ class _Decision(BaseModel):
         if self.verdict is Verdict.ALIAS and not self.value:
             raise ValueError("an alias needs a value")
         if self.scope not in groups():
-            raise ValueError(f"the scope is one of {', '.join(groups())}")
+            raise ValueError(f"the scope is decision of {', '.join(groups())}")
         return self
 
 
-class _File(BaseModel):
-    decisions: list[_Decision]
+class _DecisionFile(BaseModel):
+    decisions: list[_ExportedDecision]
+
+
+@dataclass
+class ImportCounts:
+    added: int = 0
+    already_known: int = 0
+    # Refused, because this store has a decision of a higher tier on the same subject.
+    outranked: int = 0
 
 
 def export_decisions(db: Database, path: Path) -> int:
-    """Those in force. Returns how many."""
-    content = validated(_File, {"decisions": decisions.portable(db)})
+    """Write the decisions in force, and return how many there are."""
+    content = validated(_DecisionFile, {"decisions": decisions.portable(db)})
     write_file(path, [content.model_dump_json(indent=1).encode()])
     return len(content.decisions)
 
 
-def import_decisions(db: Database, path: Path) -> tuple[dict[str, int], set[str]]:
-    """Counts by outcome, and the groups to resolve again. A file with one bad entry changes nothing."""
+def import_decisions(db: Database, path: Path) -> tuple[ImportCounts, set[str]]:
+    """Returns the counts, and the groups to resolve again. A file with one bad entry changes nothing."""
     try:
         with path.open("rb") as file:
-            content = validated(_File, read_json(decode(unpack(file.read(MAX_BYTES + 1)))))
+            content = validated(_DecisionFile, read_json(decode(unpack(file.read(MAX_BYTES + 1)))))
     except Refusal as error:
         raise BadPayload(f"{path} is not what `threatres decisions export` writes: {error}") from None
-    outcomes = Counter(added=0, already_known=0, outranked=0)
+    counts = ImportCounts()
     with db.transaction():
-        for one in content.decisions:
+        for decision in content.decisions:
             try:
-                outcomes["added" if decisions.restore(db, one.model_dump(mode="json")) else "already_known"] += 1
+                if decisions.restore(db, decision.model_dump(mode="json")):
+                    counts.added += 1
+                else:
+                    counts.already_known += 1
             except decisions.Outranked:
-                outcomes["outranked"] += 1
-    return dict(outcomes), {one.scope for one in content.decisions}
+                counts.outranked += 1
+    return counts, {decision.scope for decision in content.decisions}

@@ -1,45 +1,68 @@
 """Where the last resolve put a record, and by which rule."""
 
-from threatres.model.access import User
-from threatres.model.entities import EVENT
-from threatres.store.clearance import VISIBLE_ENTITY, VISIBLE_OBSERVATION, reader
-from threatres.store.database import Database, Row, row, rows
+from dataclasses import dataclass, field, replace
 
-_MEMBERS = "members m join observations o on o.seq = m.observation"
+from threatres.model.entities import EVENT, VICTIM
+from threatres.model.records import Fields, Observation
+from threatres.review.model import ExplanationStep
+from threatres.store.database import Database, fetch_all, fetch_first
 
 
-def stand_in(db: Database, any_id: str, user: User) -> Row | None:
-    """The record with this id, or the oldest one of the entity with this id, with the entities that hold it."""
-    parameters = reader(db, user) | {"id": any_id}
-    found = row(
-        db,
-        f"""select o.seq, o.record_id, o.source, o.type, o.fields, e.type as asked_as,
+@dataclass(frozen=True)
+class PlacedRecord:
+    seq: int
+    record_id: str
+    source: str
+    type: str
+    fields: Fields
+    # The type of the entity whose id was given; None when the record's own id was given.
+    asked_as: str | None
+    skipped: str | None
+    # The ids of the entities that hold it, by entity type.
+    entities: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def observation(self) -> Observation:
+        return Observation(
+            seq=self.seq, record_id=self.record_id, source=self.source, type=self.type, fields=self.fields
+        )
+
+
+@dataclass(frozen=True)
+class LinkBetween:
+    type: str
+    reason: str
+    evidence: str
+    from_record: str | None
+    to_record: str | None
+
+
+def representative_record(db: Database, any_id: str) -> PlacedRecord | None:
+    """The record with this id, or else the oldest record of the entity with this id."""
+    # A victim that has some hidden records can still be asked about, so both queries read the whole table of entities.
+    query = f"""select o.seq, o.record_id, o.source, o.type, o.fields, e.type as asked_as,
             (select reason from skips where id = o.record_id) as skipped
         from (select %(id)s::uuid as record_id, null::uuid as entity_id
             union all select record_id, entity_id from members where entity_id = %(id)s) m
-        join current_observations o using (record_id) left join entities e on e.id = m.entity_id
-        where {VISIBLE_OBSERVATION} and (e.type is distinct from '{EVENT}' or {VISIBLE_ENTITY})
-        order by o.record_id <> e.anchor, o.seq limit 1""",
-        parameters,
-    )
-    if found:
-        query = f"""select m.entity_type, m.entity_id from members m join entities e on e.id = m.entity_id
-            where m.record_id = %(record)s and (e.type = 'victim' or {VISIBLE_ENTITY})"""
-        found["entities"] = dict(db.execute(query, parameters | {"record": found["record_id"]}).fetchall())
-    return found
+        join current_observations o using (record_id) left join threatres.entities e on e.id = m.entity_id
+        where e.type is distinct from '{EVENT}' or exists (select from entities where id = e.id)
+        order by o.record_id <> e.anchor, o.seq limit 1"""
+    if not (record := fetch_first(db, PlacedRecord, query, {"id": any_id})):
+        return None
+    query = f"""select m.entity_type, m.entity_id from members m join threatres.entities e on e.id = m.entity_id
+        where m.record_id = %s and (e.type = '{VICTIM}' or exists (select from entities where id = e.id))"""
+    return replace(record, entities=dict(db.execute(query, [record.record_id]).fetchall()))
 
 
-def ties(db: Database, entity_id: str, user: User) -> list[Row]:
-    """For each member, the rule that first tied it to another."""
-    query = f"""with seen as (select m.* from {_MEMBERS} where m.entity_id = %(id)s and {VISIBLE_OBSERVATION})
-        select record_id as left, matched as right, rule, evidence from seen
-        where matched in (select record_id from seen) order by record_id"""
-    return rows(db, query, reader(db, user) | {"id": entity_id})
+def merge_steps(db: Database, entity_id: str) -> list[ExplanationStep]:
+    """For each record of an entity, the rule that first joined it to another."""
+    query = """with own as (select * from members where entity_id = %s)
+        select record_id as left, matched as right, rule, evidence from own
+        where matched in (select record_id from own) order by record_id"""
+    return fetch_all(db, ExplanationStep, query, [entity_id])
 
 
-def links_between(db: Database, one: str, other: str, user: User) -> list[Row]:
-    query = f"""select l.type, l.reason, l.evidence, l.from_record as left, l.to_record as right from links l
-        where (l.from_id, l.to_id) in ((%(one)s, %(other)s), (%(other)s, %(one)s)) and not exists (
-            select from {_MEMBERS} where m.record_id in (l.from_record, l.to_record) and not {VISIBLE_OBSERVATION})
-        order by l.confidence desc, l.id"""
-    return rows(db, query, reader(db, user) | {"one": one, "other": other})
+def links_between(db: Database, left_id: str, right_id: str) -> list[LinkBetween]:
+    query = """select type, reason, evidence, from_record, to_record from record_links
+        where (from_id, to_id) in ((%(left)s, %(right)s), (%(right)s, %(left)s)) order by confidence desc, id"""
+    return fetch_all(db, LinkBetween, query, {"left": left_id, "right": right_id})

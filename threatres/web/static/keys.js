@@ -38,7 +38,7 @@ document.addEventListener("keydown", (event) => {
     rows[Math.max(0, rows.indexOf(document.activeElement) + step)]?.focus();
     return;
   }
-  // A held key must not decide a whole queue.
+  // Ignore auto-repeat, or holding a key down would answer every question in the review queue.
   const control = !event.repeat && document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
   if (!control) return;
   event.preventDefault();

@@ -14,7 +14,9 @@ def says(**by_word):
 
     def reply(request):
         records = json.loads(request.body)["messages"][-1]["content"].lower()
-        return completion(json.dumps({"answer": next((a for w, a in by_word.items() if w in records), "unsure")}))
+        return completion(
+            json.dumps({"answer": next((answer for word, answer in by_word.items() if word in records), "unsure")})
+        )
 
     return reply
 

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from threatres.alerts.service.watchlists import import_watchlist
-from threatres.model.access import OWNER
 from threatres.model.decisions import Decision, Judge, Tier, Verdict
 from threatres.model.errors import Refusal
 from threatres.model.groups import ACTORS
@@ -13,7 +12,7 @@ from threatres.model.markings import Tlp
 from threatres.orchestration.graph import build_definitions
 from threatres.resolution.service.resolve import resolve_group
 from threatres.resolution.store.decisions import decisions_in_force, record
-from threatres.review.judges.service import apply_verdicts, hear_decided, hear_queue
+from threatres.review.judges.service import apply_verdicts, ask_about_queue, calibrate
 from threatres.review.service.decide import undo
 from threatres.review.store import review_queue
 from threatres.store.database import column, value
@@ -56,7 +55,7 @@ def test_a_dry_run_decides_nothing_and_apply_records_what_it_showed(queue, panel
     (made,) = decisions_in_force(db)
     assert (made.verdict, made.tier, made.author) == (Verdict.SAME, Tier.LOCAL_MODEL, "box + cloud")
     assert (victims(db), len(loopback.requests)) == (3, 4)
-    assert [one["dispute"] for one in review_queue.queue(db, OWNER)] == [
+    assert [question.dispute for question in review_queue.queue(db)] == [
         "the judges disagree (box: same; cloud: different)"
     ]
 
@@ -64,45 +63,49 @@ def test_a_dry_run_decides_nothing_and_apply_records_what_it_showed(queue, panel
 def test_a_verdict_that_a_person_undid_is_not_applied_again(queue, panel, loopback, db):
     workspace = panel(box="local", cloud="hosted")
     loopback.route("/", says(harrowgate="same"))
-    hear_queue(workspace, 10)
+    ask_about_queue(workspace, 10)
     apply_verdicts(workspace)
-    undo(db, review_queue.history(db, OWNER)[0]["id"], Judge("analyst"))
-    assert hear_queue(workspace, 10)["would_apply"] == {}
-    assert apply_verdicts(workspace)["decisions_recorded"] == 0
+    undo(db, review_queue.history(db)[0].id, Judge("analyst"))
+    assert ask_about_queue(workspace, 10).would_apply == {}
+    assert apply_verdicts(workspace).decisions_recorded == 0
 
 
 def test_a_verdict_never_overrules_a_person(queue, panel, loopback, db):
     workspace = panel(box="local", cloud="hosted")
     loopback.route("/", says(harrowgate="junk_a", quillon="same"))
-    hear_queue(workspace, 10)
-    for one in column(db, "select record_id from observations where fields ->> 'name' = 'Harrowgate Mills'"):
-        record(db, "incidents", [Decision("victim", Verdict.ALIAS, one, None, f"Mills {one}", author="analyst")])
+    ask_about_queue(workspace, 10)
+    for record_id in column(db, "select record_id from observations where fields ->> 'name' = 'Harrowgate Mills'"):
+        record(
+            db,
+            "incidents",
+            [Decision("victim", Verdict.ALIAS, record_id, None, f"Mills {record_id}", author="analyst")],
+        )
     applied = apply_verdicts(workspace)
-    assert (applied["by_verdict"], applied["outranked"]) == ({"same": 1}, 1)
+    assert (applied.by_verdict, applied.outranked) == ({"same": 1}, 1)
 
 
 def test_an_unknown_type_is_refused(queue, panel):
     with pytest.raises(Refusal, match=r"choose from .*victim"):
-        hear_queue(panel(box="local", cloud="hosted"), 10, ["victims"])
+        ask_about_queue(panel(box="local", cloud="hosted"), 10, ["victims"])
 
 
 def test_junk_is_dropped_only_when_both_say_so(queue, panel, loopback, db):
     workspace = panel(one="hosted", two="hosted")
     loopback.route("/one", says(harrowgate="junk_a", quillon="junk_a"))
     loopback.route("/two", says(harrowgate="junk_a", quillon="different"))
-    hear_queue(workspace, 10)
+    ask_about_queue(workspace, 10)
     apply_verdicts(workspace)
     resolve(workspace)
     dropped = column(db, "select fields ->> 'name' from skips join observations on seq = observation")
-    assert (dropped, [one.tier for one in decisions_in_force(db)]) == (["Harrowgate Mills"], [Tier.HOSTED_MODEL])
+    assert (dropped, [made.tier for made in decisions_in_force(db)]) == (["Harrowgate Mills"], [Tier.HOSTED_MODEL])
 
 
 def test_a_malformed_answer_goes_to_a_person(queue, panel, loopback):
     workspace = panel(box="local", cloud="hosted")
     loopback.route("/box", completion("same"))
     loopback.route("/cloud", completion("I would say same"), Reply(status=400))
-    assert hear_queue(workspace, 10)["for_a_person"] == {"a malformed answer": 2}
-    assert apply_verdicts(workspace)["decisions_recorded"] == 0
+    assert ask_about_queue(workspace, 10).for_a_person == {"a malformed answer": 2}
+    assert apply_verdicts(workspace).decisions_recorded == 0
 
 
 def test_an_interrupted_run_keeps_its_answers_and_none_is_asked_twice(queue, panel, loopback):
@@ -110,22 +113,22 @@ def test_an_interrupted_run_keeps_its_answers_and_none_is_asked_twice(queue, pan
     loopback.route("/box", completion("same"), Reply(status=401), completion("same"))
     loopback.route("/cloud", completion("same"))
     with pytest.raises(Refusal, match="box answered HTTP 401"):
-        hear_queue(workspace, 10)
-    assert [hear_queue(workspace, 10)["questions_asked"] for _ in range(2)] == [1, 0]
+        ask_about_queue(workspace, 10)
+    assert [ask_about_queue(workspace, 10).questions_asked for _ in range(2)] == [1, 0]
 
 
 def test_answers_lapse_when_the_judge_changes(queue, panel, loopback):
     loopback.route("/", completion("same"))
-    hear_queue(panel(box="local", cloud="hosted"), 10)
+    ask_about_queue(panel(box="local", cloud="hosted"), 10)
     changed = panel("parameters = {temperature = 1}", box="local", cloud="hosted")
-    assert apply_verdicts(changed)["decisions_recorded"] == 0
-    assert hear_queue(changed, 1)["questions_asked"] == 2
+    assert apply_verdicts(changed).decisions_recorded == 0
+    assert ask_about_queue(changed, 1).questions_asked == 2
 
 
 def test_one_model_cannot_agree_with_itself(workspace, configure):
     table = 'url = "http://127.0.0.1/v1"\nmodel = "m"\nruns = "local"\n'
     with pytest.raises(Refusal, match="one model at one url"):
-        hear_queue(configure(f"[judges.a]\n{table}[judges.b]\n{table}"), 1)
+        ask_about_queue(configure(f"[judges.a]\n{table}[judges.b]\n{table}"), 1)
 
 
 def test_a_hosted_judge_sees_nothing_above_clear(queue, panel, loopback, workspace):
@@ -134,9 +137,9 @@ def test_a_hosted_judge_sees_nothing_above_clear(queue, panel, loopback, workspa
     load(workspace, "partner", [second], tlp=Tlp.GREEN)
     resolve(workspace)
     loopback.route("/", completion("same"))
-    assert hear_queue(panel(box="local", cloud="hosted"), 10)["cases_heard"] == 2
+    assert ask_about_queue(panel(box="local", cloud="hosted"), 10).cases_heard == 2
     workspace = panel(box="local", shed="local", cloud="hosted")
-    assert hear_queue(workspace, 10)["would_apply"] == {"same": 3}
+    assert ask_about_queue(workspace, 10).would_apply == {"same": 3}
     assert ["Brindle" in str(sent(loopback, judge)) for judge in ("box", "cloud")] == [True, False]
     assert "hunter2" not in str(loopback.requests)
     with serving(workspace) as client:
@@ -150,24 +153,24 @@ def test_a_hosted_judge_sees_nothing_above_clear(queue, panel, loopback, workspa
 def test_a_watchlist_changes_nothing_that_a_hosted_judge_receives(queue, panel, loopback, db, watched):
     workspace = panel(box="local", cloud="hosted")
     loopback.route("/", completion("unsure"))
-    hear_queue(workspace, 10)
+    ask_about_queue(workspace, 10)
     db.execute("delete from judge_answers")
     assert import_watchlist(workspace, "suppliers", f"name\n{watched}\n".encode()).suppliers == 1
     assert value(db, "select count(*) from watchlist_matches")
-    hear_queue(workspace, 10)
+    ask_about_queue(workspace, 10)
     assert sent(loopback, "cloud")[:2] == sent(loopback, "cloud")[2:]
 
 
 def test_calibration_scores_each_judge_and_the_pair(queue, panel, loopback, cli, db):
     workspace = panel(box="local", cloud="hosted")
     with pytest.raises(Refusal, match="no human decision"):
-        hear_decided(workspace, 10)
+        calibrate(workspace, 10)
     decide_as_a_person(db, "Harrowgate Mills", Verdict.SAME)
     decide_as_a_person(db, "Quillon Clinic", Verdict.DIFFERENT)
     loopback.route("/box", completion("same"))
     loopback.route("/cloud", says(harrowgate="same", quillon="different"))
     scores = cli("judges", "calibrate", "--json").json["scores"]
-    assert [(one["judge"], one["right"], one["false_merges"], one["review_percent"]) for one in scores] == [
+    assert [(score["judge"], score["right"], score["false_merges"], score["review_percent"]) for score in scores] == [
         ("box", 1, 1, 0),
         ("cloud", 2, 0, 0),
         ("together", 1, 0, 50),
@@ -183,7 +186,7 @@ def test_calibration_shows_a_hosted_judge_no_watched_victim(queue, panel, loopba
     decide_as_a_person(db, "Harrowgate Mills", Verdict.SAME)
     decide_as_a_person(db, "Quillon Clinic", Verdict.DIFFERENT)
     loopback.route("/", completion("same"))
-    assert [one["cases"] for one in hear_decided(workspace, 10)["scores"]] == [2, 1, 1]
+    assert [score.cases for score in calibrate(workspace, 10).scores] == [2, 1, 1]
     assert "Quillon" not in str(sent(loopback, "cloud"))
 
 
@@ -200,8 +203,8 @@ def test_threat_actors_are_judged_too_and_a_record_keeps_its_own_marking(workspa
     resolve_group(workspace, ACTORS)
     loopback.route("/", completion("different"))
     workspace = panel(box="local", shed="local", cloud="hosted")
-    heard = hear_queue(workspace, 20, ["threat-actor"])["cases_heard"]
+    asked = ask_about_queue(workspace, 20, ["threat-actor"]).cases_heard
     assert ["Rust Vole" in str(sent(loopback, judge)) for judge in ("box", "cloud")] == [True, False]
     assert "Marsh Crew" in str(sent(loopback, "cloud"))
-    assert apply_verdicts(workspace)["by_verdict"] == {"different": heard}
-    assert (len(decisions_in_force(db, ACTORS)), review_queue.queue(db, OWNER)) == (heard, [])
+    assert apply_verdicts(workspace).by_verdict == {"different": asked}
+    assert (len(decisions_in_force(db, ACTORS)), review_queue.queue(db)) == (asked, [])

@@ -3,17 +3,15 @@
 import html
 from random import Random
 
-from threatres.demo.world import Organisation
+from threatres.demo.world import InventedOrganisation
 
 
-def formal(random: Random, victim: Organisation) -> str:
-    """As on a filing."""
+def filing_name(random: Random, victim: InventedOrganisation) -> str:
     name = random.choice((victim.name, f"{victim.name} {victim.legal_form}", f"{victim.name}, {victim.legal_form}"))
     return random.choices((name, name.upper(), f" {name} ", name.replace("&", "and")), (12, 1, 1, 2))[0]
 
 
-def posted(random: Random, victim: Organisation) -> str:
-    """As on a leak site."""
+def leak_site_title(random: Random, victim: InventedOrganisation) -> str:
     name, domain, roll = victim.name, victim.domain, random.random()
     if roll < 0.34:
         return random.choice((domain, f"www.{domain}", f"https://www.{domain}/", domain.upper()))
@@ -25,13 +23,13 @@ def posted(random: Random, victim: Organisation) -> str:
         return f"{domain}\\${random.randint(2, 90)}M\\{random.randint(20, 900)}GB\\100% DISCLOSED"
     if roll < 0.48:
         return html.escape(name.replace("o", "ö", 1)).encode().decode("cp1252")
-    return formal(random, victim)
+    return filing_name(random, victim)
 
 
 def group_spelling(random: Random, group: str) -> str:
     return random.choice((group, group, group.replace(" ", ""), group.title()))
 
 
-def website(random: Random, victim: Organisation) -> str:
+def website(random: Random, victim: InventedOrganisation) -> str:
     junk = random.choice(("", "", "n/a", "example.com", "www.zoominfo.com"))
     return random.choices((victim.domain, f"https://www.{victim.domain}", junk), (5, 2, 3))[0]
