@@ -21,7 +21,7 @@ class JudgeSettings(Section):
     # Off for a server that does not take a JSON schema as `response_format`.
     structured: bool = True
     # Sent with each request. Some models refuse a temperature.
-    parameters: dict[str, object] = Field(default_factory=lambda: {"temperature": 0})
+    parameters: dict[str, object] = Field(default={"temperature": 0})
 
     @property
     def tier(self) -> Tier:
