@@ -8,7 +8,6 @@ import typer
 
 from threatres.cli.outcomes import print_summary, summary
 from threatres.cli.output import AsJson, fail_if, open_workspace, print_values, printable, report
-from threatres.incidents.cli.details import print_details
 from threatres.progress import say
 
 if TYPE_CHECKING:
@@ -26,6 +25,8 @@ def demo(
     """Run the whole pipeline on invented catalogues, in a store of its own."""
     from threatres.alerts.store.alerts import alerts
     from threatres.demo import service
+    from threatres.incidents.cli.details import print_details
+    from threatres.incidents.fields import Event
     from threatres.incidents.store.details import show
     from threatres.orchestration import pipeline
     from threatres.orchestration.runner import Outcome
@@ -60,7 +61,7 @@ def demo(
             print("\nOne incident, opened up:\n")
             print_details(example)
         _print_alerts(raised)
-        _print_next_steps(home, example["victim"] if example else None)
+        _print_next_steps(home, example.victim if isinstance(example, Event) else None)
     fail_if(outcome.errors)
 
 

@@ -8,7 +8,7 @@ from fastapi.responses import Response
 from threatres.exports.model import ExportFormat, ExportOptions
 from threatres.exports.service import export_events
 from threatres.incidents.api.filters import Wanted
-from threatres.web.context import CurrentWorkspace
+from threatres.web.context import CurrentUser, CurrentWorkspace
 from threatres.web.downloads import ANY_FILE, Download
 
 router = APIRouter(tags=["incidents"])
@@ -17,6 +17,7 @@ router = APIRouter(tags=["incidents"])
 @router.get("/export", response_class=Response, responses=ANY_FILE)
 def export(
     workspace: CurrentWorkspace,
+    user: CurrentUser,
     wanted: Wanted,
     format: Annotated[ExportFormat, Query(description="csv, xlsx, json, stix or misp.")] = ExportFormat.CSV,
     include_restricted: Annotated[
@@ -25,4 +26,5 @@ def export(
     tlp_version: Annotated[int, Query(ge=1, le=2, description="stix, misp: which set of TLP markings.")] = 2,
 ) -> Response:
     """Every incident that the filter selects, as a streamed file with its credits and caveats."""
-    return Download(*export_events(workspace, format, wanted, ExportOptions(include_restricted, tlp_version)))
+    file = export_events(workspace, user, format, wanted, ExportOptions(include_restricted, tlp_version))
+    return Download(file.filename, file.media_type, file.chunks)

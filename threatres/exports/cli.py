@@ -9,6 +9,7 @@ from threatres.cli.output import AsJson, open_workspace, printable, report
 from threatres.exports.model import ExportFormat, ExportOptions
 from threatres.incidents.cli.filters import filtered
 from threatres.incidents.model.filters import EventFilter
+from threatres.model.access import User
 from threatres.model.errors import Refusal
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ app = typer.Typer()
 @filtered
 def export(
     wanted: EventFilter,
+    reader: User,
     out: Annotated[Path, typer.Option("--out", "--output", "-o", help="A file; for misp, a folder or a .tar.gz.")],
     text: Annotated[str, typer.Argument(help="A name, domain or actor, as for `search`.")] = "",
     form: Annotated[
@@ -38,7 +40,9 @@ def export(
     form = form or format_named_by(out)
     if not form:
         raise Refusal(f"the name {out} does not tell the format; add --format {'|'.join(ExportFormat)}")
-    summary = export_to_path(open_workspace(), form, wanted, ExportOptions(include_restricted, tlp_version), out)
+    summary = export_to_path(
+        open_workspace(), reader, form, wanted, ExportOptions(include_restricted, tlp_version), out
+    )
     report(summary, as_json, _print_summary)
 
 

@@ -26,11 +26,12 @@ from threatres.exports.model import ExportFormat, ExportOptions
 from threatres.exports.scrubbing import Scrubber
 from threatres.exports.sharing import shareable
 from threatres.incidents.model.filters import EventFilter
-from threatres.incidents.store.filters import Selection, select_events
+from threatres.incidents.store.filters import select_events
+from threatres.incidents.store.name_search import Selection
 from threatres.incidents.store.stats import stats
+from threatres.model.access import User
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
-from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, snapshot
 from threatres.tables import writer
 from threatres.tables.streams import File, tarred, write_file, write_folder
@@ -66,12 +67,12 @@ class ExportSummary:
 
 
 def export_events(
-    workspace: Workspace, form: ExportFormat, wanted: EventFilter, options: ExportOptions | None = None
+    workspace: Workspace, reader: User, form: ExportFormat, wanted: EventFilter, options: ExportOptions | None = None
 ) -> Export:
     """A stream for a download. A bad filter is refused by this call, before the first byte is sent."""
 
     def stream() -> Generator[bytes, None, None]:
-        with workspace.connect() as db:
+        with workspace.connect(reader) as db:
             exporter = _Exporter(db, form, wanted, options or ExportOptions())
             yield b""
             yield from exporter.chunks()
@@ -83,7 +84,7 @@ def export_events(
 
 
 def export_to_path(
-    workspace: Workspace, form: ExportFormat, wanted: EventFilter, options: ExportOptions, path: Path
+    workspace: Workspace, reader: User, form: ExportFormat, wanted: EventFilter, options: ExportOptions, path: Path
 ) -> ExportSummary:
     """A MISP feed is a folder, unless the name asks for an archive."""
     named = format_named_by(path)
@@ -91,7 +92,7 @@ def export_to_path(
         raise Refusal(f"{path} is named like {named}, but the format is {form}")
     if path.suffix.lower() in (".zip", ".xls"):
         raise Refusal(f"cannot write a {path.suffix} file; {form} is written as {_FILE_TYPES[form][0]}")
-    with workspace.connect() as db:
+    with workspace.connect(reader) as db:
         exporter = _Exporter(db, form, wanted, options)
         if form is ExportFormat.MISP and not named:
             write_folder(path, exporter.feed(), misp.FEED_FILE, misp.README)
@@ -114,7 +115,7 @@ class _Exporter:
         self._form, self._options = form, options
         with snapshot(db):
             selection = select_events(db, wanted)
-            terms = _terms(db, wanted.clearance)
+            terms = _terms(db)
             selected = store.selected_sources(db, selection, of_victims=not form.for_sharing)
             marking = terms.of(selected).tlp
             credited = set() if form.for_sharing else set(selected)
@@ -188,8 +189,7 @@ class _Exporter:
             records.sort(key=lambda record: (self._notes.terms[record.source].reliability, record.record_id))
 
 
-def _terms(db: Database, clearance: Tlp) -> TermsBySource:
-    hidden = hidden_sources(db, clearance)
+def _terms(db: Database) -> TermsBySource:
     return TermsBySource(
         SourceTerms(
             name=name,
@@ -201,7 +201,6 @@ def _terms(db: Database, clearance: Tlp) -> TermsBySource:
             tlp=Tlp(source["tlp"]),
         )
         for name, source in fetches.stored_sources(db).items()
-        if name not in hidden
     )
 
 

@@ -20,8 +20,10 @@ from threatres.exports.content import (
 from threatres.exports.versions import Ledger, ObjectVersion
 from threatres.incidents.fields import ALL_FIELDS, ExportedEvent
 from threatres.incidents.store.events import with_fields
-from threatres.incidents.store.filters import AT_PRECISION, SEARCH_ORDER, Selection
+from threatres.incidents.store.filters import AT_PRECISION, SEARCH_ORDER
+from threatres.incidents.store.name_search import Selection
 from threatres.model.markings import Tlp
+from threatres.store.clearance import unrestricted
 from threatres.store.database import Database, Parameters, array, column, copy_rows, exclusive, value
 
 Streamed = TypeVar("Streamed")
@@ -45,12 +47,16 @@ _RECORD_EXPRESSIONS = {
 _RECORD_ARGUMENTS = ", ".join(_RECORD_EXPRESSIONS[field.name] for field in fields(WholeRecord))
 _RECORDS_OF = f"""(select json_agg(json_build_array({_RECORD_ARGUMENTS}))
     from members m join observations o on o.seq = m.observation left join normalized n on n.seq = m.observation
-    where m.entity_id = {{}} and o.source <> all(%(hidden)s::text[]))"""
+    where m.entity_id = {{}})"""
 
 _REQUIRED = {field.name for field in fields(ExportedEvent) if field.default is field.default_factory is MISSING}
 _QUERIED_FIELDS = [field for field in ALL_FIELDS if field.name in _REQUIRED]
 _EVENT_COLUMNS = f"""{", ".join(f"e.{field.name}" for field in _QUERIED_FIELDS)}, e.victim_sources,
     {_RECORDS_OF.format("e.id")} as observations"""
+# `v` is null for a victim that has a hidden record, but the markings of its other sources still count.
+_VICTIM_SOURCES = (
+    "coalesce(v.sources, (select sources from threatres.entities where id = e.victim_id)) as victim_sources"
+)
 
 # Each field of a version, with its column.
 _VERSION_COLUMNS = {field.name: "edition" if field.name == "variant" else field.name for field in fields(ObjectVersion)}
@@ -67,21 +73,21 @@ class _EventAndVictim(EventWithRecords):
 
 def selected_sources(db: Database, selection: Selection, of_victims: bool) -> list[str]:
     """The visible sources of the selected events, or of all the records of their victims."""
-    victims = f"select sources from entities where id in (select victim_id from ({selection.sql}) e)"
+    victims = f"select sources from threatres.entities where id in (select victim_id from ({selection.sql}) e)"
     query = f"select distinct unnest(sources) from ({victims if of_victims else selection.sql}) e"
-    return column(db, f"{query} except select unnest(%(hidden)s::text[])", selection.parameters)
+    return column(db, f"{query} except select unnest(hidden_sources())", selection.parameters)
 
 
 def stream_events(db: Database, selection: Selection) -> Iterator[EventWithRecords]:
     """Sorted as a search is."""
-    events = with_fields(selection.sql, _QUERIED_FIELDS, also=["e.relevance", "v.sources as victim_sources"])
+    events = with_fields(selection.sql, _QUERIED_FIELDS, also=["e.relevance", _VICTIM_SOURCES])
     query = f"select {_EVENT_COLUMNS} from ({events}) e order by {SEARCH_ORDER}"
     return map(_with_records, _stream(db, "events", _by_name(EventWithRecords), query, selection.parameters))
 
 
 def stream_victims(db: Database, selection: Selection, namesake_sources: Iterable[str]) -> Iterator[ExportedVictim]:
     """The victims of the selected events. Only records of `namesake_sources` can make two victims namesakes."""
-    also = ["v.sources as victim_sources", "v.golden -> 'country' as victim_country"]
+    also = [_VICTIM_SOURCES, "v.golden -> 'country' as victim_country"]
     events = with_fields(selection.sql, _QUERIED_FIELDS, also=[*also, "v.golden -> 'sector' as victim_sector"])
     query = f"""with namesakes as (
             select unnest(array_agg(m.entity_id)) as id
@@ -104,7 +110,7 @@ def stream_victims(db: Database, selection: Selection, namesake_sources: Iterabl
 def retired_owners(db: Database, selection: Selection, variant: str, everything: bool) -> Iterator[str]:
     """Exported ids that have since been merged into a selected event or victim. With `everything`, all retired ids."""
     query = f"""select r.id from retired_ids r
-        where exists (select from exported_versions x where x.owner = r.id and x.edition = %(variant)s)
+        where exists (select from threatres.exported_versions x where x.owner = r.id and x.edition = %(variant)s)
             and (%(everything)s or r.redirect in (select unnest(array[id, victim_id]) from ({selection.sql}) e))
         order by r.id"""
     parameters = selection.parameters | {"variant": variant, "everything": everything}
@@ -121,10 +127,9 @@ def actor_markings(db: Database) -> dict[str, Tlp]:
 @contextmanager
 def open_ledger(db: Database, variant: str, owners: Sequence[str]) -> Iterator[Ledger]:
     """The versions that were exported for these owners. New versions are stored when the block ends."""
-    with exclusive(db, "exported_versions"), db.transaction():
+    with unrestricted(db), exclusive(db, "exported_versions"), db.transaction():
         query = f"select {', '.join(_VERSION_COLUMNS.values())} from exported_versions where owner = any(%s::uuid[])"
-        # A prepared statement would keep the plan that suited the table while it was empty.
-        known = db.cursor(row_factory=args_row(ObjectVersion)).execute(query, [array(owners)], prepare=False).fetchall()
+        known = db.cursor(row_factory=args_row(ObjectVersion)).execute(query, [array(owners)]).fetchall()
         ledger = Ledger(known, variant, value(db, "select date_part('epoch', clock_timestamp())::bigint"))
         yield ledger
         key = attrgetter("owner", "id", "variant")

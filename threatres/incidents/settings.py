@@ -1,3 +1,5 @@
+"""The `[resolve]` table of threatres.toml."""
+
 from pydantic import NonNegativeInt
 
 from threatres.model.rules import Rules

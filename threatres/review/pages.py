@@ -14,9 +14,8 @@ from threatres.review.service import decide
 from threatres.review.service.explain import explain
 from threatres.review.service.resolve_queue import ResolveQueue
 from threatres.review.store import review_queue
-from threatres.store.clearance import reading_as
 from threatres.store.database import snapshot
-from threatres.web.context import Analyst, CurrentUser, CurrentWorkspace, Db, ReaderDb
+from threatres.web.context import Analyst, CurrentWorkspace, ReaderDb
 from threatres.web.rendering import Nav, redirect, render
 
 NAV = Nav("Review", "/review", 40, Role.ANALYST)
@@ -30,12 +29,13 @@ _WAIT_SECONDS = 3
 
 
 @router.get("/review")
-def queue(request: Request, db: Db, user: Analyst, type: str = "", at: Annotated[int, Query(ge=0)] = 0) -> Response:
+def queue(
+    request: Request, db: ReaderDb, user: Analyst, type: str = "", at: Annotated[int, Query(ge=0)] = 0
+) -> Response:
     with snapshot(db):
-        with reading_as(db, user):
-            item = next(iter(review_queue.queue(db, type or None, 1, at)), None)
-            counts, history = review_queue.open_counts(db), review_queue.history(db, _DECISIONS_SHOWN)
-        sides = [details.show(db, side.id, user, _RECORDS_SHOWN) for side in (item.left, item.right)] if item else []
+        item = next(iter(review_queue.queue(db, type or None, 1, at)), None)
+        counts, history = review_queue.open_counts(db), review_queue.history(db, _DECISIONS_SHOWN)
+        sides = [details.show(db, side.id, _RECORDS_SHOWN) for side in (item.left, item.right)] if item else []
     return render(request, "review.html", item=item, sides=sides, counts=counts, history=history, type=type, at=at)
 
 
@@ -67,14 +67,11 @@ def undo(
 
 
 @router.get("/compare")
-def compare(
-    request: Request, db: Db, workspace: CurrentWorkspace, user: CurrentUser, left: str, right: str
-) -> Response:
+def compare(request: Request, db: ReaderDb, workspace: CurrentWorkspace, left: str, right: str) -> Response:
     with snapshot(db):
         # Either may be the address of a page, which ends in the id.
-        sides = [details.show(db, given.rpartition("/")[2], user, _RECORDS_SHOWN) for given in (left, right)]
-        with reading_as(db, user):
-            explanation = explain(workspace, db, sides[0]["id"], sides[1]["id"])
+        sides = [details.show(db, given.rpartition("/")[2], _RECORDS_SHOWN) for given in (left, right)]
+        explanation = explain(workspace, db, sides[0].id, sides[1].id)
     return render(request, "compare.html", sides=sides, verdicts=explanation.verdicts, section="/review")
 
 

@@ -1,4 +1,4 @@
-"""Exports, read back."""
+"""Helpers that run an export and parse what it wrote."""
 
 import csv
 import io
@@ -11,11 +11,14 @@ from stix2validator import ValidationOptions, validate_string
 from threatres.exports.model import ExportFormat, ExportOptions
 from threatres.exports.service import export_events
 from threatres.incidents.model.filters import EventFilter
+from threatres.model.access import User
+from threatres.model.markings import Tlp
 
 
-def exported(workspace, form, options=None, **wanted):
+def exported(workspace, form, options=None, clearance=Tlp.RED, **wanted):
     """The bytes; for a MISP feed, file name to bytes."""
-    export = export_events(workspace, ExportFormat(form), EventFilter(**wanted), ExportOptions(**options or {}))
+    reader = User("reader", clearance=clearance)
+    export = export_events(workspace, reader, ExportFormat(form), EventFilter(**wanted), ExportOptions(**options or {}))
     data = b"".join(export.chunks)
     if form != "misp":
         return data
@@ -34,7 +37,9 @@ def csv_rows(workspace, **wanted):
 
 def stix_objects(workspace, kind=None, options=None, **wanted):
     objects = json.loads(exported(workspace, "stix", options, **wanted))["objects"]
-    return [one for one in objects if kind in (None, one["type"], one.get("identity_class"))]
+    return [
+        stix_object for stix_object in objects if kind in (None, stix_object["type"], stix_object.get("identity_class"))
+    ]
 
 
 def misp_events(workspace, options=None, **wanted):
@@ -43,13 +48,13 @@ def misp_events(workspace, options=None, **wanted):
 
 
 def assert_valid_stix(data):
-    """Strictly, but for two pieces of advice: use random ids, and start no relationship at an Incident."""
+    """Validate strictly, except for two recommendations: random ids, and no relationship from an Incident."""
     bundle = stix2.parse(data.decode(), allow_custom=False)
     result = validate_string(data.decode(), ValidationOptions(version="2.1", strict=True, disabled=["103", "202"]))
     assert result.is_valid, [str(error) for error in result.errors]
-    ids = [one.id for one in bundle.objects]
+    ids = [stix_object.id for stix_object in bundle.objects]
     assert len(ids) == len(set(ids))
-    for one in bundle.objects:
-        if not one.get("revoked"):
-            ends = (one.get(name) for name in ("source_ref", "target_ref", "created_by_ref"))
-            assert {*filter(None, ends), *one.get("object_marking_refs", ())} <= set(ids)
+    for stix_object in bundle.objects:
+        if not stix_object.get("revoked"):
+            ends = (stix_object.get(name) for name in ("source_ref", "target_ref", "created_by_ref"))
+            assert {*filter(None, ends), *stix_object.get("object_marking_refs", ())} <= set(ids)

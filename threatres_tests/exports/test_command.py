@@ -5,6 +5,7 @@ import pytest
 from threatres.exports.model import ExportFormat
 from threatres.exports.service import export_events
 from threatres.incidents.model.filters import EventFilter
+from threatres.model.access import OWNER
 from threatres.model.errors import Refusal
 from threatres.store.database import value
 from threatres_tests.builders import claim, load, resolve
@@ -57,8 +58,8 @@ def test_a_refusal_names_its_cause_and_loses_nothing(workspace, cli, tmp_path, a
 
 def test_a_download_refuses_early_and_holds_no_transaction(store, db):
     with pytest.raises(Refusal, match="no source"):
-        export_events(store, ExportFormat.CSV, EventFilter(source=("nowhere",)))
-    chunks = export_events(store, ExportFormat.JSON, EventFilter()).chunks
+        export_events(store, OWNER, ExportFormat.CSV, EventFilter(source=("nowhere",)))
+    chunks = export_events(store, OWNER, ExportFormat.JSON, EventFilter()).chunks
     others = "from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()"
     assert value(db, f"select count(*) {others} and state = 'idle in transaction'") == 0
     load(store, "open", [claim("Late Arrival")])

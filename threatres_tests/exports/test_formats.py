@@ -54,9 +54,9 @@ def test_xlsx_has_days_as_dates_and_months_as_text(store):
 def test_json_holds_each_record(store):
     document = json.loads(exported(store, "json", since=date(2024, 1, 1)))
     assert (document["events_total"], document["filter"]) == (1, {"since": "2024-01-01"})
-    assert [one["credit"] for one in document["credits"]] == ["The Index"]
+    assert [source["credit"] for source in document["credits"]] == ["The Index"]
     assert document["caveats"]
-    assert [(one["source"], one["reported"]) for one in document["events"][0]["observations"]] == [
+    assert [(record["source"], record["reported"]) for record in document["events"][0]["observations"]] == [
         ("index", "2024-03-01")
     ]
 
@@ -65,7 +65,7 @@ def test_json_holds_each_record(store):
 def test_stix_is_valid_under_either_tlp(store, version, names):
     assert_valid_stix(exported(store, "stix", {"tlp_version": version}))
     markings = stix_objects(store, "marking-definition", {"tlp_version": version})
-    assert {one["name"].removeprefix("TLP:") for one in markings} == names
+    assert {marking["name"].removeprefix("TLP:") for marking in markings} == names
 
 
 def test_the_validator_can_fail(store):
@@ -74,11 +74,11 @@ def test_the_validator_can_fail(store):
 
 
 def test_stix_ties_the_incident_to_its_victim_and_actor(store):
-    objects = {one["id"]: one for one in stix_objects(store, text="harrowgate")}
+    objects = {stix_object["id"]: stix_object for stix_object in stix_objects(store, text="harrowgate")}
     ties = {
-        (objects[one["source_ref"]]["type"], one["relationship_type"], objects[one["target_ref"]]["name"].lower())
-        for one in objects.values()
-        if one["type"] == "relationship"
+        (objects[link["source_ref"]]["type"], link["relationship_type"], objects[link["target_ref"]]["name"].lower())
+        for link in objects.values()
+        if link["type"] == "relationship"
     }
     assert ties == {
         ("incident", "targets", "harrowgate mills ltd"),
@@ -92,9 +92,11 @@ def test_namesakes_get_different_names_even_when_exported_apart(workspace):
     clinics = [claim("Summit Dental", domain="summit-dental.de", country="DE"), claim("Lone Forge")]
     load(workspace, "index", [*clinics, claim("Summit Dental", "2021-01-01", domain="summitsmiles.ca", country="CA")])
     resolve(workspace)
-    names = [one["name"] for code in ("DE", "CA") for one in stix_objects(workspace, "organization", country=(code,))]
+    names = [
+        victim["name"] for code in ("DE", "CA") for victim in stix_objects(workspace, "organization", country=(code,))
+    ]
     assert len(set(names)) == 2
-    assert [one["name"] for one in stix_objects(workspace, "organization", text="lone forge")] == ["Lone Forge"]
+    assert [victim["name"] for victim in stix_objects(workspace, "organization", text="lone forge")] == ["Lone Forge"]
 
 
 def test_pymisp_loads_the_feed_and_derives_the_same_manifest(store):
@@ -125,4 +127,4 @@ def test_an_empty_result_is_a_valid_file(workspace):
 def test_victims_named_only_by_a_removed_address_keep_different_names(workspace):
     load(workspace, "index", [claim("firstmarket.onion"), claim("secondforum.onion", actor="kestrel")])
     resolve(workspace)
-    assert len({one["name"] for one in stix_objects(workspace, "organization")}) == 2
+    assert len({victim["name"] for victim in stix_objects(workspace, "organization")}) == 2

@@ -21,7 +21,11 @@ def revise(workspace, *rows):
 
 
 def by_id(objects):
-    return {one["id"]: one for one in objects if one["type"] not in ("note", "marking-definition")}
+    return {
+        stix_object["id"]: stix_object
+        for stix_object in objects
+        if stix_object["type"] not in ("note", "marking-definition")
+    }
 
 
 def test_exporting_again_gives_the_same_bytes_whatever_went_between(store, db):
@@ -36,19 +40,21 @@ def test_a_filter_changes_no_object(store):
     revise(store, MILLS, WEAVERS, claim("Harrowgate Mills Ltd", "2020-01-01", "kestrel", domain="hgmills.co.uk"))
     whole, part = by_id(stix_objects(store)), by_id(stix_objects(store, actor=("nightjar",)))
     assert len(part) < len(whole)
-    assert all(whole[name] == one for name, one in part.items())
+    assert all(whole[name] == stix_object for name, stix_object in part.items())
 
 
-def test_editions_never_share_a_version(store):
-    (two,), (one,) = (stix_objects(store, "incident", {"tlp_version": n}, text="brindle") for n in (2, 1))
-    assert (one["id"], one["created"]) == (two["id"], two["created"])
-    assert one["modified"] > two["modified"]
+def test_variants_never_share_a_version(store):
+    (tlp_2,), (tlp_1,) = (stix_objects(store, "incident", {"tlp_version": tlp}, text="brindle") for tlp in (2, 1))
+    assert (tlp_1["id"], tlp_1["created"]) == (tlp_2["id"], tlp_2["created"])
+    assert tlp_1["modified"] > tlp_2["modified"]
 
 
 def test_only_a_changed_object_gets_a_new_version(store):
     before, feed = by_id(stix_objects(store)), misp_events(store)
     revise(store, MILLS | {"affected": 90}, WEAVERS)
-    (changed,) = (one for one in by_id(stix_objects(store)).values() if one != before[one["id"]])
+    (changed,) = (
+        stix_object for stix_object in by_id(stix_objects(store)).values() if stix_object != before[stix_object["id"]]
+    )
     assert changed["type"] == "incident"
     assert changed["created"] == before[changed["id"]]["created"]
     assert changed["modified"] > before[changed["id"]]["modified"]
@@ -61,26 +67,42 @@ def test_only_a_changed_object_gets_a_new_version(store):
 def test_a_corrected_actor_revokes_the_old_attribution(store):
     stix_objects(store)
     revise(store, MILLS | {"actor": "kestrel"}, WEAVERS)
-    assert [one["relationship_type"] for one in stix_objects(store) if one.get("revoked")] == ["attributed-to"]
+    assert [stix_object["relationship_type"] for stix_object in stix_objects(store) if stix_object.get("revoked")] == [
+        "attributed-to"
+    ]
 
 
 def test_a_merge_revokes_what_it_retires_and_an_unmerge_issues_new_ids(store):
     before = by_id(stix_objects(store))
-    feed = {one["uuid"]: one for one in misp_events(store)}
+    feed = {event["uuid"]: event for event in misp_events(store)}
     revise(store, MILLS, WEAVERS | {"name": "Harrowgate Mills"})
     assert_valid_stix(exported(store, "stix"))
-    revoked = by_id(one for one in stix_objects(store, text="harrowgate") if one.get("revoked"))
-    assert sorted(one["type"] for one in revoked.values()) == ["identity", "incident", "relationship", "relationship"]
-    assert all(one["modified"] > before[name]["modified"] for name, one in revoked.items())
-    assert not [one for one in stix_objects(store, actor=("kestrel",)) if one.get("revoked")]
-    (withdrawn,) = (one for one in misp_events(store) if one["info"].startswith("Withdrawn"))
+    revoked = by_id(stix_object for stix_object in stix_objects(store, text="harrowgate") if stix_object.get("revoked"))
+    assert sorted(stix_object["type"] for stix_object in revoked.values()) == [
+        "identity",
+        "incident",
+        "relationship",
+        "relationship",
+    ]
+    assert all(stix_object["modified"] > before[name]["modified"] for name, stix_object in revoked.items())
+    assert not [stix_object for stix_object in stix_objects(store, actor=("kestrel",)) if stix_object.get("revoked")]
+    (withdrawn,) = (event for event in misp_events(store) if event["info"].startswith("Withdrawn"))
     assert withdrawn["timestamp"] > feed[withdrawn["uuid"]]["timestamp"]
 
     revise(store, MILLS, WEAVERS | {"sector": "Textiles"})
     after = by_id(stix_objects(store))
     assert {name: after[name] for name in revoked} == revoked
-    assert len([one for one in after.values() if one["type"] == "incident" and not one.get("revoked")]) == 2
+    assert (
+        len(
+            [
+                stix_object
+                for stix_object in after.values()
+                if stix_object["type"] == "incident" and not stix_object.get("revoked")
+            ]
+        )
+        == 2
+    )
     assert_valid_stix(exported(store, "stix"))
-    (back,) = (one for one in misp_events(store) if one["uuid"] == withdrawn["uuid"])
+    (back,) = (event for event in misp_events(store) if event["uuid"] == withdrawn["uuid"])
     assert back["timestamp"] > withdrawn["timestamp"]
     assert "Withdrawn" not in back["info"]

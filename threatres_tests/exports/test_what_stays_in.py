@@ -1,15 +1,57 @@
-"""Descriptions, leak-site addresses, restricted values and higher markings."""
+"""Exports leave out descriptions, leak-site addresses, restricted values and higher markings."""
+
+from types import SimpleNamespace
 
 import pytest
 
 from threatres.collect.boundary import objection
 from threatres.collect.store.fetches import add_leak_hosts
+from threatres.exports.sharing import permitted_value
+from threatres.incidents.model.declarations import EventField
 from threatres.model.markings import Tlp
+from threatres.model.records import RECORD_FIELDS, CellType, Report
 from threatres.normalize.leak_addresses import without_leak_addresses
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.exports.exported import all_text, csv_rows, stix_objects
 
 TEXT_FORMATS = ("csv", "json", "stix", "misp")
+FREE_TEXT_FIELDS = [
+    name
+    for name, field in RECORD_FIELDS.items()
+    if field.cell is CellType.TEXT and name not in ("not_a_victim", "actor")
+]
+
+
+def in_every_text_field(text):
+    """The fields of a record that states `text` wherever it can, including in fields that are added later."""
+    return {name: [text] if isinstance(Report._field_defaults[name], tuple) else text for name in FREE_TEXT_FIELDS}
+
+
+def test_every_text_field_is_scrubbed(workspace):
+    load(workspace, "index", [claim("Harrowgate Mills", **in_every_text_field("Stolen nightjarblog.onion/files"))])
+    resolve(workspace)
+    for form in TEXT_FORMATS:
+        text = all_text(workspace, form)
+        assert "Stolen [address removed]" in text and "nightjarblog" not in text
+
+
+def test_every_text_field_of_a_restricted_source_is_withheld(workspace):
+    load(workspace, "open", [claim("Harrowgate Mills")])
+    secret = claim("Harrowgate Mills", **in_every_text_field("Confidential"))
+    load(workspace, "closed", [secret], redistributable=False, reliability="A")
+    resolve(workspace)
+    for form in ("stix", "misp"):
+        assert "Confidential" not in all_text(workspace, form)
+        assert "Confidential" in all_text(workspace, form, {"include_restricted": True})
+
+
+def test_a_shared_value_must_be_stated_by_a_permitted_record():
+    records = [SimpleNamespace(cause="Theft", taken=["email"]), SimpleNamespace(cause="Phishing", taken=None)]
+    cause, taken = EventField("", name="cause"), EventField("", name="taken", is_list=True)
+    assert permitted_value(cause, "Phishing", records) == "Phishing"
+    assert permitted_value(cause, "Insider", records) == "Theft"
+    assert permitted_value(taken, ["email", "health"], records) == ["email"]
+    assert permitted_value(EventField("", name="inferred"), "Healthcare", records) is None
 
 
 def test_descriptions_and_leak_sites_go_out_in_no_format(workspace, db):
@@ -87,18 +129,20 @@ def test_nothing_above_the_clearance_goes_out(marked):
 
 def test_an_object_marked_clear_holds_nothing_from_a_marked_source(marked):
     objects = stix_objects(marked)
-    (amber,) = (one["id"] for one in objects if one.get("name") == "TLP:AMBER")
-    open_text = str([one for one in objects if one.get("object_marking_refs") != [amber]]).lower()
+    (amber,) = (stix_object["id"] for stix_object in objects if stix_object.get("name") == "TLP:AMBER")
+    open_text = str(
+        [stix_object for stix_object in objects if stix_object.get("object_marking_refs") != [amber]]
+    ).lower()
     assert [secret for secret in ("ltd", "kestrel", "hgmills", "partner") if secret in open_text] == []
     assert "kestrel" in str(objects).lower()
 
 
-def test_a_row_that_tells_of_a_marked_incident_carries_its_marking(marked):
+def test_a_row_that_reveals_a_marked_incident_carries_its_marking(marked):
     (row,) = csv_rows(marked, source=("open",))
     assert (row["repeat_victim"], row["tlp"], "TLP:AMBER" in row["about_this_file"]) == ("true", "amber", True)
     (row,) = csv_rows(marked, clearance=Tlp.CLEAR)
     assert (row["repeat_victim"], row["tlp"]) == ("false", "clear")
 
 
-def test_shared_files_do_not_tell_the_filter(marked):
+def test_shared_files_do_not_reveal_the_filter(marked):
     assert all("rrowgate mil" not in all_text(marked, form, text="rrowgate mil") for form in ("stix", "misp"))

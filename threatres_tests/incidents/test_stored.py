@@ -6,7 +6,7 @@ from threatres.model.errors import NotFound
 from threatres.model.ids import record_id
 from threatres.model.markings import Tlp
 from threatres.review.service.explain import explain
-from threatres.store.database import rows
+from threatres.store.database import column
 from threatres_tests.builders import claim, load, resolve
 
 ID = {key: record_id(source, key) for source, keys in {"a": "1234", "b": "5", "secret": "6"}.items() for key in keys}
@@ -24,8 +24,8 @@ def stored(workspace):
 
 
 def test_a_declined_merge_is_stored_as_a_link_with_its_reason(stored, db):
-    assert rows(db, "select entity_type, type, reason from links") == [
-        {"entity_type": "event", "type": "declined", "reason": "58 days apart, beyond the window of 30"}
+    assert db.execute("select entity_type, type, reason from links").fetchall() == [
+        ("event", "declined", "58 days apart, beyond the window of 30")
     ]
 
 
@@ -38,7 +38,7 @@ def test_explain(stored, db, cli):
     assert verdicts("2", "1")[1] == ("event", False, "58 days apart, beyond the window of 30")
     assert "neither their names" in verdicts("1", "3")[0][2]
     assert "is skipped: placeholder name" in verdicts("1", "4")[0][2]
-    events = [one["id"] for one in rows(db, "select id from events order by date")]
+    events = column(db, "select id from events order by date")
     assert verdicts(*events[:2])[1] == verdicts("2", "1")[1]
     assert "both posted by nightjar at 2024-03-04T10:11:12" in cli("explain", ID["1"], ID["5"]).out
     assert "is not an id" in cli("explain", "x", ID["5"]).err

@@ -8,7 +8,6 @@ from fastapi import Depends, Query
 from pydantic import BeforeValidator
 
 from threatres.incidents.model.filters import EVENT_FILTERS, LONGEST_TEXT, EventFilter, FieldFilter
-from threatres.web.context import CurrentUser
 
 
 def _require_iso_date(given: object) -> object:
@@ -32,12 +31,11 @@ def _parameter(declared: FieldFilter) -> Parameter:
 
 
 def _event_filter(
-    user: CurrentUser,
     q: Annotated[str, Query(max_length=LONGEST_TEXT, description="A name, alias, domain or actor.")] = "",
     **values: Any,
 ) -> EventFilter:
     values |= {name: tuple(filter(None, value)) for name, value in values.items() if isinstance(value, list)}
-    return EventFilter(q.strip(), clearance=user.clearance, groups=user.groups, **values)
+    return EventFilter(q.strip(), **values)
 
 
 # FastAPI reads the parameters from the signature, so `**values` is replaced there by one for each filter.

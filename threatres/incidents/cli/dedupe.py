@@ -1,3 +1,5 @@
+"""The `dedupe` command."""
+
 from pathlib import Path
 from typing import Annotated
 

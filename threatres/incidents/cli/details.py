@@ -1,21 +1,15 @@
-"""Prints an opened-up entity or record."""
+"""Prints an entity or a record in full."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
 
 from threatres.cli.output import print_table, print_values, printable
 from threatres.incidents.fields import Event
+from threatres.incidents.model.details import Details, EntityDetails, SourcedObservation, VictimDetails
+from threatres.model.records import without_sensitive
 
-_OWN_SECTION = (
-    "title",
-    "type",
-    "golden",
-    "provenance",
-    "observations",
-    "links",
-    "events",
-    "conflicts",
-    "threat_entities",
+_NOT_IN_SUMMARY = (
+    *("title", "type", "golden", "provenance", "observations"),
+    *("links", "events", "conflicts", "threat_entities"),
 )
 
 
@@ -23,38 +17,40 @@ def print_events(events: Iterable[Event], columns: Sequence[str]) -> None:
     print_table((vars(event) | {"date": event.stated_date} for event in events), columns)
 
 
-def with_stated_date(event: dict[str, Any]) -> dict[str, Any]:
-    """A date known only to the month or year is not printed as its first day."""
-    length = {"year": 4, "month": 7}.get(event["date_precision"])
-    return event | {"date": event["date"] and str(event["date"])[:length]}
-
-
-def print_details(found: dict[str, Any]) -> None:
-    found = with_stated_date(found) if "date" in found else found
-    print(f"{found['type']}: {printable(found['title'])}")
-    print_values(found.get("golden", {}) | {n: v for n, v in found.items() if n not in _OWN_SECTION}, "  ")
-    if found.get("events"):
+def print_details(
+    found: Details, payload_path: Callable[[str], object] = str, redirected_from: str | None = None
+) -> None:
+    """`payload_path` gives the file of a payload from its SHA-256."""
+    print(f"{found.type}: {printable(found.title)}")
+    summary = {name: value for name, value in vars(found).items() if name not in _NOT_IN_SUMMARY}
+    if isinstance(found, Event):
+        summary["date"] = found.stated_date
+    golden = found.golden if isinstance(found, EntityDetails) else {}
+    print_values(golden | summary | {"redirected_from": redirected_from}, "  ")
+    if isinstance(found, VictimDetails):
         print()
-        print_table(map(with_stated_date, found["events"]), ("id", "date", "actor", "repeat_victim", "sources"))
-    if found.get("conflicts"):
+        print_events(found.events, ("id", "date", "actor", "repeat_victim", "sources"))
+    if isinstance(found, EntityDetails) and found.conflicts:
         print("\nWhere sources disagree:")
-        print_table(found["conflicts"], ("attribute", "value", "sources"))
-    for observation in found["observations"]:
-        print(f"\n  {observation['source']} record {observation['record_id']}")
-        # A claim's description is the attacker's own text, and can hold personal data. `--json` has it.
-        stated = {
-            n: v for n, v in observation["fields"].items() if n != "description" or observation["kind"] != "claim"
-        }
-        trail = {
-            "placed_by": observation.get("rule") and f"{observation['rule']} ({observation['evidence']})",
-            "seen": f"{observation['first_seen']:%Y-%m-%d} to {observation['last_seen']:%Y-%m-%d}"
-            if observation["times_seen"]
-            else "withdrawn by a parser fix",
-            "from": observation["location"],
-            "payload": observation.get("payload_path", observation["payload"]),
-            "credit": f"{observation['credit']}. {observation['licence']}",
-        }
-        print_values(stated | trail, "    ")
-    if found.get("links"):
+        print_table(found.conflicts, ("attribute", "value", "sources"))
+    for observation in found.observations:
+        _print_observation(observation, payload_path(observation.payload))
+    if isinstance(found, EntityDetails) and found.links:
         print()
-        print_table(found["links"], ("type", "id", "title", "reason"))
+        print_table(found.links, ("type", "id", "title", "reason"))
+
+
+def _print_observation(observation: SourcedObservation, payload: object) -> None:
+    """An attacker's own text is left out, because it can hold personal data. `--json` has it."""
+    print(f"\n  {observation.source} record {observation.record_id}")
+    seen = "withdrawn by a parser fix"
+    if observation.times_seen:
+        seen = f"{observation.first_seen:%Y-%m-%d} to {observation.last_seen:%Y-%m-%d}"
+    origin = {
+        "placed_by": observation.rule and f"{observation.rule} ({observation.evidence})",
+        "seen": seen,
+        "from": observation.location,
+        "payload": payload,
+        "credit": f"{observation.credit}. {observation.licence}",
+    }
+    print_values(without_sensitive(observation.fields, observation.kind) | origin, "    ")

@@ -1,6 +1,7 @@
 """The event filter as command-line options."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -9,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from threatres.incidents.model.filters import EVENT_FILTERS, EventFilter, FieldFilter
+from threatres.model.access import OWNER
 from threatres.model.markings import Tlp
 
 _CLEARANCE = Annotated[Tlp, typer.Option(case_sensitive=False, help="Leave out what is marked higher.")]
@@ -32,20 +34,26 @@ def _option(declared: FieldFilter) -> Parameter:
 
 
 def filtered(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the filter's options in place of its `wanted: EventFilter` parameter.
+    """Give a command the filter's options and `--clearance`, in place of its `wanted` and `reader` parameters.
 
     If the command has a `text` argument or option, that also becomes the filter's text.
     """
     options = [_option(declared) for declared in EVENT_FILTERS.values() if not declared.option.api_only]
-    options.append(Parameter("clearance", Parameter.KEYWORD_ONLY, default=Tlp.RED, annotation=_CLEARANCE))
-    own = [parameter for parameter in signature(command).parameters.values() if parameter.name != "wanted"]
+    own = [parameter for name, parameter in signature(command).parameters.items() if name not in ("wanted", "reader")]
+    parameters = [
+        *own,
+        *options,
+        Parameter("clearance", Parameter.KEYWORD_ONLY, default=Tlp.RED, annotation=_CLEARANCE),
+    ]
 
     @wraps(command)
-    def run(**given: Any) -> None:
+    def run(clearance: Tlp, **given: Any) -> None:
         values = {option.name: given.pop(option.name) for option in options}
         values |= {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
-        command(wanted=EventFilter(given.get("text") or "", **values), **given)
+        command(
+            wanted=EventFilter(given.get("text") or "", **values), reader=replace(OWNER, clearance=clearance), **given
+        )
 
-    run.__signature__ = Signature([*own, *options])  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *options)}
+    run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run

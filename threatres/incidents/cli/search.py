@@ -1,14 +1,15 @@
 """The `search` and `show` commands."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
 from threatres.cli.output import AsJson, open_workspace, report
-from threatres.incidents.cli.details import print_details, print_events
 from threatres.incidents.cli.filters import filtered
 from threatres.incidents.model.filters import EventFilter
 from threatres.incidents.model.results import SearchResults
+from threatres.model.access import User
 
 app = typer.Typer()
 _COLUMNS = ("id", "date", "victim", "actor", "confidence", "sources")
@@ -18,6 +19,7 @@ _COLUMNS = ("id", "date", "victim", "actor", "confidence", "sources")
 @filtered
 def search(
     wanted: EventFilter,
+    reader: User,
     text: Annotated[str, typer.Argument(help="A name, alias, domain or actor.")] = "",
     limit: Annotated[int, typer.Option(min=1, max=10**6, help="The most incidents to list.")] = 25,
     as_json: AsJson = False,
@@ -25,7 +27,7 @@ def search(
     """Find incidents by name, domain or actor, and by filters."""
     from threatres.incidents.store.search import search_events
 
-    with open_workspace().connect() as db:
+    with open_workspace().connect(reader) as db:
         found = search_events(db, wanted, limit)
     # The JSON calls the text matches `mentions`, as the API does.
     document = {"mentions" if name == "text_matches" else name: value for name, value in vars(found).items()}
@@ -35,17 +37,29 @@ def search(
 @app.command()
 def show(id: Annotated[str, typer.Argument(help="Of an entity or a record.")], as_json: AsJson = False) -> None:
     """Open up an id, down to its records and their payloads."""
+    from threatres.incidents.cli.details import print_details
+    from threatres.incidents.model.details import RECORD
     from threatres.incidents.store import details
+    from threatres.model.ids import parse_id
 
     workspace = open_workspace()
     with workspace.connect() as db:
         found = details.show(db, id)
-    for observation in found["observations"]:
+    redirected_from = parse_id(id) if parse_id(id) != found.id else None
+    document = asdict(found)
+    if redirected_from:
+        document["redirected_from"] = redirected_from
+    for observation in document["observations"]:
         observation["payload_path"] = str(workspace.archive.path(observation["payload"]))
-    report(found, as_json, print_details)
+        if found.type == RECORD:
+            # These say how a record was placed in one entity.
+            del observation["rule"], observation["matched"], observation["evidence"]
+    report(document, as_json, lambda _: print_details(found, workspace.archive.path, redirected_from))
 
 
 def _print_results(found: SearchResults) -> None:
+    from threatres.incidents.cli.details import print_events
+
     if found.approximate:
         print("No name holds that text. These are similar:")
     if found.results:

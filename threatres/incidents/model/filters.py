@@ -6,7 +6,6 @@ from typing import NamedTuple
 from threatres.incidents.fields import EVENT_FIELDS
 from threatres.incidents.model.declarations import EventField, Filter
 from threatres.model.errors import Refusal
-from threatres.model.markings import Tlp
 
 LONGEST_TEXT = 200
 
@@ -41,18 +40,9 @@ class EventFilter:
     """Selects the events that `text` names and that meet every filter, as in `EventFilter(country=("DE", "FR"))`.
 
     `text` is a name, alias, domain or actor. `EVENT_FILTERS` lists the other keywords. An empty one is ignored.
-    Events with a record from a source marked above `clearance` are left out. `groups` are the reader's groups, or None
-    for all, and decide whose aliases for an actor are known.
     """
 
-    def __init__(
-        self,
-        text: str = "",
-        *,
-        clearance: Tlp = Tlp.RED,
-        groups: tuple[str, ...] | None = None,
-        **values: FilterValue | None,
-    ) -> None:
+    def __init__(self, text: str = "", **values: FilterValue | None) -> None:
         if unknown := values.keys() - EVENT_FILTERS.keys():
             raise TypeError(f"no filter {', '.join(sorted(unknown))}; the filters are {', '.join(EVENT_FILTERS)}")
         if len(text) > LONGEST_TEXT:
@@ -60,11 +50,8 @@ class EventFilter:
         since, until = values.get("since"), values.get("until")
         if isinstance(since, date) and isinstance(until, date) and since > until:
             raise Refusal(f"the period ends ({until}) before it starts ({since})")
-        self.text, self.clearance, self.groups = text, clearance, groups
+        self.text = text
         self.values = {name: value for name in EVENT_FILTERS if (value := values.get(name)) is not None and value != ()}
-
-    def without_text(self) -> "EventFilter":
-        return EventFilter("", clearance=self.clearance, groups=self.groups, **self.values)
 
     def stated(self) -> dict[str, str | FilterValue]:
         """What the user asked for, to show beside a result."""

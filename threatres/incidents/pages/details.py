@@ -3,11 +3,11 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import RedirectResponse, Response
 
+from threatres.incidents.model.details import RECORD
 from threatres.incidents.pages import wording
 from threatres.incidents.store import details
 from threatres.model.entities import EVENT, VICTIM
-from threatres.resolution.store.records import RECORD
-from threatres.web.context import CurrentUser, Db
+from threatres.web.context import ReaderDb
 from threatres.web.rendering import render
 
 router = APIRouter()
@@ -19,12 +19,12 @@ _MOST_RECORDS = 100
 @router.get("/victims/{id}")
 @router.get("/entities/{id}")
 @router.get("/records/{id}")
-def show(request: Request, db: Db, user: CurrentUser, id: str) -> Response:
-    found = details.show(db, id, user, _MOST_RECORDS)
+def show(request: Request, db: ReaderDb, id: str) -> Response:
+    found = details.show(db, id, _MOST_RECORDS)
     if request.url.path != wording.path(found):
-        # Temporary, since an unmerge can bring a retired id back.
+        # The redirect is temporary, since an unmerge can bring a retired id back.
         return RedirectResponse(wording.path(found), 307)
-    template = found["type"] if found["type"] in (EVENT, VICTIM, RECORD) else "entity"
-    by_seq = {one["seq"]: one for one in found["observations"]}
+    template = found.type if found.type in (EVENT, VICTIM, RECORD) else "entity"
+    by_seq = {observation.seq: observation for observation in found.observations}
     section = "/entities" if template == "entity" else "/search"
     return render(request, f"{template}.html", found=found, by_seq=by_seq, section=section)

@@ -1,10 +1,9 @@
 """Template filters for records and entities."""
 
 import re
-from collections.abc import Mapping
 from datetime import date
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
 
 import pycountry
 
@@ -30,7 +29,7 @@ def noun(entity_type: str) -> str:
 
 
 def stated(value: object, attribute: str) -> str:
-    """A value from a record. A date is no more exact than it was stated."""
+    """A record's value in words. A date is shown no more exactly than it was stated."""
     if not isinstance(value, str) and attribute in _YEARS:
         return str(value)
     if not isinstance(value, str):
@@ -53,7 +52,7 @@ def event_value(value: object, field: EventField) -> str:
 
 
 def by_origin(values: list[Any], origins: list[int]) -> list[tuple[int, list[Any]]]:
-    """A list of golden values, under the observations that stated them."""
+    """Groups a list of best known values by the observation that stated each."""
     grouped: dict[int, list[Any]] = {}
     for value, origin in zip(values, origins, strict=True):
         grouped.setdefault(origin, []).append(value)
@@ -64,9 +63,23 @@ def kind(name: str) -> str:
     return KINDS.get(name) or label(name)
 
 
-def path(found: Mapping[str, Any]) -> str:
-    """The page of an entity, a record, or the far end of a link."""
-    return f"/{_FOLDERS.get(found.get('entity_type') or found['type'], 'entities')}/{found['id']}"
+class HasPage(Protocol):
+    """An entity, a record, or a link to an entity."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def type(self) -> str: ...
+
+
+def path(target: HasPage) -> str:
+    """For a link, the page of the entity at its other end."""
+    return page_of(getattr(target, "entity_type", target.type), target.id)
+
+
+def page_of(entity_type: str, entity_id: str) -> str:
+    return f"/{_FOLDERS.get(entity_type, 'entities')}/{entity_id}"
 
 
 @cache
@@ -75,7 +88,7 @@ def country(code: str | None) -> str:
     return str(getattr(found, "common_name", found.name)) if found else code or ""
 
 
-FILTERS = (noun, stated, event_value, by_origin, kind, path, country)
+FILTERS = (noun, stated, event_value, by_origin, kind, path, page_of, country)
 GLOBALS = {
     "count_caveats": COUNT_CAVEATS,
     "event_fields": EVENT_FIELDS,

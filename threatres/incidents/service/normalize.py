@@ -9,7 +9,7 @@ from threatres.model.memory import gc_paused
 from threatres.model.records import RECORD_FIELDS, Observation, Report
 from threatres.normalize.reports import normalize
 from threatres.progress import say
-from threatres.store.database import Row, analyze, exclusive, snapshot
+from threatres.store.database import Row, analyze, exclusive, is_bulk_write, snapshot
 from threatres.workspace import Workspace
 
 
@@ -32,6 +32,6 @@ def normalize_observations(workspace: Workspace) -> dict[str, int]:
             new = normalized.awaiting(db)
             normalized.add(db, ((observation, normalize(as_report(observation, sources))) for observation in new))
             total = normalized.count(db)
-        if len(new) > total / 5:
+        if is_bulk_write(len(new), total):
             analyze(db, "normalized")
         return {"observations_total": total, "observations_normalized": len(new)}

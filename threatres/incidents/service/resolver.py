@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from dataclasses import asdict, dataclass
 
 from threatres.collect.store import observations
 from threatres.incidents import summaries
@@ -23,7 +23,27 @@ from threatres.resolution.service.resolver import Inputs, Resolver, Result
 from threatres.resolution.settings import GateSettings
 from threatres.resolution.store import decisions, entities
 from threatres.resolution.store.resolves import Run
-from threatres.store.database import Database, Row, analyze
+from threatres.store.database import Database, Row, analyze, is_bulk_write
+
+
+@dataclass(frozen=True)
+class _Figures:
+    """What a run reports. The store keeps it as JSON, and Dagster plots the numbers."""
+
+    observations_total: int
+    observations_placed: int
+    # Those that are new since the last published run.
+    observations_processed: int
+    observations_skipped: int
+    skipped_by_reason: dict[str, int]
+    observations_by_source: dict[str, int]
+    events_total: int
+    victims_total: int
+    reduction_percent: float
+    # Publishing fills in these three.
+    events_created: int = 0
+    events_joined: int = 0
+    victims_created: int = 0
 
 
 def _compute(inputs: Inputs) -> Result:
@@ -39,9 +59,9 @@ def _compute(inputs: Inputs) -> Result:
         ordered,
         {VICTIM: resolution.victims, EVENT: resolution.events},
         lambda: _publish(db, resolution, ordered, sources, previous),
-        figures,
+        asdict(figures),
         suspicion(_change(db, resolution, previous, accepted, figures), gate) if accepted else "",
-        figures["observations_by_source"],
+        figures.observations_by_source,
     )
 
 
@@ -52,26 +72,26 @@ RESOLVER = Resolver(
 )
 
 
-def _figures(resolution: Resolution, ordered: Sequence[Observation], accepted: Run | None) -> dict[str, Any]:
+def _figures(resolution: Resolution, ordered: Sequence[Observation], accepted: Run | None) -> _Figures:
     placed, events = len(ordered) - len(resolution.skipped), len(resolution.events.clusters)
     seen = accepted.last_observation if accepted else 0
-    return {
-        "observations_total": len(ordered),
-        "observations_placed": placed,
-        "observations_processed": sum(observation.seq > seen for observation in ordered),
-        "observations_skipped": len(resolution.skipped),
-        "skipped_by_reason": dict(Counter(resolution.skipped.values())),
-        "observations_by_source": dict(Counter(observation.source for observation in ordered)),
-        "events_total": events,
-        "victims_total": len(resolution.victims.clusters),
-        "reduction_percent": reduction_percent(placed, events),
-        **dict.fromkeys(("events_created", "events_joined", "victims_created"), 0),
-    }
+    return _Figures(
+        observations_total=len(ordered),
+        observations_placed=placed,
+        observations_processed=sum(observation.seq > seen for observation in ordered),
+        observations_skipped=len(resolution.skipped),
+        skipped_by_reason=dict(Counter(resolution.skipped.values())),
+        observations_by_source=dict(Counter(observation.source for observation in ordered)),
+        events_total=events,
+        victims_total=len(resolution.victims.clusters),
+        reduction_percent=reduction_percent(placed, events),
+    )
 
 
 def _change(
-    db: Database, resolution: Resolution, previous: Mapping[str, str], accepted: Run, figures: Mapping[str, Any]
+    db: Database, resolution: Resolution, previous: Mapping[str, str], accepted: Run, figures: _Figures
 ) -> Change:
+    """How the records that were already placed are grouped now, for the gate to judge."""
     before = [previous.get(report.id) for report in resolution.reports]
     shared = len(before) - before.count(None)
     withdrawn, decided = len(previous) - shared, decisions.records_touched(db, INCIDENTS, accepted.last_decision)
@@ -79,10 +99,10 @@ def _change(
         shared_records=shared,
         events_before=len(set(before) - {None}),
         events_after=sum(any(map(before.__getitem__, members)) for members in resolution.events.clusters),
-        new_inputs=figures["observations_processed"] + withdrawn + decided,
-        new_source=bool(figures["observations_by_source"].keys() - accepted.population.keys()),
+        new_inputs=figures.observations_processed + withdrawn + decided,
+        new_source=bool(figures.observations_by_source.keys() - accepted.population.keys()),
         reduction_before=accepted.figures["reduction_percent"],
-        reduction_after=figures["reduction_percent"],
+        reduction_after=figures.reduction_percent,
     )
 
 
@@ -106,6 +126,7 @@ def _publish(
 
         return describe
 
+    # An entity is described again when this text changes for any of its sources.
     terms = {name: f"{RULES_VERSION}{FIELDS_VERSION}{reliability[name]}{marking[name]}" for name in sources}
     victims = entities.publish(db, VICTIM, ordered, resolution.victims, describer(VICTIM_POLICIES), terms)
     events = entities.publish(db, EVENT, ordered, resolution.events, describer(EVENT_POLICIES), terms, previous)
@@ -116,7 +137,7 @@ def _publish(
         db, INCIDENTS, _links(resolution, ordered, {VICTIM: victims.entity_of, EVENT: events.entity_of})
     )
     entities.publish_skips(db, INCIDENTS, ((ordered[node], reason) for node, reason in resolution.skipped.items()))
-    if events.created > len(events.ids) / 5:
+    if is_bulk_write(events.created, len(events.ids)):
         analyze(db, "events", "links", "skips")
     return {"events_created": events.created, "events_joined": events.joined, "victims_created": victims.created}
 
@@ -126,5 +147,7 @@ def _links(
 ) -> Iterator[tuple[str, Link]]:
     for entity_type, grouping in ((VICTIM, resolution.victims), (EVENT, resolution.events)):
         yield from declined_links(entity_type, grouping, ordered, entity_of[entity_type])
-        ties = ((edge.rule, edge.evidence, edge) for tied, edge in resolution.related if tied == entity_type)
-        yield from edge_links(entity_type, ties, ordered, entity_of[entity_type])
+        related = (
+            (edge.rule, edge.evidence, edge) for edge_type, edge in resolution.related if edge_type == entity_type
+        )
+        yield from edge_links(entity_type, related, ordered, entity_of[entity_type])

@@ -4,17 +4,13 @@ from datetime import datetime
 from uuid import UUID
 
 from threatres.incidents.model.results import Changes, EntityChange
-from threatres.model.access import User
-from threatres.store.clearance import VISIBLE_ENTITY, VISIBLE_OBSERVATION, reader
 from threatres.store.cursors import decode_cursor, encode_cursor
 from threatres.store.database import Database, fetch_all, snapshot
 
 _LAST_ID = "ffffffff-ffff-ffff-ffff-ffffffffffff"
 
 
-def changes(
-    db: Database, user: User, entity_type: str, since: datetime | None, limit: int, cursor: str | None
-) -> Changes:
+def changes(db: Database, entity_type: str, since: datetime | None, limit: int, cursor: str | None) -> Changes:
     """Oldest first, and for one type at a time.
 
     A change gets its time before its resolve commits, so a reader who resumed from its own clock could miss it.
@@ -27,15 +23,15 @@ def changes(
             db,
             EntityChange,
             f"""(select id, type, title, changed_at, false as retired, null::uuid as redirect from entities e
-                where type = %(type)s and (changed_at, id) > {position} and {VISIBLE_ENTITY}
+                where type = %(type)s and (changed_at, id) > {position}
                 order by changed_at, id limit %(limit)s)
             union all
             select id, type, null, retired_at, true,
-                (select id from entities e where e.id = r.redirect and {VISIBLE_ENTITY})
+                (select id from entities e where e.id = r.redirect)
             from retired_ids r where type = %(type)s and (retired_at, id) > {position}
-                and exists (select from observations o where o.record_id = r.anchor and {VISIBLE_OBSERVATION})
+                and exists (select from observations o where o.record_id = r.anchor)
             order by changed_at, id limit %(limit)s""",
-            reader(db, user) | {"type": entity_type, "after": after, "after_id": str(after_id), "limit": limit + 1},
+            {"type": entity_type, "after": after, "after_id": str(after_id), "limit": limit + 1},
         )
     page = found[:limit]
     if len(found) > limit:

@@ -1,15 +1,13 @@
 """The event filter as SQL."""
 
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
 
 from threatres.incidents.model.declarations import EventField
 from threatres.incidents.model.filters import EVENT_FILTERS, EventFilter, FieldFilter
 from threatres.incidents.store.events import field_sql
-from threatres.incidents.store.name_search import actor_names, named_events
+from threatres.incidents.store.name_search import Selection, actor_names, named_events
 from threatres.model.errors import Refusal
 from threatres.normalize.places import country_code
-from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, column, value
 
 # The date of a row of `events` or `normalized` as ISO text, no more exact than its precision.
@@ -23,40 +21,29 @@ _OWN_CONDITIONS = {
     # An event that is dated only to a month or a year matches if any of its days does.
     "since": f"e.date >= date_trunc('year', %(since)s::date)::date and {_LAST_DAY} >= %(since)s",
     "changed_since": "e.id in (select id from entities where type = 'event' and changed_at > %(changed_since)s)",
-    "watchlist": """e.victim_id in (
-        select victim_id from watchlist_matches where watchlist = any(%(watchlist)s) and tlp <= %(clearance)s::tlp)""",
+    "watchlist": "e.victim_id in (select victim_id from watchlist_matches where watchlist = any(%(watchlist)s))",
 }
 _MOST_SUGGESTIONS = 12
 _LONGEST_QUOTE = 80
 
 
-class Selection(NamedTuple):
-    """`sql` selects the matching rows of `events`, each with its `relevance` (0 is best), in no order."""
-
-    sql: str
-    parameters: dict[str, object]
-    # No name contains the text, so these are similar spellings.
-    approximate: bool = False
-
-
 def select_events(db: Database, wanted: EventFilter) -> Selection:
     """Raises a Refusal for a value that can match nothing, since an empty result would look like good news."""
-    hidden = hidden_sources(db, wanted.clearance)
-    conditions = ["not e.sources && %(hidden)s::text[]"] if hidden else ["true"]
-    parameters: dict[str, object] = {"hidden": hidden, "all_visible": not hidden, "clearance": wanted.clearance.value}
+    conditions = ["true"]
+    parameters: dict[str, object] = {}
     for name, given in wanted.values.items():
         declared = EVENT_FILTERS[name]
         if not isinstance(given, tuple):
             condition, parameters[name] = f"{field_sql(declared.field)} {declared.option.operator} %({name})s", given
-        elif (exact := _exact_values(db, declared, given, wanted, hidden)) is not None:
+        elif (exact := _exact_values(db, declared, given)) is not None:
             condition, parameters[name] = _is_any_of(declared.field, name), exact
         else:
             condition = _is_any_in_lower_case(declared.field, name)
-            parameters[name] = [_stored_value(db, declared, text, hidden) for text in given]
+            parameters[name] = [_stored_value(db, declared, text) for text in given]
         conditions.append(_OWN_CONDITIONS.get(name, condition))
     if not wanted.text.strip():
         return Selection(f"select e.*, 0 as relevance from events e where {' and '.join(conditions)}", parameters)
-    named = named_events(db, wanted, hidden)
+    named = named_events(db, wanted.text)
     query = f"select * from ({named.sql}) e where {' and '.join(conditions)}"
     return Selection(query, parameters | named.parameters, named.approximate)
 
@@ -80,19 +67,18 @@ def _is_any_in_lower_case(field: EventField, parameter: str) -> str:
     return f"lower({field_sql(field)}) = any(%({parameter})s)"
 
 
-def _exact_values(
-    db: Database, declared: FieldFilter, texts: Iterable[str], wanted: EventFilter, hidden: list[str]
-) -> list[str] | None:
+def _exact_values(db: Database, declared: FieldFilter, texts: Iterable[str]) -> list[str] | None:
     """What the user typed, as the store spells it. None for a field of free text, which has no known spellings."""
     name = declared.option.name
     match name:
         case "actor":
-            return [actor for text in texts for actor in actor_names(db, text, wanted)]
+            return [actor for text in texts for actor in actor_names(db, text)]
         case "country":
             return [_country(text) for text in texts]
         case "source":
-            known = column(db, "select name from sources where name <> all(%s) order by 1", [hidden])
-            return _among(name, texts, known)
+            return _among(
+                name, texts, column(db, "select name from sources where tlp <= reader_clearance() order by 1")
+            )
         case "watchlist":
             return _among(name, texts, column(db, "select name from watchlists order by 1"))
     return _among(name, texts, declared.field.choices) if declared.field.choices else None
@@ -106,14 +92,14 @@ def _among(what: str, texts: Iterable[str], known: Collection[str]) -> list[str]
         raise Refusal(f"no {what} {unknown}; choose from {', '.join(known) or 'none so far'}") from None
 
 
-def _stored_value(db: Database, declared: FieldFilter, text: str, hidden: list[str]) -> str:
-    """The text in lower case, if any visible event has it."""
-    visible = f"from {values_of(declared.field)} where not e.sources && %(hidden)s::text[]"
-    parameters = {"hidden": hidden, "text": declared.field.spell(text.strip())}
-    if stored := value(db, f"select lower(value) {visible} and lower(value) = lower(%(text)s) limit 1", parameters):
+def _stored_value(db: Database, declared: FieldFilter, text: str) -> str:
+    """The text in lower case, if any event has it."""
+    values = values_of(declared.field)
+    query = f"select lower(value) from {values} where lower(value) = lower(%s) limit 1"
+    if stored := value(db, query, [declared.field.spell(text.strip())]):
         return str(stored)
-    common = f"select value {visible} and value <> '' group by 1 order by count(*) desc, 1 limit {_MOST_SUGGESTIONS}"
-    known = ", ".join(column(db, common, parameters)) or "none so far"
+    common = f"select value from {values} where value <> '' group by 1 order by count(*) desc, 1 limit %s"
+    known = ", ".join(column(db, common, [_MOST_SUGGESTIONS])) or "none so far"
     raise Refusal(f"no incident has the {declared.option.name} {text[:_LONGEST_QUOTE]!r}; the most common are {known}")
 
 

@@ -1,7 +1,9 @@
 """The table of normalised reports, which search and screening read."""
 
+import datetime
 from collections.abc import Iterable
-from datetime import date
+from itertools import starmap
+from typing import NamedTuple
 
 from threatres.collect.store.observations import current_observations
 from threatres.model.records import REPORT, Observation
@@ -9,11 +11,28 @@ from threatres.model.rules import RULES_VERSION
 from threatres.normalize.reports import Normalized
 from threatres.store.database import Database, copy_rows, value
 
-COLUMNS = (
-    *("seq", "record_id", "rules_version", "masked", "date", "date_precision", "date_meaning"),
-    *("name", "name_key", "alias_keys", "domain", "actor"),
-    *("tokens", "remark_keys", "party_keys", "is_address", "cut", "descriptive"),
-)
+
+class NormalizedRow(NamedTuple):
+    """A row of `normalized`."""
+
+    seq: int
+    record_id: str
+    rules_version: int
+    masked: bool
+    date: datetime.date | None
+    date_precision: str | None
+    date_meaning: str | None
+    name: str
+    name_key: str
+    alias_keys: list[str] | None
+    domain: str | None
+    actor: str | None
+    tokens: str
+    remark_keys: list[str] | None
+    party_keys: list[str] | None
+    is_address: bool
+    cut: bool
+    descriptive: bool
 
 
 def drop_outdated(db: Database) -> None:
@@ -23,21 +42,36 @@ def drop_outdated(db: Database) -> None:
 
 
 def awaiting(db: Database) -> list[Observation]:
+    """The current observations that have no row yet."""
     return current_observations(db, [REPORT], "not exists (select from normalized n where n.seq = o.seq)")
 
 
 def add(db: Database, normalized: Iterable[tuple[Observation, Normalized]]) -> None:
-    values = (
-        (
-            *(observation.seq, observation.record_id, RULES_VERSION, one.name.masked),
-            *((date.fromordinal(one.date.first), one.date.precision, one.date_meaning) if one.date else (None,) * 3),
-            *(one.name.display, one.name.key, list(one.name.aliases) or None, one.domain or None, one.actor or None),
-            *(" ".join(one.name.tokens), list(one.name.remarks) or None, list(one.name.parties) or None),
-            *(one.name.is_address, one.name.cut, one.name.descriptive),
-        )
-        for observation, one in normalized
+    copy_rows(db, "normalized", NormalizedRow._fields, starmap(_row, normalized))
+
+
+def _row(observation: Observation, report: Normalized) -> NormalizedRow:
+    name, when = report.name, report.date
+    return NormalizedRow(
+        seq=observation.seq,
+        record_id=observation.record_id,
+        rules_version=RULES_VERSION,
+        masked=name.masked,
+        date=datetime.date.fromordinal(when.first) if when else None,
+        date_precision=when.precision if when else None,
+        date_meaning=report.date_meaning if when else None,
+        name=name.display,
+        name_key=name.key,
+        alias_keys=list(name.aliases) or None,
+        domain=report.domain or None,
+        actor=report.actor or None,
+        tokens=" ".join(name.tokens),
+        remark_keys=list(name.remarks) or None,
+        party_keys=list(name.parties) or None,
+        is_address=name.is_address,
+        cut=name.cut,
+        descriptive=name.descriptive,
     )
-    copy_rows(db, "normalized", COLUMNS, values)
 
 
 def count(db: Database) -> int:

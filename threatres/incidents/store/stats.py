@@ -1,18 +1,18 @@
-"""Totals and their caveats. Both are measured when asked for, and count only what the reader may see."""
+"""Totals and their caveats. Both are measured when asked for."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from threatres.incidents.model.counts import Stats
+from threatres.model.access import OWNER
 from threatres.model.entities import DECLINED, EVENT, Edge
 from threatres.model.markings import Tlp
 from threatres.model.records import REPORT
 from threatres.resolution.rules.clustering import cluster
-from threatres.store.clearance import hidden_sources
+from threatres.store.clearance import reading_as
 from threatres.store.database import Database, fetch_one, snapshot, value
 
 _PRECISIONS = ("second", "day", "month", "year", "undated")
-_VISIBLE = "not {}.sources && %(hidden)s::text[]"
 _BY_PRECISION = ", ".join(
     f"'{name}', count(*) filter (where coalesce(date_precision, 'undated') = '{name}')" for name in _PRECISIONS
 )
@@ -22,16 +22,16 @@ _EVENT_TOTALS = f"""select now() as measured_at, count(*) as events, coalesce(su
     json_build_object({_BY_PRECISION}) as by_precision,
     count(*) filter (where cardinality(sources) = 1) as single_source,
     count(*) filter (where independent_sources = 1) as single_independent_source
-    from events e where {_VISIBLE.format("e")}"""
-_VICTIM_TOTAL = f"select count(*) from (select distinct victim_id from events e where {_VISIBLE.format('e')}) v"
-_DECLINED_PAIRS = f"""select l.from_id::text, l.to_id::text from links l
+    from events"""
+_VICTIM_TOTAL = "select count(*) from (select distinct victim_id from events) victims"
+_DECLINED_PAIRS = f"""select l.from_id::text, l.to_id::text from record_links l
     join events a on a.id = l.from_id join events b on b.id = l.to_id
-    where l.entity_type = '{EVENT}' and l.type = '{DECLINED}' and {_VISIBLE.format("a")} and {_VISIBLE.format("b")}"""
+    where l.entity_type = '{EVENT}' and l.type = '{DECLINED}'"""
 _OBSERVATION_TOTALS = f"""select count(*) as total, count(*) filter (where o.seq > coalesce(r.seq, 0)) as unresolved
     from current_observations o join sources s on s.name = o.source
     left join (select scope, max(last_observation) as seq from resolves where held_because is null group by scope) r
         on r.scope = s.asset_group
-    where o.type = '{REPORT}' and o.source <> all(%(hidden)s::text[])"""
+    where o.type = '{REPORT}'"""
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,12 @@ class _ObservationTotals:
 
 
 def stats(db: Database, clearance: Tlp = Tlp.RED) -> Stats:
-    with snapshot(db):
-        parameters = {"hidden": hidden_sources(db, clearance)}
-        totals = fetch_one(db, _EventTotals, _EVENT_TOTALS, parameters)
-        observations = fetch_one(db, _ObservationTotals, _OBSERVATION_TOTALS, parameters)
-        victims = value(db, _VICTIM_TOTAL, parameters)
-        declined = db.execute(_DECLINED_PAIRS, parameters).fetchall()
+    """What a reader with this clearance sees, so that all such readers can share the result."""
+    with snapshot(db), reading_as(db, replace(OWNER, clearance=clearance)):
+        totals = fetch_one(db, _EventTotals, _EVENT_TOTALS)
+        observations = fetch_one(db, _ObservationTotals, _OBSERVATION_TOTALS)
+        victims = value(db, _VICTIM_TOTAL)
+        declined = db.execute(_DECLINED_PAIRS).fetchall()
     events = totals.events
 
     def percent(count: int) -> float:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from threatres.incidents.model.filters import EventFilter
 from threatres.incidents.model.results import SearchHit
 from threatres.incidents.store.events import with_fields
-from threatres.incidents.store.filters import SEARCH_ORDER, Selection, select_events
+from threatres.incidents.store.filters import SEARCH_ORDER, select_events
+from threatres.incidents.store.name_search import Selection
 from threatres.store.database import Database, exclusive, fetch_all, value
 
 MOST_TEXT_MATCHES = 50
@@ -37,7 +38,7 @@ def text_matches(db: Database, wanted: EventFilter, named: Selection) -> list[Se
     words = re.findall(r"[^\W_]+", wanted.text)
     if max(map(len, words), default=0) < _SHORTEST_WORD:
         return []
-    filtered = select_events(db, wanted.without_text())
+    filtered = select_events(db, EventFilter("", **wanted.values))
     records = " union all ".join(
         f"""select record_id, seq from {text.table}
         where {text.expression} ilike %(fragments)s and {text.expression} ~* %(phrase)s and {text.condition}"""

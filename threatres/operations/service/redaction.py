@@ -14,10 +14,11 @@ from threatres.model.access import OWNER, User
 from threatres.model.decisions import Judge
 from threatres.model.errors import BadPayload, NotFound, Refusal
 from threatres.model.ids import parse_id
-from threatres.model.records import DATE_FIELDS, Fields
+from threatres.model.records import DATE_FIELDS, Fields, Observation
 from threatres.operations.model import RedactionChanges, RedactionSummary
 from threatres.resolution.store import records
 from threatres.sources.declaration import Source
+from threatres.store.clearance import reading_as
 from threatres.store.database import Database, exclusive
 from threatres.workspace import Workspace
 
@@ -36,10 +37,10 @@ def redact(
     """If a payload cannot be edited without changing other records, refuse; or with `discard`, delete its bytes."""
     record_id = parse_id(record_id)
     with workspace.connect() as db, exclusive(db, "observations"):
-        versions = (records.record(db, record_id, user) or {}).get("observations")
+        versions = _visible_versions(db, record_id, user)
         if not versions:
             raise NotFound(f"no record has the id {record_id}; `threatres show` lists an event's records")
-        stated = _texts_by_field([version["fields"] for version in versions], record_id)
+        stated = _texts_by_field([version.fields for version in versions], record_id)
         if unknown := set(fields) - stated.keys():
             raise Refusal(f"the record has no text field {min(unknown)!r}; it has {', '.join(sorted(stated))}")
         names = stated["name"] if "name" in fields else set()
@@ -47,7 +48,7 @@ def redact(
             {*fields, *(field for field in stated for name in names if _quotes(field, stated[field], name))}
         )
         values = sorted({text for field in fields for text in stated[field]})
-        source = workspace.registry.get(versions[0]["source"])
+        source = workspace.registry.get(versions[0].source)
         tombstones = redactions.tombstones(db, source.name)
         tombstones[record_id] = [*tombstones.get(record_id, ()), *fields]
 
@@ -72,7 +73,7 @@ def redact(
             versions_redacted=changed,
             payloads_edited=len(edits) - len(lost),
             payloads_discarded=len(lost),
-            still_quoted_by=[other for other in quoting if records.record(db, other, user)],
+            still_quoted_by=[other for other in quoting if _visible_versions(db, other, user)],
         )
         return RedactionSummary(source.group, changes)
 
@@ -102,6 +103,11 @@ def _payload_edits(
             if occurs(data, values):
                 edits[payload] = None
     return edits
+
+
+def _visible_versions(db: Database, record_id: str, user: User) -> list[Observation]:
+    with reading_as(db, user):
+        return records.versions_of(db, record_id)
 
 
 def _texts_by_field(versions: Sequence[Fields], record_id: str) -> dict[str, set[str]]:

@@ -1,10 +1,7 @@
 """Finds and reads threat entities, for the command line, the API and the pages."""
 
-from threatres.model.access import User
 from threatres.model.errors import NotFound
 from threatres.model.ids import parse_id
-from threatres.model.markings import Tlp
-from threatres.store.clearance import reading_as
 from threatres.store.database import Database, column, fetch_all, fetch_first, snapshot, value
 from threatres.threats.model.entity_types import CONTRIBUTING, EDIT, STANDALONE, UNIFIED
 from threatres.threats.model.names import threat_key
@@ -90,12 +87,11 @@ def threat_details(db: Database, id: str) -> ThreatDetails:
         )
 
 
-def actors_named(db: Database, text: str, clearance: Tlp, groups: tuple[str, ...] | None = ()) -> list[str]:
+def actors_named(db: Database, text: str) -> list[str]:
     """The claiming groups, as `events.actor` spells them, of the entities that have this name."""
     query = """select distinct other.actor from threat_names named join threat_names other using (entity_id)
         where named.key = %s and other.actor is not null order by 1"""
-    with reading_as(db, User("", clearance=clearance, groups=groups)):
-        return column(db, query, [_search_key(text)])
+    return column(db, query, [_search_key(text)])
 
 
 def _search_key(text: str) -> str:

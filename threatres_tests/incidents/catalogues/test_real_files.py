@@ -4,6 +4,7 @@ import pytest
 
 from threatres.collect.service.load import Loader
 from threatres.model.groups import INCIDENTS
+from threatres.model.records import RECORD_FIELDS
 from threatres.sources.registry import built_in
 from threatres.store.database import value
 
@@ -29,6 +30,7 @@ def test_every_row_is_a_record_or_in_quarantine(shared, name):
     ]
     assert [len(file.records) + len(file.rejected) for file in parsed] == ROWS[name]
     assert all(len(file.rejected) < len(file.records) / 20 and not file.unknown_fields for file in parsed)
+    assert {name for file in parsed for record in file.records for name in record.fields} <= RECORD_FIELDS.keys()
 
 
 @pytest.mark.parametrize(
