@@ -4,7 +4,7 @@ import pytest
 
 from threatres.incidents.model.filters import EventFilter
 from threatres.incidents.store.search import search_events
-from threatres.model.access import OWNER, User
+from threatres.model.access import User
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.groups import ACTORS
 from threatres.model.markings import Tlp
@@ -131,19 +131,15 @@ def test_unmarked_data_is_amber_and_nothing_shows_above_a_clearance(workspace, d
         assert [(link.type, link.title) for link in threat_details(db, ids[0]).links] == [("uses", "Wren")]
         with pytest.raises(NotFound):
             threat_details(db, ids[2])
-    assert (
-        len(review_queue.queue(db, OWNER)),
-        review_queue.queue(db, reader),
-        review_queue.open_counts(db, reader),
-    ) == (1, [], {})
-    action = decide.unmerge(db, [ids[0], ids[2]], ANALYST)
-    assert (len(review_queue.history(db, OWNER)), review_queue.history(db, reader)) == (1, [])
-    for hidden in (
-        lambda: decide.merge(db, ids[1:3], ANALYST, user=reader),
-        lambda: decide.undo(db, action.id, ANALYST, reader),
-    ):
+    with workspace.connect(reader) as limited:
+        assert len(review_queue.queue(db)) == 1
+        assert (review_queue.queue(limited), review_queue.open_counts(limited)) == ([], {})
+        action = decide.unmerge(db, [ids[0], ids[2]], ANALYST)
+        assert (len(review_queue.history(db)), review_queue.history(limited)) == (1, [])
         with pytest.raises(NotFound):
-            hidden()
+            decide.merge(limited, ids[1:3], ANALYST)
+        with pytest.raises(NotFound):
+            decide.undo(limited, action.id, ANALYST)
 
 
 def test_half_life_decays_the_rank_and_nothing_else(workspace, db):
