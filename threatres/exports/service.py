@@ -26,8 +26,8 @@ from threatres.exports.model import ExportFormat, ExportOptions
 from threatres.exports.scrubbing import Scrubber
 from threatres.exports.sharing import shareable
 from threatres.incidents.model.filters import EventFilter
+from threatres.incidents.store.events import Selection
 from threatres.incidents.store.filters import select_events
-from threatres.incidents.store.name_search import Selection
 from threatres.incidents.store.stats import stats
 from threatres.model.access import User
 from threatres.model.errors import Refusal

@@ -19,9 +19,8 @@ from threatres.exports.content import (
 )
 from threatres.exports.versions import Ledger, ObjectVersion
 from threatres.incidents.fields import ALL_FIELDS, ExportedEvent
-from threatres.incidents.store.events import with_fields
-from threatres.incidents.store.filters import AT_PRECISION, SEARCH_ORDER
-from threatres.incidents.store.name_search import Selection
+from threatres.incidents.store.events import AT_PRECISION, Selection, with_fields
+from threatres.incidents.store.filters import SEARCH_ORDER
 from threatres.model.markings import Tlp
 from threatres.store.clearance import unrestricted
 from threatres.store.database import Database, Parameters, array, column, copy_rows, exclusive, value

@@ -110,7 +110,9 @@ class Event(StoredEvent):
     """One incident at one organisation."""
 
     victim: Annotated[str, EventField("The most readable of the organisation's names.", exported_after="victim_id")]
-    tlp: Annotated[Tlp, EventField("The highest marking among its sources.", conclusion=True)]
+    tlp: Annotated[
+        Tlp, EventField("The highest marking among its sources.", conclusion=True, exported_after="possibly_recycled")
+    ]
     changed_at: Annotated[
         datetime.datetime,
         EventField(
@@ -140,7 +142,9 @@ class ExportedEvent(Event):
     domains: Annotated[list[str], EventField("The domains in its records.", exported_after="other_names")] = field(
         default_factory=list
     )
-    redistributable: Annotated[bool, EventField("Whether all its sources allow redistribution.")] = False
+    redistributable: Annotated[
+        bool, EventField("Whether all its sources allow redistribution.", exported_after="tlp")
+    ] = False
 
 
 STORED_FIELDS = declared_fields(StoredEvent)

@@ -12,7 +12,7 @@ from threatres.alerts.model import (
     Watchlist,
 )
 from threatres.alerts.store.channel_states import ALERT_LOG
-from threatres.incidents.store.filters import AT_PRECISION
+from threatres.incidents.store.events import AT_PRECISION
 from threatres.model.errors import NotFound
 from threatres.model.markings import Tlp
 from threatres.screening.model import Supplier

@@ -66,7 +66,7 @@ class EventField:
     conclusion: bool = False
     is_id: bool = False
     exported: bool = True
-    # Its name in sheets and JSON, if that differs, and the field that it follows there, if not the one above it.
+    # Its name in sheets and JSON, if that differs, and the field that it follows there. By default it goes last.
     exported_as: str = ""
     exported_after: str = ""
     # Adds "LABEL: value." to the incident's description in STIX and MISP.

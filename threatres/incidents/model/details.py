@@ -4,7 +4,7 @@ import datetime
 from dataclasses import dataclass, field
 from typing import Annotated, TypeVar
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from threatres.incidents.fields import Event
 from threatres.model.markings import Tlp
@@ -81,6 +81,9 @@ class ThreatReference:
 @dataclass(kw_only=True)
 class EntityDetails:
     """An entity of any type, with its records, links and conflicts."""
+
+    # The API always sends the fields that have a default.
+    __pydantic_config__ = ConfigDict(json_schema_serialization_defaults_required=True)
 
     id: str
     type: str

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 from operator import attrgetter
+from typing import NamedTuple
 
 from threatres.incidents.fields import EVENT_FIELDS, STORED_FIELDS, StoredEvent
 from threatres.incidents.model.declarations import EventField
 from threatres.model.groups import INCIDENTS
 from threatres.store.database import Database, sync_rows
 
+# The date of a row of `events` or `normalized` as ISO text, no more exact than its precision.
+AT_PRECISION = "left({0}.date::text, case {0}.date_precision when 'year' then 4 when 'month' then 7 else 10 end)"
 # The fields that are not a column of `events e`. `own` is the event's row of `entities`, and `v` is its victim's.
 _EXPRESSIONS = {
     # A victim that has a hidden record is hidden too, because its title may come from that record.
@@ -16,6 +19,15 @@ _EXPRESSIONS = {
     "changed_at": "own.changed_at",
     "affected": "own.golden -> 'affected'",
 }
+
+
+class Selection(NamedTuple):
+    """`sql` selects rows of `events`, each with its `relevance` (0 is best), in no order."""
+
+    sql: str
+    parameters: dict[str, object]
+    # No name contains the text, so these are similar spellings.
+    approximate: bool = False
 
 
 def field_sql(field: EventField) -> str:

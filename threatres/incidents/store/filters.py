@@ -4,14 +4,12 @@ from collections.abc import Collection, Iterable
 
 from threatres.incidents.model.declarations import EventField
 from threatres.incidents.model.filters import EVENT_FILTERS, EventFilter, FieldFilter
-from threatres.incidents.store.events import field_sql
-from threatres.incidents.store.name_search import Selection, actor_names, named_events
+from threatres.incidents.store.events import Selection, field_sql
+from threatres.incidents.store.name_search import actor_names, named_events
 from threatres.model.errors import Refusal
 from threatres.normalize.places import country_code
 from threatres.store.database import Database, column, value
 
-# The date of a row of `events` or `normalized` as ISO text, no more exact than its precision.
-AT_PRECISION = "left({0}.date::text, case {0}.date_precision when 'year' then 4 when 'month' then 7 else 10 end)"
 SEARCH_ORDER = "relevance, date desc nulls last, id"
 
 _LAST_DAY = """e.date + case e.date_precision when 'year' then interval '1 year -1 day'

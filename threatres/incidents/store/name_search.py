@@ -1,7 +1,6 @@
 """Finds the events that a piece of text names: by a victim's spellings, aliases and domains, or by actor."""
 
-from typing import NamedTuple
-
+from threatres.incidents.store.events import Selection
 from threatres.normalize.actors import canonical_actor
 from threatres.normalize.domains import label_of, registrable_domain
 from threatres.normalize.names import SMALL_WORDS, Name, is_generic, parse_name
@@ -24,15 +23,6 @@ _EVENTS = """select e.*, 0 as relevance from events e where e.actor = any(%(name
     union all
     select e.*, named.relevance from unnest(%(victims)s::uuid[], %(relevances)s::int[]) named (victim_id, relevance)
     join events e using (victim_id) where e.actor is null or e.actor <> all(%(named_actors)s::text[])"""
-
-
-class Selection(NamedTuple):
-    """`sql` selects rows of `events`, each with its `relevance` (0 is best), in no order."""
-
-    sql: str
-    parameters: dict[str, object]
-    # No name contains the text, so these are similar spellings.
-    approximate: bool = False
 
 
 def actor_names(db: Database, text: str) -> list[str]:

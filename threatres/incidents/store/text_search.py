@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from threatres.incidents.model.filters import EventFilter
 from threatres.incidents.model.results import SearchHit
-from threatres.incidents.store.events import with_fields
+from threatres.incidents.store.events import Selection, with_fields
 from threatres.incidents.store.filters import SEARCH_ORDER, select_events
-from threatres.incidents.store.name_search import Selection
 from threatres.store.database import Database, exclusive, fetch_all, value
 
 MOST_TEXT_MATCHES = 50
