@@ -6,8 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from threatres.infrastructure.service.lookup import look_up
 from threatres.model.errors import Refusal
-from threatres.store.clearance import reading_as
-from threatres.web.context import CurrentUser, Db
+from threatres.web.context import ReaderDb
 from threatres.web.rendering import Nav, render
 
 router = APIRouter()
@@ -15,10 +14,9 @@ NAV = Nav("Lookup", "/lookup", 60)
 
 
 @router.get("/lookup")
-def lookup(request: Request, db: Db, user: CurrentUser, value: str = "") -> Response:
+def lookup(request: Request, db: ReaderDb, value: str = "") -> Response:
     try:
-        with reading_as(db, user):
-            found = look_up(db, value) if value.strip() else None
+        found = look_up(db, value) if value.strip() else None
     except Refusal as refusal:
         return render(request, "lookup.html", HTTPStatus.BAD_REQUEST, value=value, fault=str(refusal), found=None)
     return render(request, "lookup.html", value=value, fault=None, found=found)

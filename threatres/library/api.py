@@ -7,8 +7,7 @@ from fastapi import APIRouter, Query
 
 from threatres.library.model.works import WorkDetails, WorkPage
 from threatres.library.store.works import list_works, work_details
-from threatres.store.clearance import reading_as
-from threatres.web.context import CurrentUser, Db
+from threatres.web.context import ReaderDb
 from threatres.web.paging import Limit
 
 _MAX_SEARCH_LENGTH = 200
@@ -22,20 +21,17 @@ SearchText = Annotated[
 
 @router.get("/library/works")
 def works(
-    db: Db,
-    user: CurrentUser,
+    db: ReaderDb,
     text: SearchText = "",
     linked_to: Annotated[UUID | None, Query(description="An entity that wrote them or is mentioned in them.")] = None,
     limit: Limit = _DEFAULT_LIMIT,
     offset: Annotated[int, Query(ge=0, le=_MAX_OFFSET)] = 0,
 ) -> WorkPage:
     """Works in order of title, each with its authors."""
-    with reading_as(db, user):
-        return list_works(db, text, str(linked_to) if linked_to else None, limit, offset)
+    return list_works(db, text, str(linked_to) if linked_to else None, limit, offset)
 
 
 @router.get("/library/works/{work_id}")
-def work(db: Db, user: CurrentUser, work_id: UUID) -> WorkDetails:
+def work(db: ReaderDb, work_id: UUID) -> WorkDetails:
     """One work, with the evidence for each author and the entities that it mentions."""
-    with reading_as(db, user):
-        return work_details(db, str(work_id))
+    return work_details(db, str(work_id))

@@ -10,14 +10,14 @@ from pydantic import BaseModel, Field
 from threatres.incidents.model.filters import LONGEST_TEXT
 from threatres.model.access import Forbidden, User
 from threatres.model.groups import ACTORS
-from threatres.store.clearance import hidden_sources, reading_as, sees_whole_group
+from threatres.store.clearance import hidden_sources, sees_whole_group
 from threatres.store.cursors import offset_of, page_at
 from threatres.threats.model.threats import Threat
 from threatres.threats.model.unification import UnificationRule
 from threatres.threats.service import unification
 from threatres.threats.store.threats import DEFAULT_LIMIT, find_threats
 from threatres.threats.store.unification import current_rule
-from threatres.web.context import Admin, CurrentUser, CurrentWorkspace, Db
+from threatres.web.context import Admin, CurrentWorkspace, Db, ReaderDb
 from threatres.web.paging import Cursor, Limit
 
 router = APIRouter(tags=["threat entities"])
@@ -56,8 +56,7 @@ class RuleRunResult:
 
 @router.get("/entities", name="list_entities")
 def list_threats(
-    db: Db,
-    user: CurrentUser,
+    db: ReaderDb,
     q: Annotated[str, Query(max_length=LONGEST_TEXT, description="A name or an alias.")] = "",
     type: str = "",
     limit: Limit = DEFAULT_LIMIT,
@@ -65,8 +64,7 @@ def list_threats(
 ) -> ThreatPage:
     """Threat actors, malware, tools and other threat entities."""
     start = offset_of(cursor)
-    with reading_as(db, user):
-        return ThreatPage(**page_at(start, limit, find_threats(db, q, type or None, limit + 1, start)))
+    return ThreatPage(**page_at(start, limit, find_threats(db, q, type or None, limit + 1, start)))
 
 
 @router.get("/rule")
