@@ -1,8 +1,6 @@
 """Infrastructure at 3 million facts: loading, resolving, the audit and lookups."""
 
 import gzip
-from dataclasses import replace
-from datetime import UTC, datetime
 from ipaddress import IPv4Address
 from itertools import cycle
 from pathlib import Path
@@ -10,7 +8,7 @@ from random import Random
 from statistics import mean
 
 from benchmarks.harness import LARGE, Bench
-from threatres.infrastructure.model.cooccurrence import Sighting
+from benchmarks.shuffles import SHUFFLES, sightings_in
 from threatres.infrastructure.rules.cooccurrence import co_occurring, pool_of
 from threatres.infrastructure.service.lookup import look_up
 from threatres.infrastructure.settings import CooccurrenceSettings
@@ -18,6 +16,7 @@ from threatres.sources.registry import built_in
 from threatres.store.database import copy_rows, value
 
 FACTS_PER_ROW = 6
+_RUNS = 200
 _FIRST = int(IPv4Address("11.0.0.0"))
 
 
@@ -26,7 +25,7 @@ def measure(bench: Bench) -> None:
     file = _delegations(bench.scratch / f"delegations-{rows}.gz", rows)
     workspace = bench.workspace(f"infrastructure-{rows}")
     with workspace.connect() as db:
-        # Creates Dagster's tables, which is no part of a load.
+        # Creates Dagster's tables, so that the load is timed without that.
         bench.cli(workspace, "resolve")
         loaded = bench.cli(workspace, "import", "rir", file)
         resolved = bench.cli(workspace, "resolve")
@@ -34,7 +33,7 @@ def measure(bench: Bench) -> None:
         unchanged = bench.cli(workspace, "resolve")
         bench.cli(workspace, "import", "sightings", _sightings(bench.scratch / "sightings.csv", rows // 10))
         updated = bench.cli(workspace, "resolve")
-        addresses = cycle(str(IPv4Address(_FIRST + at)) for at in Random(1).sample(range(rows * 256), 200))
+        addresses = cycle(str(IPv4Address(_FIRST + offset)) for offset in Random(1).sample(range(rows * 256), 200))
         looked_up = bench.call(lambda: look_up(db, next(addresses)), repeat=200, p95=True)
         from_shell = bench.cli(workspace, "lookup", next(addresses), repeat=3)
 
@@ -56,35 +55,23 @@ def measure(bench: Bench) -> None:
 
 
 def _chance_links(bench: Bench, log: Path) -> None:
-    """Moving each address's windows by its own random offset keeps its rhythm, and breaks every real tie."""
-    settings, random = CooccurrenceSettings(), Random(1)
-    seen = [record.fields for record in built_in()["sightings"].parse(log.read_bytes()).records]
-    seconds = (datetime.fromisoformat(one["occurred"]).replace(tzinfo=UTC).timestamp() for one in seen)
-    pool = pool_of(
-        (Sighting(one["key"], at, "", one["score"], "") for one, at in zip(seen, seconds, strict=True)), settings
-    )
-
-    def moved(windows: set[int], offset: int) -> set[int]:
-        return {(window + offset) % pool.window_count for window in windows}
-
-    shuffles = (
-        {one: moved(active, random.randrange(pool.window_count)) for one, active in pool.windows.items()}
-        for _ in range(100)
-    )
-    real, by_chance = (
-        co_occurring(pool, settings),
-        [co_occurring(replace(pool, windows=one), settings) for one in shuffles],
-    )
-    for floor in (0, 0.5, 0.6):
-        found, expected = (
-            mean(sum(pair.confidence >= floor for pair in run) for run in runs) for runs in ([real], by_chance)
-        )
-        bench.note(f"Cowrie links with a confidence from {floor}", f"{found}, against {expected:.1f} by chance")
+    """Count the links in a real log, and in copies of it whose times are shuffled so that every link is false."""
+    settings = CooccurrenceSettings()
+    sightings = sightings_in(log.read_bytes())
+    real = len(co_occurring(pool_of(sightings, settings), settings))
+    for name, shuffle in SHUFFLES.items():
+        random = Random(1)
+        counts = [len(co_occurring(pool_of(shuffle(sightings, random), settings), settings)) for _ in range(_RUNS)]
+        figure = f"{mean(counts):.2f} on average and {max(counts)} at most, against {real} in the real log"
+        bench.note(f"Cowrie links, {_RUNS} shuffles: {name}", figure, target="under 5% as many")
 
 
 def _delegations(path: Path, rows: int) -> Path:
     """Invented networks, ten to a holder. Each row states a key, registry, country, date, status and holder."""
-    lines = (f"lacnic|BR|ipv4|{IPv4Address(_FIRST + 256 * at)}|256|20200310|allocated|{at // 10}" for at in range(rows))
+    lines = (
+        f"lacnic|BR|ipv4|{IPv4Address(_FIRST + 256 * offset)}|256|20200310|allocated|{offset // 10}"
+        for offset in range(rows)
+    )
     path.write_bytes(gzip.compress("\n".join([f"2|lacnic|1|{rows}|19870101|20240104|0", *lines]).encode(), 1))
     return path
 
@@ -93,8 +80,8 @@ def _sightings(path: Path, rows: int) -> Path:
     """A month of invented sightings, ten to an address."""
     random = Random(1)
     lines = (
-        f"{IPv4Address(_FIRST + at // 10)},{1709251200 + random.randrange(30 * 86400)},ssh,{random.randrange(100)}"
-        for at in range(rows)
+        f"{IPv4Address(_FIRST + offset // 10)},{1709251200 + random.randrange(30 * 86400)},ssh,{random.randrange(100)}"
+        for offset in range(rows)
     )
     path.write_text("\n".join(["address,time,layer,score", *lines, ""]))
     return path

@@ -20,6 +20,8 @@ class CooccurrenceSettings(Section):
     window_minutes: PositiveInt = 60
     min_shared_windows: int = Field(default=3, ge=3)
     min_lift: FiniteFloat = Field(default=2, ge=2)
+    # How often each test may find something when all addresses act independently, over all pairs or windows together.
+    significance: float = Field(default=0.05, gt=0, le=0.05)
     # Without a limit, a botnet of thousands of addresses that act together would make millions of links.
     links_per_address: PositiveInt = 50
     # How many of the strongest links are checked against the known-benign lists.
