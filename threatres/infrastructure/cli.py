@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 _DEFAULT_LINKS, _MAX_LINKS = 25, 10_000
-# Wide enough for two IPv6 addresses.
-_COLUMN_WIDTH = 82
+# Wide enough for two IPv6 addresses, and for the reason of a link.
+_COLUMN_WIDTH = 90
 
 
 @app.command()
@@ -51,7 +51,8 @@ def _print_links(links: list["CooccurrenceLink"]) -> None:
     if links:
         print_table(links, ("addresses", "confidence", "reason", "known_benign"), widest=_COLUMN_WIDTH)
     else:
-        print("No addresses are linked. Links follow `threatres import sightings FILE` and `threatres resolve`.")
+        print("No addresses are active together more often than chance explains.")
+        print("New sightings count after `threatres import sightings FILE` and `threatres resolve`.")
 
 
 def _print_lookup(found: "Lookup") -> None:
@@ -59,6 +60,8 @@ def _print_lookup(found: "Lookup") -> None:
         print(f"No registry, list or sensor in the store covers {found.key}. Import their files, or ask with --rdap.")
         return
     print(f"{found.key} ({found.type})\n")
+    if found.warnings:
+        print(f"Warning: {printable(' '.join(found.warnings))}\n")
     answers = ({"what": name.replace("_", " "), **vars(answer)} for name, answer in found.answers.items())
     print_table(answers, ("what", "value", "source", "strength", "basis"), widest=_COLUMN_WIDTH)
     if found.known_benign:
@@ -82,4 +85,4 @@ def _print_lookup(found: "Lookup") -> None:
     )
     print_table(days, ("first_seen", "last_seen", "current", "source", "key", "facts"))
     print()
-    print_values({"credits": "; ".join(found.credits), "note": found.notes})
+    print_values({"credits": "; ".join(found.credits), "note": " ".join(found.notes)})

@@ -118,7 +118,7 @@ def test_a_listing_is_not_a_sighting_and_sightings_need_clearance(workspace, db)
     found = look_up(db, "192.0.2.1")
     assert sighted_addresses(db, ["192.0.2.1", "192.0.2.2"]) == {"192.0.2.1": found.address.entity_id}
     assert list(domain_entities(db, ["short.example", "other.example"])) == ["short.example"]
-    assert (found.sightings.count, found.known_benign) == (1, ["Scanners"])
+    assert (found.sightings.count, found.warning_lists) == (1, ["Scanners"])
     assert look_up(db, "https://a.short.example/x").known_benign == ["Scanners"]
     with reading_as(db, User("reader", clearance=Tlp.GREEN)):
         assert "ssh" not in repr(look_up(db, "192.0.2.1"))

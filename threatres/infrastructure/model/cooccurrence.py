@@ -19,5 +19,5 @@ class CooccurrenceLink:
     confidence: float
     reason: str
     evidence: str
-    # Each of the addresses that is on a known-benign list, with the names of those lists.
+    # Each of the addresses that is on a known-benign list and on no blocklist, with the names of those lists.
     known_benign: dict[str, list[str]] = field(default_factory=dict)

@@ -104,10 +104,23 @@ class RelatedEntity:
 
 
 @dataclass
+class BlocklistEntry:
+    # What is listed: the value itself, or a network or domain that contains it.
+    key: str
+    source: str
+    # None for a source that gives only a count of lists.
+    name: str | None
+    count: int
+    last_seen: datetime
+
+
+@dataclass
 class Lookup:
     key: str
     type: str
     found: bool = False
+    # The evidence that it is hostile, as sentences.
+    warnings: list[str] = field(default_factory=list)
     address: LookupAnswer | None = None
     domain: LookupAnswer | None = None
     network: LookupAnswer | None = None
@@ -120,6 +133,9 @@ class Lookup:
     registered_country: LookupAnswer | None = None
     operating_country: LookupAnswer | None = None
     victims: list[RelatedEntity] = field(default_factory=list)
+    blocklists: list[BlocklistEntry] = field(default_factory=list)
+    warning_lists: list[str] = field(default_factory=list)
+    # The warning lists that suggest it is harmless. Empty whenever there are warnings.
     known_benign: list[str] = field(default_factory=list)
     sightings: SightingSummary | None = None
     co_occurring: list[RelatedEntity] = field(default_factory=list)

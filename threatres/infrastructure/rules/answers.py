@@ -23,6 +23,7 @@ from threatres.resolution.rules.consolidation import consolidate
 
 # A record with one of these fields comes from a delegation file or a routing table, in which ranges never overlap.
 _RANGE_TABLE_FIELDS = frozenset({"status", "asn", "routed"})
+_LIST_FIELDS = frozenset({"known_benign", "blocklist"})
 _REGISTRATION_FIELDS = ("status", "registry", "name", "holder")
 # Registries use these in place of a country, for Europe and for Asia-Pacific.
 _REGION_CODES = ("EU", "AP")
@@ -49,8 +50,9 @@ class KeyProfile(NamedTuple):
         return _answer(chosen if isinstance(chosen, str) else ", ".join(chosen), self.stated_by[attribute], agreeing)
 
     def key_answer(self) -> LookupAnswer:
-        """The key itself as an answer."""
-        return _answer(self.records[0].key, self.records[0], self.records)
+        """The key itself as an answer. Imported lists count only if nothing else has it, since they may disagree."""
+        records = [record for record in self.records if _LIST_FIELDS.isdisjoint(record.fields)] or self.records
+        return _answer(records[0].key, records[0], records)
 
 
 def without_redrawn_ranges(records: Sequence[LookupRecord]) -> list[LookupRecord]:

@@ -23,7 +23,7 @@ _SINGLE_VALUED = (
 POLICIES: Mapping[str, Policy] = {
     **dict.fromkeys(_SINGLE_VALUED, most_trusted),
     **dict.fromkeys(("abuse_contact", "abuse_email", "email", "nameservers"), _most_trusted_list),
-    **dict.fromkeys(("known_benign", "layer", "sensor"), union),
+    **dict.fromkeys(("known_benign", "blocklist", "layer", "sensor"), union),
     **dict.fromkeys(("score", "occurred"), highest),
 }
 

@@ -7,6 +7,7 @@ from threatres.infrastructure.model.entity_types import ADDRESS, ASN, CO_OCCURS,
 from threatres.infrastructure.model.lookup import Lookup, LookupAnswer, LookupRecord
 from threatres.infrastructure.rules import answers
 from threatres.infrastructure.rules.answers import KeyProfile, inferred, most_specific
+from threatres.infrastructure.rules.reputation import add_reputation, listings_of
 from threatres.infrastructure.store import lookup_queries
 from threatres.model.errors import Refusal
 from threatres.store.database import Database, snapshot
@@ -39,7 +40,6 @@ class _LookupBuilder:
     def build(self, key: ResourceKey) -> Lookup:
         profiles = self._profiles(key)
         lookup = Lookup(key.text, key.type, found=bool(profiles))
-        lookup.known_benign = sorted({name for profile in profiles for name in profile.golden.get("known_benign", ())})
         lookup.holder = most_specific(profiles, "holder")
         lookup.abuse_contact = most_specific(profiles, "abuse_email", "abuse_contact")
         lookup.registered_country = most_specific(profiles, "country")
@@ -58,6 +58,7 @@ class _LookupBuilder:
             lookup.co_occurring = lookup_queries.related_entities(
                 self._db, _entity_ids(lookup.address), CO_OCCURS, MAX_RELATED
             )
+        add_reputation(lookup, listings_of(self._records[key]))
         self._add_links_and_history(lookup, profiles)
         return lookup
 

@@ -11,6 +11,7 @@ from threatres.infrastructure.model.cooccurrence import CooccurrenceLink
 from threatres.infrastructure.model.entity_types import ADDRESS, CO_OCCURS, KNOWN_VICTIM
 from threatres.infrastructure.rules.cooccurrence import AddressPair, SightingPool, co_occurring, pool_of
 from threatres.infrastructure.rules.holders import victim_links
+from threatres.infrastructure.rules.reputation import listings_of
 from threatres.infrastructure.settings import InfrastructureSettings
 from threatres.infrastructure.store.inputs import has_benign_lists, holder_matches, resolved_sightings, strongest_pairs
 from threatres.infrastructure.store.lookup_queries import records_about
@@ -87,15 +88,12 @@ def strongest_links(db: Database, limit: int) -> list[CooccurrenceLink]:
     with snapshot(db):
         links = strongest_pairs(db, limit)
         addresses = {address for link in links for address in link.addresses}
-        lists = {address: _benign_lists(db, address) for address in addresses}
+        lists = {
+            address: listings_of(records_about(db, ResourceKey(ADDRESS, address))).known_benign for address in addresses
+        }
     for link in links:
         link.known_benign = {address: lists[address] for address in link.addresses if lists[address]}
     return links
-
-
-def _benign_lists(db: Database, address: str) -> list[str]:
-    stated = (record.fields for record in records_about(db, ResourceKey(ADDRESS, address)) if record.is_current)
-    return sorted({fields["known_benign"] for fields in stated if "known_benign" in fields})
 
 
 def _links(
@@ -105,11 +103,12 @@ def _links(
         return f"{address} in {len(pool.windows[address])} ({', '.join(sorted(pool.layers[address])) or 'no layer'})"
 
     for pair in pairs:
+        overlap = f"both active in {pair.shared} windows of {minutes} minutes, with a lift of {pair.lift:.1f}"
         link = Link(
             CO_OCCURS,
             from_id=entity_ids[pair.left],
             to_id=entity_ids[pair.right],
-            reason=f"both active in {pair.shared} windows of {minutes} minutes, with a lift of {pair.lift:.1f}",
+            reason=f"{overlap}, {'starting together' if pair.start_together else 'during a surge'}",
             confidence=pair.confidence,
             evidence=f"of {pool.window_count} windows, {activity(pair.left)} and {activity(pair.right)}",
         )
