@@ -23,7 +23,7 @@ from threatres.model.caveats import CAVEAT
 from threatres.screening.pages.uploads import Upload
 from threatres.screening.service.coverage import coverage
 from threatres.tables.writer import SheetFormat
-from threatres.web.context import Analyst, CurrentUser, CurrentWorkspace, ReaderDb
+from threatres.web.context import Analyst, CurrentUser, CurrentWorkspace, Db
 from threatres.web.downloads import ANY_FILE, sheet
 from threatres.web.paging import Limit
 
@@ -37,7 +37,7 @@ class DismissalRequest(BaseModel):
 
 
 @router.get("/watchlists")
-def list_watchlists(db: ReaderDb) -> list[Watchlist]:
+def list_watchlists(db: Db) -> list[Watchlist]:
     """Each watchlist, with how many of its suppliers match."""
     return watchlists.watchlists(db)
 
@@ -67,14 +67,14 @@ def put_channels(workspace: CurrentWorkspace, user: Analyst, name: str, channels
 
 
 @router.get("/watchlists/{name}/matches")
-def list_matches(db: ReaderDb, name: str) -> list[SupplierMatch]:
+def list_matches(db: Db, name: str) -> list[SupplierMatch]:
     """The victims that its suppliers match: hits first."""
     return list(watchlists.matches(db, name))
 
 
 @router.get("/watchlists/{name}/sheet", response_class=Response, responses=ANY_FILE)
 def download_matches(
-    db: ReaderDb, workspace: CurrentWorkspace, user: CurrentUser, name: str, format: SheetFormat = "xlsx"
+    db: Db, workspace: CurrentWorkspace, user: CurrentUser, name: str, format: SheetFormat = "xlsx"
 ) -> Response:
     """The matches as a sheet."""
     header = [column.name for column in fields(SupplierMatch)]
@@ -90,7 +90,7 @@ def download_matches(
 
 
 @router.get("/watchlists/{name}/dismissals")
-def list_dismissals(db: ReaderDb, name: str) -> list[Dismissal]:
+def list_dismissals(db: Db, name: str) -> list[Dismissal]:
     """The matches that were dismissed, and by whom."""
     return watchlists.dismissals(db, name)
 
@@ -108,12 +108,12 @@ def restore(workspace: CurrentWorkspace, user: Analyst, name: str, dismissal: in
 
 
 @router.get("/alerts")
-def list_alerts(db: ReaderDb, watchlist: str | None = None, limit: Limit = 100) -> list[Alert]:
+def list_alerts(db: Db, watchlist: str | None = None, limit: Limit = 100) -> list[Alert]:
     """The newest alerts."""
     return alerts.alerts(db, watchlist, limit)
 
 
 @router.get("/deliveries")
-def list_deliveries(db: ReaderDb, limit: Limit = 100) -> list[Delivery]:
+def list_deliveries(db: Db, limit: Limit = 100) -> list[Delivery]:
     """The outbox: what is not yet sent, then the newest."""
     return list(outbox.deliveries(db, limit))

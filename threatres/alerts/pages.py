@@ -21,7 +21,7 @@ from threatres.model.errors import Refusal
 from threatres.screening.pages.uploads import Upload
 from threatres.screening.rules.matching import why_unchecked
 from threatres.screening.service.coverage import coverage
-from threatres.web.context import Analyst, CurrentUser, CurrentWorkspace, ReaderDb
+from threatres.web.context import Analyst, CurrentUser, CurrentWorkspace, Db
 from threatres.web.rendering import Nav, redirect, render
 
 NAV = Nav("Watchlists", "/watchlists", 30)
@@ -32,7 +32,7 @@ _DELIVERIES_SHOWN, _ALERTS_SHOWN = 25, 10
 
 
 @router.get("")
-def index(request: Request, db: ReaderDb, workspace: CurrentWorkspace) -> Response:
+def index(request: Request, db: Db, workspace: CurrentWorkspace) -> Response:
     return render(
         request,
         "watchlists.html",
@@ -45,7 +45,7 @@ def index(request: Request, db: ReaderDb, workspace: CurrentWorkspace) -> Respon
 @router.post("")
 def create(
     request: Request,
-    db: ReaderDb,
+    db: Db,
     workspace: CurrentWorkspace,
     user: Analyst,
     name: Text,
@@ -62,7 +62,7 @@ def create(
 @router.get("/{name}")
 def show(
     request: Request,
-    db: ReaderDb,
+    db: Db,
     workspace: CurrentWorkspace,
     user: CurrentUser,
     name: str,

@@ -6,14 +6,14 @@ from fastapi import APIRouter, Query
 
 from threatres.infrastructure.model.lookup import Lookup
 from threatres.infrastructure.service.lookup import look_up
-from threatres.web.context import ReaderDb
+from threatres.web.context import Db
 
 router = APIRouter(tags=["infrastructure"])
 
 
 @router.get("/lookup")
 def lookup(
-    db: ReaderDb,
+    db: Db,
     value: Annotated[str, Query(description="An address, network, AS number or domain.", examples=["192.0.2.1"])],
 ) -> Lookup:
     """Network, ASN, holder and abuse contact, each with its source and strength; history and conflicts.

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from threatres.infrastructure.service.lookup import look_up
 from threatres.model.errors import Refusal
-from threatres.web.context import ReaderDb
+from threatres.web.context import Db
 from threatres.web.rendering import Nav, render
 
 router = APIRouter()
@@ -14,7 +14,7 @@ NAV = Nav("Lookup", "/lookup", 60)
 
 
 @router.get("/lookup")
-def lookup(request: Request, db: ReaderDb, value: str = "") -> Response:
+def lookup(request: Request, db: Db, value: str = "") -> Response:
     try:
         found = look_up(db, value) if value.strip() else None
     except Refusal as refusal:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 
 from threatres.library.model.works import WorkDetails, WorkPage
 from threatres.library.store.works import list_works, work_details
-from threatres.web.context import ReaderDb
+from threatres.web.context import Db
 from threatres.web.paging import Limit
 
 _MAX_SEARCH_LENGTH = 200
@@ -21,7 +21,7 @@ SearchText = Annotated[
 
 @router.get("/library/works")
 def works(
-    db: ReaderDb,
+    db: Db,
     text: SearchText = "",
     linked_to: Annotated[UUID | None, Query(description="An entity that wrote them or is mentioned in them.")] = None,
     limit: Limit = _DEFAULT_LIMIT,
@@ -32,6 +32,6 @@ def works(
 
 
 @router.get("/library/works/{work_id}")
-def work(db: ReaderDb, work_id: UUID) -> WorkDetails:
+def work(db: Db, work_id: UUID) -> WorkDetails:
     """One work, with the evidence for each author and the entities that it mentions."""
     return work_details(db, str(work_id))

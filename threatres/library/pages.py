@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse
 from threatres.library.api import SearchText
 from threatres.library.store.works import list_works, work_details
 from threatres.model.ids import parse_id
-from threatres.web.context import ReaderDb
+from threatres.web.context import Db
 from threatres.web.rendering import Nav, render
 
 PAGE_SIZE = 50
@@ -21,7 +21,7 @@ NAV = Nav("Library", "/library", 70)
 @router.get("/library")
 def works(
     request: Request,
-    db: ReaderDb,
+    db: Db,
     text: SearchText = "",
     linked_to: str = "",
     page: Annotated[int, Query(ge=1, le=_MAX_PAGE)] = 1,
@@ -34,5 +34,5 @@ def works(
 
 
 @router.get("/library/{work_id}")
-def work(request: Request, db: ReaderDb, work_id: str) -> HTMLResponse:
+def work(request: Request, db: Db, work_id: str) -> HTMLResponse:
     return render(request, "work.html", work=work_details(db, parse_id(work_id)))

@@ -16,7 +16,7 @@ from threatres.review.service.explain import explain
 from threatres.review.service.resolve_queue import ResolveQueue
 from threatres.review.store import review_queue
 from threatres.store.cursors import offset_of, page_at
-from threatres.web.context import Analyst, CurrentWorkspace, ReaderDb
+from threatres.web.context import Analyst, CurrentWorkspace, Db
 from threatres.web.paging import Cursor, Limit
 
 
@@ -63,13 +63,13 @@ class QuestionPage:
 
 
 @router.get("/explain")
-def explain_pair(db: ReaderDb, workspace: CurrentWorkspace, left: UUID, right: UUID) -> Explanation:
+def explain_pair(db: Db, workspace: CurrentWorkspace, left: UUID, right: UUID) -> Explanation:
     """Why two records or entities were or were not merged."""
     return explain(workspace, db, str(left), str(right))
 
 
 @router.get("/review")
-def list_questions(db: ReaderDb, type: str | None = None, limit: Limit = 20, cursor: Cursor = None) -> QuestionPage:
+def list_questions(db: Db, type: str | None = None, limit: Limit = 20, cursor: Cursor = None) -> QuestionPage:
     """Declined merges and disputes, those that touch a watchlist first. An answer moves the rest up."""
     start = offset_of(cursor)
     page = page_at(start, limit, review_queue.queue(db, type, limit + 1, start))
@@ -78,7 +78,7 @@ def list_questions(db: ReaderDb, type: str | None = None, limit: Limit = 20, cur
 
 @router.post("/review/{item}", status_code=201)
 def answer(
-    db: ReaderDb, user: Analyst, resolves: Resolves, item: UUID, given: AnswerRequest, wait: Wait = 0
+    db: Db, user: Analyst, resolves: Resolves, item: UUID, given: AnswerRequest, wait: Wait = 0
 ) -> DecisionReply:
     """Decide one question."""
     action = decide.answer(db, str(item), given.verdict == "same", Judge(user.name, given.reason))
@@ -86,27 +86,27 @@ def answer(
 
 
 @router.post("/merge", status_code=201)
-def merge(db: ReaderDb, user: Analyst, resolves: Resolves, given: MergeRequest, wait: Wait = 0) -> DecisionReply:
+def merge(db: Db, user: Analyst, resolves: Resolves, given: MergeRequest, wait: Wait = 0) -> DecisionReply:
     """Make entities one."""
     action = decide.merge(db, list(map(str, given.ids)), Judge(user.name, given.reason), given.type)
     return _apply(resolves, action, wait)
 
 
 @router.post("/unmerge", status_code=201)
-def unmerge(db: ReaderDb, user: Analyst, resolves: Resolves, given: MergeRequest, wait: Wait = 0) -> DecisionReply:
+def unmerge(db: Db, user: Analyst, resolves: Resolves, given: MergeRequest, wait: Wait = 0) -> DecisionReply:
     """Take records out of an entity, take an entity apart, or keep two entities apart."""
     action = decide.unmerge(db, list(map(str, given.ids)), Judge(user.name, given.reason), given.type)
     return _apply(resolves, action, wait)
 
 
 @router.get("/decisions")
-def list_decisions(db: ReaderDb, limit: Limit = 50) -> list[PastDecision]:
+def list_decisions(db: Db, limit: Limit = 50) -> list[PastDecision]:
     """The latest decisions, with their authors."""
     return list(review_queue.history(db, limit))
 
 
 @router.post("/decisions/{id}/undo", status_code=201)
-def undo(db: ReaderDb, user: Analyst, resolves: Resolves, id: UUID, wait: Wait = 0) -> DecisionReply:
+def undo(db: Db, user: Analyst, resolves: Resolves, id: UUID, wait: Wait = 0) -> DecisionReply:
     """Withdraw a decision. Whatever it replaced is in force again."""
     return _apply(resolves, decide.undo(db, str(id), Judge(user.name)), wait)
 

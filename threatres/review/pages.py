@@ -15,7 +15,7 @@ from threatres.review.service.explain import explain
 from threatres.review.service.resolve_queue import ResolveQueue
 from threatres.review.store import review_queue
 from threatres.store.database import snapshot
-from threatres.web.context import Analyst, CurrentWorkspace, ReaderDb
+from threatres.web.context import Analyst, CurrentWorkspace, Db
 from threatres.web.rendering import Nav, redirect, render
 
 NAV = Nav("Review", "/review", 40, Role.ANALYST)
@@ -29,9 +29,7 @@ _WAIT_SECONDS = 3
 
 
 @router.get("/review")
-def queue(
-    request: Request, db: ReaderDb, user: Analyst, type: str = "", at: Annotated[int, Query(ge=0)] = 0
-) -> Response:
+def queue(request: Request, db: Db, user: Analyst, type: str = "", at: Annotated[int, Query(ge=0)] = 0) -> Response:
     with snapshot(db):
         item = next(iter(review_queue.queue(db, type or None, 1, at)), None)
         counts, history = review_queue.open_counts(db), review_queue.history(db, _DECISIONS_SHOWN)
@@ -42,7 +40,7 @@ def queue(
 @router.post("/review/{item}")
 def answer(
     request: Request,
-    db: ReaderDb,
+    db: Db,
     user: Analyst,
     resolves: Resolves,
     item: str,
@@ -59,15 +57,13 @@ def answer(
 
 
 @router.post("/decisions/{id}/undo")
-def undo(
-    request: Request, db: ReaderDb, user: Analyst, resolves: Resolves, id: str, back: Text = "/review"
-) -> Response:
+def undo(request: Request, db: Db, user: Analyst, resolves: Resolves, id: str, back: Text = "/review") -> Response:
     resolves.request(decide.undo(db, id, Judge(user.name)).scope)
     return redirect(request, back, "Undone.")
 
 
 @router.get("/compare")
-def compare(request: Request, db: ReaderDb, workspace: CurrentWorkspace, left: str, right: str) -> Response:
+def compare(request: Request, db: Db, workspace: CurrentWorkspace, left: str, right: str) -> Response:
     with snapshot(db):
         # Either may be the address of a page, which ends in the id.
         sides = [details.show(db, given.rpartition("/")[2], _RECORDS_SHOWN) for given in (left, right)]
@@ -78,7 +74,7 @@ def compare(request: Request, db: ReaderDb, workspace: CurrentWorkspace, left: s
 @router.post("/compare")
 def decide_pair(
     request: Request,
-    db: ReaderDb,
+    db: Db,
     user: Analyst,
     resolves: Resolves,
     left: Text,
@@ -91,7 +87,7 @@ def decide_pair(
 
 
 @router.post("/unmerge")
-def unmerge(request: Request, db: ReaderDb, user: Analyst, resolves: Resolves, entity: Text, record: Text) -> Response:
+def unmerge(request: Request, db: Db, user: Analyst, resolves: Resolves, entity: Text, record: Text) -> Response:
     action = decide.unmerge(db, [entity, record], Judge(user.name))
     return _apply_and_show(request, resolves, action, entity, "Unmerged")
 

@@ -17,7 +17,7 @@ from threatres.threats.model.unification import UnificationRule
 from threatres.threats.service import unification
 from threatres.threats.store.threats import DEFAULT_LIMIT, find_threats
 from threatres.threats.store.unification import current_rule
-from threatres.web.context import Admin, CurrentWorkspace, Db, ReaderDb
+from threatres.web.context import Admin, CurrentWorkspace, Db
 from threatres.web.paging import Cursor, Limit
 
 router = APIRouter(tags=["threat entities"])
@@ -56,7 +56,7 @@ class RuleRunResult:
 
 @router.get("/entities", name="list_entities")
 def list_threats(
-    db: ReaderDb,
+    db: Db,
     q: Annotated[str, Query(max_length=LONGEST_TEXT, description="A name or an alias.")] = "",
     type: str = "",
     limit: Limit = DEFAULT_LIMIT,

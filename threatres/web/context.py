@@ -1,17 +1,17 @@
 """What a route can ask for by annotating a parameter: the store, the workspace and the user."""
 
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable
 from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from threatres.model.access import Forbidden, Role, User
+from threatres.model.access import ANONYMOUS, Forbidden, Role, User
 from threatres.model.errors import Refusal
 from threatres.operations.service.accounts import recognise
 from threatres.operations.store.accounts import any_account
-from threatres.store.clearance import reading_as
+from threatres.store.clearance import read_as
 from threatres.store.database import Database
 from threatres.web.cache import FigureCache
 from threatres.workspace import Workspace
@@ -30,6 +30,7 @@ async def _connection(request: Request) -> AsyncIterator[Database]:
     async with state.free_connections:
         db = await run_in_threadpool(state.pool.getconn)
         try:
+            await run_in_threadpool(read_as, db, ANONYMOUS)
             yield db
         finally:
             state.pool.putconn(db)
@@ -46,7 +47,8 @@ async def _cache(request: Request) -> FigureCache:
 
 
 Cached = Annotated[FigureCache, Depends(_cache)]
-# The connection is returned before the reply is sent, so that a slow download does not hold it.
+# Its queries return only what the signed-in user may see, and on a page that is open to all, only TLP:CLEAR.
+# It goes back to the pool before the reply is sent, so that a slow download does not hold it.
 Db = Annotated[Database, Depends(_connection, scope="function")]
 CurrentWorkspace = Annotated[Workspace, Depends(_workspace)]
 Space = CurrentWorkspace
@@ -65,19 +67,11 @@ def current_user(
     if not user:
         raise SignInNeeded("sign in, or send a live API token as `Authorization: Bearer TOKEN`")
     request.state.user = user
+    read_as(db, user)
     return user
 
 
 CurrentUser = Annotated[User, Depends(current_user)]
-
-
-def _connection_of_reader(db: Db, user: CurrentUser) -> Iterator[Database]:
-    with reading_as(db, user):
-        yield db
-
-
-# The same connection as `Db`, on which every query returns only what the user may see.
-ReaderDb = Annotated[Database, Depends(_connection_of_reader, scope="function")]
 
 
 def _with_role(role: Role) -> Callable[[User], User]:

@@ -6,10 +6,13 @@ import re
 import zipfile
 
 import pytest
+from fastapi import Depends
 
 from threatres.alerts.service.alerts import raise_alerts
 from threatres.alerts.service.watchlists import import_watchlist
 from threatres.model.markings import Tlp
+from threatres.store.database import column
+from threatres.web.context import Db, current_user
 from threatres_tests.builders import claim, load, resolve
 
 SUPPLIERS = b"name\nNorvale Freight\nSable Hush\nQuillon Dental\n"
@@ -81,6 +84,23 @@ def test_nothing_above_the_clearance_shows_anywhere(client, workspace, db, incid
     assert leaks(read_everything(client, every_id(db))) == set()
     client.become("admin", "amber")
     assert {word for _, word in leaks(read_everything(client, every_id(db)))} == set(SECRETS)
+
+
+def test_a_route_with_no_clearance_check_of_its_own_shows_nothing_restricted(client, workspace, incidents):
+    @client.app.get("/careless", dependencies=[Depends(current_user)])
+    def careless(db: Db):
+        return column(db, "select distinct source from observations order by 1")
+
+    @client.app.get("/careless-and-open")
+    def careless_and_open(db: Db):
+        return careless(db)
+
+    add_restricted_records(workspace)
+    client.become("admin", "red")
+    assert client.get("/careless").json() == ["leakindex", "paidfeed", "registry"]
+    assert client.get("/careless-and-open").json() == ["leakindex", "registry"]
+    client.become("admin", "green")
+    assert client.get("/careless").json() == ["leakindex", "registry"]
 
 
 def test_restricted_records_move_no_count(client, workspace, incidents):

@@ -20,7 +20,7 @@ from threatres.incidents.store import details
 from threatres.model.errors import NotFound
 from threatres.model.records import without_sensitive
 from threatres.store.database import Database
-from threatres.web.context import ReaderDb
+from threatres.web.context import Db
 
 router = APIRouter(tags=["details"], responses={307: {"description": "The id is retired. `Location` has the new one."}})
 Descriptions = Annotated[bool, Query(description="Include attackers' own text, which can hold personal data.")]
@@ -29,19 +29,19 @@ _NOUNS = {EventDetails: "event", VictimDetails: "victim", EntityDetails: "entity
 
 
 @router.get("/events/{id}", response_model=EventDetails)
-def get_event(request: Request, db: ReaderDb, id: UUID, descriptions: Descriptions = False) -> Reply:
+def get_event(request: Request, db: Db, id: UUID, descriptions: Descriptions = False) -> Reply:
     """One incident, with every record underneath it."""
     return _reply(request, db, id, EventDetails, descriptions)
 
 
 @router.get("/victims/{id}", response_model=VictimDetails)
-def get_victim(request: Request, db: ReaderDb, id: UUID, descriptions: Descriptions = False) -> Reply:
+def get_victim(request: Request, db: Db, id: UUID, descriptions: Descriptions = False) -> Reply:
     """One organisation, with its incidents, names and domains."""
     return _reply(request, db, id, VictimDetails, descriptions)
 
 
 @router.get("/entities/{id}", response_model=ThreatEntityDetails)
-def get_entity(request: Request, db: ReaderDb, id: UUID, descriptions: Descriptions = False) -> Reply:
+def get_entity(request: Request, db: Db, id: UUID, descriptions: Descriptions = False) -> Reply:
     """An entity of any type, with its contributors and where each value came from."""
     found = _reply(request, db, id, EntityDetails, descriptions)
     if isinstance(found, ThreatEntityDetails | RedirectResponse):
@@ -50,7 +50,7 @@ def get_entity(request: Request, db: ReaderDb, id: UUID, descriptions: Descripti
 
 
 @router.get("/records/{id}", response_model=RecordDetails)
-def get_record(request: Request, db: ReaderDb, id: UUID, descriptions: Descriptions = False) -> Reply:
+def get_record(request: Request, db: Db, id: UUID, descriptions: Descriptions = False) -> Reply:
     """One record as its source stated it."""
     return _reply(request, db, id, RecordDetails, descriptions)
 

@@ -12,7 +12,7 @@ from threatres.incidents.store.changes import changes
 from threatres.incidents.store.search import search_events
 from threatres.model.caveats import COUNT_CAVEATS
 from threatres.model.entities import EVENT
-from threatres.web.context import ReaderDb
+from threatres.web.context import Db
 from threatres.web.paging import Cursor, Limit
 
 router = APIRouter(tags=["incidents"])
@@ -28,7 +28,7 @@ class Events(BaseModel):
 
 
 @router.get("/events")
-def list_events(db: ReaderDb, wanted: Wanted, limit: Limit = 50, cursor: Cursor = None) -> Events:
+def list_events(db: Db, wanted: Wanted, limit: Limit = 50, cursor: Cursor = None) -> Events:
     """Search incidents: the best match first, then the newest."""
     found = search_events(db, wanted, limit, cursor)
     return Events(
@@ -43,7 +43,7 @@ def list_events(db: ReaderDb, wanted: Wanted, limit: Limit = 50, cursor: Cursor 
 
 @router.get("/changes")
 def list_changes(
-    db: ReaderDb,
+    db: Db,
     changed_since: Annotated[Moment | None, Query(description="`next_changed_since` from the last time.")] = None,
     type: Annotated[str, Query(description="event, victim, or any other entity type.")] = EVENT,
     limit: Limit = 500,

@@ -11,7 +11,7 @@ from threatres.incidents.model.counts import PeriodCount, Stats, ValueCount
 from threatres.incidents.store.overview import event_counts
 from threatres.incidents.store.stats import stats
 from threatres.model.groups import INCIDENTS
-from threatres.web.context import Cached, CurrentUser, CurrentWorkspace, ReaderDb
+from threatres.web.context import Cached, CurrentUser, CurrentWorkspace, Db
 
 router = APIRouter(tags=["counts"])
 
@@ -29,13 +29,13 @@ class Overview:
 
 
 @router.get("/stats")
-def get_stats(db: ReaderDb, user: CurrentUser, cached: Cached) -> Stats:
+def get_stats(db: Db, user: CurrentUser, cached: Cached) -> Stats:
     """Observations, events and victims, with their caveats."""
     return cached(db, stats, user.clearance)
 
 
 @router.get("/overview")
-def get_overview(db: ReaderDb, workspace: CurrentWorkspace, user: CurrentUser, cached: Cached) -> Overview:
+def get_overview(db: Db, workspace: CurrentWorkspace, user: CurrentUser, cached: Cached) -> Overview:
     """The counts, and events by month, actor, sector and country."""
     minute = time.time() // 60
     sources = cached(db, partial(status, workspace), user.clearance, minute)["sources"].items()

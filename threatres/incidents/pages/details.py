@@ -7,7 +7,7 @@ from threatres.incidents.model.details import RECORD
 from threatres.incidents.pages import wording
 from threatres.incidents.store import details
 from threatres.model.entities import EVENT, VICTIM
-from threatres.web.context import ReaderDb
+from threatres.web.context import Db
 from threatres.web.rendering import render
 
 router = APIRouter()
@@ -19,7 +19,7 @@ _MOST_RECORDS = 100
 @router.get("/victims/{id}")
 @router.get("/entities/{id}")
 @router.get("/records/{id}")
-def show(request: Request, db: ReaderDb, id: str) -> Response:
+def show(request: Request, db: Db, id: str) -> Response:
     found = details.show(db, id, _MOST_RECORDS)
     if request.url.path != wording.path(found):
         # The redirect is temporary, since an unmerge can bring a retired id back.

@@ -5,7 +5,7 @@ from fastapi.responses import Response
 
 from threatres.review.judges.panel import configured_judges
 from threatres.review.judges.service import proposed_verdicts, scores
-from threatres.web.context import CurrentWorkspace, ReaderDb
+from threatres.web.context import CurrentWorkspace, Db
 from threatres.web.rendering import Nav, render
 
 NAV = Nav("Judges", "/judges", 45)
@@ -14,7 +14,7 @@ _CASES_SHOWN = 200
 
 
 @router.get("/judges")
-def index(request: Request, db: ReaderDb, workspace: CurrentWorkspace) -> Response:
+def index(request: Request, db: Db, workspace: CurrentWorkspace) -> Response:
     judges = configured_judges(workspace.settings)
     proposed = proposed_verdicts(db, judges)
     return render(
