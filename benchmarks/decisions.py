@@ -2,7 +2,7 @@
 
 from benchmarks.harness import Bench
 from threatres.review.store import review_queue
-from threatres.store.database import column, rows
+from threatres.store.database import column
 
 
 def measure(bench: Bench) -> None:
@@ -16,7 +16,7 @@ def _decisions(bench: Bench, size: int) -> None:
         victims = column(db, "select id from entities where type = 'victim' order by records desc, id limit 2")
         for view in ("facts", "conflicts"):
             timing = bench.call(
-                lambda view=view: rows(db, f"select * from {view} where entity_id = %s", victims[:1]), 20
+                lambda view=view: db.execute(f"select * from {view} where entity_id = %s", victims[:1]).fetchall(), 20
             )
             bench.record(f"`{view}` of the largest victim, {size:,} records", timing)
         bench.record(f"review queue, Python, {size:,} records", bench.call(lambda: review_queue.queue(db), 5))

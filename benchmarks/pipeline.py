@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from benchmarks.harness import LARGE, SMALL, Bench, Timing
-from threatres.cli.outcomes import summary
 from threatres.collect.service.load import Loader
 from threatres.orchestration import pipeline
 from threatres.orchestration.graph import build_definitions
@@ -129,4 +128,4 @@ if __name__ == "__main__":
         else None
     )
     outcome = pipeline.resolve(workspace, alert=True)
-    sys.exit("\n".join(summary(loaded | outcome if loaded else outcome)["errors"]) or None)
+    sys.exit("\n".join((loaded | outcome if loaded else outcome).errors) or None)

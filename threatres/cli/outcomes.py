@@ -1,12 +1,13 @@
-"""What the commands that run the pipeline share."""
+"""Prints the outcome of the commands that run the pipeline."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from threatres.cli.output import fail_if, open_workspace, print_table, print_values, report
 from threatres.model.errors import Refusal
 
 if TYPE_CHECKING:
-    from threatres.orchestration.runner import Outcome
+    from threatres.orchestration.runner import RunOutcome
     from threatres.workspace import Workspace
 
 _FIGURES = (
@@ -14,8 +15,8 @@ _FIGURES = (
     *("skipped_by_reason", "events_total", "events_created", "events_joined", "victims_total", "victims_created"),
     *("reduction_percent", "milliseconds"),
 )
-# Their metadata is in the figures.
-_SUMMED_UP = ("normalized_observations", "victim_registry", "event_clusters")
+# These are not listed, because the figures above already cover them.
+_INCIDENT_ASSETS = ("normalized_observations", "victim_registry", "event_clusters")
 
 
 def open_real_workspace() -> "Workspace":
@@ -24,38 +25,58 @@ def open_real_workspace() -> "Workspace":
     return workspace
 
 
-def summary(outcome: "Outcome") -> dict[str, Any]:
-    # The check carries the figures even when the result is held.
-    collapse = outcome.checks.get("collapse_ratio", {})
-    sources = {name: values for name, values in outcome.assets.items() if name.startswith("raw/")}
+def summary(outcome: "RunOutcome") -> dict[str, object]:
+    """What `--json` prints after a run."""
     return {
-        **{name: collapse[name] for name in _FIGURES if name in collapse},
-        **({"published": collapse["passed"]} if collapse else {}),
-        "sources": {name.removeprefix("raw/"): values for name, values in sources.items()},
-        "assets": {name: values for name, values in outcome.assets.items() if name not in (*sources, *_SUMMED_UP)},
+        **_figures(outcome),
+        "sources": _sources(outcome),
+        "assets": _other_assets(outcome),
         "checks": {
-            name: {key: check[key] for key in ("passed", "description")} for name, check in outcome.checks.items()
+            name: {"passed": check.passed, "description": check.description} for name, check in outcome.checks.items()
         },
-        "errors": [line for error in outcome.errors for line in error.splitlines()],
+        "errors": _error_lines(outcome),
     }
 
 
-def print_summary(document: dict[str, Any]) -> None:
-    if document["sources"]:
-        rows = ({"source": name, **values} for name, values in document["sources"].items())
+def print_summary(outcome: "RunOutcome") -> None:
+    if sources := _sources(outcome):
+        rows = ({"source": name, **values} for name, values in sources.items())
         print_table(rows, ("source", "payloads", "records", "added", "quarantined"))
-    print_values({name: document[name] for name in (*_FIGURES, "published") if name in document})
-    for asset, figures in document["assets"].items():
-        # A part that is not in use has nothing to say.
+    print_values(_figures(outcome))
+    for asset, figures in _other_assets(outcome).items():
+        # Skip the assets of features that are not in use, whose figures are all zero.
         if any(figure for name, figure in figures.items() if name != "milliseconds"):
             print(asset.replace("_", " "))
             print_values(figures, "  ")
-    failed = {name: check["description"] for name, check in document["checks"].items() if not check["passed"]}
-    if document["checks"]:
-        print(f"{len(document['checks']) - len(failed)} of {len(document['checks'])} checks passed")
-    print_values({name: text for name, text in failed.items() if f"{name}: {text}" not in document["errors"]}, "  ")
+    failed = {name: check.description for name, check in outcome.checks.items() if not check.passed}
+    if outcome.checks:
+        print(f"{len(outcome.checks) - len(failed)} of {len(outcome.checks)} checks passed")
+    print_values({name: text for name, text in failed.items() if f"{name}: {text}" not in _error_lines(outcome)}, "  ")
 
 
-def finish(outcome: "Outcome", as_json: bool) -> None:
-    report(summary(outcome), as_json, print_summary)
+def finish(outcome: "RunOutcome", as_json: bool) -> None:
+    report(summary(outcome), as_json, lambda _: print_summary(outcome))
     fail_if(outcome.errors)
+
+
+def _figures(outcome: "RunOutcome") -> dict[str, object]:
+    # These are read from the check, because a held result materialises no asset.
+    if not (check := outcome.checks.get("collapse_ratio")):
+        return {}
+    return {name: check.metadata[name] for name in _FIGURES if name in check.metadata} | {"published": check.passed}
+
+
+def _sources(outcome: "RunOutcome") -> dict[str, Mapping[str, object]]:
+    return {name.removeprefix("raw/"): values for name, values in outcome.assets.items() if name.startswith("raw/")}
+
+
+def _other_assets(outcome: "RunOutcome") -> dict[str, Mapping[str, object]]:
+    return {
+        name: values
+        for name, values in outcome.assets.items()
+        if not name.startswith("raw/") and name not in _INCIDENT_ASSETS
+    }
+
+
+def _error_lines(outcome: "RunOutcome") -> list[str]:
+    return [line for error in outcome.errors for line in error.splitlines()]

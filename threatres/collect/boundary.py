@@ -32,22 +32,22 @@ def leak_hosts_in(addresses: Iterable[str]) -> set[str]:
     return {host for host in hosts if re.fullmatch(r"[\w-]+([.:]+[\w-]+)+", host)}
 
 
-def objection(host: str, leak_hosts: Collection[str]) -> str:
-    """Why no source may contact this host, or an empty string."""
+def why_forbidden(host: str, leak_hosts: Collection[str]) -> str | None:
+    """Why no source may contact this host, or None if it is allowed."""
     labels = host.split(".")
     parents = {".".join(labels[start:]) for start in range(len(labels))}
     if any(_HIDDEN_LABEL.fullmatch(label) for label in labels) or parents & _GATEWAYS:
         return f"{host} is a hidden service or a gateway to one"
     if any(parent in leak_hosts for parent in parents) and host not in _catalogue_hosts():
         return f"{host} is given by a catalogue as a leak site"
-    return ""
+    return None
 
 
 def check_request(url: str, declared: Collection[str], leak_hosts: Collection[str]) -> None:
     host = host_of(url)
     if not url.startswith(("http://", "https://")):
         raise BoundaryViolation("refused: only http and https are collected")
-    if reason := objection(host, leak_hosts):
+    if reason := why_forbidden(host, leak_hosts):
         raise BoundaryViolation(f"refused: {reason}")
     if host not in {host_of(f"[{name}]" if ":" in name else name) for name in declared}:
         raise BoundaryViolation(f"refused: {host} is not a declared host of this source")
@@ -60,7 +60,7 @@ def check_proxies(leak_hosts: Collection[str]) -> None:
             continue
         if proxy.lower().startswith("socks"):
             raise BoundaryViolation(f"refused: {scheme}_proxy is a SOCKS proxy")
-        if reason := objection(host_of(proxy), leak_hosts):
+        if reason := why_forbidden(host_of(proxy), leak_hosts):
             raise BoundaryViolation(f"refused: the proxy {reason}")
 
 

@@ -29,14 +29,14 @@ def demo(
     from threatres.incidents.fields import Event
     from threatres.incidents.store.details import show
     from threatres.orchestration import pipeline
-    from threatres.orchestration.runner import Outcome
+    from threatres.orchestration.runner import RunOutcome
 
     workspace = service.fresh_demo_workspace(open_workspace())
     say(f"Inventing {records:,} records")
     catalogues, folder = service.invent_until_today(records), workspace.settings.folder("catalogues")
     # Load the newest records in a second run. The first run raises only a digest, and no single alerts.
     history, news = catalogues.split(_NEWS_SHARE)
-    outcome = Outcome()
+    outcome = RunOutcome()
     try:
         service.watch_some_suppliers(workspace, history, news)
         for name, part in {"history": history, "news": news}.items():
@@ -55,7 +55,7 @@ def demo(
         report({**summary(outcome), **results}, as_json)
     else:
         print("\nEvery name below is invented. The figures are those of the last run, which added the news.\n")
-        print_summary(summary(outcome))
+        print_summary(outcome)
         print_values({"against the known truth": measured})
         if example:
             print("\nOne incident, opened up:\n")

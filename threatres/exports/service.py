@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from threatres.collect.boundary import objection
+from threatres.collect.boundary import why_forbidden
 from threatres.collect.store import fetches
 from threatres.exports import store
 from threatres.exports.content import (
@@ -121,7 +121,7 @@ class _Exporter:
             credited = set() if form.for_sharing else set(selected)
             self._approximate = selection.approximate
             self._notes = ExportNotes(terms, marking, _caveats(db, marking, selection), wanted.stated(), credited)
-            self._scrubber = Scrubber(partial(objection, leak_hosts=fetches.leak_hosts(db)))
+            self._scrubber = Scrubber(partial(why_forbidden, leak_hosts=fetches.leak_hosts(db)))
             if not form.for_sharing:
                 self._events = store.stream_events(db, selection)
                 return
@@ -193,12 +193,12 @@ def _terms(db: Database) -> TermsBySource:
     return TermsBySource(
         SourceTerms(
             name=name,
-            credit=source["credit"],
-            licence=source["licence"],
-            kind=source["kind"],
-            reliability=source["reliability"],
-            redistributable=source["redistributable"],
-            tlp=Tlp(source["tlp"]),
+            credit=source.credit,
+            licence=source.licence,
+            kind=source.kind,
+            reliability=source.reliability,
+            redistributable=source.redistributable,
+            tlp=source.tlp,
         )
         for name, source in fetches.stored_sources(db).items()
     )

@@ -25,7 +25,7 @@ class Verdict(StrEnum):
     KEPT = "kept"
 
 
-class Judge(NamedTuple):
+class Decider(NamedTuple):
     """Who decides, and why."""
 
     author: str

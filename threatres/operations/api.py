@@ -6,7 +6,7 @@ from uuid import UUID
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from threatres.model.decisions import Judge
+from threatres.model.decisions import Decider
 from threatres.operations.model import RedactionChanges
 from threatres.operations.service.redaction import redact
 from threatres.review.api import Resolves, Wait
@@ -35,5 +35,5 @@ def redact_record(
     """Take personal data out of one record and its payloads, for good."""
     # Declaring sources changes a workspace, so do it on a copy of the one that all requests share.
     declare_stored_sources(workspace := Workspace(served.settings))
-    summary = redact(workspace, str(id), given.fields, Judge(user.name, given.reason), given.discard_payloads, user)
+    summary = redact(workspace, str(id), given.fields, Decider(user.name, given.reason), given.discard_payloads, user)
     return RedactionReply(**vars(summary.changes), applied=resolves.request(summary.group, wait).applied)

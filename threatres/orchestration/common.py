@@ -1,6 +1,6 @@
 """Names and small helpers that the parts of the graph share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -42,8 +42,8 @@ def columns(**described: str) -> dict[str, dg.TableSchema]:
     return {"dagster/column_schema": schema}
 
 
-def metadata(figures: Mapping[str, Any]) -> dict[str, Any]:
-    """Figures as plain JSON values. Dagster plots the numbers."""
+def metadata(figures: object) -> dict[str, Any]:
+    """A mapping or a dataclass as plain JSON values. Dagster plots the numbers."""
     plain: dict[str, Any] = orjson.loads(orjson.dumps(figures, default=str))
     return plain
 

@@ -10,12 +10,12 @@ import dagster as dg
 from threatres.model.errors import Refusal
 from threatres.model.groups import ACTORS
 from threatres.orchestration.common import raw_key, stages
-from threatres.orchestration.runner import Outcome, materialize
+from threatres.orchestration.runner import RunOutcome, materialize
 from threatres.resolution.assets.factory import ACCEPT_JOB, REBUILD_JOB
 from threatres.workspace import Workspace
 
 
-def collect(workspace: Workspace, names: Sequence[str] = ()) -> Outcome:
+def collect(workspace: Workspace, names: Sequence[str] = ()) -> RunOutcome:
     registry = workspace.registry
     for source in map(registry.get, names):
         if not source.endpoint:
@@ -23,11 +23,13 @@ def collect(workspace: Workspace, names: Sequence[str] = ()) -> Outcome:
         if not source.enabled:
             raise Refusal(f"{source.name} is off: set enabled = true under [sources.{source.name}] in threatres.toml")
     live = names or [source.name for source in registry.enabled if source.endpoint]
-    faults = Outcome(errors=[] if names else list(registry.faults.values()))
+    faults = RunOutcome(errors=[] if names else list(registry.faults.values()))
     return _load(workspace, "collect", live, {}) | faults if live else faults
 
 
-def import_files(workspace: Workspace, files: Mapping[str, Sequence[Path]], as_of: datetime | None = None) -> Outcome:
+def import_files(
+    workspace: Workspace, files: Mapping[str, Sequence[Path]], as_of: datetime | None = None
+) -> RunOutcome:
     config = {
         "files": {name: [str(path.absolute()) for path in paths] for name, paths in files.items()},
         "as_of": as_of.isoformat() if as_of else "",
@@ -35,20 +37,20 @@ def import_files(workspace: Workspace, files: Mapping[str, Sequence[Path]], as_o
     return _load(workspace, "import_files", files, config)
 
 
-def replay(workspace: Workspace, names: Sequence[str]) -> Outcome:
+def replay(workspace: Workspace, names: Sequence[str]) -> RunOutcome:
     return _load(workspace, "replay", names, {"replay": True})
 
 
-def resolve(workspace: Workspace, accept: bool = False, alert: bool = False, rebuild: bool = False) -> Outcome:
+def resolve(workspace: Workspace, accept: bool = False, alert: bool = False, rebuild: bool = False) -> RunOutcome:
     selection = stages("resolve", "alert") if alert else stages("resolve")
     return materialize(workspace, ACCEPT_JOB if accept else REBUILD_JOB if rebuild else "resolve", selection)
 
 
-def unify(workspace: Workspace) -> Outcome:
+def unify(workspace: Workspace) -> RunOutcome:
     return materialize(workspace, "unify", dg.AssetSelection.groups(ACTORS))
 
 
-def _load(workspace: Workspace, job: str, names: Collection[str], config: Mapping[str, object]) -> Outcome:
+def _load(workspace: Workspace, job: str, names: Collection[str], config: Mapping[str, object]) -> RunOutcome:
     # A source that is off is left out of the graph, yet its files and payloads load when asked for by name.
     with_named = Workspace(workspace.settings)
     with_named.registry.sources.update(workspace.registry.sources)

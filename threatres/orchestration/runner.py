@@ -17,17 +17,25 @@ from threatres.workspace import Workspace
 _QUIET = {"console": {"config": {"log_level": "CRITICAL"}}}
 
 
+@dataclass(frozen=True)
+class CheckOutcome:
+    passed: bool
+    description: str | None
+    metadata: dict[str, Any]
+
+
 @dataclass
-class Outcome:
+class RunOutcome:
+    """What one or more Dagster runs did."""
+
     # Asset name to the metadata that it recorded.
     assets: dict[str, dict[str, Any]] = field(default_factory=dict)
-    # Check name to its metadata, with `passed`, `severity` and `description`.
-    checks: dict[str, dict[str, Any]] = field(default_factory=dict)
+    checks: dict[str, CheckOutcome] = field(default_factory=dict)
     # One line for each failed step, or failed check of ERROR severity.
     errors: list[str] = field(default_factory=list)
 
-    def __or__(self, later: "Outcome") -> "Outcome":
-        return Outcome(self.assets | later.assets, self.checks | later.checks, self.errors + later.errors)
+    def __or__(self, later: "RunOutcome") -> "RunOutcome":
+        return RunOutcome(self.assets | later.assets, self.checks | later.checks, self.errors + later.errors)
 
 
 def materialize(
@@ -36,7 +44,7 @@ def materialize(
     selection: dg.AssetSelection,
     config: Mapping[str, Mapping[str, object]] | None = None,
     partition: str | None = None,
-) -> Outcome:
+) -> RunOutcome:
     """Run a selection as a job called `name`. `config` maps op names to their config; ops left out are ignored."""
     everything = build_definitions(workspace)
     definitions = dg.Definitions(
@@ -58,8 +66,8 @@ def materialize(
     return _outcome(result)
 
 
-def _outcome(result: dg.ExecuteInProcessResult) -> Outcome:
-    outcome = Outcome()
+def _outcome(result: dg.ExecuteInProcessResult) -> RunOutcome:
+    outcome = RunOutcome()
     for event in result.get_asset_materialization_events():
         recorded = event.materialization
         outcome.assets[recorded.asset_key.to_user_string()] = _values(recorded.metadata)
@@ -67,8 +75,7 @@ def _outcome(result: dg.ExecuteInProcessResult) -> Outcome:
         name = (
             check.check_name if check.asset_key.path[0] != "raw" else f"{check.asset_key.path[-1]} {check.check_name}"
         )
-        result_fields = {"passed": check.passed, "severity": check.severity.value, "description": check.description}
-        outcome.checks[name] = _values(check.metadata) | result_fields
+        outcome.checks[name] = CheckOutcome(check.passed, check.description, _values(check.metadata))
         if not check.passed and check.severity is dg.AssetCheckSeverity.ERROR:
             outcome.errors.append(f"{name}: {check.description}")
     outcome.errors += filter(None, map(failure_text, result.get_step_failure_events()))

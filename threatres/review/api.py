@@ -1,6 +1,6 @@
 """The review queue, decisions and explanations through the API."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
@@ -9,13 +9,13 @@ from uuid import UUID
 from fastapi import APIRouter, Depends, FastAPI, Query, Request
 from pydantic import BaseModel, Field
 
-from threatres.model.decisions import Judge
+from threatres.model.decisions import Decider
 from threatres.review.model import Explanation, PastDecision, Question
 from threatres.review.service import decide
 from threatres.review.service.explain import explain
 from threatres.review.service.resolve_queue import ResolveQueue
 from threatres.review.store import review_queue
-from threatres.store.cursors import offset_of, page_at
+from threatres.store.cursors import cursor_after, offset_of
 from threatres.web.context import Analyst, CurrentWorkspace, Db
 from threatres.web.paging import Cursor, Limit
 
@@ -59,7 +59,7 @@ class DecisionReply(BaseModel):
 class QuestionPage:
     open: dict[str, int] = field(metadata={"description": "Open questions, by entity type."})
     next_cursor: str | None
-    results: list[Question]
+    results: Sequence[Question]
 
 
 @router.get("/explain")
@@ -72,8 +72,10 @@ def explain_pair(db: Db, workspace: CurrentWorkspace, left: UUID, right: UUID) -
 def list_questions(db: Db, type: str | None = None, limit: Limit = 20, cursor: Cursor = None) -> QuestionPage:
     """Declined merges and disputes, those that touch a watchlist first. An answer moves the rest up."""
     start = offset_of(cursor)
-    page = page_at(start, limit, review_queue.queue(db, type, limit + 1, start))
-    return QuestionPage(open=review_queue.open_counts(db), **page)
+    found = review_queue.queue(db, type, limit + 1, start)
+    return QuestionPage(
+        open=review_queue.open_counts(db), next_cursor=cursor_after(start, limit, found), results=found[:limit]
+    )
 
 
 @router.post("/review/{item}", status_code=201)
@@ -81,21 +83,21 @@ def answer(
     db: Db, user: Analyst, resolves: Resolves, item: UUID, given: AnswerRequest, wait: Wait = 0
 ) -> DecisionReply:
     """Decide one question."""
-    action = decide.answer(db, str(item), given.verdict == "same", Judge(user.name, given.reason))
+    action = decide.answer(db, str(item), given.verdict == "same", Decider(user.name, given.reason))
     return _apply(resolves, action, wait)
 
 
 @router.post("/merge", status_code=201)
 def merge(db: Db, user: Analyst, resolves: Resolves, given: MergeRequest, wait: Wait = 0) -> DecisionReply:
     """Make entities one."""
-    action = decide.merge(db, list(map(str, given.ids)), Judge(user.name, given.reason), given.type)
+    action = decide.merge(db, list(map(str, given.ids)), Decider(user.name, given.reason), given.type)
     return _apply(resolves, action, wait)
 
 
 @router.post("/unmerge", status_code=201)
 def unmerge(db: Db, user: Analyst, resolves: Resolves, given: MergeRequest, wait: Wait = 0) -> DecisionReply:
     """Take records out of an entity, take an entity apart, or keep two entities apart."""
-    action = decide.unmerge(db, list(map(str, given.ids)), Judge(user.name, given.reason), given.type)
+    action = decide.unmerge(db, list(map(str, given.ids)), Decider(user.name, given.reason), given.type)
     return _apply(resolves, action, wait)
 
 
@@ -108,7 +110,7 @@ def list_decisions(db: Db, limit: Limit = 50) -> list[PastDecision]:
 @router.post("/decisions/{id}/undo", status_code=201)
 def undo(db: Db, user: Analyst, resolves: Resolves, id: UUID, wait: Wait = 0) -> DecisionReply:
     """Withdraw a decision. Whatever it replaced is in force again."""
-    return _apply(resolves, decide.undo(db, str(id), Judge(user.name)), wait)
+    return _apply(resolves, decide.undo(db, str(id), Decider(user.name)), wait)
 
 
 def _apply(resolves: ResolveQueue, action: decide.Action, wait_seconds: int) -> DecisionReply:

@@ -7,7 +7,7 @@ from fastapi.responses import Response
 
 from threatres.incidents.store import details
 from threatres.model.access import Role
-from threatres.model.decisions import Judge
+from threatres.model.decisions import Decider
 from threatres.model.errors import NotFound
 from threatres.review.api import Resolves
 from threatres.review.service import decide
@@ -49,7 +49,7 @@ def answer(
     reason: Text = "",
 ) -> Response:
     try:
-        action = decide.answer(db, item, verdict == "same", Judge(user.name, reason))
+        action = decide.answer(db, item, verdict == "same", Decider(user.name, reason))
     except NotFound:
         return redirect(request, back, "That question changed or was answered meanwhile, so nothing was saved.")
     resolves.request(action.scope)
@@ -58,7 +58,7 @@ def answer(
 
 @router.post("/decisions/{id}/undo")
 def undo(request: Request, db: Db, user: Analyst, resolves: Resolves, id: str, back: Text = "/review") -> Response:
-    resolves.request(decide.undo(db, id, Judge(user.name)).scope)
+    resolves.request(decide.undo(db, id, Decider(user.name)).scope)
     return redirect(request, back, "Undone.")
 
 
@@ -83,12 +83,12 @@ def decide_pair(
     reason: Text = "",
 ) -> Response:
     verb, done = (decide.merge, "Merged") if verdict == "same" else (decide.unmerge, "Kept apart")
-    return _apply_and_show(request, resolves, verb(db, [left, right], Judge(user.name, reason)), left, done)
+    return _apply_and_show(request, resolves, verb(db, [left, right], Decider(user.name, reason)), left, done)
 
 
 @router.post("/unmerge")
 def unmerge(request: Request, db: Db, user: Analyst, resolves: Resolves, entity: Text, record: Text) -> Response:
-    action = decide.unmerge(db, [entity, record], Judge(user.name))
+    action = decide.unmerge(db, [entity, record], Decider(user.name))
     return _apply_and_show(request, resolves, action, entity, "Unmerged")
 
 

@@ -1,7 +1,7 @@
 """A position in an ordered result, as opaque text."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from typing import Any
 
 from threatres.model.errors import Refusal
@@ -20,10 +20,10 @@ def decode_cursor(cursor: str, *types: Callable[[str], Any]) -> list[Any]:
 
 
 def offset_of(cursor: str | None) -> int:
-    """For a list whose order has no stable key."""
+    """The offset in a cursor from `cursor_after`. Use these two for a list whose order has no stable key."""
     return abs(decode_cursor(cursor, int)[0]) if cursor else 0
 
 
-def page_at(offset: int, limit: int, found: list[Any]) -> dict[str, Any]:
-    """`found` was asked for with one row more than `limit`."""
-    return {"next_cursor": encode_cursor(offset + limit) if len(found) > limit else None, "results": found[:limit]}
+def cursor_after(offset: int, limit: int, found: Sized) -> str | None:
+    """The cursor of the next page, or None on the last. Fetch `found` with one row more than `limit`."""
+    return encode_cursor(offset + limit) if len(found) > limit else None

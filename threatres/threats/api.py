@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field
@@ -10,8 +10,9 @@ from pydantic import BaseModel, Field
 from threatres.incidents.model.filters import LONGEST_TEXT
 from threatres.model.access import Forbidden, User
 from threatres.model.groups import ACTORS
+from threatres.resolution.model import GroupPreview, TypePreview
 from threatres.store.clearance import hidden_sources, sees_whole_group
-from threatres.store.cursors import offset_of, page_at
+from threatres.store.cursors import cursor_after, offset_of
 from threatres.threats.model.threats import Threat
 from threatres.threats.model.unification import UnificationRule
 from threatres.threats.service import unification
@@ -46,7 +47,7 @@ class ThreatPage:
 
 
 class Preview(BaseModel):
-    types: dict[str, dict[str, Any]] = Field(description="By entity type: what would merge and split, and a sample.")
+    types: dict[str, TypePreview] = Field(description="By entity type: what would merge and split, and a sample.")
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ def list_threats(
 ) -> ThreatPage:
     """Threat actors, malware, tools and other threat entities."""
     start = offset_of(cursor)
-    return ThreatPage(**page_at(start, limit, find_threats(db, q, type or None, limit + 1, start)))
+    found = find_threats(db, q, type or None, limit + 1, start)
+    return ThreatPage(next_cursor=cursor_after(start, limit, found), results=found[:limit])
 
 
 @router.get("/rule")
@@ -81,7 +83,7 @@ def save_rule(db: Db, user: RuleEditor, rule: UnificationRule) -> UnificationRul
 
 
 @router.post("/rule/preview", response_model=Preview)
-def preview_rule(workspace: CurrentWorkspace, user: RuleRunner, rule: UnificationRule | None = None) -> Any:
+def preview_rule(workspace: CurrentWorkspace, user: RuleRunner, rule: UnificationRule | None = None) -> GroupPreview:
     """What this rule, or else the saved one, would change in existing data. Nothing is kept."""
     return unification.preview_rule(workspace, rule)
 

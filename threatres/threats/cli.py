@@ -11,7 +11,7 @@ from threatres.model.errors import NotFound, Refusal
 from threatres.model.markings import Reliability, Tlp
 from threatres.progress import say
 from threatres.resolution.cli.previews import print_preview
-from threatres.review.cli.deciding import Author, Reason, fail_if_held, judge
+from threatres.review.cli.deciding import Author, Reason, decider, fail_if_held
 
 if TYPE_CHECKING:
     from threatres.threats.model.threats import ThreatDetails
@@ -92,7 +92,7 @@ def edit(
         name: [part for part in text.split(";") if part.strip()] if name in _LIST_FIELDS else text or None
         for name, _, text in (change.partition("=") for change in changes or ())
     }
-    fail_if_held(edit_contributor(open_workspace(), id, values, judge(author, reason), revert=revert).held_because)
+    fail_if_held(edit_contributor(open_workspace(), id, values, decider(author, reason), revert=revert).held_because)
     show(id, type=None, limit=1, as_json=as_json)
 
 
@@ -114,7 +114,7 @@ def rule(
         wanted = validated(UnificationRule, read_json(decode(file.read_bytes()))) if file else current_rule(db)
         if enabled is not None:
             wanted = wanted.model_copy(update={"enabled": enabled})
-        save_rule(db, wanted, judge(author).author)
+        save_rule(db, wanted, decider(author).author)
     report(wanted.model_dump(mode="json"), as_json, lambda _: _print_rule(wanted))
 
 
@@ -128,7 +128,7 @@ def run(
     from threatres.threats.service.unification import preview_rule, run_on_existing
 
     if accept:
-        report(run_on_existing(open_workspace(), judge(author).author).figures, as_json)
+        report(run_on_existing(open_workspace(), decider(author).author).figures, as_json)
     else:
         report(preview_rule(open_workspace()), as_json, print_preview)
         say("Nothing was changed. `threatres entities run --accept` applies it.")

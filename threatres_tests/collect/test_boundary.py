@@ -7,7 +7,7 @@ from dataclasses import replace
 import httpx
 import pytest
 
-from threatres.collect.boundary import BoundaryViolation, leak_hosts_in, objection
+from threatres.collect.boundary import BoundaryViolation, leak_hosts_in, why_forbidden
 from threatres.collect.client import Client
 from threatres.collect.settings import CollectSettings
 from threatres.collect.store.fetches import LATEST, Fetch, leak_hosts, log_fetch
@@ -97,9 +97,9 @@ def test_socks_proxies_and_gateways_are_refused(monkeypatch, variable, proxy):
 def test_only_a_catalogue_declared_in_code_is_excepted_from_the_leak_hosts():
     named = leak_hosts_in(["https://www.ransomlook.io/group/x", "http://WWW.Leaks.Example:8080/a", "/post/1", ""])
     assert named == {"ransomlook.io", "leaks.example"}
-    assert not objection("www.ransomlook.io", named)
-    assert objection("www.leaks.example", named)
-    assert not objection("onions.example", named)
+    assert not why_forbidden("www.ransomlook.io", named)
+    assert why_forbidden("www.leaks.example", named)
+    assert not why_forbidden("onions.example", named)
 
 
 def test_every_built_in_source_asks_only_for_its_declared_hosts():
@@ -159,13 +159,13 @@ def test_a_leak_address_in_a_record_joins_the_boundary_and_no_observation(worksp
 
 def test_the_check_fails_on_a_forbidden_host_in_the_fetch_log(workspace, db):
     load(workspace, "ransomwatch", [claim("Norvale Freight")])
-    assert audit_boundary(workspace)["violations"] == 0
+    assert audit_boundary(workspace).violations == 0
     log_fetch(db, Fetch("ransomwatch", LATEST, "invented", ["invented.onion.ws"]), error="invented")
     outcome = pipeline.resolve(workspace)
-    assert not outcome.checks["no_threat_actor_infrastructure"]["passed"]
+    assert not outcome.checks["no_threat_actor_infrastructure"].passed
     assert "ransomwatch contacted a forbidden host" in outcome.errors[0]
 
 
 def test_a_forbidden_mirror_is_reported(workspace, configure):
     configured = configure('[sources.hibp]\nmirror = "https://invented.onion.ws"')
-    assert "hibp" in " ".join([*audit_boundary(configured)["broken"], *configured.registry.faults])
+    assert "hibp" in " ".join([*audit_boundary(configured).broken, *configured.registry.faults])

@@ -39,7 +39,7 @@ def test_replay_applies_a_parser_fix_and_keeps_what_the_old_parser_said(workspac
     assert cli("replay", "--json").json["events_total"] == 2
     assert current(db) == ["Belvik", "Ulmora"]
     assert column(db, "select count(*) from observations union all select count(*) from fetches") == [4, 1]
-    assert audit_lineage(workspace)["violations"] == 0
+    assert audit_lineage(workspace).violations == 0
 
 
 def test_replay_recovers_a_reply_that_the_parser_refused(workspace, db, cli):

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from threatres.collect.boundary import objection
+from threatres.collect.boundary import why_forbidden
 from threatres.collect.store.fetches import add_leak_hosts
 from threatres.exports.sharing import permitted_value
 from threatres.incidents.model.declarations import EventField
@@ -81,7 +81,7 @@ def test_descriptions_and_leak_sites_go_out_in_no_format(workspace, db):
     ],
 )
 def test_addresses_in_text(text, expected):
-    assert without_leak_addresses(text, lambda host: objection(host, {"leaks.example"})) == expected
+    assert without_leak_addresses(text, lambda host: why_forbidden(host, {"leaks.example"})) == expected
 
 
 @pytest.fixture

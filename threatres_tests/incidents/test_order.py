@@ -22,7 +22,7 @@ def placements(folder, seed, tmp_path, new_database):
             loader.import_files(sorted((folder / name).iterdir()))
             assert not loader.loaded.errors
         assert not resolve(workspace).held_because
-        assert audit_lineage(workspace)["violations"] == audit_boundary(workspace)["violations"] == 0
+        assert audit_lineage(workspace).violations == audit_boundary(workspace).violations == 0
         query = """select m.record_id, m.entity_id, m.rule, e.title, e.golden::text
             from members m join entities e on e.id = m.entity_id"""
         return set(db.execute(query))

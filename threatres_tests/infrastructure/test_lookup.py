@@ -58,7 +58,7 @@ def test_from_an_address_to_its_holder(registered, workspace, db):
     assert "not resolved" in found.notes[0]
     resolve(workspace)
     assert not look_up(db, "192.0.2.130").notes
-    assert audit_lineage(workspace)["violations"] == 0
+    assert audit_lineage(workspace).violations == 0
 
 
 def test_a_holder_is_named_before_any_resolve(workspace, db):
@@ -108,7 +108,7 @@ def test_a_holder_links_to_a_victim_of_its_name_unless_the_countries_differ(regi
     assert link_victims(workspace).figures == {"links": 1, "victims": 1}
     (victim,) = look_up(db, "192.0.2.1").victims
     assert (victim.title.lower(), victim.confidence) == ("larkfield mills", 0.8)
-    assert audit_lineage(workspace)["violations"] == 0
+    assert audit_lineage(workspace).violations == 0
 
 
 def test_a_listing_is_not_a_sighting_and_sightings_need_clearance(workspace, db):

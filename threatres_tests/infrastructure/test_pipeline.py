@@ -2,7 +2,7 @@ import pytest
 
 from threatres.infrastructure.service.lookup import look_up
 from threatres.infrastructure.service.relations import relate_sightings
-from threatres.model.decisions import Judge
+from threatres.model.decisions import Decider
 from threatres.resolution.service.audit import audit_lineage
 from threatres.review.service import decide
 from threatres_tests.infrastructure.files import delegations, rdap_network, sightings_table, warning_list
@@ -10,7 +10,7 @@ from threatres_tests.infrastructure.helpers import resolve, take
 from threatres_tests.loopback import Reply
 
 TOGETHER = {"192.0.2.1": [3, 9, 20], "192.0.2.2": [3, 9, 20], "192.0.2.8": range(40), "192.0.2.9": range(40)}
-JUDGE = Judge("tester", "a test")
+JUDGE = Decider("tester", "a test")
 
 
 def state(db):
@@ -31,7 +31,7 @@ def test_recomputing_only_what_changed_equals_a_rebuild(workspace, db):
         run, before = resolve(workspace), state(db)
         resolve(workspace, rebuild=True)
         assert state(db) == before
-        assert audit_lineage(workspace)["violations"] == 0
+        assert audit_lineage(workspace).violations == 0
         return run.figures
 
     asns = [f"KE|asn|{64500 + offset}|1|20100304|allocated|F{offset}" for offset in range(6)]
@@ -123,4 +123,4 @@ def test_real_registry_replies(shared, workspace, db):
     resolve(workspace)
     found = look_up(db, "13.107.255.255")
     assert (found.holder.value, found.abuse_contact.value) == ("Microsoft Corporation", "abuse@microsoft.com")
-    assert audit_lineage(workspace)["violations"] == 0
+    assert audit_lineage(workspace).violations == 0

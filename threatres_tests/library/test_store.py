@@ -12,7 +12,7 @@ from threatres.collect.store.fetches import payloads_of
 from threatres.library.model.entity_types import AUTHORSHIP, MENTIONS
 from threatres.library.service.file_routing import files_by_source
 from threatres.library.store.works import list_works, work_details
-from threatres.model.decisions import Judge, Tier
+from threatres.model.decisions import Decider, Tier
 from threatres.model.groups import LIBRARY
 from threatres.orchestration.graph import build_definitions
 from threatres.resolution.service.audit import audit_lineage
@@ -27,7 +27,7 @@ from threatres_tests.web.client import serving
 
 BODY = prose()
 BOOK = f"The Salt Road\nby Ada Quill\n\n{BODY}"
-ANALYST = Judge("analyst")
+ANALYST = Decider("analyst")
 AUTHOR = {"type": {"key": "/type/author"}, "key": "/authors/OL1A", "name": "Ada Quill", "birth_date": "3 May 1901"}
 EDITION = {
     **{"type": {"key": "/type/edition"}, "key": "/books/OL2M", "title": "The Salt Road", "publish_date": "1950"},
@@ -54,7 +54,7 @@ def add(workspace, db, tmp_path):
             assert not loader.loaded.errors
         resolve_group(workspace, LIBRARY)
         resolve_group(workspace, MENTIONS)
-        assert audit_lineage(workspace)["broken"] == []
+        assert audit_lineage(workspace).broken == []
         return list_works(db).works
 
     return run
@@ -150,7 +150,7 @@ def test_namesakes_can_be_separated_and_a_wrong_author_junked(add, db):
 
 def test_a_title_from_a_model_is_accepted_only_if_its_words_are_in_the_text(add, db):
     (work,) = add({"a.txt": BODY})
-    model = Judge("model", tier=Tier.LOCAL_MODEL)
+    model = Decider("model", tier=Tier.LOCAL_MODEL)
     decide.alias(db, work.id, "Summer Harbour", model)
     assert add()[0].title == "Untitled document"
     decide.alias(db, work.id, "Winter Harbour", model)

@@ -6,7 +6,7 @@ from threatres.alerts.service.alerts import raise_alerts
 from threatres.alerts.service.watchlists import import_watchlist
 from threatres.channels.service.outbox import drain
 from threatres.model.access import User
-from threatres.model.decisions import Judge
+from threatres.model.decisions import Decider
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.operations.service.accounts import issue_token, recognise
@@ -49,7 +49,7 @@ def test_a_backup_restores_whole_and_the_store_goes_on(workspace, saved, target)
     assert saved.stat().st_mode & 0o077 == 0
     load(target, "index", [claim("Belmora Steel")])
     assert resolve(target).figures["events_created"] == 1
-    assert audit_lineage(target, rehash=True)["violations"] == 0
+    assert audit_lineage(target, rehash=True).violations == 0
     with target.connect() as db, pytest.raises(Exception, match="append-only"):
         db.execute("delete from observations")
 
@@ -91,7 +91,7 @@ def test_decisions_accounts_and_what_was_sent_carry_over(workspace, configure, l
     messages_after(workspace, "mirror", claim("Quillon Press Inc"))
     assert messages_after(workspace, "index", claim("Norvale Freight")) == 1
     with workspace.connect() as db:
-        decide.unmerge(db, column(db, "select record_id from normalized where name ~ 'Quillon'"), Judge("ada", ""))
+        decide.unmerge(db, column(db, "select record_id from normalized where name ~ 'Quillon'"), Decider("ada", ""))
         accounts.add(db, User("ada"), "00$no password")
         token = issue_token(db, "ada").token
     backup(workspace, tmp_path / "backup.zip")

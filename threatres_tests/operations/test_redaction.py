@@ -8,7 +8,7 @@ import xlsxwriter
 
 from threatres.collect.service.load import Loader
 from threatres.collect.store.fetches import payloads_of
-from threatres.model.decisions import Judge
+from threatres.model.decisions import Decider
 from threatres.model.errors import Refusal
 from threatres.operations.service.redaction import redact
 from threatres.operations.store.dump import tables
@@ -19,7 +19,7 @@ from threatres_tests.builders import resolve
 from threatres_tests.orchestration.jobs import run_job
 from threatres_tests.web.client import serving
 
-ADMIN = Judge("admin", "asked")
+ADMIN = Decider("admin", "asked")
 SECRET = 'Zéphyrine "Quibble" Vandersnoot,\n passport X/123'
 HHS_HEADER = ["Name of Covered Entity", "State", "Breach Submission Date", "Web Description"]
 
@@ -70,7 +70,7 @@ def test_redaction_reaches_payloads_and_holds_when_the_record_comes_again(worksp
     assert "a sole trader" in everything(workspace, db)
     assert value(db, "select count(*) from current_observations") == 4
     assert value(db, "select entity_id from members where record_id = %s and entity_type = 'event'", [kept]) == event
-    assert audit_lineage(workspace, rehash=True)["violations"] == 0
+    assert audit_lineage(workspace, rehash=True).violations == 0
 
 
 def test_another_row_with_the_same_text_is_left_alone(workspace, db, import_file):
@@ -106,7 +106,7 @@ def test_a_payload_that_cannot_be_edited_is_discarded_only_on_request(workspace,
     assert import_file(file.getvalue(), "hhs_ocr") == 0
     assert [workspace.archive.get(payload) for payload in workspace.archive.stored()] == [b""]
     assert "vandersnoot" not in everything(workspace, db)
-    assert audit_lineage(workspace, rehash=True)["violations"] == 0
+    assert audit_lineage(workspace, rehash=True).violations == 0
 
 
 def test_the_audit_and_the_database_accept_no_change_without_a_tombstone(workspace, db, import_file):
@@ -117,7 +117,7 @@ def test_the_audit_and_the_database_accept_no_change_without_a_tombstone(workspa
             """update observations set fields = fields || '{"actor": "x"}' where fields ->> 'name' like 'Nor%'"""
         )
     workspace.archive.replace(*workspace.archive.stored(), b"[]")
-    assert audit_lineage(workspace, rehash=True)["violations"] == 1
+    assert audit_lineage(workspace, rehash=True).violations == 1
 
 
 def incidents_archive(*names):
@@ -142,7 +142,7 @@ def test_a_name_leaves_an_archive_and_every_part_of_the_record_that_quotes_it(wo
     assert (changes.fields, changes.payloads_edited) == (["description", "name", "reference"], 1)
     # Before any resolve, since that resolve could be held.
     assert "vandersnoot" not in everything(workspace, db)
-    assert audit_lineage(workspace, rehash=True)["violations"] == 0
+    assert audit_lineage(workspace, rehash=True).violations == 0
 
     assert import_file(incidents_archive("Quibble Vandersnoot MD", "Belmora Steel", "Halvira"), "vcdb") == 1
     assert "vandersnoot" not in everything(workspace, db)

@@ -82,7 +82,7 @@ class Pipeline:
         assert (
             len({request.headers["webhook-id"] for request in self.loopback.requests if request.path == "/hook"}) == 1
         )
-        assert audit_lineage(self.workspace, rehash=True)["violations"] == 0
+        assert audit_lineage(self.workspace, rehash=True).violations == 0
         with open_instance(self.workspace) as instance:
             assert all(run.is_finished for run in instance.get_runs())
 

@@ -3,7 +3,7 @@ from itertools import product
 import pytest
 
 from threatres.orchestration.graph import build_definitions
-from threatres.resolution.rules.gate import Change, suspicion
+from threatres.resolution.rules.gate import ResultChange, suspicion
 from threatres.resolution.settings import GateSettings
 from threatres.review.service import decide
 from threatres.review.service.applying import apply
@@ -46,7 +46,9 @@ def everything(db):
     ],
 )
 def test_what_is_suspect(changes, suspect):
-    assert bool(suspicion(Change(1000, 500, 500, 0, False, 50, 50)._replace(**changes), GateSettings())) is suspect
+    assert (
+        bool(suspicion(ResultChange(1000, 500, 500, 0, False, 50, 50)._replace(**changes), GateSettings())) is suspect
+    )
 
 
 def test_a_jump_fails_the_check_and_waits_until_it_is_accepted(workspace, db, configure, cli):

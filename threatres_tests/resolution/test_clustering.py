@@ -8,7 +8,7 @@ from threatres.model.entities import Edge
 from threatres.model.ids import make_id
 from threatres.model.records import Report
 from threatres.model.rules import Rules
-from threatres.resolution.rules.clustering import DECIDED, Guard, Judged, cluster
+from threatres.resolution.rules.clustering import DECIDED, DecidedEdges, MergeGuard, cluster
 from threatres.resolution.rules.identity import assign_ids, keep_unified_ids, reanchor
 
 
@@ -56,10 +56,10 @@ def test_random_graphs_cluster_as_the_oracle_says_in_any_order(block):
             draw(4, [DECIDED + 1, DECIDED + 3], "decision"),
         )
         colours = [chance.choice(["", "", "", "red", "blue"]) for _ in range(size)]
-        guard = Guard(colours, lambda a, b: a or b, lambda a, b, _: "colours" if a and b and a != b else "")
+        guard = MergeGuard(colours, lambda a, b: a or b, lambda a, b, _: "colours" if a and b and a != b else "")
         expected = oracle(size, edges, same, apart, colours)
         chance.shuffle(edges)
-        found = cluster(range(size), edges, Judged(same, apart), guard)
+        found = cluster(range(size), edges, DecidedEdges(same, apart), guard)
         assert set(map(frozenset, found.clusters)) == expected, seed
         assert found.clusters == sorted(map(sorted, found.clusters))
         across = {edge for edge in edges + same if not any({edge.left, edge.right} <= members for members in expected)}
@@ -68,9 +68,9 @@ def test_random_graphs_cluster_as_the_oracle_says_in_any_order(block):
 
 
 def test_a_merge_by_hand_does_not_make_the_guard_drop_records():
-    guard = Guard(["red", "red", "blue", "blue"], lambda a, b: a, lambda a, b, _: "colours" if a != b else "")
+    guard = MergeGuard(["red", "red", "blue", "blue"], lambda a, b: a, lambda a, b, _: "colours" if a != b else "")
     edges = [Edge(0.9, 0, 1, "rule"), Edge(0.9, 2, 3, "rule")]
-    assert cluster(range(4), edges, Judged([Edge(DECIDED, 0, 2, "decision")]), guard).clusters == [[0, 1, 2, 3]]
+    assert cluster(range(4), edges, DecidedEdges([Edge(DECIDED, 0, 2, "decision")]), guard).clusters == [[0, 1, 2, 3]]
 
 
 class IdHistory:

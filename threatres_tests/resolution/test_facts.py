@@ -96,18 +96,18 @@ def test_each_promise_of_the_audit_can_be_broken(workspace, db, filled):
     for promise, fault in faults.items():
         with db.transaction(force_rollback=True):
             db.execute(fault)
-            assert any(promise in one.promise for one in lineage.breaches(db, None)), promise
-    assert audit_lineage(workspace)["violations"] == 0
+            assert any(promise in violation.promise for violation in lineage.violations(db, None)), promise
+    assert audit_lineage(workspace).violations == 0
 
 
 def test_a_runs_check_skips_only_what_nothing_has_written_to(workspace, db, filled, monkeypatch):
     def violations():
-        return audit_lineage(workspace, scope=INCIDENTS)["violations"]
+        return audit_lineage(workspace, scope=INCIDENTS).violations
 
     assert violations() == 0
     feed(workspace, "feed_c", stix("Kite"))
     with monkeypatch.context() as patch:
-        patch.setattr(lineage, "breaches", lambda *_: pytest.fail("audited again"))
+        patch.setattr(lineage, "violations", lambda *_: pytest.fail("audited again"))
         assert violations() == 0
     db.execute("update entities set golden = '{\"country\": \"FR\"}' where type = 'victim'")
     assert violations() == violations() == 1
@@ -122,7 +122,7 @@ def test_a_runs_check_skips_only_what_nothing_has_written_to(workspace, db, fill
 
 def test_a_groups_audit_leaves_other_groups_out(workspace, db, filled):
     db.execute("update entities set records = 9 where type = 'threat-actor'")
-    assert [audit_lineage(workspace, scope=scope)["violations"] for scope in (INCIDENTS, ACTORS, None)] == [0, 2, 2]
+    assert [audit_lineage(workspace, scope=scope).violations for scope in (INCIDENTS, ACTORS, None)] == [0, 2, 2]
 
 
 def test_only_what_changed_is_stamped(workspace, db, filled):

@@ -3,9 +3,10 @@ from itertools import combinations
 
 import psycopg
 import pytest
+from psycopg.rows import dict_row
 
 from threatres.alerts.service.watchlists import import_watchlist
-from threatres.model.decisions import Decision, Judge, Tier, Verdict
+from threatres.model.decisions import Decider, Decision, Tier, Verdict
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.model.ids import record_id
@@ -16,12 +17,12 @@ from threatres.resolution.store.resolves import last_run
 from threatres.review.service import decide
 from threatres.review.service.applying import apply
 from threatres.review.store import review_queue
-from threatres.store.database import column, rows
+from threatres.store.database import column
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.threats.helpers import ANALYST, entity_of, feed, sizes, stix
 
 ALDER, BIRCH = "Alder Freight", "Birch Mills"
-MODEL = Judge("a model", "looks alike", Tier.HOSTED_MODEL)
+MODEL = Decider("a model", "looks alike", Tier.HOSTED_MODEL)
 
 
 def fill(workspace):
@@ -43,7 +44,7 @@ def victims(workspace, db):
 
 def applied(workspace, action):
     assert apply(workspace, action.scope) is None
-    assert audit_lineage(workspace)["violations"] == 0
+    assert audit_lineage(workspace).violations == 0
     return action.id
 
 
@@ -52,7 +53,7 @@ def test_every_verdict_records_its_tier_author_reason_and_time(db, victims):
     decide.unmerge(db, [record_id("a", "alder")], ANALYST)
     decide.alias(db, victims[0], "Dusk Holdings", ANALYST)
     decide.junk(db, record_id("c", "birch"), ANALYST)
-    found = rows(db, "select * from identity_verdicts")
+    found = db.cursor(row_factory=dict_row).execute("select * from identity_verdicts").fetchall()
     assert all(row["author"] and row["reason"] and row["decided_at"] for row in found)
     human = {row["verdict"] for row in found if (row["tier"], row["author"], row["reason"]) == ("human", *ANALYST[:2])}
     assert human >= {"same", "different", "alias", "junk"}
@@ -145,7 +146,7 @@ def test_an_alias_draws_later_records_and_junk_stays_out(workspace, db, victims)
 
 def test_a_rebuild_replaces_only_automatic_decisions(workspace, db, victims):
     decide.unmerge(db, [record_id("a", "alder")], MODEL)
-    applied(workspace, decide.merge(db, victims, Judge("a script", "", Tier.AUTOMATIC)))
+    applied(workspace, decide.merge(db, victims, Decider("a script", "", Tier.AUTOMATIC)))
     assert sizes(db, "victim") == [6]
     resolve_group(workspace, INCIDENTS, rebuild=True)
     assert (sizes(db, "victim"), sizes(db, "event")) == ([3, 3], [1, 2, 3])
@@ -174,7 +175,7 @@ def test_decisions_travel_to_another_store(workspace, db, victims, cli, new_data
         assert cli("decisions", "import", file, "--json").json["added"] == 0
         assert sizes(there, "victim") == [2, 3]
         query = "select author, reason, decided_at from decisions where verdict = 'junk'"
-        assert rows(there, query) == rows(db, query)
+        assert there.execute(query).fetchall() == db.execute(query).fetchall()
 
 
 def test_the_queue_puts_watched_items_first_then_disputes_and_drops_what_is_decided(workspace, db, cli):

@@ -6,7 +6,7 @@ from itertools import count
 
 from threatres.collect.service.load import Loader
 from threatres.collect.store.fetches import FILE, Fetch
-from threatres.model.decisions import Judge
+from threatres.model.decisions import Decider
 from threatres.model.groups import ACTORS
 from threatres.model.ids import make_id, record_id
 from threatres.model.records import Observation
@@ -15,7 +15,7 @@ from threatres.threats.model.unification import RuleVersion, UnificationRule
 from threatres.threats.rules.unify import unify
 from threatres.threats.service.unification import declare_source
 
-ANALYST = Judge("analyst", "checked")
+ANALYST = Decider("analyst", "checked")
 RED = "marking-definition--5e57c739-391a-4eb3-b6be-7d15ca92d5ed"
 CLEAR = "marking-definition--613f2e26-407d-48c7-9eca-b8e91df99dc9"
 _seqs = count(1)

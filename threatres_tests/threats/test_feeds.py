@@ -147,4 +147,4 @@ def test_the_real_files_unify_without_fusing_groups(workspace, shared, cli, db):
     for name in ("APT28", "APT29", "Sandworm", "Mustang Panda"):
         best = cli("entities", "show", name, "--type", "threat-actor", "--json").json["matches"][0]
         assert sorted(contributor["source"] for contributor in best["contributors"]) == sorted(list(files)[:3])
-    assert audit_lineage(workspace)["violations"] == 0
+    assert audit_lineage(workspace).violations == 0

@@ -62,7 +62,7 @@ def test_only_contributors_can_be_edited_and_the_entity_follows(workspace, db):
     assert [value.source for value in edited.values if value.attribute == "country"] == ["edits"]
     first = edited.contributors[0]
     assert (first.fields["country"], first.edit["author"]) == ("AB", "analyst")
-    assert audit_lineage(workspace, rehash=True)["violations"] == 0
+    assert audit_lineage(workspace, rehash=True).violations == 0
     edit_contributor(workspace, moth, {}, ANALYST, revert=True)
     assert (threat_details(db, moth).golden["country"], threat_details(db, owl).status) == ("AB", "standalone")
     for bad in ({"tlp": "clear"}, {"name": ""}, {"confidence": 101}, {"start_time": "01/02/2024"}, {"colour": "red"}):
@@ -94,7 +94,7 @@ def test_switching_the_rule_on_affects_only_new_records_until_it_is_run_on_exist
     save_rule(db, UnificationRule(), "admin")
     for source in "cd":
         feed(workspace, source, stix("Wren"))
-    assert preview_rule(workspace)["types"][ACTOR]["would_merge"] == 1
+    assert preview_rule(workspace).types[ACTOR].would_merge == 1
     apply(workspace, ACTORS)
     assert sizes(db, ACTOR) == [1, 1, 2]
     run_on_existing(workspace, "admin")

@@ -145,7 +145,7 @@ def _update_channels(
     writer = MessageWriter(
         watchlist.name,
         {key: listed.supplier.label for key, listed in watchlist.suppliers.items()},
-        {name: source["title"] for name, source in fetches.stored_sources(db).items()},
+        {name: source.title for name, source in fetches.stored_sources(db).items()},
     )
     raised_above_clear = False
     for channel, clearance in due.clearances.items():

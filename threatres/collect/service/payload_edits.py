@@ -10,7 +10,7 @@ from zipfile import ZipFile, ZipInfo
 
 import orjson
 
-from threatres.collect.store.versions import Tombstones, Version, mark, redacted
+from threatres.collect.store.versions import RecordVersion, Tombstones, mark, redacted
 from threatres.model.errors import BadPayload
 from threatres.tables.unpack import archive_members, unpack
 
@@ -24,7 +24,7 @@ _WORD_START, _WORD_END = rb"(?:(?<![a-z0-9])|(?<=\\[nrt])|(?<=%20))", rb"(?![a-z
 Occurrence = tuple[str, int, int]
 
 
-def edited(data: bytes, read: Callable[[bytes], list[Version]], tombstones: Tombstones) -> bytes | None:
+def edited(data: bytes, read: Callable[[bytes], list[RecordVersion]], tombstones: Tombstones) -> bytes | None:
     """The bytes with the redacted values replaced, or None if that would change any other value.
 
     A value is also replaced where no record reads it, as in a column that the parser ignores. An archive of any kind
@@ -71,7 +71,7 @@ def occurs(data: bytes, values: Iterable[str]) -> bool:
     return any(_spellings(value).search(content) for value in values for content in contents)
 
 
-def unredacted_values(versions: Iterable[Version], tombstones: Tombstones) -> list[tuple[str, str]]:
+def unredacted_values(versions: Iterable[RecordVersion], tombstones: Tombstones) -> list[tuple[str, str]]:
     """The record id and the value of each redacted field that these versions still state."""
     return [
         (version.record_id, value)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from threatres.collect.archive import Archive
 from threatres.collect.service.payload_edits import edited, unredacted_values
 from threatres.collect.store import fetches, redactions
-from threatres.collect.store.versions import Version, versions_of
+from threatres.collect.store.versions import RecordVersion, versions_of
 from threatres.model.records import Parsed
 from threatres.sources.declaration import Source
 from threatres.store.database import Database
@@ -22,7 +22,7 @@ def reapply_redactions(archive: Archive, db: Database, source: Source, payload: 
 
 def payload_reader(
     db: Database, source: Source, payload: str, tombstones: dict[str, list[str]]
-) -> Callable[[bytes], list[Version]]:
+) -> Callable[[bytes], list[RecordVersion]]:
     location = fetches.first_location(db, source.name, payload)
     return lambda data: list(versions_of(db, source.name, source.read(data, location).records, tombstones))
 

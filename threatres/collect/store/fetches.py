@@ -10,7 +10,7 @@ from threatres.collect.rules.periods import LATEST as LATEST
 from threatres.collect.rules.periods import Progress
 from threatres.model.sources import StoredSource
 from threatres.sources.declaration import Source
-from threatres.store.database import Database, Row, column, fetch_one, rows, value
+from threatres.store.database import Database, column, columns_of, fetch_all, fetch_one, value
 
 FILE = "file"
 # A fetch that failed has no parse, and so no counts.
@@ -55,8 +55,9 @@ def _as_stored(source: Source) -> StoredSource:
     )
 
 
-def stored_sources(db: Database) -> dict[str, Row]:
-    return {source["name"]: source for source in rows(db, "select * from sources order by name")}
+def stored_sources(db: Database) -> dict[str, StoredSource]:
+    query = f"select {columns_of(StoredSource)} from sources order by name"
+    return {source.name: source for source in fetch_all(db, StoredSource, query)}
 
 
 def log_fetch(db: Database, fetch: Fetch, payload: str | None = None, size: int = 0, error: str | None = None) -> int:

@@ -5,8 +5,8 @@ A tombstone is the lasting note that some fields of a record were redacted. It a
 
 from collections.abc import Sequence
 
-from threatres.collect.store.versions import Version, canonical, mark, redacted, storable
-from threatres.model.decisions import Judge
+from threatres.collect.store.versions import RecordVersion, canonical, mark, redacted, storable
+from threatres.model.decisions import Decider
 from threatres.store.database import Database, column, digest, value
 
 
@@ -15,16 +15,16 @@ def tombstones(db: Database, source: str) -> dict[str, list[str]]:
     return dict(db.execute(query, [source]).fetchall())
 
 
-def redact_observations(db: Database, record: str, source: str, fields: Sequence[str], judge: Judge) -> int:
+def redact_observations(db: Database, record: str, source: str, fields: Sequence[str], decider: Decider) -> int:
     """Redact every version of a record, and drop what was derived from it. Returns how many versions changed."""
     db.execute(
         "insert into redactions (record_id, source, fields, author, reason) values (%s, %s, %s, %s, %s)",
-        storable([record, source, fields, judge.author, judge.reason]),
+        storable([record, source, fields, decider.author, decider.reason]),
     )
     query = "select seq, type, fields from observations where record_id = %s and fields ?| %s"
     stored = db.execute(query, [record, list(fields)]).fetchall()
     for seq, kind, stated in stored:
-        kept = redacted(Version(record, kind, canonical(stated)), {record: fields}).fields
+        kept = redacted(RecordVersion(record, kind, canonical(stated)), {record: fields}).fields
         db.execute(
             "update observations set fields = %s, digest = %s where seq = %s", [kept.decode(), digest(kept), seq]
         )

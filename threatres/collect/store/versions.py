@@ -27,7 +27,7 @@ class _Content(NamedTuple):
     fields: bytes
 
 
-class Version(NamedTuple):
+class RecordVersion(NamedTuple):
     record_id: str
     type: str
     fields: bytes
@@ -41,7 +41,9 @@ class _StoredVersion(NamedTuple):
     fields: Fields
 
 
-def versions_of(db: Database, source: str, records: Iterable[Record], tombstones: Tombstones) -> Iterator[Version]:
+def versions_of(
+    db: Database, source: str, records: Iterable[Record], tombstones: Tombstones
+) -> Iterator[RecordVersion]:
     """Identical rows are one record. Different rows under one key are all kept, as records with a number."""
     by_key: dict[str, list[_Content]] = {}
     for record in records:
@@ -50,13 +52,14 @@ def versions_of(db: Database, source: str, records: Iterable[Record], tombstones
     for key, rows in by_key.items():
         # Redacting a field that is part of the key changes the key, so the record's id is read from the mark.
         if tombstones and (marked := _MARK.search(key)) and marked[1] in tombstones:
-            yield from (Version(marked[1], row.type, row.fields) for row in sorted(set(rows)))
+            yield from (RecordVersion(marked[1], row.type, row.fields) for row in sorted(set(rows)))
         elif len(rows) == 1 and key not in shared:
-            yield Version(record_id(source, key), rows[0].type, rows[0].fields)
+            yield RecordVersion(record_id(source, key), rows[0].type, rows[0].fields)
         else:
             numbers = _assign_numbers(sorted(set(rows)), shared.get(key, ()))
             yield from (
-                Version(_numbered_id(source, key, number), row.type, row.fields) for row, number in numbers.items()
+                RecordVersion(_numbered_id(source, key, number), row.type, row.fields)
+                for row, number in numbers.items()
             )
 
 
@@ -115,7 +118,7 @@ def mark(record: str) -> str:
     return f"[redacted {record}]"
 
 
-def redacted(version: Version, tombstones: Tombstones) -> Version:
+def redacted(version: RecordVersion, tombstones: Tombstones) -> RecordVersion:
     if version.record_id not in tombstones:
         return version
     fields: Fields = orjson.loads(version.fields)

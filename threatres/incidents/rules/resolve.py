@@ -14,7 +14,7 @@ from threatres.model.records import Report
 from threatres.model.rules import Rules
 from threatres.normalize.intervals import gap
 from threatres.normalize.reports import Normalized
-from threatres.resolution.rules.clustering import Judged, judged
+from threatres.resolution.rules.clustering import DecidedEdges, decided_edges
 
 
 class Resolution(NamedTuple):
@@ -42,7 +42,7 @@ def resolve_reports(
     corpus = build_corpus(reports, junk_ids, statistics)
     nodes = [node for node in range(len(corpus.reports)) if node not in corpus.skipped]
     position = {corpus.reports[node].id: node for node in nodes} if decisions else {}
-    on_victims, on_events = judged(decisions, VICTIM, position), judged(decisions, EVENT, position)
+    on_victims, on_events = decided_edges(decisions, VICTIM, position), decided_edges(decisions, EVENT, position)
     aliases = [
         (position[decision.left], decision.value)
         for decision in decisions
@@ -50,12 +50,12 @@ def resolve_reports(
     ]
     # An event has one victim, so "same event" implies "same victim", and "different victims" different events.
     victims, victim_links = group_victims(
-        corpus, nodes, rules, Judged([*on_victims.same, *on_events.same], on_victims.apart), aliases
+        corpus, nodes, rules, DecidedEdges([*on_victims.same, *on_events.same], on_victims.apart), aliases
     )
     victim_of = {node: members[0] for members in victims.clusters for node in members} if on_events.same else {}
     same_events = [edge for edge in on_events.same if victim_of[edge.left] == victim_of[edge.right]]
     events, event_links = group_events(
-        corpus, victims, rules, Judged(same_events, [*on_events.apart, *on_victims.apart])
+        corpus, victims, rules, DecidedEdges(same_events, [*on_events.apart, *on_victims.apart])
     )
     events.declined.extend(_declined_for_events_too(victims.declined, corpus.records, rules))
     related = [(VICTIM, edge) for edge in victim_links] + [(EVENT, edge) for edge in event_links]

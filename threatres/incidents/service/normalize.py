@@ -7,16 +7,17 @@ from threatres.collect.store import fetches
 from threatres.incidents.store import normalized
 from threatres.model.memory import gc_paused
 from threatres.model.records import RECORD_FIELDS, Observation, Report
+from threatres.model.sources import StoredSource
 from threatres.normalize.reports import normalize
 from threatres.progress import say
-from threatres.store.database import Row, analyze, exclusive, is_bulk_write, snapshot
+from threatres.store.database import analyze, exclusive, is_bulk_write, snapshot
 from threatres.workspace import Workspace
 
 
-def as_report(observation: Observation, sources: Mapping[str, Row]) -> Report:
+def as_report(observation: Observation, sources: Mapping[str, StoredSource]) -> Report:
     """The observation's declared fields. Any others that its parser stated are ignored."""
     stated = {name: value for name, value in observation.fields.items() if name in RECORD_FIELDS}
-    kind = sources[observation.source]["kind"]
+    kind = sources[observation.source].kind
     return Report(id=observation.record_id, source=observation.source, kind=kind, **stated)
 
 

@@ -13,17 +13,18 @@ from threatres.incidents.settings import ResolveSettings
 from threatres.incidents.store.events import write_events
 from threatres.model.entities import EVENT, VICTIM, Description, Link
 from threatres.model.groups import INCIDENTS
-from threatres.model.markings import Tlp, strictest
+from threatres.model.markings import strictest
 from threatres.model.records import REPORT, Observation
 from threatres.model.rules import RULES_VERSION
+from threatres.model.sources import StoredSource
 from threatres.resolution.rules.consolidation import Policy, consolidate
-from threatres.resolution.rules.gate import Change, reduction_percent, suspicion
+from threatres.resolution.rules.gate import ResultChange, reduction_percent, suspicion
 from threatres.resolution.rules.linking import declined_links, edge_links
 from threatres.resolution.service.resolver import Inputs, Resolver, Result
 from threatres.resolution.settings import GateSettings
 from threatres.resolution.store import decisions, entities
 from threatres.resolution.store.resolves import Run
-from threatres.store.database import Database, Row, analyze, is_bulk_write
+from threatres.store.database import Database, analyze, is_bulk_write
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def _compute(inputs: Inputs) -> Result:
         {VICTIM: resolution.victims, EVENT: resolution.events},
         lambda: _publish(db, resolution, ordered, sources, previous),
         asdict(figures),
-        suspicion(_change(db, resolution, previous, accepted, figures), gate) if accepted else "",
+        suspicion(_change(db, resolution, previous, accepted, figures), gate) if accepted else None,
         figures.observations_by_source,
     )
 
@@ -90,12 +91,12 @@ def _figures(resolution: Resolution, ordered: Sequence[Observation], accepted: R
 
 def _change(
     db: Database, resolution: Resolution, previous: Mapping[str, str], accepted: Run, figures: _Figures
-) -> Change:
+) -> ResultChange:
     """How the records that were already placed are grouped now, for the gate to judge."""
     before = [previous.get(report.id) for report in resolution.reports]
     shared = len(before) - before.count(None)
     withdrawn, decided = len(previous) - shared, decisions.records_touched(db, INCIDENTS, accepted.last_decision)
-    return Change(
+    return ResultChange(
         shared_records=shared,
         events_before=len(set(before) - {None}),
         events_after=sum(any(map(before.__getitem__, members)) for members in resolution.events.clusters),
@@ -110,11 +111,11 @@ def _publish(
     db: Database,
     resolution: Resolution,
     ordered: Sequence[Observation],
-    sources: Mapping[str, Row],
+    sources: Mapping[str, StoredSource],
     previous: Mapping[str, str],
 ) -> dict[str, int]:
-    reliability = {name: source["reliability"] for name, source in sources.items()}
-    marking = {name: Tlp(source["tlp"]) for name, source in sources.items()}
+    reliability = {name: source.reliability for name, source in sources.items()}
+    marking = {name: source.tlp for name, source in sources.items()}
 
     def describer(policies: Mapping[str, Policy]) -> Callable[[list[int]], Description]:
         def describe(members: list[int]) -> Description:
@@ -130,7 +131,7 @@ def _publish(
     terms = {name: f"{RULES_VERSION}{FIELDS_VERSION}{reliability[name]}{marking[name]}" for name in sources}
     victims = entities.publish(db, VICTIM, ordered, resolution.victims, describer(VICTIM_POLICIES), terms)
     events = entities.publish(db, EVENT, ordered, resolution.events, describer(EVENT_POLICIES), terms, previous)
-    copies = {name: source["copies"] for name, source in sources.items()}
+    copies = {name: source.copies for name, source in sources.items()}
     summarised = summaries.summarise_events(resolution, events.ids, victims.entity_of, copies, reliability)
     entities.mark_changed(db, write_events(db, summarised))
     entities.publish_links(

@@ -6,7 +6,7 @@ from threatres.infrastructure.model.entity_types import TYPES
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import Edge, Grouping
 from threatres.model.records import Observation
-from threatres.resolution.rules.clustering import cluster, judged
+from threatres.resolution.rules.clustering import cluster, decided_edges
 from threatres.resolution.rules.consolidation import Fact, Policy, highest, most_trusted, union
 
 
@@ -50,7 +50,7 @@ def group_by_key(
             if record.record_id in in_decisions:
                 position[record.record_id] = node
     groupings = {
-        entity_type: cluster(nodes, _same_key_edges(records, nodes), judged(decisions, entity_type, position))
+        entity_type: cluster(nodes, _same_key_edges(records, nodes), decided_edges(decisions, entity_type, position))
         for entity_type, nodes in nodes_by_type.items()
     }
     return groupings, skipped

@@ -19,7 +19,7 @@ from threatres.infrastructure.store.inputs import (
 )
 from threatres.model.entities import Description, Grouping, Link
 from threatres.model.groups import INFRASTRUCTURE
-from threatres.model.markings import Tlp, strictest
+from threatres.model.markings import strictest
 from threatres.model.records import Observation
 from threatres.model.rules import RULES_VERSION
 from threatres.resolution.rules.consolidation import consolidate
@@ -61,8 +61,8 @@ RESOLVER = Resolver(_compute, _rules)
 def _publish_entities(
     inputs: Inputs, records: list[Observation], groupings: Mapping[str, Grouping], within: Collection[str] | None
 ) -> tuple[list[tuple[str, Link]], int]:
-    reliability = {name: source["reliability"] for name, source in inputs.sources.items()}
-    marking = {name: Tlp(source["tlp"]) for name, source in inputs.sources.items()}
+    reliability = {name: source.reliability for name, source in inputs.sources.items()}
+    marking = {name: source.tlp for name, source in inputs.sources.items()}
     terms = {name: f"{RULES_VERSION}{reliability[name]}{marking[name]}" for name in inputs.sources}
 
     def describe(members: list[int]) -> Description:

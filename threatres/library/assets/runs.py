@@ -9,11 +9,11 @@ from threatres.collect.store.fetches import payloads_of
 from threatres.library.sources import countries
 from threatres.model.groups import LIBRARY
 from threatres.orchestration.pipeline import import_files
-from threatres.orchestration.runner import Outcome, materialize
+from threatres.orchestration.runner import RunOutcome, materialize
 from threatres.workspace import Workspace
 
 
-def add_to_library(workspace: Workspace, files: Mapping[str, Sequence[Path]]) -> Outcome:
+def add_to_library(workspace: Workspace, files: Mapping[str, Sequence[Path]]) -> RunOutcome:
     """Load the files, and resolve only the library. A file that fails does not stop the others."""
     with workspace.connect() as db:
         if not payloads_of(db, countries.SOURCE.name):

@@ -8,7 +8,7 @@ from threatres.library.model.entity_types import AUTHORITY_IDS
 from threatres.library.text.person_names import PersonName, compatible, is_short_form, person_name
 from threatres.model.entities import Declined, Edge, Grouping
 from threatres.model.records import Fields
-from threatres.resolution.rules.clustering import Guard, Judged, cluster
+from threatres.resolution.rules.clustering import DecidedEdges, MergeGuard, cluster
 
 _SAME_IDENTIFIER = "same_identifier"
 # The strength of a match, by what agrees.
@@ -35,7 +35,7 @@ class _NameEntry(NamedTuple):
     is_alias: bool = False
 
 
-def group_people(records: Mapping[int, Fields], variants: Sequence[Edge], decided: Judged) -> Grouping:
+def group_people(records: Mapping[int, Fields], variants: Sequence[Edge], decided: DecidedEdges) -> Grouping:
     """`variants` join the spellings of one author on one work: `left` is the chosen spelling, and `right` another."""
     identities = [_PersonIdentity()] * (max(records, default=-1) + 1)
     first_with_id: dict[tuple[str, str], int] = {}
@@ -47,7 +47,7 @@ def group_people(records: Mapping[int, Fields], variants: Sequence[Edge], decide
             if (first := first_with_id.setdefault(identifier, node)) != node:
                 id_edges.append(Edge(_IDENTIFIER_STRENGTH, first, node, _SAME_IDENTIFIER, " ".join(identifier)))
 
-    guard = Guard(identities, _combine, _veto)
+    guard = MergeGuard(identities, _combine, _veto)
     # Cluster on ids and decisions first, so that two records of one person do not count as rival candidates.
     known = cluster(list(records), id_edges, decided, guard)
     person_of = {node: members[0] for members in known.clusters for node in members}

@@ -13,7 +13,7 @@ from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import Edge, Grouping
 from threatres.model.groups import LIBRARY
 from threatres.model.records import Fields, Observation
-from threatres.resolution.rules.clustering import Judged, cluster, judged
+from threatres.resolution.rules.clustering import DecidedEdges, cluster, decided_edges
 
 _LIST_FIELDS = frozenset({"authors", "proposed_authors", "isbn", "aliases", "listed_authors"})
 _SAME_WORK_STRENGTH, _SAME_TERM_STRENGTH = 0.95, 0.9
@@ -42,8 +42,8 @@ def resolve_library(observations: Iterable[Observation], decisions: Sequence[Dec
         if node not in skipped:
             records[record.type][node] = _without_redacted_lists(record.fields)
 
-    def decided(entity_type: str) -> Judged:
-        return judged(decisions, entity_type, {ordered[node].record_id: node for node in records[entity_type]})
+    def decided(entity_type: str) -> DecidedEdges:
+        return decided_edges(decisions, entity_type, {ordered[node].record_id: node for node in records[entity_type]})
 
     people = PersonIndex(records[PERSON])
     authority_authors = {
@@ -115,7 +115,7 @@ def _spelling_edges(author: Credit, people: Mapping[int, Fields]) -> list[Edge]:
     ]
 
 
-def _group_terms(records: Mapping[int, Fields], decided: Judged) -> Grouping:
+def _group_terms(records: Mapping[int, Fields], decided: DecidedEdges) -> Grouping:
     """Group places, or concepts, by name."""
     edges, first_with_key = [], dict[str, int]()
     for node, fields in records.items():

@@ -13,7 +13,7 @@ from threatres.library.text.work_keys import resemblance, title_key
 from threatres.model.entities import Declined, Edge, Grouping
 from threatres.model.records import Fields
 from threatres.normalize.vocabulary import words
-from threatres.resolution.rules.clustering import Guard, Judged, cluster
+from threatres.resolution.rules.clustering import DecidedEdges, MergeGuard, cluster
 
 # Shares of text in common. Copies of one book can differ in front matter, and different reports can share a template.
 SAME_TEXT, MUCH_TEXT, SOME_TEXT = 0.9, 0.5, 0.1
@@ -36,7 +36,7 @@ class _WorkTraits(NamedTuple):
 
 
 def group_works(
-    records: Mapping[int, Fields], authority_authors: Mapping[int, Sequence[str]], decided: Judged
+    records: Mapping[int, Fields], authority_authors: Mapping[int, Sequence[str]], decided: DecidedEdges
 ) -> Grouping:
     """`authority_authors` has an entry for each record from an authority: the names of the authors that it lists.
 
@@ -64,7 +64,7 @@ def group_works(
     for node in authority_authors:
         edges += islice(_authority_matches(node, records, traits, by_isbn, by_title), 1)
 
-    grouping = cluster(list(records), edges, decided, Guard(traits, _combine, _veto))
+    grouping = cluster(list(records), edges, decided, MergeGuard(traits, _combine, _veto))
     return grouping._replace(declined=[*grouping.declined, *declined])
 
 

@@ -11,7 +11,6 @@ from threatres.library.text.work_keys import title_in_text
 from threatres.model.decisions import Tier, Verdict
 from threatres.model.entities import DISPUTED, Description, Link
 from threatres.model.groups import LIBRARY
-from threatres.model.markings import Tlp
 from threatres.model.records import Observation
 from threatres.resolution.rules.linking import declined_links
 from threatres.resolution.service.resolver import Inputs, Resolver, Result
@@ -34,7 +33,7 @@ RESOLVER = Resolver(_compute, rules=lambda _: LIBRARY_RULES_VERSION)
 
 def _publish(inputs: Inputs, library: ResolvedLibrary) -> dict[str, int]:
     db, records = inputs.db, library.observations
-    markings = {name: Tlp(source["tlp"]) for name, source in inputs.sources.items()}
+    markings = {name: source.tlp for name, source in inputs.sources.items()}
     works = library.groupings[WORK].clusters
 
     # Read these first, because the connection cannot run a query while it copies entities.

@@ -7,7 +7,7 @@ import typer
 
 from threatres.cli.output import AsJson, fail_if, open_workspace, report
 from threatres.progress import say
-from threatres.review.cli.deciding import Author, judge
+from threatres.review.cli.deciding import Author, decider
 
 app = typer.Typer(name="db", help="Stop, back up, restore or redact the store.", no_args_is_help=True)
 
@@ -57,6 +57,6 @@ def redact(
     from threatres.threats.service.unification import declare_stored_sources
 
     declare_stored_sources(workspace := open_workspace())
-    summary = redact(workspace, record, field, judge(author, reason), discard_payloads)
+    summary = redact(workspace, record, field, decider(author, reason), discard_payloads)
     report({"group": summary.group, **vars(summary.changes)}, as_json)
     fail_if(pipeline.resolve(workspace).errors)

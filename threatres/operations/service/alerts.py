@@ -40,7 +40,7 @@ def announce_changes(
         if not changes:
             return False
         hidden = hidden_sources(db, clearance)
-        markings = {name: Tlp(source["tlp"]) for name, source in fetches.stored_sources(db).items()}
+        markings = {name: source.tlp for name, source in fetches.stored_sources(db).items()}
         shown = [
             markings[status.source] for status in changes if status.source in markings and status.source not in hidden
         ]

@@ -11,7 +11,7 @@ from threatres.collect.store import redactions
 from threatres.collect.store.versions import mark
 from threatres.features import FEATURES, import_all
 from threatres.model.access import OWNER, User
-from threatres.model.decisions import Judge
+from threatres.model.decisions import Decider
 from threatres.model.errors import BadPayload, NotFound, Refusal
 from threatres.model.ids import parse_id
 from threatres.model.records import DATE_FIELDS, Fields, Observation
@@ -30,7 +30,7 @@ def redact(
     workspace: Workspace,
     record_id: str,
     fields: Collection[str],
-    judge: Judge,
+    decider: Decider,
     discard: bool = False,
     user: User = OWNER,
 ) -> RedactionSummary:
@@ -63,7 +63,7 @@ def redact(
         for payload, after in edits.items():
             replace_payload(workspace.archive, db, payload, after)
         with db.transaction():
-            changed = redactions.redact_observations(db, record_id, source.name, fields, judge)
+            changed = redactions.redact_observations(db, record_id, source.name, fields, decider)
             for redactor in import_all(feature.redactors for feature in FEATURES):
                 redactor.forget(db, names, mark(record_id))
             redactions.forget_previews(db)

@@ -1,17 +1,17 @@
 """What the assets of every resolver share: accepting, rebuilding and their checks."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import dagster as dg
 
 from threatres.orchestration.common import AFTER_NEW_DATA, KINDS, STAGE, metadata, raw_keys, refusals_as_failures
+from threatres.resolution.model import BoundaryAudit, LineageAudit
 from threatres.resolution.service.audit import audit_lineage
 from threatres.resolution.service.resolve import resolve_group
 from threatres.resolution.store.resolves import Run
 from threatres.workspace import Workspace
 
-# A resolver reads from the job's name what it may do, so no job needs to know which resolvers there are.
+# The job's name tells each resolver to accept or rebuild, so these jobs need no config for each resolver.
 ACCEPT_JOB, REBUILD_JOB = "accept_held_result", "rebuild"
 _HOW_TO_ACCEPT = f"`threatres resolve --dry-run`, then `threatres resolve --accept` or the job {ACCEPT_JOB}"
 
@@ -22,7 +22,12 @@ def run_resolver(workspace: Workspace, context: dg.AssetExecutionContext, group:
 
 
 def resolver_asset(
-    workspace: Workspace, group: str, name: str, description: str, schema: dict[str, Any], after: tuple[str, ...] = ()
+    workspace: Workspace,
+    group: str,
+    name: str,
+    description: str,
+    schema: Mapping[str, dg.TableSchema],
+    after: tuple[str, ...] = (),
 ) -> dg.AssetsDefinition:
     """A group's entities as one asset with its checks, all in one step, since each step costs time in every run."""
     spec = dg.AssetSpec(
@@ -79,9 +84,8 @@ def sample_result(run: Run, asset: dg.AssetKey) -> dg.AssetCheckResult:
     )
 
 
-def audit_result(audit: dict[str, Any], check_name: str | None = None) -> dg.AssetCheckResult:
-    broken = (one if isinstance(one, str) else f"not true that {one['promise']}" for one in audit["broken"])
-    description = "; ".join(broken) or f"{audit['checked']:,} checked, no violation"
+def audit_result(audit: LineageAudit | BoundaryAudit, check_name: str | None = None) -> dg.AssetCheckResult:
+    description = "; ".join(audit.problems) or f"{audit.checked:,} checked, no violation"
     return dg.AssetCheckResult(
-        check_name=check_name, passed=not audit["violations"], description=description, metadata=metadata(audit)
+        check_name=check_name, passed=not audit.violations, description=description, metadata=metadata(audit)
     )

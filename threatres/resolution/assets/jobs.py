@@ -5,7 +5,7 @@ import dagster as dg
 from threatres.orchestration.common import metadata, refusals_as_failures, stages
 from threatres.resolution.assets.factory import ACCEPT_JOB, REBUILD_JOB, audit_result
 from threatres.resolution.service.audit import audit_lineage
-from threatres.resolution.service.resolve import preview_all
+from threatres.resolution.service.resolve import preview_all, preview_document
 from threatres.workspace import Workspace
 
 
@@ -13,7 +13,7 @@ def build(workspace: Workspace) -> dg.Definitions:
     @dg.op
     def preview() -> dg.Output[None]:
         with refusals_as_failures():
-            return dg.Output(None, metadata=metadata(preview_all(workspace)))
+            return dg.Output(None, metadata=metadata(preview_document(preview_all(workspace))))
 
     @dg.job(description="Change nothing, and show what would merge and split, with a sample of the weakest merges.")
     def preview_resolve() -> None:

@@ -1,6 +1,6 @@
 """Resolving, and auditing the result."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -8,6 +8,7 @@ from threatres.cli.outcomes import finish
 from threatres.cli.output import AsJson, fail_if, open_workspace, report
 from threatres.model.errors import Refusal
 from threatres.resolution.cli.previews import print_preview
+from threatres.resolution.model import GroupPreview
 
 app = typer.Typer()
 
@@ -25,9 +26,10 @@ def resolve(
     if dry_run + accept + rebuild > 1:
         raise Refusal("use one of --dry-run, --accept and --rebuild at a time")
     if dry_run:
-        from threatres.resolution.service.resolve import preview_all
+        from threatres.resolution.service.resolve import preview_all, preview_document
 
-        return report(preview_all(open_workspace()), as_json, _print_previews)
+        previews = preview_all(open_workspace())
+        return report(preview_document(previews), as_json, lambda _: _print_previews(previews))
     from threatres.orchestration import pipeline
 
     return finish(pipeline.resolve(open_workspace(), accept, rebuild=rebuild), as_json)
@@ -43,10 +45,10 @@ def audit(
 
     result = audit_lineage(open_workspace(), rehash)
     report(result, as_json)
-    fail_if([f"not true that {one['promise']}: {one['violations']:,} violations" for one in result["broken"]])
+    fail_if([f"not true that {broken.promise}: {broken.violations:,} violations" for broken in result.broken])
 
 
-def _print_previews(document: dict[str, Any]) -> None:
-    for preview in document["groups"].values():
+def _print_previews(previews: dict[str, GroupPreview]) -> None:
+    for preview in previews.values():
         print_preview(preview)
     print("Nothing was changed. `threatres resolve --accept` applies it.")

@@ -14,7 +14,7 @@ DECIDED = 10.0
 DECISION_RULE = "decision"
 
 
-class Guard(NamedTuple, Generic[Traits]):
+class MergeGuard(NamedTuple, Generic[Traits]):
     """Vetoes merges by traits of whole clusters, such as their countries. `traits` has one entry for each record."""
 
     traits: Sequence[Traits]
@@ -23,14 +23,14 @@ class Guard(NamedTuple, Generic[Traits]):
     veto: Callable[[Traits, Traits, Edge], str | None]
 
 
-class Judged(NamedTuple):
+class DecidedEdges(NamedTuple):
     """Decisions as edges. `apart` holds the pairs that are not the same."""
 
     same: Sequence[Edge] = ()
     apart: Sequence[Edge] = ()
 
 
-def judged(decisions: Iterable[Decision], entity_type: str, position: Mapping[str, int]) -> Judged:
+def decided_edges(decisions: Iterable[Decision], entity_type: str, position: Mapping[str, int]) -> DecidedEdges:
     """The decisions about one type whose records, given as record id to position, are both present."""
     edges: dict[Verdict, list[Edge]] = {Verdict.SAME: [], Verdict.DIFFERENT: [], Verdict.KEPT: []}
     for decision in decisions:
@@ -39,13 +39,13 @@ def judged(decisions: Iterable[Decision], entity_type: str, position: Mapping[st
             evidence = f"{decision.author} ({decision.tier}): {decision.reason}"
             strength = 0 if decision.verdict is Verdict.KEPT else DECIDED + TIER_RANK[decision.tier]
             edges[decision.verdict].append(Edge(strength, left, right, DECISION_RULE, evidence))
-    return Judged(edges[Verdict.SAME] + edges[Verdict.KEPT], edges[Verdict.DIFFERENT])
+    return DecidedEdges(edges[Verdict.SAME] + edges[Verdict.KEPT], edges[Verdict.DIFFERENT])
 
 
 class _DecidedGroups:
     """Which of the records that decisions name are together so far, and which must not be."""
 
-    def __init__(self, decided: Judged) -> None:
+    def __init__(self, decided: DecidedEdges) -> None:
         self.together = {node: [node] for edge in (*decided.same, *decided.apart) for node in (edge.left, edge.right)}
         self._apart: dict[int, list[tuple[int, Edge]]] = {}
         for edge in decided.apart:
@@ -69,7 +69,10 @@ class _DecidedGroups:
 
 
 def cluster(
-    nodes: Sequence[int], edges: Iterable[Edge], decided: Judged | None = None, guard: Guard[Traits] | None = None
+    nodes: Sequence[int],
+    edges: Iterable[Edge],
+    decided: DecidedEdges | None = None,
+    guard: MergeGuard[Traits] | None = None,
 ) -> Grouping:
     """Merge on the strongest evidence first, honouring "not the same" across whole clusters.
 
@@ -77,7 +80,7 @@ def cluster(
     A decided "same" yields only to a "different" of its own tier or higher. Such merges are applied last, and
     the guard sees only the clusters that rules made. Otherwise a merge by hand could make it veto a rule's edge.
     """
-    decided = decided or Judged()
+    decided = decided or DecidedEdges()
     parent = list(range(max(nodes, default=-1) + 1))
     traits = list(guard.traits) if guard else []
     decided_groups, by_decision = _DecidedGroups(decided), set(decided.same)

@@ -1,15 +1,15 @@
-"""The collapse-ratio gate: whether a result is too surprising to publish without a person."""
+"""Decides whether a result is too surprising to publish until a person has accepted it."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from threatres.resolution.settings import GateSettings
 
-# Below this many records a ratio says nothing.
+# A ratio over fewer records than this is not meaningful.
 MIN_POPULATION = 20
 
 
-class Change(NamedTuple):
+class ResultChange(NamedTuple):
     """A result against the last accepted one. The event counts cover only the records that both hold."""
 
     shared_records: int
@@ -26,10 +26,10 @@ def reduction_percent(records: int, events: int) -> float:
     return round(100 * (1 - events / records), 2) if records else 0.0
 
 
-def suspicion(change: Change, settings: GateSettings) -> str:
-    """Why the result is suspect, or an empty string."""
+def suspicion(change: ResultChange, settings: GateSettings) -> str | None:
+    """Why the result is suspect, or None."""
     if change.shared_records < MIN_POPULATION:
-        return ""
+        return None
     jump = abs(change.events_after - change.events_before)
     if jump > change.new_inputs + change.events_before * settings.max_jump_percent / 100:
         return (
@@ -42,14 +42,14 @@ def suspicion(change: Change, settings: GateSettings) -> str:
     floor, ceiling = min(low, change.reduction_before - slack), max(high, change.reduction_before + slack)
     if not change.new_source and not floor <= change.reduction_after <= ceiling:
         return f"a reduction of {change.reduction_after}% is outside the bounds of {low:g}% to {high:g}%"
-    return ""
+    return None
 
 
-def population_shift(before: Mapping[str, int], after: Mapping[str, int], settings: GateSettings) -> str:
-    """How the input, as counts by kind, has changed sharply; or an empty string."""
+def population_shift(before: Mapping[str, int], after: Mapping[str, int], settings: GateSettings) -> str | None:
+    """How the input, as counts by kind, has changed sharply, or None."""
     moved = {kind: after.get(kind, 0) - before.get(kind, 0) for kind in sorted({*before, *after})}
     size, distance = sum(before.values()), sum(map(abs, moved.values()))
     if size < MIN_POPULATION or distance <= size * settings.max_population_shift_percent / 100:
-        return ""
+        return None
     most = max(moved, key=lambda kind: abs(moved[kind]))
     return f"the input changed by {distance / size:.0%}, most of all {most} ({moved[most]:+,})"

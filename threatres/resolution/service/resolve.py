@@ -4,11 +4,11 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from hashlib import sha256
-from typing import Any
 
 from threatres.collect.store import fetches, observations
 from threatres.model.groups import INCIDENTS
 from threatres.model.memory import gc_paused
+from threatres.resolution.model import GroupPreview, TypePreview
 from threatres.resolution.rules.gate import population_shift
 from threatres.resolution.rules.preview import compare
 from threatres.resolution.service.resolver import Inputs, Result, groups, resolver_of
@@ -22,7 +22,7 @@ _WORK_FIGURE_SUFFIXES = ("_created", "_joined", "_processed")
 
 
 def resolve_group(workspace: Workspace, group: str, accept: bool = False, rebuild: bool = False) -> Run:
-    """A suspect result is logged with `held_because` and not published, unless `accept` is set.
+    """Resolve one group of sources. A suspect result is logged and not published, unless `accept` is set.
 
     Accepting also says that the sample was read. `rebuild` rewrites all that is derived, whether or not it changed.
     """
@@ -52,7 +52,7 @@ def resolve_group(workspace: Workspace, group: str, accept: bool = False, rebuil
             accepted = inputs.accepted
             new_rules = bool(accepted and accepted.rules != rules)
             result = resolver.compute(inputs._replace(whole=inputs.whole or new_rules))
-            population = dict(result.population or Counter(one.source for one in result.observations))
+            population = dict(result.population or Counter(observation.source for observation in result.observations))
             held = due = None
             if accepted and not accept:
                 held = result.suspicion or (_regrouping_reason(db, result) if new_rules else None)
@@ -63,35 +63,49 @@ def resolve_group(workspace: Workspace, group: str, accept: bool = False, rebuil
                 if rebuild:
                     entities.invalidate_fingerprints(db, group)
                 figures |= result.publish()
-            seen = observations.last_observation(db)
-            log_run(db, run := timed(Run(group, state, rules, seen, decided, held, due, population, figures)))
+            run = Run(
+                scope=group,
+                inputs=state,
+                rules=rules,
+                last_observation=observations.last_observation(db),
+                last_decision=decided,
+                held_because=held,
+                sample_due=due,
+                population=population,
+                figures=figures,
+            )
+            log_run(db, run := timed(run))
             return run
 
 
 def preview_group(
     workspace: Workspace, group: str, suppose: Callable[[Database], object] = lambda _: None
-) -> dict[str, Any]:
-    """What resolving would change, by entity type. Nothing is kept, not even what `suppose` writes first."""
+) -> GroupPreview:
+    """What resolving would change. `suppose` may write to the store first; that is rolled back with the rest."""
     with workspace.connect() as db, gc_paused(), snapshot(db), db.transaction(force_rollback=True):
         fetches.register_sources(db, workspace.registry.sources.values())
         suppose(db)
         result = resolver_of(group).compute(_inputs(workspace, db, group, whole=True))
-        return {"types": _comparisons(db, result), "figures": result.figures, "suspicion": result.suspicion or None}
+        return GroupPreview(_comparisons(db, result), result.figures, result.suspicion)
 
 
-def preview_all(workspace: Workspace) -> dict[str, Any]:
-    previews = {group: preview_group(workspace, group) for group in groups()}
-    totals = {name: figure for name, figure in previews[INCIDENTS]["figures"].items() if name.endswith("_total")}
+def preview_all(workspace: Workspace) -> dict[str, GroupPreview]:
+    return {group: preview_group(workspace, group) for group in groups()}
+
+
+def preview_document(previews: dict[str, GroupPreview]) -> dict[str, object]:
+    """The JSON of a dry run. It starts with the totals that a real run's JSON has."""
+    totals = {name: figure for name, figure in previews[INCIDENTS].figures.items() if name.endswith("_total")}
     return {**totals, "published": False, "groups": previews}
 
 
 def _inputs(workspace: Workspace, db: Database, group: str, whole: bool) -> Inputs:
-    sources = {name: source for name, source in fetches.stored_sources(db).items() if source["asset_group"] == group}
+    sources = {name: source for name, source in fetches.stored_sources(db).items() if source.asset_group == group}
     accepted = last_run(db, group, published=True)
     return Inputs(workspace, db, sources, decisions.decisions_in_force(db, group), accepted, whole or not accepted)
 
 
-def _comparisons(db: Database, result: Result) -> dict[str, Any]:
+def _comparisons(db: Database, result: Result) -> dict[str, TypePreview]:
     return {
         entity_type: compare(result.observations, grouping, entities.placements(db, entity_type))
         for entity_type, grouping in result.groupings.items()
@@ -100,7 +114,9 @@ def _comparisons(db: Database, result: Result) -> dict[str, Any]:
 
 def _regrouping_reason(db: Database, result: Result) -> str | None:
     compared = _comparisons(db, result).values()
-    merges, splits, drops = (sum(one[f"would_{verb}"] for one in compared) for verb in ("merge", "split", "drop"))
+    merges = sum(changes.would_merge for changes in compared)
+    splits = sum(changes.would_split for changes in compared)
+    drops = sum(changes.would_drop for changes in compared)
     if not merges + splits + drops:
         return None
     return f"the rules or settings changed, which would merge {merges:,}, split {splits:,} and drop {drops:,}"

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from threatres.features import FEATURES
 from threatres.model.decisions import Decision
 from threatres.model.entities import Grouping
 from threatres.model.records import Observation
+from threatres.model.sources import StoredSource
 from threatres.resolution.store.resolves import Run
-from threatres.store.database import Database, Row
+from threatres.store.database import Database
 from threatres.workspace import Workspace
 
 _MODULES = {group: module for feature in FEATURES for group, module in feature.resolvers.items()}
@@ -20,7 +21,7 @@ class Inputs(NamedTuple):
 
     workspace: Workspace
     db: Database
-    sources: dict[str, Row]
+    sources: dict[str, StoredSource]
     decisions: list[Decision]
     # The last published run.
     accepted: Run | None
@@ -34,12 +35,12 @@ class Result(NamedTuple):
     observations: Sequence[Observation]
     # By entity type. Positions refer to `observations`.
     groupings: Mapping[str, Grouping]
-    # Returns further figures.
-    publish: Callable[[], Mapping[str, Any]]
+    # Writes the result, and returns further figures.
+    publish: Callable[[], Mapping[str, object]]
     # Those whose names end in _created, _joined or _processed read 0 after a run that had nothing to do.
-    figures: Mapping[str, Any]
-    # Why a person must accept it first.
-    suspicion: str = ""
+    figures: Mapping[str, object]
+    # Why a person must accept it first, if one must.
+    suspicion: str | None = None
     # Counts whose sharp change calls for reading the sample again. By default, observations by source.
     population: Mapping[str, int] | None = None
 

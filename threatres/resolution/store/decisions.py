@@ -1,40 +1,69 @@
-"""The one decision table."""
+"""Reads and writes decisions, for every entity type."""
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from dataclasses import asdict, dataclass
+from datetime import datetime
 from uuid import uuid4
 
 import psycopg
 
 from threatres.collect.store.versions import storable
-from threatres.model.decisions import Decision, Judge, Tier, Verdict
+from threatres.model.decisions import Decider, Decision, Tier, Verdict
 from threatres.model.errors import Refusal
-from threatres.store.database import Database, Row, array, column, rows, value
+from threatres.store.database import Database, array, column, columns_of, fetch_all, fetch_first, value
 
 _STATED = "entity_type, verdict, left_record, right_record, value, tier, author, reason"
-PORTABLE = ("action", "scope", *_STATED.split(", "), "decided_at")
+_AS_DECISION = 'entity_type, verdict, left_record as "left", right_record as "right", value, tier, author, reason'
 
 
 class Outranked(Refusal):
     """The database refused a decision over one of a higher tier."""
 
 
-class Held(NamedTuple):
-    """A published entity. Its records come with the anchor first."""
-
+@dataclass(frozen=True)
+class PublishedEntity:
     id: str
     type: str
     title: str
     scope: str
+    # The anchor comes first.
     records: list[str]
 
 
-class Absorbed(NamedTuple):
-    """A retired id: the record that it followed, and the entity that now holds that record."""
+@dataclass(frozen=True)
+class AffectedEntity:
+    """An entity that a decision changed, and how many records it now has."""
+
+    id: str
+    type: str
+    title: str
+    records: int
+
+
+@dataclass(frozen=True)
+class Redirect:
+    """Where a retired id leads: the record that it followed, and the entity that now holds that record."""
 
     anchor: str
     into: str
+
+
+@dataclass(frozen=True)
+class StoredDecision:
+    """A decision with all that another store needs to repeat it."""
+
+    action: str
+    scope: str
+    entity_type: str
+    verdict: Verdict
+    left_record: str
+    right_record: str | None
+    value: str | None
+    tier: Tier
+    author: str
+    reason: str
+    decided_at: datetime
 
 
 def last_decision(db: Database, scope: str) -> int:
@@ -42,32 +71,30 @@ def last_decision(db: Database, scope: str) -> int:
 
 
 def decisions_in_force(db: Database, scope: str | None = None) -> list[Decision]:
-    query = f"select {_STATED} from decisions_in_force where scope = coalesce(%s, scope) order by subject"
-    return [
-        Decision(entity_type, Verdict(verdict), left, right, text, Tier(tier), author, reason)
-        for entity_type, verdict, left, right, text, tier, author, reason in db.execute(query, [scope])
-    ]
+    query = f"select {_AS_DECISION} from decisions_in_force where scope = coalesce(%s, scope) order by subject"
+    return fetch_all(db, Decision, query, [scope])
 
 
 def record(db: Database, scope: str, decided: Iterable[Decision]) -> str:
-    """Store decisions as one action, whole or not at all, and return its id."""
+    """Store decisions as one action, in one transaction, and return the action's id."""
     action = str(uuid4())
-    with _by_tier(db):
+    query = f"""insert into decisions (action, scope, {_STATED}) values (%(action)s, %(scope)s, %(entity_type)s,
+        %(verdict)s, %(left)s, %(right)s, %(value)s, %(tier)s, %(author)s, %(reason)s)"""
+    with _checking_tiers(db):
         db.cursor().executemany(
-            f"insert into decisions (action, scope, {_STATED}) values (%s{', %s' * 9})",
-            [storable([action, scope, *(part and str(part) for part in one)]) for one in decided],
+            query, [storable(decision._asdict() | {"action": action, "scope": scope}) for decision in decided]
         )
     return action
 
 
-def undo(db: Database, action: str, judge: Judge) -> list[str]:
-    """Returns the scopes in which something was withdrawn."""
+def undo(db: Database, action: str, decider: Decider) -> list[str]:
+    """Withdraw an action's decisions. Returns the scopes in which something was withdrawn."""
     query = f"""insert into decisions (action, scope, {_STATED}, undoes)
         select action, scope, entity_type, verdict, left_record, right_record, value, %s, %s, %s, id from decisions d
         where action = %s and undoes is null and not exists (select from decisions where undoes = d.id)
         returning scope"""
-    with _by_tier(db):
-        return sorted(set(column(db, query, storable([judge.tier.value, judge.author, judge.reason, action]))))
+    with _checking_tiers(db):
+        return sorted(set(column(db, query, storable([decider.tier.value, decider.author, decider.reason, action]))))
 
 
 def drop_automatic(db: Database, scope: str) -> None:
@@ -82,56 +109,58 @@ def records_touched(db: Database, scope: str, after: int) -> int:
     return int(value(db, query, [scope, after]))
 
 
-def between(db: Database, one: Collection[str], other: Collection[str]) -> list[Row]:
+def decisions_between(db: Database, left: Collection[str], right: Collection[str]) -> list[Decision]:
     """The decisions in force that name a record on each side."""
-    query = """select entity_type, verdict, left_record, right_record from decisions_in_force
-        where left_record = any(%(one)s::uuid[]) and right_record = any(%(other)s::uuid[])
-            or left_record = any(%(other)s::uuid[]) and right_record = any(%(one)s::uuid[])"""
-    return rows(db, query, {"one": array(one), "other": array(other)})
+    query = f"""select {_AS_DECISION} from decisions_in_force
+        where left_record = any(%(left)s::uuid[]) and right_record = any(%(right)s::uuid[])
+            or left_record = any(%(right)s::uuid[]) and right_record = any(%(left)s::uuid[])"""
+    return fetch_all(db, Decision, query, {"left": array(left), "right": array(right)})
 
 
-def portable(db: Database) -> list[Row]:
-    return rows(db, f"select {', '.join(PORTABLE)} from decisions_in_force order by decided_at, id")
+def decisions_to_export(db: Database) -> list[StoredDecision]:
+    query = f"select {columns_of(StoredDecision)} from decisions_in_force order by decided_at, id"
+    return fetch_all(db, StoredDecision, query)
 
 
-def restore(db: Database, decision: Row) -> bool:
-    """Add one exported decision, unless the store has or once had it."""
-    query = f"""insert into decisions ({", ".join(PORTABLE)}) select {", ".join(f"%({name})s" for name in PORTABLE)}
+def restore(db: Database, decision: StoredDecision) -> bool:
+    """Add one exported decision, unless the store has or once had it. Returns whether it was added."""
+    values = storable(asdict(decision))
+    query = f"""insert into decisions ({", ".join(values)}) select {", ".join(f"%({name})s" for name in values)}
         where not exists (select from decisions where action = %(action)s and left_record = %(left_record)s
             and right_record is not distinct from %(right_record)s)"""
-    with _by_tier(db):
-        return bool(db.execute(query, storable(decision)).rowcount)
+    with _checking_tiers(db):
+        return bool(db.execute(query, values).rowcount)
 
 
-def entities_holding(db: Database, wanted: str) -> list[Held]:
+def entities_holding(db: Database, wanted: str) -> list[PublishedEntity]:
     """The entity with this id, or those that hold the record with this id: for a report, its event and its victim."""
     query = """select e.id, e.type, e.title, t.scope, array(
             select record_id::text from members where entity_id = e.id and rule is distinct from 'edit'
-            order by record_id <> e.anchor, record_id)
+            order by record_id <> e.anchor, record_id) as records
         from entities e join entity_types t using (type)
         where e.id = any(%(id)s::uuid || array(select entity_id from members where record_id = %(id)s))
         order by e.type"""
-    return [Held(*found) for found in db.execute(query, {"id": wanted})]
+    return fetch_all(db, PublishedEntity, query, {"id": wanted})
 
 
-def entities_decided(db: Database, action: str) -> list[Row]:
+def entities_decided(db: Database, action: str) -> list[AffectedEntity]:
     """The entities that now hold the records which an action names."""
     query = """select distinct e.id, e.type, e.title,
             (select count(*) from members where entity_id = e.id and rule is distinct from 'edit') as records
         from decisions d, unnest(array[d.left_record, d.right_record]) named (record_id)
         join members m using (record_id) join entities e on e.id = m.entity_id
         where d.action = %s and m.entity_type = d.entity_type order by records desc, e.id"""
-    return rows(db, query, [action])
+    return fetch_all(db, AffectedEntity, query, [action])
 
 
-def absorbed(db: Database, wanted: str) -> Absorbed | None:
-    query = "select anchor, redirect from retired_ids where id = %s and redirect is not null"
-    found = db.execute(query, [wanted]).fetchone()
-    return Absorbed(*found) if found else None
+def redirect_of(db: Database, wanted: str) -> Redirect | None:
+    query = 'select anchor, redirect as "into" from retired_ids where id = %s and redirect is not null'
+    return fetch_first(db, Redirect, query, [wanted])
 
 
 @contextmanager
-def _by_tier(db: Database) -> Iterator[None]:
+def _checking_tiers(db: Database) -> Iterator[None]:
+    """A transaction in which the database's refusal to overrule a higher tier is raised as `Outranked`."""
     try:
         with db.transaction():
             yield

@@ -10,6 +10,7 @@ from zlib import crc32
 from threatres.model.entities import Description, Edge, Grouping, Link
 from threatres.model.ids import make_id
 from threatres.model.records import Observation
+from threatres.resolution.model import PublishedPlacement
 from threatres.resolution.rules.identity import Issued, assign_ids, keep_unified_ids, reanchor
 from threatres.resolution.store.lineage import writing_as
 from threatres.store.database import (
@@ -19,6 +20,7 @@ from threatres.store.database import (
     column,
     copy_rows,
     digest,
+    fetch_all,
     is_bulk_write,
     json_text,
     sync_rows,
@@ -193,11 +195,11 @@ def invalidate_fingerprints(db: Database, scope: str) -> None:
         db.execute(f"update {table} set fingerprint = 0 where scope = %s", [scope])
 
 
-def placements(db: Database, entity_type: str) -> dict[str, tuple[str, str, str | None]]:
-    """Record id to its entity's id and title, and the rule that placed it."""
+def placements(db: Database, entity_type: str) -> dict[str, PublishedPlacement]:
+    """By record id."""
     query = """select record_id, entity_id, title, rule from members m join entities e on e.id = m.entity_id
         where m.entity_type = %s"""
-    return {found[0]: found[1:] for found in db.execute(query, [entity_type]).fetchall()}
+    return {placement.record_id: placement for placement in fetch_all(db, PublishedPlacement, query, [entity_type])}
 
 
 def _other_end(edge: Edge, node: int) -> int:

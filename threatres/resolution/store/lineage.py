@@ -1,9 +1,10 @@
-"""The one lineage audit. Each query lists the ids that break one promise."""
+"""The lineage audit. Each promise about the store has a query that lists the ids which break it."""
 
+from dataclasses import asdict, dataclass
 from datetime import datetime
-from typing import NamedTuple
 
-from threatres.store.database import Database, Row, column, json_text, rows
+from threatres.resolution.model import LineageViolation
+from threatres.store.database import Database, column, columns_of, fetch_first, fetch_one, json_text, value
 
 # Observations that a published run has seen, and so must have placed or skipped.
 _RESOLVED = """from current_observations o join sources s on s.name = o.source
@@ -43,7 +44,7 @@ _PROMISES = {
             on (m.entity_id, m.observation) = (g.entity_id, g.observation)
         where g.entity_type {_TYPE} and g.changed_at > coalesce(%(since)s::timestamptz, '-infinity')
             and (o.fields -> g.attribute @> g.value) is not true""",
-    # A link into another group outlives the id that it names, until its own resolver runs again.
+    # A link into another group can name a retired id until its own resolver runs again.
     "every link joins two entities": f"""
         select l.id from links l, lateral (values (l.from_id), (l.to_id)) ends(id)
         where l.scope {_SCOPE} and not exists (select from entities where id = ends.id) and not exists (
@@ -64,48 +65,59 @@ _PROMISES = {
 }
 
 
-class Breach(NamedTuple):
-    promise: str
-    violations: int
-    examples: list[str]
+MAX_EXAMPLES = 5
 
 
-class Mark(NamedTuple):
-    """How far a group's tables have been written: by its resolver, and by anything that is no resolver."""
+@dataclass(frozen=True)
+class WriteCounts:
+    """How many statements have written to the audited tables. While these stay the same, a clean audit still holds."""
 
+    # By the group's own resolver, and by anything other than a resolver.
     own_writes: int
     other_writes: int
+    # When one of the group's entities last changed.
     last_change: datetime | None
 
 
+@dataclass(frozen=True)
+class _AuditedPart:
+    sources: list[str]
+    types: list[str]
+    scopes: list[str]
+
+
 def writing_as(db: Database, scope: str) -> None:
-    """Put this transaction's writes down to one resolver."""
+    """Attribute this transaction's writes to one resolver."""
     query = """select set_config('threatres.scope', %s, true)
         where coalesce(current_setting('threatres.scope', true), '') = '' """
     db.execute(query, [scope])
 
 
-def mark(db: Database, scope: str) -> Mark:
-    query = """select count(*) filter (where scope = %(scope)s), count(*) filter (where scope is null), (
+def write_counts(db: Database, scope: str) -> WriteCounts:
+    query = """select count(*) filter (where scope = %(scope)s) as own_writes,
+        count(*) filter (where scope is null) as other_writes, (
             select max((select max(changed_at) from entities where type = t.type)) from entity_types t
-            where scope = %(scope)s)
+            where scope = %(scope)s) as last_change
         from audited_writes"""
-    return Mark(*db.execute(query, {"scope": scope}).fetchall()[0])
+    return fetch_one(db, WriteCounts, query, {"scope": scope})
 
 
-def last_clean_audit(db: Database, scope: str) -> tuple[Mark, dict[str, int]] | None:
-    found = db.execute(
-        f"select {', '.join(Mark._fields)}, checked from clean_audits where scope = %s", [scope]
-    ).fetchone()
-    return (Mark(*found[:-1]), found[-1]) if found else None
+def writes_at_clean_audit(db: Database, scope: str) -> WriteCounts | None:
+    """The counts at the group's last audit, if that found nothing."""
+    return fetch_first(db, WriteCounts, f"select {columns_of(WriteCounts)} from clean_audits where scope = %s", [scope])
 
 
-def log_clean_audit(db: Database, scope: str, audited: Mark, counts: dict[str, int]) -> None:
+def checked_at_clean_audit(db: Database, scope: str) -> dict[str, int]:
+    return dict(value(db, "select checked from clean_audits where scope = %s", [scope]))
+
+
+def log_clean_audit(db: Database, scope: str, writes: WriteCounts, checked: dict[str, int]) -> None:
     db.execute(
-        """insert into clean_audits values (%s, %s, %s, %s, %s) on conflict (scope) do update
+        """insert into clean_audits (scope, own_writes, other_writes, last_change, checked)
+        values (%(scope)s, %(own_writes)s, %(other_writes)s, %(last_change)s, %(checked)s) on conflict (scope) do update
         set (own_writes, other_writes, last_change, checked)
             = (excluded.own_writes, excluded.other_writes, excluded.last_change, excluded.checked)""",
-        [scope, *audited, json_text(counts)],
+        asdict(writes) | {"scope": scope, "checked": json_text(checked)},
     )
 
 
@@ -113,38 +125,41 @@ def forget_clean_audits(db: Database) -> None:
     db.execute("delete from clean_audits")
 
 
-def checked(db: Database, scope: str | None) -> dict[str, int]:
-    query = f"""select (select count(*) from observations where source {_SOURCE}) as observations,
-        (select count(*) from entities where type {_TYPE}) as entities,
-        (select count(*) from links where scope {_SCOPE}) as links,
-        (select count(distinct payload) from fetches where source {_SOURCE}) as payloads"""
-    return rows(db, query, _extent(db, scope))[0]
+def count_checked(db: Database, scope: str | None) -> dict[str, int]:
+    """How many things of each kind an audit covers."""
+    queries = {
+        "observations": f"select count(*) from observations where source {_SOURCE}",
+        "entities": f"select count(*) from entities where type {_TYPE}",
+        "links": f"select count(*) from links where scope {_SCOPE}",
+        "payloads": f"select count(distinct payload) from fetches where source {_SOURCE}",
+    }
+    part = asdict(_audited_part(db, scope))
+    return {kind: value(db, query, part) for kind, query in queries.items()}
 
 
 def payloads(db: Database, scope: str | None) -> list[str]:
     query = f"select distinct payload from fetches where source {_SOURCE} and payload is not null"
-    return column(db, query, _extent(db, scope))
+    return column(db, query, asdict(_audited_part(db, scope)))
 
 
-def breaches(db: Database, scope: str | None, since: datetime | None = None) -> list[Breach]:
-    """Call it inside a snapshot. `since` limits the costliest promise, on golden values, to entities changed later."""
+def violations(db: Database, scope: str | None, since: datetime | None = None) -> list[LineageViolation]:
+    """Call it inside a snapshot. `since` limits the slowest check, of golden values, to entities that changed later."""
     db.execute("set local work_mem = '128MB'")
-    extent, summary = (
-        _extent(db, scope) | {"since": since},
-        "select count(*), (array_agg(id::text))[:5] from ({}) q(id)",
-    )
-    found = (
-        Breach(promise, *db.execute(summary.format(query), extent).fetchall()[0])
-        for promise, query in _PROMISES.items()
-    )
-    return [breach for breach in found if breach.violations]
+    parameters = asdict(_audited_part(db, scope)) | {"since": since}
+    found = []
+    for promise, query in _PROMISES.items():
+        summary = f"select count(*), (array_agg(id::text))[:{MAX_EXAMPLES}] from ({query}) q(id)"
+        count, examples = db.execute(summary, parameters).fetchall()[0]
+        if count:
+            found.append(LineageViolation(promise, count, examples))
+    return found
 
 
-def _extent(db: Database, scope: str | None) -> Row:
-    """The sources, entity types and link scopes of one group; or all that occur, whether or not they are declared."""
+def _audited_part(db: Database, scope: str | None) -> _AuditedPart:
+    """The sources, entity types and link scopes of one group. With no group, all that occur in the store."""
     own = """select array(select name from sources where asset_group = %(scope)s) as sources,
         array(select type from entity_types where scope = %(scope)s) as types, array[%(scope)s::text] as scopes"""
     every = """select array(select source from observations union select name from sources) as sources,
         array(select type from entities union select entity_type from members) as types,
         array(select scope from links union select scope from resolves) as scopes"""
-    return rows(db, own if scope else every, {"scope": scope})[0]
+    return fetch_one(db, _AuditedPart, own if scope else every, {"scope": scope})

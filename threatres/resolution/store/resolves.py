@@ -2,10 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from threatres.store.database import Database, json_text
+from threatres.store.database import Database, columns_of, fetch_first, insert_row, json_text
 
 
 class Run(NamedTuple):
+    """One run of a resolver. The table `resolves` explains each column."""
+
     scope: str
     inputs: str
     rules: str
@@ -18,12 +20,11 @@ class Run(NamedTuple):
 
 
 def last_run(db: Database, scope: str, published: bool = False) -> Run | None:
-    query = f"""select {", ".join(Run._fields)} from resolves
+    query = f"""select {columns_of(Run)} from resolves
         where scope = %s and (held_because is null or not %s) order by id desc limit 1"""
-    found = db.execute(query, [scope, published]).fetchone()
-    return Run(*found) if found else None
+    return fetch_first(db, Run, query, [scope, published])
 
 
 def log_run(db: Database, run: Run) -> None:
-    query = f"insert into resolves ({', '.join(Run._fields)}) values ({', '.join(['%s'] * len(run))})"
-    db.execute(query, [*run[:-2], json_text(run.population), json_text(run.figures)])
+    documents = {"population": json_text(run.population), "figures": json_text(run.figures)}
+    insert_row(db, "resolves", **run._asdict() | documents)

@@ -7,7 +7,7 @@ import typer
 
 from threatres.cli.output import AsJson, open_workspace, print_table, print_values, printable, report
 from threatres.model.errors import Refusal
-from threatres.review.cli.deciding import Author, Reason, decide_and_report, fail_if_held, judge
+from threatres.review.cli.deciding import Author, Reason, decide_and_report, decider, fail_if_held
 
 if TYPE_CHECKING:
     from threatres.review.model import QuestionDetails
@@ -26,7 +26,7 @@ def merge(ids: Ids, type: Type = None, reason: Reason = "", author: Author = Non
     """Make entities of one type one."""
     from threatres.review.service import decide
 
-    decide_and_report(lambda db: decide.merge(db, ids, judge(author, reason), type), as_json)
+    decide_and_report(lambda db: decide.merge(db, ids, decider(author, reason), type), as_json)
 
 
 @app.command()
@@ -34,7 +34,7 @@ def unmerge(ids: Ids, type: Type = None, reason: Reason = "", author: Author = N
     """Take records out of an entity, take an entity apart, or keep two apart."""
     from threatres.review.service import decide
 
-    decide_and_report(lambda db: decide.unmerge(db, ids, judge(author, reason), type), as_json)
+    decide_and_report(lambda db: decide.unmerge(db, ids, decider(author, reason), type), as_json)
 
 
 @app.command()
@@ -54,7 +54,7 @@ def review(
     if same and different:
         raise Refusal("use one of --same and --different at a time")
     if item := same or different:
-        return decide_and_report(lambda db: decide.answer(db, item, bool(same), judge(author, reason)), as_json)
+        return decide_and_report(lambda db: decide.answer(db, item, bool(same), decider(author, reason)), as_json)
     with open_workspace().connect() as db:
         counts, questions = open_counts(db), queue(db, type, limit)
     return report({"open": counts, "items": questions}, as_json, lambda _: _print_queue(questions, counts))
@@ -75,7 +75,7 @@ def undo(id: str, reason: Reason = "", author: Author = None, as_json: AsJson = 
     """Withdraw a decision."""
     from threatres.review.service import decide
 
-    decide_and_report(lambda db: decide.undo(db, id, judge(author, reason)), as_json)
+    decide_and_report(lambda db: decide.undo(db, id, decider(author, reason)), as_json)
 
 
 @decisions.command()
@@ -83,7 +83,7 @@ def alias(id: str, name: str, reason: Reason = "", author: Author = None, as_jso
     """Pin a name to an entity."""
     from threatres.review.service import decide
 
-    decide_and_report(lambda db: decide.alias(db, id, name, judge(author, reason)), as_json)
+    decide_and_report(lambda db: decide.alias(db, id, name, decider(author, reason)), as_json)
 
 
 @decisions.command()
@@ -91,7 +91,7 @@ def junk(id: str, reason: Reason = "", author: Author = None, as_json: AsJson = 
     """Leave a record, or all of an entity's, out of every entity."""
     from threatres.review.service import decide
 
-    decide_and_report(lambda db: decide.junk(db, id, judge(author, reason)), as_json)
+    decide_and_report(lambda db: decide.junk(db, id, decider(author, reason)), as_json)
 
 
 @decisions.command()

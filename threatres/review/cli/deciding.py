@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from threatres.cli.output import fail_if, open_workspace, print_table, report
-from threatres.model.decisions import Judge
+from threatres.model.decisions import Decider
 
 if TYPE_CHECKING:
     from threatres.review.service.decide import Action
@@ -17,12 +17,12 @@ Reason = Annotated[str, typer.Option("--reason", help="Why. It is kept with the 
 Author = Annotated[str | None, typer.Option("--author", help="By default, your login name.")]
 
 
-def judge(author: str | None, reason: str = "") -> Judge:
+def decider(author: str | None, reason: str = "") -> Decider:
     try:
-        return Judge(author or getuser(), reason)
+        return Decider(author or getuser(), reason)
     except (KeyError, OSError):
         # A container's user can have no name.
-        return Judge("owner", reason)
+        return Decider("owner", reason)
 
 
 def decide_and_report(act: Callable[["Database"], "Action"], as_json: bool) -> None:

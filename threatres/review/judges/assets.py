@@ -6,7 +6,7 @@ import dagster as dg
 from pydantic import Field
 
 from threatres.orchestration.common import KINDS, metadata, refusals_as_failures
-from threatres.orchestration.runner import Outcome, materialize
+from threatres.orchestration.runner import RunOutcome, materialize
 from threatres.review.judges.service import apply_verdicts, ask_about_queue, calibrate
 from threatres.workspace import Workspace
 
@@ -46,5 +46,5 @@ def build(workspace: Workspace) -> dg.Definitions:
     return dg.Definitions(assets=[judge_answers, judge_decisions, judge_calibration])
 
 
-def materialize_asset(workspace: Workspace, asset: str, config: Mapping[str, object]) -> Outcome:
+def materialize_asset(workspace: Workspace, asset: str, config: Mapping[str, object]) -> RunOutcome:
     return materialize(workspace, _GROUP, dg.AssetSelection.assets(asset), {asset: config})

@@ -8,7 +8,7 @@ from threatres.cli.outcomes import finish
 from threatres.cli.output import AsJson, fail_if, open_workspace, print_table, print_values, report
 
 if TYPE_CHECKING:
-    from threatres.orchestration.runner import Outcome
+    from threatres.orchestration.runner import RunOutcome
     from threatres.workspace import Workspace
 
 app = typer.Typer()
@@ -71,7 +71,7 @@ def calibrate(limit: Limit = 100, types: Types = None, as_json: AsJson = False) 
         print_values(figures | {"scores": None})
 
 
-def _materialize(workspace: "Workspace", asset: str, **config: object) -> "Outcome":
+def _materialize(workspace: "Workspace", asset: str, **config: object) -> "RunOutcome":
     from threatres.review.judges.assets import materialize_asset
 
     outcome = materialize_asset(workspace, asset, config)

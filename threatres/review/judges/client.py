@@ -8,7 +8,7 @@ import orjson
 import stamina
 from httpx import codes
 
-from threatres.collect.boundary import host_of, objection
+from threatres.collect.boundary import host_of, why_forbidden
 from threatres.model.errors import Refusal
 from threatres.model.hosts import is_loopback
 from threatres.model.waiting import retry_after
@@ -38,7 +38,7 @@ class JudgeClient:
     def __init__(self, name: str, judge: JudgeSettings) -> None:
         self._name, self._judge = name, judge
         url = httpx.URL(str(judge.url))
-        if reason := objection(host_of(str(url)), ()):
+        if reason := why_forbidden(host_of(str(url)), ()):
             raise JudgeFailed(f"judge {name}: {reason}")
         if judge.runs == "hosted" and url.scheme != "https" and not is_loopback(url.host):
             raise JudgeFailed(f"judge {name} is hosted, so its url must start with https://")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import orjson
 
-from threatres.collect.boundary import objection
+from threatres.collect.boundary import why_forbidden
 from threatres.collect.store import fetches
 from threatres.model.errors import Refusal
 from threatres.model.markings import TLP_RANK, Tlp, strictest
@@ -82,7 +82,7 @@ class Panel:
             for name, judge in judges.items()
         }
         self.stored_answers = store.answers(db)
-        is_leak_site = partial(objection, leak_hosts=fetches.leak_hosts(db))
+        is_leak_site = partial(why_forbidden, leak_hosts=fetches.leak_hosts(db))
         self._clean = lru_cache(_CLEANED_TEXTS_CACHED)(partial(without_leak_addresses, is_leak_site=is_leak_site))
 
     def results(self, cases: Iterable[Case], kept_local: Collection[str] = ()) -> Iterator[CaseResult]:

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations, product
 from typing import NamedTuple
 
-from threatres.model.decisions import Decision, Judge, Verdict
+from threatres.model.decisions import Decider, Decision, Verdict
 from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.groups import ACTORS
 from threatres.model.ids import parse_id
 from threatres.resolution.store import decisions
-from threatres.resolution.store.decisions import Held
+from threatres.resolution.store.decisions import PublishedEntity
 from threatres.review.store import review_queue
 from threatres.store.clearance import unrestricted
 from threatres.store.database import Database
@@ -27,7 +27,7 @@ class Action(NamedTuple):
     scope: str
 
 
-def merge(db: Database, ids: Sequence[str], judge: Judge, entity_type: str | None = None) -> Action:
+def merge(db: Database, ids: Sequence[str], decider: Decider, entity_type: str | None = None) -> Action:
     """Make entities one. A report's id stands for its event, or with `entity_type` for its victim."""
     entities = {}
     for wanted in map(parse_id, ids):
@@ -46,10 +46,10 @@ def merge(db: Database, ids: Sequence[str], judge: Judge, entity_type: str | Non
             _refuse_if_victims_differ(db, left, right)
         # Replace each earlier "different" between them, which would otherwise still keep them apart.
         pairs |= _decided_pairs(db, first.type, Verdict.DIFFERENT, left.records, right.records)
-    return _store(db, first.scope, judge, _on_pairs(first.type, Verdict.SAME, sorted(pairs)))
+    return _store(db, first.scope, decider, _on_pairs(first.type, Verdict.SAME, sorted(pairs)))
 
 
-def unmerge(db: Database, ids: Sequence[str], judge: Judge, entity_type: str | None = None) -> Action:
+def unmerge(db: Database, ids: Sequence[str], decider: Decider, entity_type: str | None = None) -> Action:
     """Separate what the ids name, and keep the rest together.
 
     - One entity is split into its single records.
@@ -60,7 +60,7 @@ def unmerge(db: Database, ids: Sequence[str], judge: Judge, entity_type: str | N
     """
     wanted = list(dict.fromkeys(map(parse_id, ids)))
     # Each retired id stands for the record that it followed.
-    retired = {given: found for given in wanted if (found := decisions.absorbed(db, given))}
+    retired = {given: found for given in wanted if (found := decisions.redirect_of(db, given))}
     for absorbed in retired.values():
         entity_type = _entity(db, absorbed.into, None).type
     targets = [retired[given].anchor if given in retired else given for given in wanted]
@@ -68,20 +68,20 @@ def unmerge(db: Database, ids: Sequence[str], judge: Judge, entity_type: str | N
     entities = {found.id: found for found in (entity, *(_entity(db, other, entity.type) for other in targets[1:]))}
     if len(entities) > 1:
         pairs = combinations((found.records[0] for found in entities.values()), 2)
-        return _store(db, entity.scope, judge, _on_pairs(entity.type, Verdict.DIFFERENT, pairs))
+        return _store(db, entity.scope, decider, _on_pairs(entity.type, Verdict.DIFFERENT, pairs))
     if len(entity.records) < 2:
         raise Refusal(f"{entity.id} has one record, so there is nothing to unmerge")
     records = [target for target in targets if target != entity.id]
     if retired or (len(records) == 2 and entity.id not in wanted):
         # Only these records are separated. The rules decide which of them each other record stays with.
         sides = dict.fromkeys(records if len(records) > 1 else [*records, entity.records[0]])
-        return _store(db, entity.scope, judge, _on_pairs(entity.type, Verdict.DIFFERENT, combinations(sides, 2)))
+        return _store(db, entity.scope, decider, _on_pairs(entity.type, Verdict.DIFFERENT, combinations(sides, 2)))
     staying = [record for record in entity.records if record not in records]
     parts = [records, staying] if records and staying else [[record] for record in entity.records]
-    return _store(db, entity.scope, judge, _split_into(db, entity, parts))
+    return _store(db, entity.scope, decider, _split_into(db, entity, parts))
 
 
-def alias(db: Database, id: str, name: str, judge: Judge, entity_type: str | None = None) -> Action:
+def alias(db: Database, id: str, name: str, decider: Decider, entity_type: str | None = None) -> Action:
     """Pin a name to an entity. A report's id stands for its victim."""
     name = " ".join(name.split())
     if not any(map(str.isalnum, name)) or len(name) > MAX_ALIAS_LENGTH:
@@ -89,46 +89,46 @@ def alias(db: Database, id: str, name: str, judge: Judge, entity_type: str | Non
     entity = _entity(db, parse_id(id), entity_type)
     if entity.type == EVENT:
         entity = _entity(db, entity.records[0], VICTIM)
-    return _store(db, entity.scope, judge, [Decision(entity.type, Verdict.ALIAS, entity.records[0], value=name)])
+    return _store(db, entity.scope, decider, [Decision(entity.type, Verdict.ALIAS, entity.records[0], value=name)])
 
 
-def junk(db: Database, id: str, judge: Judge) -> Action:
+def junk(db: Database, id: str, decider: Decider) -> Action:
     """Leave a record, or all of an entity's, out of every entity."""
     entity = _entity(db, wanted := parse_id(id), None)
     records = entity.records if wanted == entity.id else [wanted]
-    return _store(db, entity.scope, judge, [Decision(entity.type, Verdict.JUNK, record) for record in records])
+    return _store(db, entity.scope, decider, [Decision(entity.type, Verdict.JUNK, record) for record in records])
 
 
-def answer(db: Database, item: str, same: bool, judge: Judge) -> Action:
+def answer(db: Database, item: str, same: bool, decider: Decider) -> Action:
     """Decide an item of the review queue."""
     question = next(iter(review_queue.queue(db, item=parse_id(item), watched_first=False)), None)
     if not question:
         raise NotFound(f"{item} is not in the review queue")
     left, right = question.left, question.right
     if left.type == right.type == question.entity_type:
-        return (merge if same else unmerge)(db, [left.id, right.id], judge)
+        return (merge if same else unmerge)(db, [left.id, right.id], decider)
     # The question is about a relation, such as authorship, so the verdict is on its two records.
     verdict = Verdict.SAME if same else Verdict.DIFFERENT
     decision = Decision(question.entity_type, verdict, str(left.record_id), right.record_id)
-    return _store(db, question.scope, judge, [decision])
+    return _store(db, question.scope, decider, [decision])
 
 
-def undo(db: Database, action: str, judge: Judge) -> Action:
+def undo(db: Database, action: str, decider: Decider) -> Action:
     """Withdraw an action. Whatever it replaced is in force again."""
     action = parse_id(action)
     if not review_queue.history(db, action=action):
         raise NotFound(f"no decision has the id {action}; `threatres decisions list` shows them")
-    scopes = decisions.undo(db, action, judge)
+    scopes = decisions.undo(db, action, decider)
     if not scopes:
         raise Refusal(f"{action} is undone already")
     return Action(action, scopes[0])
 
 
-def _entity(db: Database, wanted: str, entity_type: str | None) -> Held:
+def _entity(db: Database, wanted: str, entity_type: str | None) -> PublishedEntity:
     """The entity that has this id, or that holds the record with this id. The reader must be able to see it."""
     with unrestricted(db):
         found = decisions.entities_holding(db, wanted)
-    if not found and (retired := decisions.absorbed(db, wanted)) and review_queue.is_visible(db, retired.into):
+    if not found and (retired := decisions.redirect_of(db, wanted)) and review_queue.is_visible(db, retired.into):
         raise Refusal(f"{wanted} is now part of {retired.into}; use that id")
     entity = next((entity for entity in found if entity.type == entity_type), found[0] if found else None)
     if not entity or not review_queue.is_visible(db, entity.id):
@@ -143,13 +143,13 @@ def _decided_pairs(
 ) -> set[tuple[str, str]]:
     """The pairs of records, one from each side, on which this verdict is in force."""
     return {
-        (decision["left_record"], decision["right_record"])
-        for decision in decisions.between(db, left, right)
-        if (decision["entity_type"], decision["verdict"]) == (entity_type, verdict)
+        (decision.left, decision.right)
+        for decision in decisions.decisions_between(db, left, right)
+        if decision.right and (decision.entity_type, decision.verdict) == (entity_type, verdict)
     }
 
 
-def _refuse_if_victims_differ(db: Database, *events: Held) -> None:
+def _refuse_if_victims_differ(db: Database, *events: PublishedEntity) -> None:
     # The victims can have records that the reader may not see, and decisions on those count too.
     with unrestricted(db):
         left, right = (_entity(db, event.records[0], VICTIM) for event in events)
@@ -157,7 +157,7 @@ def _refuse_if_victims_differ(db: Database, *events: Held) -> None:
             raise Refusal(f"their victims were judged different; merge {left.id} and {right.id} first")
 
 
-def _split_into(db: Database, entity: Held, parts: list[list[str]]) -> list[Decision]:
+def _split_into(db: Database, entity: PublishedEntity, parts: list[list[str]]) -> list[Decision]:
     """The decisions that keep these parts of an entity apart, and keep each part together."""
     if (len(entity.records) ** 2 - sum(len(part) ** 2 for part in parts)) // 2 > MAX_PAIRS:
         raise Refusal(f"that parts more than {MAX_PAIRS:,} pairs of records; take out a few at a time")
@@ -172,6 +172,8 @@ def _on_pairs(entity_type: str, verdict: Verdict, pairs: Iterable[tuple[str, ...
     return [Decision(entity_type, verdict, left, right) for left, right in pairs]
 
 
-def _store(db: Database, scope: str, judge: Judge, unsigned: Iterable[Decision]) -> Action:
-    signed = (decision._replace(tier=judge.tier, author=judge.author, reason=judge.reason) for decision in unsigned)
+def _store(db: Database, scope: str, decider: Decider, unsigned: Iterable[Decision]) -> Action:
+    signed = (
+        decision._replace(tier=decider.tier, author=decider.author, reason=decider.reason) for decision in unsigned
+    )
     return Action(decisions.record(db, scope, signed), scope)

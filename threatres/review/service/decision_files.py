@@ -1,6 +1,6 @@
 """Decisions as a file, to carry them to another store. Record ids are the same in every store."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 from uuid import UUID
@@ -37,8 +37,13 @@ class _ExportedDecision(BaseModel):
         if self.verdict is Verdict.ALIAS and not self.value:
             raise ValueError("an alias needs a value")
         if self.scope not in groups():
-            raise ValueError(f"the scope is decision of {', '.join(groups())}")
+            raise ValueError(f"the scope is one of {', '.join(groups())}")
         return self
+
+    def as_stored(self) -> decisions.StoredDecision:
+        values = self.model_dump()
+        values |= {name: str(value) for name, value in values.items() if isinstance(value, UUID)}
+        return decisions.StoredDecision(**values)
 
 
 class _DecisionFile(BaseModel):
@@ -55,7 +60,7 @@ class ImportCounts:
 
 def export_decisions(db: Database, path: Path) -> int:
     """Write the decisions in force, and return how many there are."""
-    content = validated(_DecisionFile, {"decisions": decisions.portable(db)})
+    content = validated(_DecisionFile, {"decisions": list(map(asdict, decisions.decisions_to_export(db)))})
     write_file(path, [content.model_dump_json(indent=1).encode()])
     return len(content.decisions)
 
@@ -71,7 +76,7 @@ def import_decisions(db: Database, path: Path) -> tuple[ImportCounts, set[str]]:
     with db.transaction():
         for decision in content.decisions:
             try:
-                if decisions.restore(db, decision.model_dump(mode="json")):
+                if decisions.restore(db, decision.as_stored()):
                     counts.added += 1
                 else:
                     counts.already_known += 1

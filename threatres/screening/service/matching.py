@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property, partial
 
-from threatres.collect.boundary import objection
+from threatres.collect.boundary import why_forbidden
 from threatres.collect.store import fetches
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.normalize.leak_addresses import without_leak_addresses
@@ -44,7 +44,7 @@ class SupplierMatcher:
     def _records(self) -> list[ScreenedRecord]:
         spellings = {match.observations for matches in self._matches.values() for match in matches}
         records = store.records_with_victims(self._db, (seq for seqs in spellings for seq in seqs), self._clearance)
-        is_leak_site = partial(objection, leak_hosts=fetches.leak_hosts(self._db))
+        is_leak_site = partial(why_forbidden, leak_hosts=fetches.leak_hosts(self._db))
         shown = {name: without_leak_addresses(name, is_leak_site) for name in {record.name for record in records}}
         return [
             record if shown[record.name] == record.name else record._replace(name=shown[record.name])

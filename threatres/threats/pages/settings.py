@@ -53,7 +53,7 @@ def save(request: Request, db: Db, user: RuleEditor, rule: SubmittedRule) -> Res
 
 @router.post("/preview")
 def preview(request: Request, db: Db, workspace: CurrentWorkspace, user: RuleRunner, rule: SubmittedRule) -> Response:
-    return _page(request, db, rule, unification.preview_rule(workspace, rule)["types"])
+    return _page(request, db, rule, unification.preview_rule(workspace, rule).types)
 
 
 @router.post("/run")

@@ -6,7 +6,7 @@ from itertools import combinations, groupby, pairwise
 from typing import NamedTuple
 
 from threatres.model.entities import Declined, Edge, Grouping
-from threatres.resolution.rules.clustering import Judged, cluster
+from threatres.resolution.rules.clustering import DecidedEdges, cluster
 
 SAME_TITLE, TITLE_IS_ALIAS, SHARED_ALIAS = "same_title", "title_is_alias", "shared_alias"
 _SAME_TITLE_STRENGTH = 0.99
@@ -32,7 +32,7 @@ class _TitleGroup(NamedTuple):
     sources: frozenset[str]
 
 
-def match(nodes: Sequence[int], keys: Mapping[int, MatchKeys], decided: Judged) -> Grouping:
+def match(nodes: Sequence[int], keys: Mapping[int, MatchKeys], decided: DecidedEdges) -> Grouping:
     """`keys` has the nodes that rules may merge. Any other node merges only by decision."""
     by_title: dict[tuple[str, bool], list[int]] = {}
     for node, record in sorted(keys.items()):

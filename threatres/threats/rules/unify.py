@@ -6,7 +6,7 @@ from typing import NamedTuple
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import Edge, Grouping
 from threatres.model.records import Fields, Observation
-from threatres.resolution.rules.clustering import judged
+from threatres.resolution.rules.clustering import decided_edges
 from threatres.threats.model.entity_types import ALIASED_TYPES, EDIT, MALWARE, OTHER_OBJECT, RELATIONSHIP, TYPES
 from threatres.threats.model.names import threat_key
 from threatres.threats.model.unification import RuleVersion, governing_version
@@ -84,7 +84,9 @@ def unify(
             for node in nodes
             if pins and (title := threat_key(ordered[node].fields.get("name", ""), entity_type)) in pins
         ]
-        decided = judged([*of_type, *pinned_merges], entity_type, {ordered[node].record_id: node for node in nodes})
+        decided = decided_edges(
+            [*of_type, *pinned_merges], entity_type, {ordered[node].record_id: node for node in nodes}
+        )
         all_keys = {node: _match_keys(ordered[node], fields, pins) for node, fields in matchable.items()}
         grouping = match(nodes, {node: keys for node, keys in all_keys.items() if keys.title}, decided)
         groupings[entity_type] = _with_edits(grouping, edits, ordered)

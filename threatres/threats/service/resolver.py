@@ -6,7 +6,6 @@ from threatres.model.decisions import Verdict
 from threatres.model.entities import Description, Link
 from threatres.model.groups import ACTORS
 from threatres.model.rules import RULES_VERSION
-from threatres.model.sources import StoredSource
 from threatres.resolution.rules.linking import declined_links
 from threatres.resolution.service.resolver import Inputs, Resolver, Result
 from threatres.resolution.store import entities
@@ -54,7 +53,7 @@ RESOLVER = Resolver(
 
 def _publish(inputs: Inputs, unified: Unification, versions: list[RuleVersion]) -> dict[str, int]:
     db, ordered = inputs.db, unified.observations
-    sources = {name: StoredSource(**source) for name, source in inputs.sources.items()}
+    sources = inputs.sources
     last_run_on_existing = governing_version(versions, 0)
     terms = {
         name: f"{UNIFICATION_VERSION} {last_run_on_existing} {source.reliability} {source.tlp}"

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any
 
 from threatres.collect.service.load import Loader
 from threatres.collect.store import fetches
 from threatres.collect.store.fetches import FILE, Fetch
 from threatres.model.access import OWNER, User
-from threatres.model.decisions import Judge
+from threatres.model.decisions import Decider
 from threatres.model.errors import Refusal
 from threatres.model.groups import ACTORS
 from threatres.model.ids import parse_id, record_id
@@ -17,6 +16,7 @@ from threatres.model.markings import TLP_RANK, Reliability, Tlp
 from threatres.model.records import Fields
 from threatres.model.validation import validated
 from threatres.normalize.dates import parse_date
+from threatres.resolution.model import GroupPreview
 from threatres.resolution.service.resolve import preview_group, resolve_group
 from threatres.resolution.store.resolves import Run
 from threatres.sources.declaration import Source
@@ -34,7 +34,7 @@ from threatres.workspace import Workspace
 
 def threat_sources(db: Database) -> set[str]:
     """The names of the sources that a rule can name: the built-in feeds, and the user's own."""
-    stored = {name for name, source in fetches.stored_sources(db).items() if source["asset_group"] == ACTORS}
+    stored = {name for name, source in fetches.stored_sources(db).items() if source.asset_group == ACTORS}
     return stored | {name for name, source in built_in().items() if source.group == ACTORS}
 
 
@@ -47,7 +47,7 @@ def save_rule(db: Database, rule: UnificationRule, author: str) -> None:
         add_rule_version(db, rule, author, on_existing=False)
 
 
-def preview_rule(workspace: Workspace, rule: UnificationRule | None = None) -> dict[str, Any]:
+def preview_rule(workspace: Workspace, rule: UnificationRule | None = None) -> GroupPreview:
     """What running this rule, by default the saved one, on existing data would change."""
     return preview_group(workspace, ACTORS, lambda db: _extend_to_existing(db, "preview", rule))
 
@@ -68,10 +68,10 @@ def declare_source(
     with workspace.connect() as db:
         stored = fetches.stored_sources(db).get(name)
     source = workspace.registry.sources.get(name)
-    if name == EDITS.name or (source and source.group != ACTORS) or (stored and stored["asset_group"] != ACTORS):
+    if name == EDITS.name or (source and source.group != ACTORS) or (stored and stored.asset_group != ACTORS):
         raise Refusal(f"{name} is a source of something else; choose another name")
     if not source or not source.endpoint:
-        before = own_source(name, stored["reliability"], Tlp(stored["tlp"])) if stored else own_source(name)
+        before = own_source(name, stored.reliability, stored.tlp) if stored else own_source(name)
         source = own_source(name, reliability or before.reliability, tlp or before.tlp)
         workspace.registry.sources[name] = source
     elif reliability or tlp:
@@ -84,13 +84,18 @@ def declare_stored_sources(workspace: Workspace) -> None:
     with workspace.connect() as db:
         stored = fetches.stored_sources(db)
     for name, source in stored.items():
-        if source["asset_group"] == ACTORS and name not in (*workspace.registry.sources, *workspace.registry.faults):
-            declared = own_source(name, source["reliability"], Tlp(source["tlp"]))
+        if source.asset_group == ACTORS and name not in (*workspace.registry.sources, *workspace.registry.faults):
+            declared = own_source(name, source.reliability, source.tlp)
             workspace.registry.sources[name] = EDITS if name == EDITS.name else declared
 
 
 def edit_contributor(
-    workspace: Workspace, id: str, changes: Mapping[str, object], judge: Judge, user: User = OWNER, revert: bool = False
+    workspace: Workspace,
+    id: str,
+    changes: Mapping[str, object],
+    decider: Decider,
+    user: User = OWNER,
+    revert: bool = False,
 ) -> Run:
     """Set fields of a contributor or a standalone entity, or clear those given as None. `revert` drops earlier edits.
 
@@ -108,7 +113,7 @@ def edit_contributor(
         editable = fields.keys() & ContributorEdit.model_fields.keys()
         cleared = sorted(name for name in editable if fields[name] in (None, "", []))
         now = datetime.now(UTC)
-        fields |= {"amends": contributor.id, "author": judge.author, "reason": judge.reason, "cleared": cleared}
+        fields |= {"amends": contributor.id, "author": decider.author, "reason": decider.reason, "cleared": cleared}
         fields |= {"modified": now.strftime("%Y-%m-%dT%H:%M:%S"), "tlp": fields.get("tlp") or contributor.tlp}
         stated = {name: value for name, value in fields.items() if name not in cleared and value not in ("", [])}
         loader = Loader(workspace, db, EDITS, lambda _: None)

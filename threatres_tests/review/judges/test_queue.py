@@ -5,7 +5,7 @@ import json
 import pytest
 
 from threatres.alerts.service.watchlists import import_watchlist
-from threatres.model.decisions import Decision, Judge, Tier, Verdict
+from threatres.model.decisions import Decider, Decision, Tier, Verdict
 from threatres.model.errors import Refusal
 from threatres.model.groups import ACTORS
 from threatres.model.markings import Tlp
@@ -65,7 +65,7 @@ def test_a_verdict_that_a_person_undid_is_not_applied_again(queue, panel, loopba
     loopback.route("/", says(harrowgate="same"))
     ask_about_queue(workspace, 10)
     apply_verdicts(workspace)
-    undo(db, review_queue.history(db)[0].id, Judge("analyst"))
+    undo(db, review_queue.history(db)[0].id, Decider("analyst"))
     assert ask_about_queue(workspace, 10).would_apply == {}
     assert apply_verdicts(workspace).decisions_recorded == 0
 

@@ -13,7 +13,7 @@ from threatres.incidents.rules.events.vetoes import EventVetoes, different_actor
 from threatres.model.entities import Declined, Edge, Grouping
 from threatres.model.rules import Rules
 from threatres.normalize.actors import are_related_actors
-from threatres.resolution.rules.clustering import Judged, cluster
+from threatres.resolution.rules.clustering import DecidedEdges, cluster
 
 # The types of link between one victim's events that different groups claimed.
 POSSIBLY_RECYCLED, RELATED_ACTOR = "possibly_recycled", "related_actor"
@@ -23,7 +23,7 @@ _SAME_VICTIM = "same_victim"
 _UNDATED_CONFIDENCE, _OTHER_GROUP_CONFIDENCE = 0.1, 0.5
 
 
-def group_events(corpus: Corpus, victims: Grouping, rules: Rules, decided: Judged) -> tuple[Grouping, list[Edge]]:
+def group_events(corpus: Corpus, victims: Grouping, rules: Rules, decided: DecidedEdges) -> tuple[Grouping, list[Edge]]:
     """The events, and the links between one victim's claims by different groups."""
     proposals = _EventProposals(corpus, rules)
     for members in victims.clusters:

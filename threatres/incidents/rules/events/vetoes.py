@@ -11,7 +11,7 @@ from threatres.incidents.rules.events.repeated_filings import REPEATED_FILING, i
 from threatres.incidents.rules.periods import YEAR
 from threatres.model.entities import Edge
 from threatres.model.rules import Rules
-from threatres.resolution.rules.clustering import Guard
+from threatres.resolution.rules.clustering import MergeGuard
 
 # The earliest end and the latest start of some dates, as ordinals. For whole days, that is the first and the last.
 DaySpan = tuple[int, int]
@@ -132,8 +132,8 @@ class EventVetoes:
         for match in matches:
             self._matches[match.edge] = match
 
-    def guard(self) -> Guard[EventFacts]:
-        return Guard(self._facts, _combine, self.reason_against)
+    def guard(self) -> MergeGuard[EventFacts]:
+        return MergeGuard(self._facts, _combine, self.reason_against)
 
     def facts_of(self, members: Iterable[int]) -> EventFacts:
         return reduce(_combine, map(self._facts.__getitem__, members))

@@ -20,7 +20,7 @@ from threatres.model.entities import Declined, Edge, Grouping
 from threatres.model.rules import Rules
 from threatres.normalize.domains import registrable_domain
 from threatres.normalize.names import name_key
-from threatres.resolution.rules.clustering import DECISION_RULE, Guard, Judged, cluster
+from threatres.resolution.rules.clustering import DECISION_RULE, DecidedEdges, MergeGuard, cluster
 
 # The types of link between different organisations.
 RELATED, ON_BEHALF_OF, MENTIONS = "related", "on_behalf_of", "mentions"
@@ -33,13 +33,13 @@ _RULES_OVERRIDING_LOCATION = {rule.name for rule in VICTIM_PASS if rule.override
 
 
 def group_victims(
-    corpus: Corpus, nodes: Sequence[int], rules: Rules, decided: Judged, aliases: Sequence[tuple[int, str]]
+    corpus: Corpus, nodes: Sequence[int], rules: Rules, decided: DecidedEdges, aliases: Sequence[tuple[int, str]]
 ) -> tuple[Grouping, list[Edge]]:
     """The victims, and the links between related ones. `aliases` are other names that decisions gave to records."""
     index = VictimIndex(corpus, nodes)
     joins, near_misses, links = _apply_rules(index, rules)
     joins += _decided_aliases(corpus, nodes, aliases)
-    victims = cluster(nodes, joins, decided, Guard(index.locations, combine_locations, _veto))
+    victims = cluster(nodes, joins, decided, MergeGuard(index.locations, combine_locations, _veto))
     victim_of = list(range(len(corpus.records)))
     for members in victims.clusters:
         for node in members:
