@@ -8,6 +8,7 @@ from threatres.model.records import MAX_EXCERPT_LENGTH, Parsed, Record, Rejected
 from threatres.normalize.dates import parse_date
 from threatres.normalize.vocabulary import words
 
+COUNTRY_CODE_LENGTH = 2
 _DATE_IN_NAME = re.compile(r"(?<![^\W_])(20[0-9]{2})(?:-?([01][0-9])(?:-?([0-3][0-9]))?)?(?![^\W_])")
 _HANDLE = re.compile(r"(?P<handle>[\w.-]+)(?P<gap> - | |$)(?P<holder>.*)")
 
@@ -50,7 +51,7 @@ def dated_by_name(parse: Callable[[bytes], Parsed]) -> Callable[[bytes, str], Pa
 def stated_country(text: str) -> str:
     """A two-letter code, which can also be EU or AP for a region. ZZ means unknown."""
     code = text.strip().upper()
-    return code if len(code) == 2 and code.isalpha() and code != "ZZ" else ""
+    return code if len(code) == COUNTRY_CODE_LENGTH and code.isalpha() and code != "ZZ" else ""
 
 
 def name_and_holder(text: str, country: str) -> dict[str, str]:

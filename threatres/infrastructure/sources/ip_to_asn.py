@@ -2,7 +2,14 @@
 
 from threatres.infrastructure.model.addresses import asn_key, range_key
 from threatres.infrastructure.model.entity_types import ASN, NETWORK
-from threatres.infrastructure.sources.common import dated_by_name, keyed_record, name_and_holder, reject, stated_country
+from threatres.infrastructure.sources.common import (
+    COUNTRY_CODE_LENGTH,
+    dated_by_name,
+    keyed_record,
+    name_and_holder,
+    reject,
+    stated_country,
+)
 from threatres.model.errors import BadPayload
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.records import Parsed, Record
@@ -42,7 +49,7 @@ def parse(data: bytes) -> Parsed:
 
 def _asn_record(asn: str, family: str, cells: list[str]) -> Record:
     """`cells` are a country and a description, or else an organisation's name that commas may have split."""
-    starts_with_country = len(cells) > 1 and (len(cells[0]) == len("NL") or cells[0] in ("None", "Unknown"))
+    starts_with_country = len(cells) > 1 and (len(cells[0]) == COUNTRY_CODE_LENGTH or cells[0] in ("None", "Unknown"))
     if not starts_with_country:
         return keyed_record(ASN, asn, family, holder=" ".join(",".join(cells).strip(",").split()))
     country = stated_country(cells[0])

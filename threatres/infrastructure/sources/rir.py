@@ -32,21 +32,9 @@ class _DelegationHeader(NamedTuple):
     end_date: str
 
 
-class _Delegation(NamedTuple):
-    registry: str
-    country: str
-    type: str
-    start: str
-    # A number of addresses or AS numbers, or for IPv6 a prefix length.
-    size: str
-    date: str
-    status: str
-    # Only the extended format has this column.
-    holder_id: str = ""
-
-
-_HEADER_COLUMNS, _ROW_COLUMNS = len(_DelegationHeader._fields), len(_Delegation._fields)
-_REQUIRED_ROW_COLUMNS = _ROW_COLUMNS - len(_Delegation._field_defaults)
+_HEADER_COLUMNS = len(_DelegationHeader._fields)
+# The extended format adds the holder's id after these.
+_ROW_COLUMNS = 7
 # Enough for every day since the registries began.
 _DAYS_CACHED = 1 << 14
 
@@ -62,20 +50,21 @@ def parse(data: bytes) -> Parsed:
     parsed = Parsed(as_of=header_date(_day(header.end_date)))
     holders = {}
     for position, cells in rows:
-        row = _Delegation(*cells[:_ROW_COLUMNS]) if len(cells) >= _REQUIRED_ROW_COLUMNS else None
-        if not row or not (key := _key(row)):
+        padded = cells if len(cells) >= _ROW_COLUMNS else [""] * _ROW_COLUMNS
+        registry, country, resource_type, start, size, date, status, *extended = padded
+        if not (key := _key(resource_type, start, size)):
             reject(parsed, position, "no network or AS number", "|".join(cells))
             continue
-        registry = row.registry.lower()
+        registry = registry.lower()
         # A holder's id is unique only within its registry.
-        holder = f"{registry}:{row.holder_id}" if row.holder_id else ""
+        holder = f"{registry}:{extended[0]}" if extended and extended[0] else ""
         record = keyed_record(
-            ASN if row.type == "asn" else NETWORK,
+            ASN if resource_type == "asn" else NETWORK,
             key,
             registry=registry,
-            country=stated_country(row.country),
-            registered=_day(row.date),
-            status=row.status,
+            country=stated_country(country),
+            registered=_day(date),
+            status=status,
             holder_id=holder,
         )
         parsed.records.append(record)
@@ -92,14 +81,15 @@ def _header(cells: list[str]) -> _DelegationHeader:
     return header
 
 
-def _key(row: _Delegation) -> str:
-    if not row.size.isdecimal():
+def _key(resource_type: str, start: str, size: str) -> str:
+    """`size` is a number of addresses or AS numbers, or for IPv6 a prefix length."""
+    if not size.isdecimal():
         return ""
-    if row.type == "asn":
-        return asn_key(f"{row.start}-{int(row.start) + int(row.size) - 1}") if row.start.isdecimal() else ""
-    if row.type == "ipv4":
-        return counted_key(row.start, int(row.size))
-    return network_key(f"{row.start}/{row.size}") if row.type == "ipv6" else ""
+    if resource_type == "asn":
+        return asn_key(f"{start}-{int(start) + int(size) - 1}") if start.isdecimal() else ""
+    if resource_type == "ipv4":
+        return counted_key(start, int(size))
+    return network_key(f"{start}/{size}") if resource_type == "ipv6" else ""
 
 
 @lru_cache(maxsize=_DAYS_CACHED)

@@ -9,7 +9,14 @@ from typing import NamedTuple
 from threatres.library.model.entity_types import CONCEPT, PERSON, PLACE, DocumentType
 from threatres.library.rules.phrases import Phrase, find_phrases, phrase_key
 from threatres.library.text.indicators import Indicators, about_security
-from threatres.library.text.person_names import PersonName, compatible, is_person, is_short_form, person_name
+from threatres.library.text.person_names import (
+    FULL_NAME_PARTS,
+    PersonName,
+    compatible,
+    is_person,
+    is_short_form,
+    person_name,
+)
 from threatres.library.text.work_keys import text_words
 from threatres.model.entities import VICTIM
 from threatres.normalize.domains import is_shared, registrable_domain
@@ -173,7 +180,7 @@ class _DocumentSearch:
         while not phrase.can_start_name(start):
             start -= 1
         # Skip ordinary words before a given name and a surname, as in `Inventor Nikola Tesla`.
-        while end - start > 2 and len(phrase.keys[start]) > 1 and self._is_ordinary(phrase.words[start]):
+        while end - start > FULL_NAME_PARTS and len(phrase.keys[start]) > 1 and self._is_ordinary(phrase.words[start]):
             start += 1
         return start
 

@@ -4,7 +4,7 @@ import html
 import re
 from functools import lru_cache
 
-from threatres.library.text.person_names import is_name_affix, is_person, letters, natural_name
+from threatres.library.text.person_names import FULL_NAME_PARTS, is_name_affix, is_person, letters, natural_name
 from threatres.normalize.vocabulary import any_word, words
 
 MAX_BYLINE_LENGTH = 2000
@@ -60,11 +60,11 @@ def _split_on_commas(text: str) -> list[str]:
         else:
             parts.append(part)
     full = list(map(_is_full_name, parts))
-    if len(parts) == 2 and not all(full):
+    if len(parts) == FULL_NAME_PARTS and not all(full):
         return [", ".join(parts)]
-    if len(parts) > 2 and not full[0] and all(full[1:-1]) and not full[-1]:
+    if len(parts) > FULL_NAME_PARTS and not full[0] and all(full[1:-1]) and not full[-1]:
         return _split_run_together(parts)
-    if len(parts) % 2 and all(len(part.split()) == 1 for part in parts):
+    if len(parts) % FULL_NAME_PARTS and all(len(part.split()) == 1 for part in parts):
         return parts
     names = []
     while parts:

@@ -8,6 +8,10 @@ from threatres.normalize.names import fold
 from threatres.normalize.vocabulary import words
 
 MAX_NAME_WORDS = 8
+# A given name and a surname.
+FULL_NAME_PARTS = 2
+# A word of up to this many letters can be an abbreviation such as `Jr.`, or both a name and a small word.
+_SHORT_WORD_LETTERS = 2
 # The limit for text that nothing labels as a name, such as a folder's name.
 _MAX_UNLABELLED_NAME_WORDS = 5
 # A word in capitals of up to this many letters is a run of initials, such as `JRR`.
@@ -72,9 +76,9 @@ def natural_name(text: str) -> str:
         given = given.title()
     name = _WORD.findall(" ".join([given, surname, *suffixes]))
     # Drop leading titles. Keep `Mrs`, which tells a wife from her husband, and the title in `Lord Byron`.
-    while len(name) > 2 and letters(name[0]) in words("name_titles") and letters(name[0]) != "mrs":
+    while len(name) > FULL_NAME_PARTS and letters(name[0]) in words("name_titles") and letters(name[0]) != "mrs":
         del name[0]
-    if name and len(letters(name[-1])) > 2:
+    if name and len(letters(name[-1])) > _SHORT_WORD_LETTERS:
         name[-1] = name[-1].removesuffix(".")
     return _recased(name)
 
@@ -146,10 +150,12 @@ def _given_names_agree(short: PersonName, full: PersonName, either_way: bool) ->
 
 def _is_institution(text: str) -> bool:
     # What follows a second comma, or stands in brackets, describes a person: `Byron, George, Baron of Rochdale`.
-    name = "".join(text.partition("(Firm)")[1:2]) + " ".join(_BRACKETS.sub("", text).split(",")[:2])
+    name = "".join(text.partition("(Firm)")[1:2]) + " ".join(_BRACKETS.sub("", text).split(",")[:FULL_NAME_PARTS])
     found = [word for word in re.findall(r"[^\W\d_]+", name) if fold(word) in words("not_people")]
     # Most capitalised two-letter words do not count, because An, In and To are also people's names.
-    return any(len(word) > 2 or word.islower() or word in words("short_institution_words") for word in found)
+    return any(
+        len(word) > _SHORT_WORD_LETTERS or word.islower() or word in words("short_institution_words") for word in found
+    )
 
 
 def _spells_out(fuller: str, given: str) -> bool:
