@@ -61,4 +61,4 @@ def load_tables(db: Database, migrations: Collection[str], open_table: Callable[
         ):
             db.execute(statement)
         apply_migrations(db)
-        db.execute(f"analyze {', '.join(names)}")
+        db.execute(f"analyze {', '.join(tables(db))}")
