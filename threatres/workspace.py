@@ -1,7 +1,8 @@
 """One installation: its settings, sources, store and archive."""
 
-from functools import cached_property
-from typing import TYPE_CHECKING
+from copy import copy
+from functools import cache
+from typing import TYPE_CHECKING, Self
 
 from threatres.model.access import OWNER, User
 from threatres.settings import Settings
@@ -27,6 +28,15 @@ class Workspace:
         if self.is_demo:
             self.settings.database_url = None
         self.server = EmbeddedServer(self.settings)
+        self._reader = OWNER
+        # Copies made by `for_reader` share these, so each part still loads only once.
+        self._registry, self._archive = cache(self._load_registry), cache(self._open_archive)
+
+    def for_reader(self, reader: User) -> Self:
+        """The same installation, with connections that read as this user unless they are asked not to."""
+        limited = copy(self)
+        limited._reader = reader
+        return limited
 
     @property
     def is_demo(self) -> bool:
@@ -37,11 +47,12 @@ class Workspace:
         outside = self.settings.database_url
         return outside.get_secret_value() if outside else self.server.url
 
-    def connect(self, reader: User = OWNER) -> Database:
+    def connect(self, reader: User | None = None) -> Database:
         """A new connection to an up-to-date store, starting the embedded server if need be. Use it in `with`.
 
-        Its queries return only what `reader` may see.
+        Its queries return only what `reader` may see. The default is the workspace's own reader.
         """
+        reader = reader or self._reader
         try:
             db = connect(self.database_url)
         except StoreUnavailable:
@@ -58,15 +69,21 @@ class Workspace:
             raise
         return db
 
-    @cached_property
+    @property
     def registry(self) -> "Registry":
+        return self._registry()
+
+    @property
+    def archive(self) -> "Archive":
+        return self._archive()
+
+    def _load_registry(self) -> "Registry":
         from threatres.collect.settings import CollectSettings
         from threatres.sources.registry import load_registry
 
         return load_registry(self.settings, self.settings.section(CollectSettings).contact)
 
-    @cached_property
-    def archive(self) -> "Archive":
+    def _open_archive(self) -> "Archive":
         from threatres.collect.archive import Archive
 
         return Archive(self.settings.section(StorageSettings).archive or str(self.settings.folder("archive")))

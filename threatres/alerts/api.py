@@ -78,7 +78,7 @@ def download_matches(
 ) -> Response:
     """The matches as a sheet."""
     header = [column.name for column in fields(SupplierMatch)]
-    covered = coverage(workspace, db, None, user.clearance)
+    covered = coverage(workspace, db, None)
     rows = [[getattr(match, heading) for heading in header] for match in watchlists.matches(db, name)]
     notes = [
         f"The watchlist {name}, up to TLP:{user.clearance.upper()}, at {datetime.now(UTC):%Y-%m-%d %H:%M} UTC",

@@ -21,7 +21,7 @@ from threatres.model.errors import Refusal
 from threatres.screening.pages.uploads import Upload
 from threatres.screening.rules.matching import why_unchecked
 from threatres.screening.service.coverage import coverage
-from threatres.web.context import Analyst, CurrentUser, CurrentWorkspace, Db
+from threatres.web.context import Analyst, CurrentWorkspace, Db
 from threatres.web.rendering import Nav, redirect, render
 
 NAV = Nav("Watchlists", "/watchlists", 30)
@@ -64,7 +64,6 @@ def show(
     request: Request,
     db: Db,
     workspace: CurrentWorkspace,
-    user: CurrentUser,
     name: str,
     page: Annotated[int, Query(ge=1)] = 1,
 ) -> Response:
@@ -79,7 +78,7 @@ def show(
         unchecked=[(supplier.label, why) for supplier in suppliers if (why := why_unchecked(supplier))],
         dismissals=watchlists.dismissals(db, name),
         alerts=alerts.alerts(db, name, _ALERTS_SHOWN),
-        coverage=coverage(workspace, db, None, user.clearance),
+        coverage=coverage(workspace, db, None),
         channels=channel_names(workspace.settings),
     )
 

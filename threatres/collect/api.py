@@ -1,20 +1,22 @@
+"""Routes for the health and scores of sources."""
+
 from datetime import datetime
-from typing import Any
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from threatres.collect.service import health
+from threatres.collect.model import HealthReport, QuarantinedRow, SourceHealth, SourceScore
+from threatres.collect.service.health import status
+from threatres.collect.store.health import quarantined_rows
+from threatres.collect.store.scorecard import scorecard
 from threatres.model.errors import NotFound
 from threatres.model.markings import Tlp
-from threatres.store.clearance import partly_hidden_sources, reading_as
-from threatres.store.database import Row
-from threatres.web.context import Cached, CurrentUser, CurrentWorkspace, Db
+from threatres.web.context import Cached, CurrentWorkspace, Db
 
 router = APIRouter(tags=["sources"])
 
 
-class Source(BaseModel):
+class SourceStatus(BaseModel):
     title: str
     kind: str
     group: str
@@ -34,13 +36,13 @@ class Source(BaseModel):
     redistributable: bool
 
 
-class Status(BaseModel):
-    sources: dict[str, Source]
+class StatusOfSources(BaseModel):
+    sources: dict[str, SourceStatus]
     stale: list[str] = Field(description="Those that should be fresh, and are not.")
     faults: dict[str, str] = Field(description="Declarations that could not be read.")
 
 
-class Score(BaseModel):
+class ScorecardEntry(BaseModel):
     source: str
     events: int
     only_here: int
@@ -51,36 +53,28 @@ class Score(BaseModel):
     mostly_from: str | None
 
 
-@router.get("/sources", response_model=Status)
-def list_sources(db: Db, workspace: CurrentWorkspace, user: CurrentUser) -> Any:
+@router.get("/sources", response_model=StatusOfSources)
+def list_sources(db: Db, workspace: CurrentWorkspace) -> HealthReport:
     """The health and terms of every source."""
-    return _status(db, workspace, user)
+    return status(workspace, db)
 
 
-@router.get("/sources/{name}", response_model=Source)
-def get_source(db: Db, workspace: CurrentWorkspace, user: CurrentUser, name: str) -> Any:
+@router.get("/sources/{name}", response_model=SourceStatus)
+def get_source(db: Db, workspace: CurrentWorkspace, name: str) -> SourceHealth:
     """The health and terms of one source."""
-    if found := _status(db, workspace, user, name)["sources"].get(name):
+    if found := status(workspace, db, only=name).sources.get(name):
         return found
     raise NotFound(f"no source {name!r}")
 
 
 @router.get("/sources/{name}/quarantine")
-def list_quarantine(db: Db, workspace: CurrentWorkspace, user: CurrentUser, name: str) -> list[dict[str, Any]]:
+def list_quarantine(db: Db, workspace: CurrentWorkspace, name: str) -> list[QuarantinedRow]:
     """Its rows that were set aside, by reason."""
-    get_source(db, workspace, user, name)
-    return health.quarantine(workspace, db, name, user.clearance)
+    get_source(db, workspace, name)
+    return quarantined_rows(db, name)
 
 
-@router.get("/scorecard", response_model=list[Score])
-def scorecard(db: Db, user: CurrentUser, cached: Cached) -> Any:
+@router.get("/scorecard", response_model=list[ScorecardEntry])
+def get_scorecard(db: Db, cached: Cached) -> list[SourceScore]:
     """For each source: what only it reports, how early it is, and how much it copies."""
-    return cached(db, health.scorecard, user.clearance)
-
-
-def _status(db: Db, workspace: CurrentWorkspace, user: CurrentUser, only: str | None = None) -> Row:
-    status = health.status(workspace, db, user.clearance, only)
-    with reading_as(db, user):
-        for name in partly_hidden_sources(db):
-            status["sources"].pop(name, None)
-    return status
+    return cached(db, scorecard)

@@ -29,9 +29,10 @@ from threatres.incidents.model.filters import EventFilter
 from threatres.incidents.store.events import Selection
 from threatres.incidents.store.filters import select_events
 from threatres.incidents.store.stats import stats
-from threatres.model.access import User
+from threatres.model.access import User, owner_at
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
+from threatres.store.clearance import reading_as
 from threatres.store.database import Database, snapshot
 from threatres.tables import writer
 from threatres.tables.streams import File, tarred, write_file, write_folder
@@ -207,4 +208,5 @@ def _terms(db: Database) -> TermsBySource:
 def _caveats(db: Database, marking: Tlp, selection: Selection) -> list[str]:
     """They are measured at the export's own marking, so that they reveal nothing that is marked higher."""
     approximate = ["No name holds the search text, so these are similar spellings."] if selection.approximate else []
-    return [*approximate, *stats(db, marking).caveats]
+    with reading_as(db, owner_at(marking)):
+        return [*approximate, *stats(db).caveats]

@@ -13,7 +13,6 @@ from threatres.normalize.names import parse_name
 from threatres.resolution.store.decisions import decisions_in_force, last_decision
 from threatres.screening.rules.findings import ScreenedRecord
 from threatres.screening.rules.spellings import Spelling
-from threatres.store.clearance import hidden_sources
 from threatres.store.database import Database, array, columns_of, fetch_all
 
 
@@ -68,10 +67,10 @@ def _decided_aliases(db: Database) -> Iterator[Spelling]:
             )
 
 
-def records_with_victims(db: Database, observations: Iterable[int], clearance: Tlp) -> list[ScreenedRecord]:
-    """The given observations, and all others of their victims, except those above the clearance or judged junk.
+def records_with_victims(db: Database, observations: Iterable[int]) -> list[ScreenedRecord]:
+    """The given observations, and all others of their victims, except those judged junk.
 
-    Call it on the owner's connection: records that share a hidden event must still be grouped by it.
+    Records that share an event which the reader may not see are still grouped by it, and have no `event_id`.
     A record has a victim and an event only if its current version has been resolved.
     """
     # `offset 0` forces one index look-up per row at each step. Without it, the planner joins on record and version
@@ -89,27 +88,26 @@ def records_with_victims(db: Database, observations: Iterable[int], clearance: T
         )
         select wanted.seq, n.record_id, o.source, s.kind, s.tlp, n.name, n.name_key, n.domain, n.masked, n.actor,
             n.date, n.date_precision, n.date_meaning, o.reported,
-            e.victim_id, case when not e.sources && %(hidden)s then e.id end as event_id,
+            e.victim_id, (select id from events where id = e.id) as event_id,
             coalesce(e.id, n.record_id) as incident, e.id is not null as resolved, k.reason as skipped
         from wanted
         cross join lateral (select * from normalized where seq = wanted.seq offset 0) n
         cross join lateral (
             select source, fields ->> 'reported' as reported from observations where seq = wanted.seq offset 0) o
         join sources s on s.name = o.source
-        left join lateral (select id, victim_id, sources from events where id = (
+        left join lateral (select id, victim_id from threatres.events where id = (
             select entity_id from members
             where record_id = n.record_id and entity_type = 'event' and observation = wanted.seq) offset 0) e on true
         left join lateral (
             select reason from skips where id = n.record_id and observation = wanted.seq offset 0) k on true
-        where s.tlp <= %(clearance)s and k.reason is distinct from 'judged junk' order by wanted.seq"""
-    parameters = {"matched": array(observations), "clearance": clearance.value, "hidden": hidden_sources(db, clearance)}
-    return fetch_all(db, ScreenedRecord, query, parameters)
+        where k.reason is distinct from 'judged junk' order by wanted.seq"""
+    return fetch_all(db, ScreenedRecord, query, {"matched": array(observations)})
 
 
-def sources_with_data(db: Database, clearance: Tlp) -> list[SourceWithData]:
+def sources_with_data(db: Database) -> list[SourceWithData]:
     """The incident sources that hold records."""
     query = """select s.name, s.tlp, s.credit, s.licence, max(a.seen_at)::date as day
         from sources s join arrivals a on a.source = s.name
-        where s.asset_group = %s and s.tlp <= %s and a.error is null and a.records > 0
+        where s.asset_group = %s and a.error is null and a.records > 0
         group by 1, 2, 3, 4 order by s.name"""
-    return fetch_all(db, SourceWithData, query, [INCIDENTS, clearance.value])
+    return fetch_all(db, SourceWithData, query, [INCIDENTS])

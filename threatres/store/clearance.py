@@ -10,18 +10,10 @@ from contextlib import AbstractContextManager, contextmanager
 from psycopg.pq import TransactionStatus
 
 from threatres.model.access import OWNER, Role, User
-from threatres.model.groups import LIBRARY
 from threatres.model.markings import Tlp
-from threatres.store.database import OWNER_SEARCH_PATH, READER_SCHEMA, Database, Row, column, value
+from threatres.store.database import OWNER_SEARCH_PATH, READER_SCHEMA, Database, column, value
 
 _READER_SEARCH_PATH = f"{READER_SCHEMA}, threatres, public"
-
-# Conditions on `entities e` and `observations o`, which take the parameters that `reader` gives.
-# The library's marking is that of what has none. A document that has one goes by its own.
-VISIBLE_ENTITY = f"""(e.tlp <= %(clearance)s::tlp and not array_remove(e.sources, '{LIBRARY}') && %(hidden)s::text[]
-    and (e.owning_group is null or %(groups)s::text[] is null or e.owning_group = any(%(groups)s::text[])))"""
-VISIBLE_OBSERVATION = f"""((o.source <> all(%(hidden)s::text[]) or o.source = '{LIBRARY}' and o.fields ? 'tlp')
-    and coalesce(o.fields ->> 'tlp', 'clear') = any(%(cleared)s::text[]))"""
 
 
 def read_as(db: Database, user: User) -> None:
@@ -42,7 +34,7 @@ def read_as(db: Database, user: User) -> None:
 @contextmanager
 def reading_as(db: Database, user: User) -> Iterator[None]:
     """Read as the user for one block, and then as before. It works inside a transaction too."""
-    before = current_reader(db)
+    before, prepare_threshold = current_reader(db), db.prepare_threshold
     read_as(db, user)
     try:
         yield
@@ -50,6 +42,7 @@ def reading_as(db: Database, user: User) -> Iterator[None]:
         # A failed transaction accepts no statement, and rolling it back restores the reader.
         if not db.closed and db.info.transaction_status is not TransactionStatus.INERROR:
             read_as(db, before)
+        db.prepare_threshold = prepare_threshold
 
 
 def unrestricted(db: Database) -> AbstractContextManager[None]:
@@ -63,30 +56,20 @@ def current_reader(db: Database) -> User:
     return User("reader", Role.VIEWER, Tlp(clearance), None if groups is None else tuple(groups))
 
 
-def hidden_sources(db: Database, clearance: Tlp) -> list[str]:
-    """Anything that holds a record of one of these is hidden, from the moment the source is marked."""
-    return column(db, "select name from threatres.sources where tlp > %s::tlp order by name", [clearance.value])
+def hidden_sources(db: Database) -> set[str]:
+    """The sources that are marked above the reader's clearance, for filtering names that no query supplies."""
+    return set(column(db, "select unnest(hidden_sources())"))
 
 
-def reader(db: Database, user: User) -> Row:
-    return {
-        "clearance": user.clearance.value,
-        "cleared": [marking.value for marking in Tlp if user.cleared_for(marking)],
-        "hidden": hidden_sources(db, user.clearance),
-        "groups": None if user.groups is None else list(user.groups),
-    }
+def sources_with_hidden_records(db: Database) -> set[str]:
+    """The sources that are marked above the reader's clearance, or that have a record which is."""
+    return set(column(db, "select unnest(hidden_sources() || partly_hidden_sources())"))
 
 
-def partly_hidden_sources(db: Database) -> list[str]:
-    """The sources that have a record which is itself marked above the reader's clearance."""
-    return column(db, "select unnest(partly_hidden_sources())")
-
-
-def sees_whole_group(db: Database, user: User, group: str) -> bool:
-    """Whether no record or entity of this group of sources is hidden from the user."""
+def sees_whole_group(db: Database, group: str) -> bool:
+    """Whether no record or entity of this group of sources is hidden from the reader."""
     query = """select not exists (select from hidden_observations join threatres.observations o using (seq)
             join threatres.sources s on s.name = o.source where s.asset_group = %(group)s)
         and not exists (select from threatres.entities e join entity_types t using (type)
             where t.scope = %(group)s and not exists (select from entities where id = e.id))"""
-    with reading_as(db, user):
-        return bool(value(db, query, {"group": group}))
+    return bool(value(db, query, {"group": group}))

@@ -10,14 +10,13 @@ from typing import Any, TypeVar, cast, get_args, get_type_hints
 
 import orjson
 import psycopg
-from psycopg.rows import RowFactory, RowMaker, class_row, dict_row, kwargs_row
+from psycopg.rows import RowFactory, RowMaker, class_row, kwargs_row
 from psycopg.types.json import set_json_loads
 from psycopg.types.string import TextLoader
 
 from threatres.model.errors import Refusal
 
 Database = psycopg.Connection[tuple[Any, ...]]
-Row = dict[str, Any]
 # A dataclass or a named tuple.
 TypedRow = TypeVar("TypedRow")
 Parameters = Sequence[object] | Mapping[str, object] | None
@@ -99,14 +98,6 @@ def _row_factory(row_type: type[TypedRow]) -> RowFactory[TypedRow]:
         return class_row(row_type)(cursor)
 
     return kwargs_row(with_enums) if enums else without_enums
-
-
-def rows(db: Database, query: str, parameters: Parameters = None) -> list[Row]:
-    return db.cursor(row_factory=dict_row).execute(query, parameters).fetchall()
-
-
-def row(db: Database, query: str, parameters: Parameters = None) -> Row | None:
-    return db.cursor(row_factory=dict_row).execute(query, parameters).fetchone()
 
 
 def value(db: Database, query: str, parameters: Parameters = None) -> Any:

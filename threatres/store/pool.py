@@ -3,6 +3,8 @@
 import psycopg
 from psycopg_pool import ConnectionPool
 
+from threatres.model.access import ANONYMOUS
+from threatres.store.clearance import read_as
 from threatres.store.database import Database, prepare
 
 Pool = ConnectionPool[Database]
@@ -18,7 +20,9 @@ def open_pool(url: str, size: int) -> Pool:
         # A prepared statement reuses one plan, but searches for "a" and for "acme" need different plans.
         kwargs={"autocommit": True, "connect_timeout": 10, "prepare_threshold": None},
         configure=prepare,
-        check=ConnectionPool.check_connection,
+        # This runs whenever a connection is taken, so no request inherits the reader of the one before it. It also
+        # finds a connection that has died.
+        check=lambda db: read_as(db, ANONYMOUS),
         timeout=10,
         open=True,
     )

@@ -118,7 +118,10 @@ _SEES_ALL_MARKINGS = "reader_clearance() = 'red'"
 
 VISIBILITY = {
     # What was received.
-    "sources": Visibility(f"{_WITHIN_CLEARANCE} or t.name = '{LIBRARY}'"),
+    "sources": Visibility(
+        f"""{_WITHIN_CLEARANCE} or t.name = '{LIBRARY}' and (select true from observations o
+            where o.source = '{LIBRARY}' and {_hidden_observation("o")} is not true limit 1)"""
+    ),
     "fetches": _PAYLOAD,
     "parses": _PAYLOAD,
     "arrivals": _PAYLOAD,

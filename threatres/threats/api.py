@@ -25,13 +25,13 @@ router = APIRouter(tags=["threat entities"])
 
 
 def _rule_editor(db: Db, user: Admin) -> User:
-    if current_rule(db).named_sources().intersection(hidden_sources(db, user.clearance)):
+    if current_rule(db).named_sources().intersection(hidden_sources(db)):
         raise Forbidden("the rule names a source above your clearance")
     return user
 
 
 def _rule_runner(db: Db, user: Admin) -> User:
-    if not sees_whole_group(db, user, ACTORS):
+    if not sees_whole_group(db, ACTORS):
         raise Forbidden("a preview or a run covers every threat entity, and your clearance and groups do not")
     return user
 

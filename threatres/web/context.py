@@ -7,7 +7,7 @@ from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from threatres.model.access import ANONYMOUS, Forbidden, Role, User
+from threatres.model.access import Forbidden, Role, User
 from threatres.model.errors import Refusal
 from threatres.operations.service.accounts import recognise
 from threatres.operations.store.accounts import any_account
@@ -30,15 +30,9 @@ async def _connection(request: Request) -> AsyncIterator[Database]:
     async with state.free_connections:
         db = await run_in_threadpool(state.pool.getconn)
         try:
-            await run_in_threadpool(read_as, db, ANONYMOUS)
             yield db
         finally:
             state.pool.putconn(db)
-
-
-async def _workspace(request: Request) -> Workspace:
-    workspace: Workspace = request.app.state.workspace
-    return workspace
 
 
 async def _cache(request: Request) -> FigureCache:
@@ -50,8 +44,6 @@ Cached = Annotated[FigureCache, Depends(_cache)]
 # Its queries return only what the signed-in user may see, and on a page that is open to all, only TLP:CLEAR.
 # It goes back to the pool before the reply is sent, so that a slow download does not hold it.
 Db = Annotated[Database, Depends(_connection, scope="function")]
-CurrentWorkspace = Annotated[Workspace, Depends(_workspace)]
-Space = CurrentWorkspace
 
 
 def current_user(
@@ -72,6 +64,15 @@ def current_user(
 
 
 CurrentUser = Annotated[User, Depends(current_user)]
+
+
+async def _workspace(request: Request, user: CurrentUser) -> Workspace:
+    workspace: Workspace = request.app.state.workspace
+    return workspace.for_reader(user)
+
+
+# The connections that it opens read as the signed-in user too.
+CurrentWorkspace = Annotated[Workspace, Depends(_workspace)]
 
 
 def _with_role(role: Role) -> Callable[[User], User]:

@@ -31,7 +31,7 @@ def poll(workspace, db, configure, loopback):
         configured = configure(f"[collect]\nstart_date = {start}\nattempts = 1\n{more}\n{mirror}")
         loopback.requests.clear()
         loaded = collect(configured, configured.registry.get(name), NOW.date(), NOW.date(), lambda _: None)
-        return loaded, loopback.paths(), status(configured, db, only=name)["sources"][name]
+        return loaded, loopback.paths(), status(configured, db, only=name).sources[name]
 
     return run
 
@@ -42,9 +42,9 @@ def test_a_429_in_month_5_resumes_at_month_5(poll, loopback):
     loopback.route(PATHS[4], Reply(status=429), [])
     loaded, asked, health = poll("ransomlook")
     assert ("429" in loaded.errors[0], asked[1:]) == (True, PATHS[:5])
-    assert health["missing_periods"] == [f"{month:%Y-%m}" for month in MONTHS[4:]]
+    assert health.missing_periods == [f"{month:%Y-%m}" for month in MONTHS[4:]]
     loaded, asked, health = poll("ransomlook")
-    assert (loaded.errors, asked[1:], health["state"]) == ([], PATHS[4:], "ok")
+    assert (loaded.errors, asked[1:], health.state) == ([], PATHS[4:], "ok")
 
 
 def test_a_month_that_keeps_failing_does_not_hold_up_the_rest(poll, loopback):
@@ -52,16 +52,16 @@ def test_a_month_that_keeps_failing_does_not_hold_up_the_rest(poll, loopback):
     loopback.route("/api/posts/", [])
     loopback.route(PATHS[1], Reply(status=500))
     poll("ransomlook")
-    assert poll("ransomlook")[2]["missing_periods"] == [f"{MONTHS[1]:%Y-%m}"]
+    assert poll("ransomlook")[2].missing_periods == [f"{MONTHS[1]:%Y-%m}"]
 
 
 def test_a_gap_between_polls_is_filled_from_the_dated_api(poll, loopback):
     loopback.route("/api/recent", posts(1, 2), posts(2, 3), posts(6, 7))
     loopback.route("/api/posts/", posts(1, 2), Reply(status=503), posts(*range(1, 8)))
     assert [poll("ransomlook", MONTHS[-1])[1] for _ in range(2)] == [["/api/recent", PATHS[-1]], ["/api/recent"]]
-    assert poll("ransomlook", MONTHS[-1])[2]["missing_periods"] == [f"{NOW:%Y-%m}"]
+    assert poll("ransomlook", MONTHS[-1])[2].missing_periods == [f"{NOW:%Y-%m}"]
     health = poll("ransomlook", MONTHS[-1])[2]
-    assert (health["records"], health["missing_periods"]) == (7, [])
+    assert (health.records, health.missing_periods) == (7, [])
     assert poll("ransomlook", MONTHS[-1])[1] == ["/api/recent"]
 
 
@@ -69,14 +69,14 @@ def test_without_a_dated_api_a_gap_is_filled_from_the_history(poll, loopback):
     loopback.route("/offset/500", posts(1), posts(3))
     loopback.route("/offset/100000", posts(1), posts(1, 2, 3))
     poll("ransomfeed")
-    assert poll("ransomfeed")[2]["records"] == 3
+    assert poll("ransomfeed")[2].records == 3
 
 
 def test_comparitech_months_may_be_absent_and_are_revisited(poll, loopback):
     item = {"slug": "norvale", "organization_name": "Norvale", "occurred_month": f"{NOW:%Y-%m}"}
     loopback.route(f"/data/incidents/observations/{MONTHS[0]:%Y-%m}.json", {"data": {"items": [item]}})
     loaded, asked, health = poll("comparitech")
-    assert (loaded.errors, len(set(asked)), health["records"], health["missing_periods"]) == ([], len(MONTHS), 1, [])
+    assert (loaded.errors, len(set(asked)), health.records, health.missing_periods) == ([], len(MONTHS), 1, [])
     endpoint = built_in()["comparitech"].endpoint
     done = {f"{month:%Y-%m}": NOW - timedelta(days=8 * (month == MONTHS[0])) for month in MONTHS}
     assert [request.period for request in periods.revisit_requests(endpoint, MONTHS[0], Progress(NOW, done))] == [

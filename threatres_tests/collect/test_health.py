@@ -5,14 +5,18 @@ from math import inf
 
 import pytest
 
+from threatres.collect.model import SourceActivity
 from threatres.collect.rules.health import staleness
 from threatres.collect.rules.periods import LATEST
 from threatres.collect.service import health
 from threatres.collect.service.load import Loader
 from threatres.collect.settings import HealthSettings
 from threatres.collect.store.fetches import Fetch, payloads_of
+from threatres.collect.store.scorecard import scorecard
+from threatres.model.access import owner_at
 from threatres.model.markings import Tlp
 from threatres.screening.service.coverage import coverage
+from threatres.store.clearance import reading_as
 from threatres_tests.builders import claim, load, resolve
 
 NOW = datetime.now(UTC)
@@ -30,7 +34,7 @@ def reply(workspace, db):
     def receive(rows, when=NOW):
         loader = Loader(workspace, db, workspace.registry.get("ransomwatch"), lambda _: None)
         loader.receive(json.dumps(rows).encode(), Fetch("ransomwatch", LATEST, "posts.json", as_of=when), "latest")
-        return health.status(workspace, db)["sources"]["ransomwatch"]
+        return health.status(workspace, db).sources["ransomwatch"]
 
     return receive
 
@@ -49,23 +53,23 @@ def reply(workspace, db):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_each_aspect_fails_alone_and_recovers(reply, rows, aspect, problem):
-    assert reply(posts())["state"] == "ok"
+    assert reply(posts()).state == "ok"
     degraded = reply(rows)
-    assert (degraded["state"], list(degraded["problems"])) == ("degraded", [aspect])
-    assert problem in degraded["problems"][aspect]
-    assert reply(posts(21))["problems"] == {}
+    assert (degraded.state, list(degraded.problems)) == ("degraded", [aspect])
+    assert problem in degraded.problems[aspect]
+    assert reply(posts(21)).problems == {}
 
 
 def test_a_list_that_answers_but_has_frozen_is_stale(reply):
-    assert "no new record since" in reply(posts(day=NOW - timedelta(days=90)))["problems"]["freshness"]
-    assert reply(posts())["state"] == "ok"
+    assert "no new record since" in reply(posts(day=NOW - timedelta(days=90))).problems["freshness"]
+    assert reply(posts()).state == "ok"
 
 
 def test_a_catalogue_that_declares_no_fresh_days_goes_stale_without_new_records(workspace):
-    quiet = dict.fromkeys(("as_of", "last_reply"), NOW) | {"last_new_record": NOW - timedelta(days=91)}
+    quiet = SourceActivity("vcdb", as_of=NOW, last_reply=NOW, last_new_record=NOW - timedelta(days=91))
     vcdb = workspace.registry.get("vcdb")
     assert "no new record" in staleness(vcdb, quiet, NOW, HealthSettings())
-    assert not staleness(replace(vcdb, fresh_days=inf), quiet | {"newest_record": None}, NOW, HealthSettings())
+    assert not staleness(replace(vcdb, fresh_days=inf), quiet, NOW, HealthSettings())
 
 
 def test_status_fails_only_for_a_source_that_should_be_fresh(reply, workspace, configure, cli):
@@ -82,16 +86,16 @@ def test_status_fails_only_for_a_source_that_should_be_fresh(reply, workspace, c
 def test_a_polled_source_is_current_while_it_is_fresh(reply, workspace, db):
     frozen = NOW - timedelta(days=90)
     reply(posts(day=frozen))
-    assert coverage(workspace, db, None, Tlp.RED).stale == {"ransomwatch": frozen.date()}
+    assert coverage(workspace, db, None).stale == {"ransomwatch": frozen.date()}
     reply(posts())
-    assert coverage(workspace, db, None, Tlp.RED).current == {"ransomwatch": NOW.date()}
+    assert coverage(workspace, db, None).current == {"ransomwatch": NOW.date()}
 
 
 @pytest.mark.parametrize(("age", "current"), [(2, True), (9, False)])
 def test_a_file_of_a_source_that_was_never_polled_is_current_for_a_week(workspace, db, tmp_path, age, current):
     (file := tmp_path / "posts.json").write_text(json.dumps(posts(day=NOW - timedelta(days=age))))
     Loader(workspace, db, workspace.registry.get("ransomwatch"), lambda _: None).import_files([file])
-    assert bool(coverage(workspace, db, None, Tlp.RED).current) is current
+    assert bool(coverage(workspace, db, None).current) is current
 
 
 def test_a_restricted_source_is_not_named_below_its_marking(workspace, db, configure):
@@ -99,8 +103,9 @@ def test_a_restricted_source_is_not_named_below_its_marking(workspace, db, confi
     load(configured, "feed", [claim("Norvale")])
     resolve(configured)
     for clearance, shown in ((Tlp.GREEN, False), (Tlp.AMBER, True)):
-        assert ("feed" in health.status(configured, db, clearance)["sources"]) is shown
-        assert bool(coverage(configured, db, None, clearance).credits) is bool(health.scorecard(db, clearance)) is shown
+        with reading_as(db, owner_at(clearance)):
+            assert ("feed" in health.status(configured, db).sources) is shown
+            assert bool(coverage(configured, db, None).credits) is bool(scorecard(db)) is shown
 
 
 def test_the_scorecard(workspace, db):
@@ -109,7 +114,7 @@ def test_the_scorecard(workspace, db):
     load(workspace, "ransomfeed", [copied, claim("Quillon Press", "2024-03-05")])
     resolve(workspace)
     figures = ("events", "only_here", "first", "median_lead_days", "copied", "mostly_from")
-    assert {score["source"]: [score[name] for name in figures] for score in health.scorecard(db)} == {
+    assert {score.source: [getattr(score, name) for name in figures] for score in scorecard(db)} == {
         "ransomwatch": [3, 1, 1, 2, 0, None],
         "ransomfeed": [2, 0, 0, -2, 1, "ransomwatch"],
     }

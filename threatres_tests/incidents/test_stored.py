@@ -1,11 +1,12 @@
 import pytest
 
 from threatres.incidents.store.stats import stats
-from threatres.model.access import User
+from threatres.model.access import User, owner_at
 from threatres.model.errors import NotFound
 from threatres.model.ids import record_id
 from threatres.model.markings import Tlp
 from threatres.review.service.explain import explain
+from threatres.store.clearance import reading_as
 from threatres.store.database import column
 from threatres_tests.builders import claim, load, resolve
 
@@ -65,7 +66,8 @@ def test_stats_are_measured_when_asked(stored, db, cli):
         "single_source_percent": 75,
         "single_independent_source_percent": 100,
     }
-    cleared = stats(db, Tlp.GREEN)
+    with reading_as(db, owner_at(Tlp.GREEN)):
+        cleared = stats(db)
     assert [cleared.observations_total, cleared.events_total, cleared.victims_total] == [6, 3, 2]
 
 

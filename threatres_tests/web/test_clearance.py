@@ -12,7 +12,7 @@ from threatres.alerts.service.alerts import raise_alerts
 from threatres.alerts.service.watchlists import import_watchlist
 from threatres.model.markings import Tlp
 from threatres.store.database import column
-from threatres.web.context import Db, current_user
+from threatres.web.context import CurrentWorkspace, Db, current_user
 from threatres_tests.builders import claim, load, resolve
 
 SUPPLIERS = b"name\nNorvale Freight\nSable Hush\nQuillon Dental\n"
@@ -95,12 +95,18 @@ def test_a_route_with_no_clearance_check_of_its_own_shows_nothing_restricted(cli
     def careless_and_open(db: Db):
         return careless(db)
 
+    @client.app.get("/careless-on-its-own-connection")
+    def careless_on_its_own_connection(workspace: CurrentWorkspace):
+        with workspace.connect() as db:
+            return careless(db)
+
     add_restricted_records(workspace)
     client.become("admin", "red")
     assert client.get("/careless").json() == ["leakindex", "paidfeed", "registry"]
     assert client.get("/careless-and-open").json() == ["leakindex", "registry"]
     client.become("admin", "green")
     assert client.get("/careless").json() == ["leakindex", "registry"]
+    assert client.get("/careless-on-its-own-connection").json() == ["leakindex", "registry"]
 
 
 def test_restricted_records_move_no_count(client, workspace, incidents):

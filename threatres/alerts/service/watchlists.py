@@ -9,7 +9,7 @@ from threatres.alerts.store import watchlists
 from threatres.alerts.store.watchlists import MarkedMatch
 from threatres.channels.service.channels import find_channel
 from threatres.incidents.service.normalize import normalize_observations
-from threatres.model.access import owner_at
+from threatres.model.access import OWNER, owner_at
 from threatres.model.errors import NotFound, Refusal
 from threatres.model.markings import Tlp
 from threatres.model.memory import gc_paused
@@ -65,7 +65,7 @@ class MatchedWatchlist:
 @contextmanager
 def watchlist_transaction(workspace: Workspace) -> Iterator[Database]:
     """One transaction, during which nobody else changes a watchlist or raises alerts."""
-    with workspace.connect() as db, exclusive(db, "watchlists"), snapshot(db), gc_paused():
+    with workspace.connect(OWNER) as db, exclusive(db, "watchlists"), snapshot(db), gc_paused():
         yield db
 
 

@@ -129,17 +129,25 @@ def _health(workspace: Workspace, sources: Sequence[Source]) -> Iterator[dg.Asse
     with refusals_as_failures(), workspace.connect() as db:
         found = source_health(workspace, db, sources)
     for name, health in found.items():
+        problems = dict(health.problems)
         # A live source that has only been imported from files is not stale for never having been polled.
-        if health["mode"] == "live" and not health["polled"]:
-            health["problems"].pop("freshness", None)
-        figures = ("records", "quarantined", "last_success", "last_new_record", "missing_periods", "problems")
+        if health.mode == "live" and not health.polled:
+            problems.pop("freshness", None)
+        figures = {
+            "records": health.records,
+            "quarantined": health.quarantined,
+            "last_success": health.last_success,
+            "last_new_record": health.last_new_record,
+            "missing_periods": health.missing_periods,
+            "problems": problems,
+        }
         yield dg.AssetCheckResult(
             asset_key=raw_key(name),
             check_name=HEALTH,
-            passed=not health["problems"],
+            passed=not problems,
             severity=dg.AssetCheckSeverity.WARN,
-            description="; ".join(health["problems"].values()) or f"{health['records']:,} records",
-            metadata=metadata({figure: health[figure] for figure in figures}),
+            description="; ".join(problems.values()) or f"{health.records:,} records",
+            metadata=metadata(figures),
         )
 
 

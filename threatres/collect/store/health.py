@@ -2,51 +2,45 @@
 
 from collections.abc import Sequence
 
-from threatres.collect.store.fetches import FILE
-from threatres.store.database import Database, Row, rows
+from threatres.collect.model import Arrival, QuarantinedRow, SourceActivity
+from threatres.collect.store.fetches import ARRIVAL_COLUMNS, FILE
+from threatres.store.database import Database, fetch_all
 
 # About a week of hourly polls.
 RECENT_ARRIVALS = 200
 
 
-def activity(db: Database, sources: Sequence[str]) -> dict[str, Row]:
-    """For each source that has been tried, when things last happened."""
-    found = rows(
-        db,
-        """select a.source, max(fetched_at) as last_attempt,
-            max(fetched_at) filter (where a.error is null) as last_success,
-            max(fetched_at) filter (where period <> %(file)s) as last_request,
-            max(fetched_at) filter (where period <> %(file)s and a.error is null) as last_reply,
-            max(seen_at) filter (where a.error is null) as as_of, max(p.newest) as newest_record
-        from arrivals a left join parses p using (source, payload)
-        where a.source = any(%(sources)s) group by a.source""",
-        {"file": FILE, "sources": list(sources)},
-    )
-    return {one.pop("source"): one for one in found}
+def source_activity(db: Database, sources: Sequence[str]) -> dict[str, SourceActivity]:
+    """The activity of each of these sources, including those that were never tried."""
+    query = """with fetched as (
+            select a.source, max(fetched_at) as last_attempt,
+                max(fetched_at) filter (where a.error is null) as last_success,
+                max(fetched_at) filter (where period <> %(file)s) as last_request,
+                max(fetched_at) filter (where period <> %(file)s and a.error is null) as last_reply,
+                max(seen_at) filter (where a.error is null) as as_of, max(p.newest) as newest_record
+            from arrivals a left join parses p using (source, payload)
+            where a.source = any(%(sources)s) group by a.source
+        ), observed as (
+            select source, count(*) - (select count(*) from superseded s where s.source = o.source) as records,
+                max(collected_at) filter (where not revises) as last_new_record
+            from observations o where source = any(%(sources)s) group by source
+        )
+        select source, last_attempt, last_success, last_request, last_reply, as_of, newest_record, last_new_record,
+            coalesce(records, 0) as records
+        from unnest(%(sources)s::text[]) source left join fetched using (source) left join observed using (source)"""
+    found = fetch_all(db, SourceActivity, query, {"file": FILE, "sources": list(sources)})
+    return {activity.source: activity for activity in found}
 
 
-def holdings(db: Database, sources: Sequence[str]) -> dict[str, Row]:
-    """For each source with observations, its current records, and when one that was no revision last came."""
-    found = rows(
-        db,
-        """select source, count(*) - (select count(*) from superseded s where s.source = o.source) as records,
-            max(collected_at) filter (where not revises) as last_new_record
-        from observations o where source = any(%s) group by source""",
-        [list(sources)],
-    )
-    return {one.pop("source"): one for one in found}
-
-
-def recent_arrivals(db: Database, source: str) -> list[Row]:
+def recent_arrivals(db: Database, source: str) -> list[Arrival]:
     """Newest first."""
-    query = """select period, location, fetched_at, completes_period, records, rejected, unknown_fields, filled, error
-        from arrivals where source = %s order by id desc limit %s"""
-    return rows(db, query, [source, RECENT_ARRIVALS])
+    query = f"select {ARRIVAL_COLUMNS} from arrivals where source = %s order by id desc limit %s"
+    return fetch_all(db, Arrival, query, [source, RECENT_ARRIVALS])
 
 
-def quarantined(db: Database, source: str) -> list[Row]:
+def quarantined_rows(db: Database, source: str) -> list[QuarantinedRow]:
     """Each row that was set aside. One that recurs in every copy of a list counts once."""
     query = """select distinct on (reason, excerpt) reason, excerpt, count(*) as rows, min(position) as position,
         payload from quarantine where source = %s group by reason, excerpt, payload
         order by reason, excerpt, count(*) desc"""
-    return rows(db, query, [source])
+    return fetch_all(db, QuarantinedRow, query, [source])

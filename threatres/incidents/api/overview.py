@@ -11,7 +11,7 @@ from threatres.incidents.model.counts import PeriodCount, Stats, ValueCount
 from threatres.incidents.store.overview import event_counts
 from threatres.incidents.store.stats import stats
 from threatres.model.groups import INCIDENTS
-from threatres.web.context import Cached, CurrentUser, CurrentWorkspace, Db
+from threatres.web.context import Cached, CurrentWorkspace, Db
 
 router = APIRouter(tags=["counts"])
 
@@ -29,20 +29,20 @@ class Overview:
 
 
 @router.get("/stats")
-def get_stats(db: Db, user: CurrentUser, cached: Cached) -> Stats:
+def get_stats(db: Db, cached: Cached) -> Stats:
     """Observations, events and victims, with their caveats."""
-    return cached(db, stats, user.clearance)
+    return cached(db, stats)
 
 
 @router.get("/overview")
-def get_overview(db: Db, workspace: CurrentWorkspace, user: CurrentUser, cached: Cached) -> Overview:
+def get_overview(db: Db, workspace: CurrentWorkspace, cached: Cached) -> Overview:
     """The counts, and events by month, actor, sector and country."""
     minute = time.time() // 60
-    sources = cached(db, partial(status, workspace), user.clearance, minute)["sources"].items()
-    counts = cached(db, event_counts, user.clearance)
+    sources = cached(db, partial(status, workspace), minute).sources.items()
+    counts = cached(db, event_counts)
     return Overview(
-        stats=cached(db, stats, user.clearance),
-        stale_sources=[name for name, source in sources if source["state"] == "stale" and source["group"] == INCIDENTS],
+        stats=cached(db, stats),
+        stale_sources=[name for name, source in sources if source.state == "stale" and source.group == INCIDENTS],
         periods=counts.periods,
         actors=counts.by_field["actor"],
         sectors=counts.by_field["sector"],

@@ -1,7 +1,6 @@
 """The event filter as command-line options."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import date
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -10,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from threatres.incidents.model.filters import EVENT_FILTERS, EventFilter, FieldFilter
-from threatres.model.access import OWNER
+from threatres.model.access import owner_at
 from threatres.model.markings import Tlp
 
 _CLEARANCE = Annotated[Tlp, typer.Option(case_sensitive=False, help="Leave out what is marked higher.")]
@@ -50,9 +49,7 @@ def filtered(command: Callable[..., None]) -> Callable[..., None]:
     def run(clearance: Tlp, **given: Any) -> None:
         values = {option.name: given.pop(option.name) for option in options}
         values |= {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
-        command(
-            wanted=EventFilter(given.get("text") or "", **values), reader=replace(OWNER, clearance=clearance), **given
-        )
+        command(wanted=EventFilter(given.get("text") or "", **values), reader=owner_at(clearance), **given)
 
     run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

@@ -6,6 +6,7 @@ import typer
 
 from threatres.cli.output import AsJson, open_workspace, print_values, report
 from threatres.incidents.model.counts import Stats
+from threatres.model.access import owner_at
 from threatres.model.markings import Tlp
 
 app = typer.Typer()
@@ -19,8 +20,8 @@ def stats(
     """Counts, with their caveats."""
     from threatres.incidents.store.stats import stats
 
-    with open_workspace().connect() as db:
-        report(stats(db, clearance), as_json, _print)
+    with open_workspace().connect(owner_at(clearance)) as db:
+        report(stats(db), as_json, _print)
 
 
 def _print(figures: Stats) -> None:

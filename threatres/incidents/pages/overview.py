@@ -11,7 +11,6 @@ from threatres.incidents.pages.charts import over_time
 from threatres.incidents.store.overview import event_counts
 from threatres.incidents.store.stats import stats
 from threatres.incidents.store.text_search import create_text_indexes
-from threatres.model.markings import Tlp
 from threatres.store.database import Database
 from threatres.web.cache import FigureCache
 from threatres.web.rendering import Nav, render
@@ -30,6 +29,6 @@ def overview(
 
 def warm_up(db: Database, cached: FigureCache) -> None:
     """Compute the overview's counts and build the search index while the server starts."""
-    cached(db, event_counts, Tlp.RED)
-    cached(db, stats, Tlp.RED)
+    cached(db, event_counts)
+    cached(db, stats)
     create_text_indexes(db)

@@ -14,7 +14,7 @@ from threatres.incidents.pages import wording
 from threatres.incidents.store.overview import event_counts, incident_sources
 from threatres.incidents.store.search import search_events
 from threatres.incidents.store.text_search import MOST_TEXT_MATCHES
-from threatres.web.context import Cached, CurrentUser, Db
+from threatres.web.context import Cached, Db
 from threatres.web.rendering import Nav, render
 from threatres.web.wording import label
 
@@ -34,10 +34,8 @@ class FilterControl(NamedTuple):
 
 
 @router.get("/search")
-def search(
-    request: Request, db: Db, cached: Cached, user: CurrentUser, wanted: Wanted, cursor: str = ""
-) -> HTMLResponse:
-    counts = cached(db, event_counts, user.clearance)
+def search(request: Request, db: Db, cached: Cached, wanted: Wanted, cursor: str = "") -> HTMLResponse:
+    counts = cached(db, event_counts)
     names = {"source": incident_sources(db), "watchlist": watchlists.names(db)}
     controls = [
         FilterControl(

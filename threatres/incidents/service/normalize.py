@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from threatres.collect.service.load import Loader
 from threatres.collect.store import fetches
 from threatres.incidents.store import normalized
+from threatres.model.access import OWNER
 from threatres.model.memory import gc_paused
 from threatres.model.records import RECORD_FIELDS, Observation, Report
 from threatres.model.sources import StoredSource
@@ -23,7 +24,7 @@ def as_report(observation: Observation, sources: Mapping[str, StoredSource]) -> 
 
 @gc_paused()
 def normalize_observations(workspace: Workspace) -> dict[str, int]:
-    with workspace.connect() as db:
+    with workspace.connect(OWNER) as db:
         for name, payload in fetches.unparsed_payloads(db):
             if source := workspace.registry.sources.get(name):
                 Loader(workspace, db, source, say).replay([payload])

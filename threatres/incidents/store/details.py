@@ -19,7 +19,7 @@ from threatres.model.errors import NotFound
 from threatres.model.ids import parse_id
 from threatres.model.markings import strictest
 from threatres.resolution.store.records import CURRENT_FIRST, current_id
-from threatres.store.clearance import current_reader
+from threatres.store.clearance import current_reader, hidden_sources
 from threatres.store.database import Database, column, fetch_all, fetch_first, snapshot, value
 from threatres.threats.model.entity_types import TYPES as THREAT_TYPES
 from threatres.threats.store.threats import threat_details
@@ -75,7 +75,7 @@ def _entity(db: Database, entity_id: str, most_records: int | None) -> EntityDet
     entity.links = fetch_all(db, LinkedEntity, _LINKS, parameters)
     entity.conflicts = fetch_all(db, ConflictingValue, _CONFLICTS, parameters)
     if hidden := set(column(db, _HIDDEN_MEMBERS, parameters)):
-        _remove_hidden(entity, hidden, value(db, "select hidden_sources()"))
+        _remove_hidden(entity, hidden, hidden_sources(db))
     if entity.type == EVENT:
         (event,) = _events(db, "id", entity_id)
         threats = fetch_all(db, ThreatReference, _THREATS, [entity_id])
@@ -106,10 +106,10 @@ def _victim(db: Database, entity: EntityDetails, is_partly_hidden: bool) -> Vict
     return victim
 
 
-def _remove_hidden(entity: EntityDetails, hidden_observations: set[int], hidden_sources: list[str]) -> None:
+def _remove_hidden(entity: EntityDetails, hidden_observations: set[int], hidden_names: set[str]) -> None:
     """Remove the values, sources and count that come from records which the reader may not see."""
     entity.records -= len(hidden_observations)
-    entity.sources = [source for source in entity.sources if source not in hidden_sources]
+    entity.sources = [source for source in entity.sources if source not in hidden_names]
     golden, provenance = entity.golden, entity.provenance
     entity.golden, entity.provenance = {}, {}
     for attribute, stated_by in provenance.items():

@@ -74,9 +74,7 @@ def _exact_values(db: Database, declared: FieldFilter, texts: Iterable[str]) -> 
         case "country":
             return [_country(text) for text in texts]
         case "source":
-            return _among(
-                name, texts, column(db, "select name from sources where tlp <= reader_clearance() order by 1")
-            )
+            return _among(name, texts, column(db, "select name from sources order by 1"))
         case "watchlist":
             return _among(name, texts, column(db, "select name from watchlists order by 1"))
     return _among(name, texts, declared.field.choices) if declared.field.choices else None

@@ -1,14 +1,9 @@
 """Events counted by month, and by each value of the fields that are chosen from records."""
 
-from dataclasses import replace
-
 from threatres.incidents.fields import STORED_FIELDS
 from threatres.incidents.model.counts import EventCounts, PeriodCount, ValueCount
 from threatres.incidents.model.declarations import EventField
 from threatres.incidents.store.filters import values_of
-from threatres.model.access import OWNER
-from threatres.model.markings import Tlp
-from threatres.store.clearance import reading_as
 from threatres.store.database import Database, column, fetch_all, snapshot
 
 _COUNTED_FIELDS = [field for field in STORED_FIELDS if field.chosen and field.value_type is str]
@@ -20,9 +15,8 @@ _PERIODS = """select date_part('year', date)::int as year,
     group by 1, 2, 3 order by 1, 2, 3"""
 
 
-def event_counts(db: Database, clearance: Tlp) -> EventCounts:
-    """What a reader with this clearance sees, so that all such readers can share the result."""
-    with snapshot(db), reading_as(db, replace(OWNER, clearance=clearance)):
+def event_counts(db: Database) -> EventCounts:
+    with snapshot(db):
         by_field = {field.name: _count_by(db, field) for field in _COUNTED_FIELDS}
         return EventCounts(fetch_all(db, PeriodCount, _PERIODS), by_field)
 

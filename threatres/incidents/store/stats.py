@@ -4,12 +4,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from threatres.incidents.model.counts import Stats
-from threatres.model.access import OWNER
 from threatres.model.entities import DECLINED, EVENT, Edge
-from threatres.model.markings import Tlp
 from threatres.model.records import REPORT
 from threatres.resolution.rules.clustering import cluster
-from threatres.store.clearance import reading_as
 from threatres.store.database import Database, fetch_one, snapshot, value
 
 _PRECISIONS = ("second", "day", "month", "year", "undated")
@@ -52,9 +49,8 @@ class _ObservationTotals:
     unresolved: int
 
 
-def stats(db: Database, clearance: Tlp = Tlp.RED) -> Stats:
-    """What a reader with this clearance sees, so that all such readers can share the result."""
-    with snapshot(db), reading_as(db, replace(OWNER, clearance=clearance)):
+def stats(db: Database) -> Stats:
+    with snapshot(db):
         totals = fetch_one(db, _EventTotals, _EVENT_TOTALS)
         observations = fetch_one(db, _ObservationTotals, _OBSERVATION_TOTALS)
         victims = value(db, _VICTIM_TOTAL)

@@ -12,13 +12,14 @@ from threatres.collect.boundary import host_of
 from threatres.collect.client import Client, FetchFailed
 from threatres.collect.settings import CollectSettings
 from threatres.collect.store import fetches
+from threatres.model.access import owner_at
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp, strictest
 from threatres.operations.model import OperationStatus
 from threatres.operations.settings import OperationsSettings
 from threatres.operations.store.statuses import save_status
 from threatres.sources.declaration import Endpoint
-from threatres.store.clearance import hidden_sources
+from threatres.store.clearance import hidden_sources, reading_as
 from threatres.store.database import exclusive
 from threatres.workspace import Workspace
 
@@ -39,7 +40,8 @@ def announce_changes(
         changes = [status for status in statuses if save_status(db, status, ended)]
         if not changes:
             return False
-        hidden = hidden_sources(db, clearance)
+        with reading_as(db, owner_at(clearance)):
+            hidden = hidden_sources(db)
         markings = {name: source.tlp for name, source in fetches.stored_sources(db).items()}
         shown = [
             markings[status.source] for status in changes if status.source in markings and status.source not in hidden

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from hashlib import sha256
 
 from threatres.collect.store import fetches, observations
+from threatres.model.access import OWNER
 from threatres.model.groups import INCIDENTS
 from threatres.model.memory import gc_paused
 from threatres.resolution.model import GroupPreview, TypePreview
@@ -32,7 +33,7 @@ def resolve_group(workspace: Workspace, group: str, accept: bool = False, rebuil
     def timed(run: Run) -> Run:
         return run._replace(figures=run.figures | {"milliseconds": round(1000 * (time.perf_counter() - started))})
 
-    with workspace.connect() as db, exclusive(db, f"resolve {group}"), gc_paused():
+    with workspace.connect(OWNER) as db, exclusive(db, f"resolve {group}"), gc_paused():
         fetches.register_sources(db, workspace.registry.sources.values())
         with snapshot(db):
             lineage.writing_as(db, group)
@@ -82,7 +83,7 @@ def preview_group(
     workspace: Workspace, group: str, suppose: Callable[[Database], object] = lambda _: None
 ) -> GroupPreview:
     """What resolving would change. `suppose` may write to the store first; that is rolled back with the rest."""
-    with workspace.connect() as db, gc_paused(), snapshot(db), db.transaction(force_rollback=True):
+    with workspace.connect(OWNER) as db, gc_paused(), snapshot(db), db.transaction(force_rollback=True):
         fetches.register_sources(db, workspace.registry.sources.values())
         suppose(db)
         result = resolver_of(group).compute(_inputs(workspace, db, group, whole=True))

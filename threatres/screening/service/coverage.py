@@ -4,8 +4,8 @@ from datetime import UTC, date, datetime
 from typing import NamedTuple
 
 from threatres.collect.rules.health import staleness
-from threatres.collect.service.health import seen_of
 from threatres.collect.settings import HealthSettings
+from threatres.collect.store.health import source_activity
 from threatres.model.markings import Tlp, strictest
 from threatres.screening.store import sources_with_data
 from threatres.store.database import Database
@@ -24,24 +24,21 @@ class Coverage(NamedTuple):
     credits: list[str]
 
 
-def coverage(workspace: Workspace, db: Database, as_of: date | None, clearance: Tlp) -> Coverage:
-    with_data, now = sources_with_data(db, clearance), datetime.now(UTC)
+def coverage(workspace: Workspace, db: Database, as_of: date | None) -> Coverage:
+    with_data, now = sources_with_data(db), datetime.now(UTC)
     declared, limits = workspace.registry.sources, workspace.settings.section(HealthSettings)
-    sources = [declared[source.name] for source in with_data if source.name in declared]
-    # Sources that have health checks. A live source that was only ever loaded from files is not among them.
-    monitored = {
-        source.name: (seen, staleness(source, seen, now, limits))
-        for source, seen in zip(sources, seen_of(db, sources), strict=True)
-        if (seen["last_reply"] if source.endpoint else source.fresh_days)
-    }
+    activities = source_activity(db, [source.name for source in with_data])
     current, stale = dict[str, date](), dict[str, date]()
     for source in with_data:
-        day = source.day
-        seen, why_stale = monitored.get(source.name, (None, None))
-        if seen and why_stale:
+        day, activity, declaration = source.day, activities[source.name], declared.get(source.name)
+        # A live source that was only ever loaded from files has no health checks.
+        is_monitored = declaration and (activity.last_reply if declaration.endpoint else declaration.fresh_days)
+        why_stale = staleness(declaration, activity, now, limits) if declaration and is_monitored else None
+        if why_stale:
             # A source can keep answering long after it stopped adding records, so use the date of its newest.
-            day = min(day, (seen["newest_record"] or now).date())
-        is_current = not why_stale if seen and not as_of else ((as_of or now.date()) - day).days <= _CURRENT_DAYS
+            day = min(day, (activity.newest_record or now).date())
+        is_recent = ((as_of or now.date()) - day).days <= _CURRENT_DAYS
+        is_current = not why_stale if is_monitored and not as_of else is_recent
         (current if is_current else stale)[source.name] = day
     return Coverage(
         current=current,

@@ -5,17 +5,23 @@ from functools import cached_property, partial
 
 from threatres.collect.boundary import why_forbidden
 from threatres.collect.store import fetches
+from threatres.model.access import owner_at
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.normalize.leak_addresses import without_leak_addresses
 from threatres.screening import store
 from threatres.screening.model import Supplier
 from threatres.screening.rules.findings import Finding, MatchedVictims, ScreenedRecord
 from threatres.screening.rules.matching import match_suppliers
+from threatres.store.clearance import reading_as
 from threatres.store.database import Database
 
 
 class SupplierMatcher:
-    """Matches a set of suppliers at once. Create it and use it inside one `snapshot`."""
+    """Matches a set of suppliers at once. Create it and use it inside one `snapshot`.
+
+    Give it the owner's connection. Every spelling counts towards how rare a word is, so that all readers get the same
+    matches. The records behind those matches are then read at `clearance`.
+    """
 
     def __init__(self, db: Database, suppliers: Sequence[Supplier], clearance: Tlp = Tlp.RED) -> None:
         self._db, self._clearance = db, clearance
@@ -43,7 +49,8 @@ class SupplierMatcher:
     @cached_property
     def _records(self) -> list[ScreenedRecord]:
         spellings = {match.observations for matches in self._matches.values() for match in matches}
-        records = store.records_with_victims(self._db, (seq for seqs in spellings for seq in seqs), self._clearance)
+        with reading_as(self._db, owner_at(self._clearance)):
+            records = store.records_with_victims(self._db, (seq for seqs in spellings for seq in seqs))
         is_leak_site = partial(why_forbidden, leak_hosts=fetches.leak_hosts(self._db))
         shown = {name: without_leak_addresses(name, is_leak_site) for name in {record.name for record in records}}
         return [

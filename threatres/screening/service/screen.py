@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from threatres.incidents.service.normalize import normalize_observations
+from threatres.model.access import OWNER, owner_at
 from threatres.model.caveats import CAVEAT
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp, strictest
@@ -24,6 +25,7 @@ from threatres.screening.rules.matching import HIT, POSSIBLE
 from threatres.screening.service.coverage import Coverage, coverage
 from threatres.screening.service.matching import SupplierMatcher
 from threatres.screening.sheets import ChosenColumns, read_supplier_sheet, rename_clashes
+from threatres.store.clearance import reading_as
 from threatres.store.database import snapshot
 from threatres.tables.writer import NOTES_COLUMN
 from threatres.workspace import Workspace
@@ -60,9 +62,10 @@ def screen(
     if as_of and since and since > as_of:
         raise Refusal(f"--since {since} is after --as-of {as_of}, so there is no period to screen")
     sheet = read_supplier_sheet(data, columns, ADDED_COLUMNS)
-    with workspace.connect() as db:
+    with workspace.connect(OWNER) as db:
         # Read the coverage first, so that all the data that it reports is normalised by the next step.
-        covered = coverage(workspace, db, as_of, clearance)
+        with reading_as(db, owner_at(clearance)):
+            covered = coverage(workspace, db, as_of)
         normalize_observations(workspace)
         no_match = _no_match(covered, as_of, since)
         with snapshot(db):

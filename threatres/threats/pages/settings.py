@@ -66,7 +66,7 @@ def run(request: Request, db: Db, workspace: CurrentWorkspace, user: RuleRunner,
 def _page(request: Request, db: Db, rule: UnificationRule, previewed: object = None) -> Response:
     choices = {
         "types": TYPES,
-        "sources": sorted(unification.threat_sources(db).difference(hidden_sources(db, request.state.user.clearance))),
+        "sources": sorted(unification.threat_sources(db) - hidden_sources(db)),
         "modes": get_args(Mode),
         "markings": list(Tlp),
         "reliabilities": get_args(Reliability),

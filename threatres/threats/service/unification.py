@@ -53,7 +53,7 @@ def preview_rule(workspace: Workspace, rule: UnificationRule | None = None) -> G
 
 
 def run_on_existing(workspace: Workspace, author: str) -> Run:
-    with workspace.connect() as db:
+    with workspace.connect(OWNER) as db:
         _extend_to_existing(db, author)
     return resolve_group(workspace, ACTORS, accept=True)
 
