@@ -140,7 +140,7 @@ def number_range(key: str) -> NumberRange:
     first, _, length = first.partition("/")
     start = _number(first)
     if length:
-        return NumberRange(start, start + 2 ** (_bits(first) - int(length)) - 1)
+        return NumberRange(start, start + 2 ** ((_IPV6_BITS if ":" in first else _IPV4_BITS) - int(length)) - 1)
     return NumberRange(start, _number(last) if last else start)
 
 
@@ -158,11 +158,7 @@ def _prefix(first: str, start: int, size: int) -> str:
     """The range as a prefix, if its size is a power of two and its start is a multiple of that."""
     if size & (size - 1) or start % size:
         return ""
-    return f"{first}/{_bits(first) - (size - 1).bit_length()}"
-
-
-def _bits(address: str) -> int:
-    return _IPV6_BITS if ":" in address else _IPV4_BITS
+    return f"{first}/{(_IPV6_BITS if ':' in first else _IPV4_BITS) + 1 - size.bit_length()}"
 
 
 def _without_port(text: str) -> str:

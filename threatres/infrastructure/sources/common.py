@@ -9,6 +9,7 @@ from threatres.normalize.dates import parse_date
 from threatres.normalize.vocabulary import words
 
 COUNTRY_CODE_LENGTH = 2
+_LACNIC_COUNTRIES = words("lacnic_countries")
 _DATE_IN_NAME = re.compile(r"(?<![^\W_])(20[0-9]{2})(?:-?([01][0-9])(?:-?([0-3][0-9]))?)?(?![^\W_])")
 _HANDLE = re.compile(r"(?P<handle>[\w.-]+)(?P<gap> - | |$)(?P<holder>.*)")
 
@@ -61,7 +62,7 @@ def name_and_holder(text: str, country: str) -> dict[str, str]:
         return {"name": text.strip("-")}
     found = _HANDLE.fullmatch(text)
     # LACNIC gives its AS numbers no handle, so in its countries the first word is part of the holder's name.
-    has_handles = country and country not in words("lacnic_countries")
+    has_handles = country and country not in _LACNIC_COUNTRIES
     if found and ("-" in found["handle"] + found["gap"] or has_handles or not found["holder"]):
         return {"name": found["handle"], "holder": found["holder"]}
     return {"holder": text}
