@@ -39,7 +39,7 @@ ALLOWED = {
     "review/judges/store.py:excerpts": "finds the highest marking around a record, in order to withhold it",
     "review/service/decide.py:_entity": "it then checks that the reader sees the entity",
     "review/service/decide.py:_refuse_if_victims_differ": "a merge must respect decisions that its author may not see",
-    "review/store/placements.py:representative_record": "a visible record is explained even if its victim is partly hidden",
+    "review/store/placements.py:representative_record": "a visible record is explained though its victim is hidden",
     "review/store/review_queue.py:history": "reads only ids, of actions that the view has let through",
     "screening/service/screen.py:screen": "all spellings count towards rarity; records are read at the clearance",
     "screening/store.py:records_with_victims": "groups visible records by an event that is hidden",
