@@ -176,8 +176,10 @@ class _Exporter:
         for event in victim.events:
             self._prepare(event, marked_by=event.sources)
         victim.title = victim.events[0].victim
-        self._scrubber.scrub_records(victim.records)
-        self._sort_by_trust(victim.records)
+        # A victim with a single event shares that event's list of records, which is already prepared.
+        if victim.records is not victim.events[0].observations:
+            self._scrubber.scrub_records(victim.records)
+            self._sort_by_trust(victim.records)
         return victim
 
     def _prepare(self, event: EventWithRecords, marked_by: list[str]) -> None:

@@ -66,7 +66,7 @@ class _EventAndVictim(EventWithRecords):
     has_namesake: bool
     victim_country: str | None
     victim_sector: str | None
-    # Set only on the first event of each victim.
+    # Set only on the first event of each victim. Most victims have no other event, and then it is left out too.
     victim_records: list[list[object]] | None
 
 
@@ -86,8 +86,13 @@ def stream_events(db: Database, selection: Selection) -> Iterator[EventWithRecor
 
 def stream_victims(db: Database, selection: Selection, namesake_sources: Iterable[str]) -> Iterator[ExportedVictim]:
     """The victims of the selected events. Only records of `namesake_sources` can make two victims namesakes."""
-    also = [_VICTIM_SOURCES, "v.golden -> 'country' as victim_country"]
-    events = with_fields(selection.sql, _QUERIED_FIELDS, also=[*also, "v.golden -> 'sector' as victim_sector"])
+    also = [
+        _VICTIM_SOURCES,
+        "v.records as victim_record_count",
+        "v.golden -> 'country' as victim_country",
+        "v.golden -> 'sector' as victim_sector",
+    ]
+    events = with_fields(selection.sql, _QUERIED_FIELDS, also)
     query = f"""with namesakes as (
             select unnest(array_agg(m.entity_id)) as id
             from normalized n join members m on m.observation = n.seq and m.entity_type = 'victim'
@@ -95,7 +100,8 @@ def stream_victims(db: Database, selection: Selection, namesake_sources: Iterabl
             group by n.name_key having min(m.entity_id::text) <> max(m.entity_id::text)
         )
         select {_EVENT_COLUMNS}, e.has_namesake, e.victim_country, e.victim_sector,
-            case when e.is_first then {_RECORDS_OF.format("e.victim_id")} end as victim_records
+            case when e.is_first and e.victim_record_count is distinct from e.records
+                then {_RECORDS_OF.format("e.victim_id")} end as victim_records
         from (
             select e.*, e.victim_id in (select id from namesakes) as has_namesake,
                 row_number() over (partition by e.victim_id order by e.id) = 1 as is_first
@@ -138,16 +144,16 @@ def open_ledger(db: Database, variant: str, owners: Sequence[str]) -> Iterator[L
         copy_rows(db, "exported_versions", list(_VERSION_COLUMNS.values()), values)
 
 
-def _victim(events: list[_EventAndVictim]) -> ExportedVictim:
-    first = events[0]
+def _victim(rows: list[_EventAndVictim]) -> ExportedVictim:
+    first, events = rows[0], list(map(_with_records, rows))
     return ExportedVictim(
         id=first.victim_id,
         title=first.victim,
         country=first.victim_country,
         sector=first.victim_sector,
         has_namesake=first.has_namesake,
-        records=_records(first.victim_records),
-        events=list(map(_with_records, events)),
+        records=_records(first.victim_records) if first.victim_records else first.observations,
+        events=events,
     )
 
 

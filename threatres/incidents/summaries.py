@@ -79,13 +79,15 @@ def _chooser(field: EventField, resolution: Resolution) -> _Chooser:
     policy = field.chosen.policy
     records = resolution.normalized if RECORD_FIELDS[field.name].normalized else resolution.reports
     values = list(map(attrgetter(field.name), records))
+    if field.chosen.spelling and not field.is_list:
+        values = [value and field.chosen.spelling(value) for value in values]
 
     def choose_list(nodes: Sequence[int]) -> list[object]:
         facts = [(spelled, node) for node in nodes for item in values[node] if (spelled := field.spell(item))]
         return [value for value, _ in cast(list[Fact], policy(facts))] if facts else []
 
     def choose_value(nodes: Sequence[int]) -> object:
-        facts = [(spelled, node) for node in nodes if values[node] and (spelled := field.spell(values[node]))]
+        facts = [(value, node) for node in nodes if (value := values[node])]
         return policy(facts)[0] if facts else None
 
     return choose_list if field.is_list else choose_value

@@ -7,19 +7,21 @@ from threatres.collect.store import fetches
 from threatres.incidents.store import normalized
 from threatres.model.access import OWNER
 from threatres.model.memory import gc_paused
-from threatres.model.records import RECORD_FIELDS, Observation, Report
+from threatres.model.records import Observation, Report
 from threatres.model.sources import StoredSource
 from threatres.normalize.reports import normalize
 from threatres.progress import say
 from threatres.store.database import analyze, exclusive, is_bulk_write, snapshot
 from threatres.workspace import Workspace
 
+_DEFAULTS = [Report._field_defaults.get(name) for name in Report._fields]
+
 
 def as_report(observation: Observation, sources: Mapping[str, StoredSource]) -> Report:
     """The observation's declared fields. Any others that its parser stated are ignored."""
-    stated = {name: value for name, value in observation.fields.items() if name in RECORD_FIELDS}
-    kind = sources[observation.source].kind
-    return Report(id=observation.record_id, source=observation.source, kind=kind, **stated)
+    source = observation.source
+    values = {**observation.fields, "id": observation.record_id, "source": source, "kind": sources[source].kind}
+    return Report._make(map(values.get, Report._fields, _DEFAULTS))
 
 
 @gc_paused()
