@@ -42,7 +42,7 @@ class _RetryableFetchError(FetchFailed):
         self.wait = wait
 
 
-class Client:
+class SourceClient:
     """Fetches for one source, within that source's rate limit."""
 
     def __init__(

@@ -14,6 +14,7 @@ SourceState = Literal["ok", "degraded", "stale", "off", "empty"]
 class Arrival:
     """One fetch, with the result of parsing it. Data arrived if `error` is None."""
 
+    source: str
     period: str
     location: str
     fetched_at: datetime

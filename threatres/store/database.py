@@ -68,6 +68,7 @@ def fetch_one(db: Database, row_type: type[TypedRow], query: str, parameters: Pa
     return found
 
 
+@cache
 def columns_of(row_type: type, table: str | None = None) -> str:
     """A select list of the row type's fields, such as `s."name", s."title"` for the table `s`."""
     prefix = f"{table}." if table else ""

@@ -7,7 +7,8 @@ data. It is rebuilt after every migration, and whenever these definitions change
 from hashlib import sha256
 
 from threatres.store.database import READER_SCHEMA, Database, value
-from threatres.store.visibility import FUNCTIONS, HELPER_VIEWS, OPEN_TO_ALL, OWNER_ONLY, VISIBILITY, Visibility
+from threatres.store.reader_functions import FUNCTIONS
+from threatres.store.visibility import HELPER_VIEWS, OPEN_TO_ALL, OWNER_ONLY, VISIBILITY, Visibility
 
 _VERSION = sha256(repr((FUNCTIONS, HELPER_VIEWS, OPEN_TO_ALL, VISIBILITY)).encode()).hexdigest()
 
@@ -22,7 +23,7 @@ def drop_reader_views(db: Database) -> None:
 
 def create_reader_views(db: Database) -> None:
     db.execute(f"create schema {READER_SCHEMA}; comment on schema {READER_SCHEMA} is '{_VERSION}'")
-    db.execute(FUNCTIONS)
+    db.execute("; ".join(FUNCTIONS))
     for name, query in HELPER_VIEWS.items():
         db.execute(f"create view {READER_SCHEMA}.{name} as {query}")
     for table, columns in stored_columns(db).items():

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from threatres.model.groups import LIBRARY
-from threatres.store.database import READER_SCHEMA
+from threatres.model.records import REPORT
 
 
 @dataclass(frozen=True)
@@ -17,50 +17,19 @@ class Visibility:
     columns: Mapping[str, str] = field(default_factory=dict)
 
 
-# These are declared immutable so that PostgreSQL evaluates them once, while it plans a query. It then drops every
-# condition that can hide nothing, and estimates the others from real values. A plan is therefore right only for the
-# reader and the moment that it was made for, so `clearance.read_as` turns prepared statements off. PL/pgSQL keeps its
-# plans too, so no function, not even one of these, may call them.
-_PLAN_TIME = "language plpgsql immutable parallel safe"
-# The markings above the clearance that some record carries as its own.
-_HIDDEN_MARKINGS = """select marking::text from unnest(enum_range(null::threatres.tlp)) marking
-    where marking > current_setting('threatres.clearance')::threatres.tlp
-        and (select true from threatres.observations where fields ->> 'tlp' = marking::text limit 1)"""
-FUNCTIONS = f"""
-create function {READER_SCHEMA}.reader_clearance() returns threatres.tlp {_PLAN_TIME} as $$ begin
-    return current_setting('threatres.clearance');
-end $$;
-
--- Null for a reader who is in every group.
-create function {READER_SCHEMA}.reader_groups() returns text[] {_PLAN_TIME} as $$ begin
-    return nullif(current_setting('threatres.groups'), '');
-end $$;
-
-create function {READER_SCHEMA}.hidden_sources() returns text[] {_PLAN_TIME} as $$ begin
-    return array(select name from threatres.sources where tlp > current_setting('threatres.clearance')::threatres.tlp);
-end $$;
-
-create function {READER_SCHEMA}.hidden_markings() returns text[] {_PLAN_TIME} as $$ begin
-    return array({_HIDDEN_MARKINGS});
-end $$;
-
--- The sources of the records that carry those markings.
-create function {READER_SCHEMA}.partly_hidden_sources() returns text[] {_PLAN_TIME} as $$ begin
-    return array(
-        select distinct name from ({_HIDDEN_MARKINGS} offset 0) hidden (marking), threatres.sources
-        where (select true from threatres.observations where fields ->> 'tlp' = marking and source = name limit 1));
-end $$;
-"""
-
+# The functions are in `reader_functions.py`. A test of one that comes first spares planning and running the rest.
 _SOME_SOURCE_IS_HIDDEN = "hidden_sources() <> '{}'"
 _WITHIN_CLEARANCE = "t.tlp <= reader_clearance()"
 
 
 def _hidden_observation(row: str) -> str:
     # The library's TLP is a default. A document's own overrides it.
-    return f"""({_SOME_SOURCE_IS_HIDDEN} and {row}.source = any(hidden_sources())
-            and not ({row}.source = '{LIBRARY}' and {row}.fields ? 'tlp')
-        or hidden_markings() <> '{{}}' and {row}.fields ->> 'tlp' = any(hidden_markings()))"""
+    by_source = f"{row}.source = any(hidden_sources()) and not ({row}.source = '{LIBRARY}' and {row}.fields ? 'tlp')"
+    # Reading `fields` slows down counting, and no catalogue marks single reports. Other records are always read,
+    # since the first marked one may be stored while a query is being planned.
+    may_be_marked = f"reader_clearance() < 'red' and (some_marking_is_hidden() or {row}.type <> '{REPORT}')"
+    return f"""({_SOME_SOURCE_IS_HIDDEN} and {by_source}
+        or {may_be_marked} and {row}.fields ->> 'tlp' = any(hidden_markings()))"""
 
 
 def _visible_entity(row: str) -> str:
@@ -75,11 +44,11 @@ def _visible_event(row: str) -> str:
 
 
 def _sees_observation(seq: str) -> str:
-    return f"not exists (select from hidden_observations h where h.seq = {seq})"
+    return f"(not some_record_is_hidden() or not exists (select from hidden_observations h where h.seq = {seq}))"
 
 
 def _sees_record(record_id: str) -> str:
-    return f"not exists (select from hidden_records h where h.record_id = {record_id})"
+    return f"(not some_record_is_hidden() or not exists (select from hidden_records h where h.record_id = {record_id}))"
 
 
 def _sees_entity(entity_id: str) -> str:
@@ -100,9 +69,10 @@ def _sees_earlier_event(condition: str = "true") -> str:
 HELPER_VIEWS = {
     # Only the ids of what is hidden, for a query that must take it out of something else.
     "hidden_observations": f"select seq, record_id from observations o where {_hidden_observation('o')}",
-    # Records that are hidden in their current version, or in the one that was last resolved.
+    # Records that are hidden in their current version, or in the one that was last resolved. Only a marking of
+    # its own can differ between a record's versions.
     "hidden_records": """select record_id from hidden_observations h
-        where not exists (select from superseded s where s.seq = h.seq)
+        where not some_marking_is_hidden() or not exists (select from superseded s where s.seq = h.seq)
             or exists (select from members m where (m.record_id, m.observation) = (h.record_id, h.seq))""",
     # Links that rest on no hidden record. Unlike `links`, either end may be an entity that has other, hidden records.
     "record_links": f"select * from links t where {_sees_record('t.from_record')} and {_sees_record('t.to_record')}",
@@ -147,9 +117,10 @@ VISIBILITY = {
         {name: f"case when {_sees_record('t.matched')} then t.{name} end" for name in ("rule", "matched", "evidence")},
     ),
     "skips": Visibility(_sees_observation("t.observation")),
+    # A record of a hidden source hides its entity. One with a marking of its own need not, so it is checked too.
     "links": Visibility(
-        f"""{_sees_entity("t.from_id")} and {_sees_entity("t.to_id")}
-        and {_sees_record("t.from_record")} and {_sees_record("t.to_record")}"""
+        f"""{_sees_entity("t.from_id")} and {_sees_entity("t.to_id")} and (
+            not some_marking_is_hidden() or {_sees_record("t.from_record")} and {_sees_record("t.to_record")})"""
     ),
     "events": Visibility(
         _visible_event("t"),

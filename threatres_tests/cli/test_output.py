@@ -7,7 +7,7 @@ import pytest
 from threatres.cli.output import print_table, report
 
 
-class Credit(NamedTuple):
+class Share(NamedTuple):
     source: str
     share_percent: int
 
@@ -16,10 +16,10 @@ class Credit(NamedTuple):
 class Listing:
     full_name: str
     records: int
-    credits: list[Credit]
+    credits: list[Share]
 
 
-TYPED = Listing("Norvale\x1b[2J Freight", 1200, [Credit("index", 40)])
+TYPED = Listing("Norvale\x1b[2J Freight", 1200, [Share("index", 40)])
 PLAIN = {"full_name": TYPED.full_name, "records": 1200, "credits": [{"source": "index", "share_percent": 40}]}
 
 

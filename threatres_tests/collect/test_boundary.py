@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from threatres.collect.boundary import BoundaryViolation, leak_hosts_in, why_forbidden
-from threatres.collect.client import Client
+from threatres.collect.client import SourceClient
 from threatres.collect.settings import CollectSettings
 from threatres.collect.store.fetches import LATEST, Fetch, leak_hosts, log_fetch
 from threatres.orchestration import pipeline
@@ -41,7 +41,7 @@ def client(hosts, *replies, leak_hosts=("leaks.example",), **endpoint):
         return replies.pop(0) if replies else httpx.Response(200, content=b"[]")
 
     declared = Endpoint("", tuple(hosts), seconds_between_requests=0, **endpoint)
-    return Client(declared, CollectSettings(), leak_hosts, transport=httpx.MockTransport(answer)), sent
+    return SourceClient(declared, CollectSettings(), leak_hosts, transport=httpx.MockTransport(answer)), sent
 
 
 def redirect(location):
@@ -108,7 +108,7 @@ def test_every_built_in_source_asks_only_for_its_declared_hosts():
     for endpoint in endpoints:
         quick = replace(endpoint, seconds_between_requests=0, secret_headers={})
         transport = httpx.MockTransport(lambda _: httpx.Response(200, content=b"[]"))
-        guarded = Client(quick, CollectSettings(contact="ops@example.org"), (), transport=transport)
+        guarded = SourceClient(quick, CollectSettings(contact="ops@example.org"), (), transport=transport)
         for url in filter(
             None, [endpoint.latest, endpoint.history, endpoint.month and endpoint.month(endpoint.first_month)]
         ):

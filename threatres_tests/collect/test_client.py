@@ -6,7 +6,7 @@ from itertools import repeat
 import pytest
 import trustme
 
-from threatres.collect.client import Client, FetchFailed
+from threatres.collect.client import FetchFailed, SourceClient
 from threatres.collect.settings import CollectSettings
 from threatres.sources.declaration import Endpoint
 from threatres_tests.loopback import Loopback, Reply
@@ -14,7 +14,7 @@ from threatres_tests.loopback import Loopback, Reply
 
 def get(url, pause=0, **settings):
     endpoint = Endpoint(url, ("127.0.0.1",), seconds_between_requests=pause)
-    return Client(endpoint, CollectSettings(**{"backoff_seconds": 0, "attempts": 3} | settings), ()).get(url)
+    return SourceClient(endpoint, CollectSettings(**{"backoff_seconds": 0, "attempts": 3} | settings), ()).get(url)
 
 
 @pytest.fixture

@@ -35,8 +35,8 @@ def test_sets_are_unions_and_times_the_widest():
     sets = ("tags", "motivations", "capabilities")
     early = {"start_time": "2019-05-01", "end_time": "2020-01-01", "observed_time": "2024-01-01"}
     late = {"start_time": "2021-01-01", "end_time": "2023-01-01", "observed_time": "2022-01-01"}
-    one = stated("f", "Moth", "Owl", **early, **{name: ["x", "y"] for name in sets})
-    golden = concluded(one, stated("a", "Moth", "Kite", **late, **{name: ["y", "z"] for name in sets}))[0].golden
+    first = stated("f", "Moth", "Owl", **early, **{name: ["x", "y"] for name in sets})
+    golden = concluded(first, stated("a", "Moth", "Kite", **late, **{name: ["y", "z"] for name in sets}))[0].golden
     assert [golden[name] for name in (*sets, "aliases")] == [("x", "y", "z")] * 3 + [("Kite", "Owl")]
     assert [golden[name] for name in early] == ["2019-05-01", "2023-01-01", "2024-01-01"]
 

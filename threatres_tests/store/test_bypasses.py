@@ -11,7 +11,7 @@ from threatres.store.visibility import VISIBILITY
 
 PACKAGE = Path(threatres.__file__).parent
 # These modules define the views.
-MECHANISM = {"store/visibility.py", "store/reader_views.py", "store/clearance.py"}
+MECHANISM = {"store/visibility.py", "store/reader_functions.py", "store/reader_views.py", "store/clearance.py"}
 BYPASS = re.compile(
     rf"[\s(,]threatres\.({'|'.join(VISIBILITY)})\b(?!\.| import)"
     r"|\bunrestricted\(|\b(connect|for_reader|read_as|reading_as)\([^)]*\bOWNER\b|\bsearch_path\b"
@@ -45,6 +45,7 @@ ALLOWED = {
     "screening/store.py:records_with_victims": "groups visible records by an event that is hidden",
     "store/database.py:prepare": "makes a new connection the owner's",
     "threats/service/unification.py:run_on_existing": "its routes first check `sees_whole_group`",
+    "web/store.py:store_version": "it is only compared, and readers who share a figure must get the same one",
 }
 
 

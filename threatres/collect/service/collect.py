@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from http import HTTPStatus
 from urllib.parse import urlencode, urlsplit
 
-from threatres.collect.client import Client, FetchFailed
+from threatres.collect.client import FetchFailed, SourceClient
 from threatres.collect.rules import periods
 from threatres.collect.rules.periods import Request
 from threatres.collect.service.load import Loaded, Loader, Notify
@@ -77,7 +77,9 @@ class _SourceCollector:
         self.db, self.endpoint, self._name = db, source.endpoint, source.name
         self.loader = Loader(workspace, db, source, notify)
         settings = workspace.settings.section(CollectSettings)
-        self._client = Client(self.endpoint, settings, fetches.leak_hosts(db), fetches.last_request_at(db, source.name))
+        self._client = SourceClient(
+            self.endpoint, settings, fetches.leak_hosts(db), fetches.last_request_at(db, source.name)
+        )
         self._failed_before = fetches.failed_periods(db, source.name)
         self._asked: set[str] = set()
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from threatres.collect.model import HealthReport, SourceActivity, SourceHealth, SourceState
+from threatres.collect.model import Arrival, HealthReport, SourceActivity, SourceHealth, SourceState
 from threatres.collect.rules import periods
 from threatres.collect.rules.health import content_problems, staleness
 from threatres.collect.settings import CollectSettings, HealthSettings
 from threatres.collect.store import fetches
-from threatres.collect.store.health import quarantined_rows, recent_arrivals, source_activity
+from threatres.collect.store.health import quarantined_counts, recent_arrivals, source_activity
 from threatres.model.markings import Tlp
 from threatres.sources.declaration import Source
 from threatres.store.clearance import current_reader, sources_with_hidden_records
@@ -36,16 +36,27 @@ def status(workspace: Workspace, db: Database, only: str | None = None) -> Healt
 
 
 def source_health(workspace: Workspace, db: Database, sources: Sequence[Source]) -> dict[str, SourceHealth]:
-    activities = source_activity(db, [source.name for source in sources])
-    return {source.name: _health(workspace, db, source, activities[source.name]) for source in sources}
+    names = [source.name for source in sources]
+    activities, arrivals = source_activity(db, names), recent_arrivals(db, names)
+    quarantined = quarantined_counts(db, names)
+    return {
+        name: _health(workspace, db, source, activities[name], arrivals[name], quarantined.get(name, 0))
+        for name, source in zip(names, sources, strict=True)
+    }
 
 
-def _health(workspace: Workspace, db: Database, source: Source, activity: SourceActivity) -> SourceHealth:
+def _health(
+    workspace: Workspace,
+    db: Database,
+    source: Source,
+    activity: SourceActivity,
+    arrivals: Sequence[Arrival],
+    quarantined: int,
+) -> SourceHealth:
     limits, collection = workspace.settings.section(HealthSettings), workspace.settings.section(CollectSettings)
     is_live = source.enabled and not collection.offline and _has_addresses(workspace, source)
     expects_new_files = source.enabled and source.fresh_days and not source.endpoint and activity.last_success
     missing = _missing_periods(db, source, collection) if is_live and activity.last_request else []
-    arrivals = recent_arrivals(db, source.name) if activity.last_attempt else []
     problems = content_problems(source, arrivals, limits)
     if (is_live or expects_new_files) and (why_stale := staleness(source, activity, datetime.now(UTC), limits)):
         problems["freshness"] = why_stale
@@ -60,7 +71,7 @@ def _health(workspace: Workspace, db: Database, source: Source, activity: Source
         last_new_record=activity.last_new_record,
         newest_record=activity.newest_record,
         polled=bool(activity.last_request),
-        quarantined=sum(row.rows for row in quarantined_rows(db, source.name)) if arrivals else 0,
+        quarantined=quarantined,
         missing_periods=missing,
         problems=problems,
         note=source.note,

@@ -14,9 +14,9 @@ from threatres.store.database import Database, column, columns_of, fetch_all, fe
 
 FILE = "file"
 # A fetch that failed has no parse, and so no counts.
-ARRIVAL_COLUMNS = """period, location, fetched_at, completes_period, error, coalesce(records, 0) as records,
-    coalesce(rejected, 0) as rejected, coalesce(unknown_fields, '{}') as unknown_fields,
-    coalesce(filled, '{}') as filled"""
+ARRIVAL_COLUMNS = """source, period, location, fetched_at, completes_period, error,
+    coalesce(records, 0) as records, coalesce(rejected, 0) as rejected,
+    coalesce(unknown_fields, '{}') as unknown_fields, coalesce(filled, '{}') as filled"""
 
 
 class Fetch(NamedTuple):

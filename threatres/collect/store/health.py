@@ -4,10 +4,15 @@ from collections.abc import Sequence
 
 from threatres.collect.model import Arrival, QuarantinedRow, SourceActivity
 from threatres.collect.store.fetches import ARRIVAL_COLUMNS, FILE
-from threatres.store.database import Database, fetch_all
+from threatres.store.database import Database, columns_of, fetch_all
 
 # About a week of hourly polls.
 RECENT_ARRIVALS = 200
+# Each row that was set aside. One that recurs in every copy of a list counts once.
+_QUARANTINED = """select distinct on (source, reason, excerpt) source, reason, excerpt, count(*) as rows,
+        min(position) as position, payload
+    from quarantine where source = any(%s) group by source, reason, excerpt, payload
+    order by source, reason, excerpt, count(*) desc"""
 
 
 def source_activity(db: Database, sources: Sequence[str]) -> dict[str, SourceActivity]:
@@ -32,15 +37,22 @@ def source_activity(db: Database, sources: Sequence[str]) -> dict[str, SourceAct
     return {activity.source: activity for activity in found}
 
 
-def recent_arrivals(db: Database, source: str) -> list[Arrival]:
-    """Newest first."""
-    query = f"select {ARRIVAL_COLUMNS} from arrivals where source = %s order by id desc limit %s"
-    return fetch_all(db, Arrival, query, [source, RECENT_ARRIVALS])
+def recent_arrivals(db: Database, sources: Sequence[str]) -> dict[str, list[Arrival]]:
+    """For each of these sources, newest first."""
+    query = f"""select {ARRIVAL_COLUMNS} from unnest(%s::text[]) name,
+        lateral (select * from arrivals where source = name order by id desc limit %s) recent order by id desc"""
+    by_source: dict[str, list[Arrival]] = {source: [] for source in sources}
+    for arrival in fetch_all(db, Arrival, query, [list(sources), RECENT_ARRIVALS]):
+        by_source[arrival.source].append(arrival)
+    return by_source
 
 
 def quarantined_rows(db: Database, source: str) -> list[QuarantinedRow]:
-    """Each row that was set aside. One that recurs in every copy of a list counts once."""
-    query = """select distinct on (reason, excerpt) reason, excerpt, count(*) as rows, min(position) as position,
-        payload from quarantine where source = %s group by reason, excerpt, payload
-        order by reason, excerpt, count(*) desc"""
-    return fetch_all(db, QuarantinedRow, query, [source])
+    query = f"select {columns_of(QuarantinedRow)} from ({_QUARANTINED}) q order by reason, excerpt"
+    return fetch_all(db, QuarantinedRow, query, [[source]])
+
+
+def quarantined_counts(db: Database, sources: Sequence[str]) -> dict[str, int]:
+    """A source with no quarantined row is left out."""
+    query = f"select source, sum(rows)::int from ({_QUARANTINED}) q group by source"
+    return dict(db.execute(query, [list(sources)]).fetchall())

@@ -9,7 +9,7 @@ from threatres.channels.model import Message
 from threatres.channels.service.channels import channel_names, find_channel
 from threatres.channels.store import outbox
 from threatres.collect.boundary import host_of
-from threatres.collect.client import Client, FetchFailed
+from threatres.collect.client import FetchFailed, SourceClient
 from threatres.collect.settings import CollectSettings
 from threatres.collect.store import fetches
 from threatres.model.access import owner_at
@@ -72,7 +72,7 @@ def send_heartbeat(workspace: Workspace, variable: str) -> None:
         leak_hosts = fetches.leak_hosts(db)
     quick = CollectSettings(timeout_seconds=10, deadline_seconds=15, attempts=2, max_wait_seconds=5, max_megabytes=1)
     try:
-        Client(Endpoint(url, (host_of(url),)), quick, leak_hosts).get(url)
+        SourceClient(Endpoint(url, (host_of(url),)), quick, leak_hosts).get(url)
     except FetchFailed as error:
         # The client accepts only 200, but heartbeat services also answer 202 or 204.
         if not (error.status and error.status < HTTPStatus.MULTIPLE_CHOICES):
