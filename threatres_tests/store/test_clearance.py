@@ -102,14 +102,14 @@ def test_the_reader_is_restored_after_a_block_that_fails(workspace, restricted):
 def test_a_migration_s_new_column_is_shown_and_its_new_table_is_not(workspace, restricted, tmp_path, monkeypatch):
     later = tmp_path / "999_later.sql"
     later.write_text(
-        """alter table events add column size text default 'small', alter column sector type varchar;
-        create table notes as select 'private' as note"""
+        """alter table events add column invented text default 'small', alter column sector type varchar;
+        create table invented_table as select 'private' as note"""
     )
     files = migrations._files() | {later.name: later}
     monkeypatch.setattr(migrations, "_files", lambda: files)
     with workspace.connect(GREEN) as db:
-        assert column(db, "select size from events") == ["small"]
-        assert column(db, "select note from notes") == []
+        assert column(db, "select invented from events") == ["small"]
+        assert column(db, "select note from invented_table") == []
 
 
 def test_no_function_keeps_a_plan_that_was_made_for_one_reader(db):
