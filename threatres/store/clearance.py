@@ -17,7 +17,7 @@ _READER_SEARCH_PATH = f"{READER_SCHEMA}, threatres, public"
 
 
 def read_as(db: Database, user: User) -> None:
-    """Limit the connection to what the user may see, until it is next called. Call it outside any transaction."""
+    """Read as the user until this is next called. Inside a transaction, a rollback undoes it."""
     # The views are planned for one reader and one moment, so no plan may be kept.
     db.prepare_threshold = None
     db.execute(
