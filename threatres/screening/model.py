@@ -1,7 +1,7 @@
 """A supplier: the names and domains that one row of a sheet gives for an organisation."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from threatres.normalize.domains import own_domain, registrable_domain
@@ -18,6 +18,8 @@ class Supplier(NamedTuple):
     names: tuple[str, ...]
     # Its own registrable domains. A mail provider's or host's domain is listed only if the supplier is that provider.
     domains: tuple[str, ...] = ()
+    # The organisations that own it, as the user wrote them.
+    parents: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:
@@ -40,9 +42,15 @@ def is_address(cell: str) -> bool:
     return bool(found) and len(found) == len(_BETWEEN_ADDRESSES.split(cell.strip()))
 
 
-def read_supplier(name_cells: Iterable[str], address_cells: Iterable[str] = ()) -> Supplier:
+def _cleaned(cells: Iterable[str]) -> Iterator[str]:
+    return filter(None, (" ".join(_DECORATION.sub(" ", cell[:_LONGEST_CELL]).split()) for cell in cells))
+
+
+def read_supplier(
+    name_cells: Iterable[str], address_cells: Iterable[str] = (), parent_cells: Iterable[str] = ()
+) -> Supplier:
     names, domains = [], [domain for cell in address_cells for domain in domains_in(cell)]
-    for cell in filter(None, (" ".join(_DECORATION.sub(" ", cell[:_LONGEST_CELL]).split()) for cell in name_cells)):
+    for cell in _cleaned(name_cells):
         if is_address(cell):
             domains += domains_in(cell)
         # An e-mail address is not used as a name: it would match the mail provider.
@@ -57,4 +65,5 @@ def read_supplier(name_cells: Iterable[str], address_cells: Iterable[str] = ()) 
         *(word for name in parsed if not name.is_address for word in name.tokens[:1]),
     ]
     own = (domain for domain in domains if any(own_domain(domain, key) for key in keys))
-    return Supplier(tuple(dict.fromkeys(names)), tuple(dict.fromkeys(own)))
+    parents = (cell for cell in _cleaned(parent_cells) if cell not in names and not parse_name(cell).placeholder)
+    return Supplier(tuple(dict.fromkeys(names)), tuple(dict.fromkeys(own)), tuple(dict.fromkeys(parents)))

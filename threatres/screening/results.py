@@ -1,18 +1,40 @@
 """The result of screening: the columns that are added to each row, and a summary of the sheet."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import date
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from threatres.model.markings import Tlp
 from threatres.screening.model import Supplier
 from threatres.screening.rules.findings import Finding, ScreenedRecord, by_incident, earliest
-from threatres.screening.rules.matching import why_unchecked
+from threatres.screening.rules.matching import HIT, why_unchecked
+from threatres.screening.rules.ties import Relation
 
 CLEAR, UNCHECKED = "clear", "unchecked"
-# Keeps a list within the 32,767 characters of a spreadsheet cell.
-_MOST_LISTED = 100
+# These keep a list within the 32,767 characters of a spreadsheet cell.
+_MOST_LISTED, _MOST_OTHER_IDS, _LONGEST_REASON = 100, 800, 280
+_WHOSE = {
+    Relation.POSSIBLE: "of possible matches",
+    Relation.FAMILY: "in its family",
+    Relation.THROUGH: "at customers breached through it",
+}
+
+
+@dataclass(frozen=True)
+class OtherEvent:
+    """An incident that concerns a supplier, and is not known to be its own."""
+
+    # None until it is resolved.
+    event_id: str | None
+    date: str
+    relation: Relation
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.date or 'undated'}, {self.relation}, {self.reason[:_LONGEST_REASON]}"
 
 
 @dataclass(frozen=True)
@@ -30,6 +52,9 @@ class RowResult:
     event_ids: list[str] = field(default_factory=list)
     # For a hit, the supplier's possible matches. The fields above describe only the hits.
     also_possible: list[str] = field(default_factory=list)
+    # The incidents that `event_ids` leaves out: of possible matches, of its family, and those that came through it.
+    other_event_ids: list[str] = field(default_factory=list)
+    other_events: list[OtherEvent] = field(default_factory=list)
 
 
 # The user's sheet has the supplier already.
@@ -64,7 +89,7 @@ class NoMatch(NamedTuple):
 
 
 def row_result(supplier: Supplier, findings: Sequence[Finding], since: date | None, no_match: NoMatch) -> RowResult:
-    """`findings` must have the hits first."""
+    """`findings` must have the closest first."""
     in_period = [(finding, events) for finding in findings if (events := _events_in_period(finding.records, since))]
     if not in_period:
         if reason := why_unchecked(supplier):
@@ -72,27 +97,52 @@ def row_result(supplier: Supplier, findings: Sequence[Finding], since: date | No
         earlier = f"; before {since}, {findings[0].reason}" if findings else ""
         return RowResult(supplier.label, no_match.status, no_match.reason + earlier)
     best, _ = in_period[0]
-    events = [event for finding, its_events in in_period if finding.status == best.status for event in its_events]
-    records = [record for event in events for record in event]
-    newest_first = sorted(events, key=_date, reverse=True)
+    shown = None if best.tie else best.relation
+    own = [event for finding, events in in_period if finding.relation is shown for event in events]
+    own.sort(key=_date, reverse=True)
+    others = _other_events([(finding, events) for finding, events in in_period if finding.relation is not shown])
+    records = [record for event in own for record in event]
     pending = "" if all(record.resolved or record.skipped for record in records) else " (not yet resolved)"
+    opening = best.reason + pending if own else "no record names the supplier itself"
     return RowResult(
         supplier=supplier.label,
         status=best.status,
-        reason=best.reason + pending,
-        events=len(events),
-        latest_event=_date(newest_first[0]),
-        matched_names=_shortened(dict.fromkeys([best.matched.name, *(record.name for record in records)])),
-        event_dates=_shortened(_date(event) or "undated" for event in newest_first),
+        reason="; ".join([opening, *_summaries(others)]),
+        events=len(own),
+        latest_event=_date(own[0]) if own else "",
+        matched_names=_shortened(dict.fromkeys(record.name for record in [best.matched, *records] if own)),
+        event_dates=_shortened(_date(event) or "undated" for event in own),
         actors=_shortened(sorted({record.actor for record in records if record.actor})),
         sources=sorted({record.source for record in records}),
-        event_ids=_shortened(event[0].event_id for event in newest_first if event[0].event_id),
+        event_ids=_shortened(event[0].event_id for event in own if event[0].event_id),
         also_possible=_shortened(
-            f"{finding.matched.name} ({max(map(_date, its_events)) or 'undated'})"
-            for finding, its_events in in_period
-            if finding.status != best.status
+            f"{finding.matched.name} ({max(map(_date, events)) or 'undated'})"
+            for finding, events in in_period
+            if finding.relation is Relation.POSSIBLE and best.status == HIT
         ),
+        other_event_ids=_shortened((other.event_id for other in others if other.event_id), _MOST_OTHER_IDS),
+        other_events=others[:_MOST_LISTED],
     )
+
+
+def _other_events(found: Sequence[tuple[Finding, Sequence[Sequence[ScreenedRecord]]]]) -> list[OtherEvent]:
+    """By relation, closest first, and then newest first."""
+    others = [
+        OtherEvent(event[0].event_id, _date(event), finding.relation, finding.reason)
+        for finding, events in found
+        for event in events
+    ]
+    others.sort(key=attrgetter("date"), reverse=True)
+    return [other for relation in Relation for other in others if other.relation is relation]
+
+
+def _summaries(others: Sequence[OtherEvent]) -> Iterator[str]:
+    """One phrase for each relation, such as `2 incidents in its family, the latest on 2024-03-01 (its parent: "X")`."""
+    for relation, group in groupby(others, attrgetter("relation")):
+        latest, *earlier = group
+        counted = f"{len(earlier) + 1:,} incidents" if earlier else "1 incident"
+        dated = f", {'the latest ' if earlier else ''}dated {latest.date}" if latest.date else ""
+        yield f"{counted} {_WHOSE[relation]}{dated} ({latest.reason})"
 
 
 def _date(event: Sequence[ScreenedRecord]) -> str:
@@ -107,8 +157,8 @@ def _events_in_period(records: Sequence[ScreenedRecord], since: date | None) -> 
     return [event for event in events if not 0 < max(record.last_day for record in event) < since.toordinal()]
 
 
-def _shortened(values: Iterable[str]) -> list[str]:
+def _shortened(values: Iterable[str], most: int = _MOST_LISTED) -> list[str]:
     listed = list(values)
-    if len(listed) <= _MOST_LISTED:
+    if len(listed) <= most:
         return listed
-    return [*listed[:_MOST_LISTED], f"and {len(listed) - _MOST_LISTED:,} more"]
+    return [*listed[:most], f"and {len(listed) - most:,} more"]

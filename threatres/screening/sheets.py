@@ -131,9 +131,13 @@ def _name_heading_rank(heading: str) -> int:
     return 2 if roles == {"name"} else 3
 
 
+def _is_parent_heading(heading: str) -> bool:
+    return _roles(heading) - {"organisation", "name"} == {"parent"}
+
+
 def _is_address_heading(heading: str) -> bool:
     roles = _roles(heading)
-    return "address" in roles and not roles & {"ours", "unknown"} and not domains_in(heading)
+    return "address" in roles and not roles & {"ours", "parent", "unknown"} and not domains_in(heading)
 
 
 def _read_with_header(table: Table, chosen: ChosenColumns) -> SupplierSheet:
@@ -146,20 +150,25 @@ def _read_with_header(table: Table, chosen: ChosenColumns) -> SupplierSheet:
     addresses = [_column_index(header, column) for column in chosen.domains] or _address_columns(header, filled, names)
     if not names and (not addresses or (not chosen.domains and _text_columns(filled, addresses))):
         raise _ask_for_columns(header)
-    suppliers = [read_supplier((row[index] for index in names), (row[index] for index in addresses)) for row in rows]
+    parents = [index for index, heading in enumerate(header) if _is_parent_heading(heading) and index not in names]
+    suppliers = [
+        read_supplier(*([row[index] for index in columns] for columns in (names, addresses, parents))) for row in rows
+    ]
 
     def listed(columns: list[int]) -> str:
         return ", ".join(repr(header[index].strip() or index + 1) for index in columns) or "no column"
 
     notes = [f"Names were read from {listed(names)}, and domains from {listed(addresses)}"]
+    if parents:
+        notes.append(f"Parents were read from {listed(parents)}")
     return SupplierSheet(header, rows, suppliers, notes)
 
 
 def _without_added_columns(table: Table, added: Sequence[str]) -> Table:
     """If the sheet is an earlier result, drop the added columns, so that victims' names are not read as suppliers'."""
     dropped = {index for index, heading in enumerate(table.header) if heading in added}
-    # One may be missing, because a workbook has its notes on another worksheet.
-    if not dropped or len(dropped) < len(added) - 1:
+    # Some may be missing: a workbook has its notes on another worksheet, and a user may delete a column.
+    if len(dropped) <= len(added) / 2:
         return table
     header, *rows = (
         [cell for index, cell in enumerate(row) if index not in dropped] for row in (table.header, *table.rows)
@@ -229,7 +238,7 @@ def _is_mostly_filled(rows: Rows, index: int) -> bool:
 def _address_columns(header: list[str], rows: Rows, names: list[int]) -> list[int]:
     found = []
     for index, heading in enumerate(header):
-        if index in names or "ours" in _roles(heading):
+        if index in names or _roles(heading) & {"ours", "parent"}:
             continue
         cells, headed = _sample(rows, index), _is_address_heading(heading)
         if not headed and sum(map(is_address, cells)) <= len(cells) / 2:

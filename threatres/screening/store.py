@@ -13,7 +13,7 @@ from threatres.normalize.names import parse_name
 from threatres.resolution.store.decisions import decisions_in_force, last_decision
 from threatres.screening.rules.findings import ScreenedRecord
 from threatres.screening.rules.spellings import Spelling
-from threatres.store.database import Database, array, columns_of, fetch_all
+from threatres.store.database import Database, array, column, columns_of, fetch_all
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def spellings(db: Database) -> list[Spelling]:
     query = f"""select {columns_of(Spelling)} from (
         select name_key as key, tokens, domain, alias_keys as aliases, remark_keys as remarks, party_keys as parties,
             is_address, cut, descriptive, case when masked then name end as mask,
-            string_agg(seq::text, ' ') as observations
+            string_agg(seq::text, ' ' order by record_id) as observations
         from normalized group by 1, 2, 3, 4, 5, 6, 7, 8, 9, 10) spellings"""
     # Every screening reads all spellings, and `_make` is several times faster than a row factory.
     return [*map(Spelling._make, db.execute(query).fetchall()), *_decided_aliases(db)]
@@ -65,6 +65,12 @@ def _decided_aliases(db: Database) -> Iterator[Spelling]:
                 mask=None,
                 observations=observation_of[alias.left],
             )
+
+
+def observations_of(db: Database, records: Iterable[str]) -> list[int]:
+    """The observations that these records were last resolved with."""
+    query = "select observation from members where record_id = any(%s::uuid[]) and entity_type = 'victim'"
+    return column(db, query, [array(records)])
 
 
 def records_with_victims(db: Database, observations: Iterable[int]) -> list[ScreenedRecord]:

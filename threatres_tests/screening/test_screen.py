@@ -3,11 +3,15 @@ from datetime import UTC, date, datetime
 
 import pytest
 
+from threatres.model.access import owner_at
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
 from threatres.resolution.store import decisions
+from threatres.screening.model import Supplier
+from threatres.screening.rules.ties import Relation, Tie
+from threatres.screening.service import matching
 from threatres.screening.service.screen import screen
 from threatres.store.database import value
 from threatres.tables.writer import sheet_chunks
@@ -158,7 +162,7 @@ def test_nothing_above_the_clearance_shows(workspace):
         "TLP:AMBER"
     )
     assert run(workspace, "Marlowe Kiln").summary.tlp == "amber"
-    green = run(workspace, *suppliers, clearance=Tlp.GREEN)
+    green = run(workspace.for_reader(owner_at(Tlp.GREEN)), *suppliers)
     assert [result.status for result in green.results] == ["hit", "clear", "clear"] and not green.results[0].event_ids
     assert "Hushed" not in str(green) and "tipoff" not in str(green)
     assert green.notes[0].startswith("TLP:CLEAR")
@@ -217,3 +221,34 @@ def test_screening_a_result_again_takes_no_victims_domain_for_the_suppliers(work
     first = run(workspace, "Quillon Press Group")
     again = screen(workspace, b"".join(sheet_chunks("csv", first.header, first.rows, first.notes)))
     assert (again.header, again.rows, again.results[0].status) == (first.header, first.rows, "possible")
+
+
+def test_other_incidents_follow_a_suppliers_own_with_how_each_is_related(workspace):
+    others = [claim("Norvale Freight Europe", "2025-06-01"), claim("Tessaro Holdings", "2023-02-01")]
+    load(workspace, "index", [claim("Norvale Freight"), claim("Quillon Press", "2022-01-05"), *others])
+    resolve(workspace)
+    sheet = b"""Supplier,Parent company,Former name
+Norvale Freight,Tessaro Holdings,
+Marlowe Kiln,Tessaro Holdings,
+Marlowe Kiln,n/a,Quillon Press
+Tessaro Holdings,Tessaro Holdings,
+"""
+    both, child, renamed, parent = screen(workspace, sheet).results
+    assert [(other.date, other.relation) for other in both.other_events] == [
+        ("2025-06-01", "possible match"),
+        ("2023-02-01", "family"),
+    ]
+    assert (both.status, both.events, len(both.other_event_ids)) == ("hit", 1, 2) and "2025-06-01" in both.reason
+    assert (child.status, child.event_ids, child.other_event_ids) == ("possible", [], parent.event_ids)
+    assert 'its parent, as the sheet says: "Tessaro Holdings"' in child.reason
+    assert (renamed.status, renamed.latest_event, parent.other_events) == ("hit", "2022-01-05", [])
+
+
+def test_a_customers_other_incidents_did_not_come_through_the_supplier(workspace, db, monkeypatch):
+    load(workspace, "index", [claim("Orlop Marine", "2021-01-01", "shrike"), claim("Orlop Marine")])
+    resolve(workspace)
+    record = value(db, "select record_id from normalized where actor = 'shrike'")
+    tie = Tie(Supplier(("Marlowe Kiln",)), Relation.THROUGH, "its customer", record)
+    monkeypatch.setattr(matching, "find_ties", lambda *_: [tie])
+    [result] = run(workspace, "Marlowe Kiln").results
+    assert (result.status, [other.date for other in result.other_events]) == ("possible", ["2021-01-01"])

@@ -41,7 +41,7 @@ ALLOWED = {
     "review/service/decide.py:_refuse_if_victims_differ": "a merge must respect decisions that its author may not see",
     "review/store/placements.py:representative_record": "a visible record is explained though its victim is hidden",
     "review/store/review_queue.py:history": "reads only ids, of actions that the view has let through",
-    "screening/service/screen.py:screen": "all spellings count towards rarity; records are read at the clearance",
+    "screening/service/matching.py:SupplierMatcher": "all spellings count towards rarity; records are the reader's",
     "screening/store.py:records_with_victims": "groups visible records by an event that is hidden",
     "store/database.py:prepare": "makes a new connection the owner's",
     "threats/service/unification.py:run_on_existing": "its routes first check `sees_whole_group`",

@@ -154,7 +154,7 @@ def dismiss_match(
             matching = {
                 key: candidate for key, candidate in matching.items() if candidate.label == supplier or key in given
             }
-        matcher = SupplierMatcher(db, list(matching.values()), clearance)
+        matcher = SupplierMatcher(db, list(matching.values()))
         found = {
             key: finding
             for key, candidate in matching.items()
@@ -191,5 +191,5 @@ def _by_key(suppliers: Iterable[Supplier]) -> dict[str, Supplier]:
         for key in supplier.keys[:1]:
             first = merged.get(key, supplier)
             names, domains = dict.fromkeys(first.names + supplier.names), sorted({*first.domains, *supplier.domains})
-            merged[key] = Supplier(tuple(names), tuple(domains))
+            merged[key] = Supplier(tuple(names), tuple(domains), tuple(dict.fromkeys(first.parents + supplier.parents)))
     return merged

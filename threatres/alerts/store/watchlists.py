@@ -82,19 +82,17 @@ def remove(db: Database, name: str) -> None:
 
 def suppliers(db: Database, name: str) -> dict[str, ListedSupplier]:
     """By supplier key."""
-    found = db.execute("select key, names, domains, revision from suppliers where watchlist = %s order by key", [name])
+    query = "select key, revision, names, domains, parents from suppliers where watchlist = %s order by key"
     return {
-        key: ListedSupplier(Supplier(tuple(names), tuple(domains)), revision) for key, names, domains, revision in found
+        key: ListedSupplier(Supplier(*map(tuple, lists)), revision)
+        for key, revision, *lists in db.execute(query, [name])
     }
 
 
 def replace_suppliers(db: Database, name: str, by_key: Mapping[str, ListedSupplier]) -> None:
     db.execute("delete from suppliers where watchlist = %s", [name])
-    values = (
-        (name, key, list(listed.supplier.names), list(listed.supplier.domains), listed.revision)
-        for key, listed in by_key.items()
-    )
-    copy_rows(db, "suppliers", ("watchlist", "key", "names", "domains", "revision"), values)
+    values = ((name, key, listed.revision, *map(list, listed.supplier)) for key, listed in by_key.items())
+    copy_rows(db, "suppliers", ("watchlist", "key", "revision", *Supplier._fields), values)
 
 
 def replace_matches(db: Database, name: str, found: Iterable[MarkedMatch]) -> None:

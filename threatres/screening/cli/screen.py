@@ -8,6 +8,7 @@ import typer
 
 from threatres.cli.output import AsJson, open_workspace, print_table, print_values, report
 from threatres.incidents.cli.filters import parse_day
+from threatres.model.access import owner_at
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
 from threatres.progress import say
@@ -42,7 +43,8 @@ def screen_file(
         if output.exists() and file.exists() and output.samefile(file):
             raise Refusal(f"{output} is the sheet being read; name another file for the result")
     with reading(file) as data:
-        screening = screen(open_workspace(), data, chosen_columns(name_column, domain_column), as_of, since, clearance)
+        workspace = open_workspace().for_reader(owner_at(clearance))
+        screening = screen(workspace, data, chosen_columns(name_column, domain_column), as_of, since)
     if output:
         write_sheet(output, screening.header, screening.rows, screening.notes)
     summary = vars(screening.summary) | ({"output": output} if output else {})

@@ -44,9 +44,7 @@ def run(
     since: Day = None,
 ) -> Response:
     key = secrets.token_urlsafe(12)
-    _recent.append(
-        _KeptScreening(key, user, screen(workspace, upload.data, upload.columns, as_of, since, user.clearance))
-    )
+    _recent.append(_KeptScreening(key, user, screen(workspace, upload.data, upload.columns, as_of, since)))
     return redirect(request, f"/screen/{key}")
 
 

@@ -1,6 +1,6 @@
 """Turns matched spellings into findings: each victim that a supplier matches, with all its records."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -8,10 +8,12 @@ from threatres.normalize.intervals import MONTH_LENGTH, YEAR_LENGTH, interval
 from threatres.normalize.names import MIN_KEY_LENGTH
 from threatres.screening.model import Supplier
 from threatres.screening.rules.matching import HIT, POSSIBLE, MatchRule, SpellingMatch
+from threatres.screening.rules.ties import MatchedSupplier, Relation, Tie
 
 _DATE_LENGTH = {"year": YEAR_LENGTH, "month": MONTH_LENGTH}
 # A name that this many different victims have is too common to be a hit.
 _MANY_NAMESAKES = 8
+_CLOSENESS = {relation: rank for rank, relation in enumerate(Relation)}
 
 
 class ScreenedRecord(NamedTuple):
@@ -61,10 +63,16 @@ class Finding(NamedTuple):
     matched: ScreenedRecord
     records: list[ScreenedRecord]
     caveat: str | None = None
+    # Set when the victim is not the supplier, but another organisation that is tied to it.
+    tie: Tie | None = None
+
+    @property
+    def relation(self) -> Relation:
+        return self.tie.relation if self.tie else Relation.OWN if self.status == HIT else Relation.POSSIBLE
 
     @property
     def reason(self) -> str:
-        reason = f'{self.rule.value}: "{self.matched.name}"'
+        reason = f'{self.tie.label if self.tie else self.rule.value}: "{self.matched.name}"'
         return f"{reason}, but {self.caveat}" if self.caveat else reason
 
 
@@ -81,8 +89,9 @@ class MatchedVictims:
     def __init__(self, records: Iterable[ScreenedRecord]) -> None:
         self._victims: dict[str, list[ScreenedRecord]] = {}
         self._by_seq: dict[int, ScreenedRecord] = {}
+        self._by_id: dict[str, ScreenedRecord] = {}
         for record in records:
-            self._by_seq[record.seq] = record
+            self._by_seq[record.seq] = self._by_id[record.record_id] = record
             self._victims.setdefault(record.victim_id or record.record_id, []).append(record)
 
     def findings(self, supplier: Supplier, matches: Iterable[SpellingMatch]) -> list[Finding]:
@@ -99,6 +108,35 @@ class MatchedVictims:
             ]
         return sorted(found, key=lambda finding: finding.status != HIT)
 
+    def with_ties(
+        self, own: Sequence[Finding], ties: Iterable[Tie], named: Mapping[Supplier, Sequence[Finding]]
+    ) -> list[Finding]:
+        """A supplier's own findings, and those that its ties add. `named` holds the findings of the ties' targets.
+
+        An incident is in one finding. A tie explains a victim better than a likeness of names, so it replaces that.
+        """
+        tied = sorted((found for tie in ties for found in self._tied(tie, named)), key=_closeness)
+        hits = [finding for finding in own if finding.status == HIT]
+        possible = [finding for finding in own if finding.status != HIT]
+        same_name = [finding for finding in possible if finding.rule.is_same_name]
+        kept, shown = [], set[str]()
+        for finding in (*hits, *same_name, *tied, *possible):
+            if records := [record for record in finding.records if record.incident not in shown]:
+                shown.update(record.incident for record in records)
+                kept.append(finding._replace(records=records))
+        return sorted(kept, key=_closeness)
+
+    def _tied(self, tie: Tie, named: Mapping[Supplier, Sequence[Finding]]) -> Iterator[Finding]:
+        if isinstance(tie.target, Supplier):
+            for finding in named[tie.target]:
+                caveat = None if finding.status == HIT else f'only a possible match for "{tie.target.label}"'
+                yield finding._replace(status=POSSIBLE, rule=MatchRule.TIED, caveat=caveat, tie=tie)
+        elif record := self._by_id.get(tie.target):
+            records = self._victims[record.victim_id or record.record_id]
+            if tie.relation is Relation.THROUGH:
+                records = [other for other in records if other.incident == record.incident]
+            yield Finding(POSSIBLE, MatchRule.TIED, record, records, tie=tie)
+
     def _finding(self, supplier: Supplier, matched: Sequence[tuple[MatchRule, ScreenedRecord]]) -> Finding | None:
         rule, closest = matched[0]
         records = self._victims[closest.victim_id or closest.record_id]
@@ -111,6 +149,18 @@ class MatchedVictims:
             records = [record for record in records if record.incident in named_in]
         caveat = _caveat(supplier, rule, closest, records)
         return Finding(HIT if rule.is_sure and not caveat else POSSIBLE, rule, closest, records, caveat)
+
+
+def matched_supplier(supplier: Supplier, findings: Iterable[Finding]) -> MatchedSupplier:
+    victims: dict[str, set[str]] = {HIT: set(), POSSIBLE: set()}
+    for finding in findings:
+        if finding.matched.victim_id:
+            victims[finding.status].add(finding.matched.victim_id)
+    return MatchedSupplier(supplier, frozenset(victims[HIT]), frozenset(victims[POSSIBLE]))
+
+
+def _closeness(finding: Finding) -> int:
+    return _CLOSENESS[finding.relation]
 
 
 def _is_namesake(finding: Finding) -> bool:

@@ -47,10 +47,15 @@ class MatchRule(Enum):
     ON_BEHALF = "named in a filing for or about another"
     RELATED = "perhaps a related organisation"
     MASK = "fits a masked title"
+    TIED = "tied to the supplier"
 
     @property
     def is_sure(self) -> bool:
         return self in (MatchRule.DOMAIN, MatchRule.NAME, MatchRule.ALIAS, MatchRule.SPELLS_DOMAIN)
+
+    @property
+    def is_same_name(self) -> bool:
+        return self.is_sure or self is MatchRule.SHARED_NAME
 
 
 _RANK = {rule: rank for rank, rule in enumerate(MatchRule)}

@@ -1,59 +1,89 @@
 """Matches suppliers against the store. Screening, watchlists and alerts all come through here."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 from threatres.collect.boundary import why_forbidden
 from threatres.collect.store import fetches
-from threatres.model.access import owner_at
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.normalize.leak_addresses import without_leak_addresses
 from threatres.screening import store
 from threatres.screening.model import Supplier
-from threatres.screening.rules.findings import Finding, MatchedVictims, ScreenedRecord
-from threatres.screening.rules.matching import match_suppliers
-from threatres.store.clearance import reading_as
+from threatres.screening.rules.findings import Finding, MatchedVictims, ScreenedRecord, matched_supplier
+from threatres.screening.rules.matching import SpellingMatch, match_suppliers
+from threatres.screening.rules.ties import Tie
+from threatres.screening.service.ties import find_ties
+from threatres.store.clearance import current_reader, reading_as, unrestricted
 from threatres.store.database import Database
+
+FindingsBySupplier = dict[Supplier, list[Finding]]
 
 
 class SupplierMatcher:
-    """Matches a set of suppliers at once. Create it and use it inside one `snapshot`.
+    """Matches a set of suppliers at once, as the connection's reader. Create it and use it inside one `snapshot`."""
 
-    Give it the owner's connection. Every spelling counts towards how rare a word is, so that all readers get the same
-    matches. The records behind those matches are then read at `clearance`.
-    """
-
-    def __init__(self, db: Database, suppliers: Sequence[Supplier], clearance: Tlp = Tlp.RED) -> None:
-        self._db, self._clearance = db, clearance
-        self._matches = match_suppliers(set(suppliers), store.spellings(db)) if suppliers else {}
-        self._victims_by_clearance: dict[Tlp, MatchedVictims] = {}
+    def __init__(self, db: Database, suppliers: Sequence[Supplier]) -> None:
+        self._db, self._reader, self._suppliers = db, current_reader(db), set(suppliers)
+        self._matches: dict[Supplier, list[SpellingMatch]] = {}
+        self._records: dict[int, ScreenedRecord] = {}
+        self._findings_by_clearance: dict[Tlp, FindingsBySupplier] = {}
 
     @cached_property
     def markings(self) -> list[Tlp]:
         """The clearances at which the findings can differ, lowest first."""
-        return sorted({Tlp(record.tlp) for record in self._records}, key=TLP_RANK.__getitem__)
+        found = self._all_findings(self._reader.clearance).values()
+        of_ties = {finding.tie.tlp for findings in found for finding in findings if finding.tie}
+        return sorted({Tlp(record.tlp) for record in self._records.values()} | of_ties, key=TLP_RANK.__getitem__)
 
-    def findings(self, supplier: Supplier, clearance: Tlp) -> list[Finding]:
-        if not (matches := self._matches.get(supplier)):
-            return []
-        if clearance not in self._victims_by_clearance:
-            allowed = {level.value for level in Tlp if TLP_RANK[level] <= TLP_RANK[clearance]}
-            hidden = {record.incident for record in self._records if record.tlp not in allowed}
-            self._victims_by_clearance[clearance] = MatchedVictims(
-                record._replace(event_id=None) if record.incident in hidden else record
-                for record in self._records
-                if record.tlp in allowed
-            )
-        return self._victims_by_clearance[clearance].findings(supplier, matches)
+    def findings(self, supplier: Supplier, clearance: Tlp = Tlp.RED) -> list[Finding]:
+        """Closest first. With a `clearance` below the reader's, they are what a reader at that clearance gets."""
+        return self._all_findings(min(clearance, self._reader.clearance, key=TLP_RANK.__getitem__)).get(supplier, [])
 
-    @cached_property
-    def _records(self) -> list[ScreenedRecord]:
-        spellings = {match.observations for matches in self._matches.values() for match in matches}
-        with reading_as(self._db, owner_at(self._clearance)):
-            records = store.records_with_victims(self._db, (seq for seqs in spellings for seq in seqs))
+    def _all_findings(self, clearance: Tlp) -> FindingsBySupplier:
+        if clearance not in self._findings_by_clearance:
+            self._findings_by_clearance[clearance] = self._with_ties(self._named(self._suppliers, clearance), clearance)
+        return self._findings_by_clearance[clearance]
+
+    def _named(self, suppliers: Collection[Supplier], clearance: Tlp) -> FindingsBySupplier:
+        """The victims that match these suppliers by name or domain."""
+        if unmatched := [supplier for supplier in suppliers if supplier not in self._matches]:
+            # Every spelling counts towards how rare a word is, so that all readers get the same matches.
+            with unrestricted(self._db):
+                found = match_suppliers(unmatched, store.spellings(self._db))
+            self._matches |= {supplier: found.get(supplier, []) for supplier in unmatched}
+            self._read({seq for matches in found.values() for match in matches for seq in match.observations})
+        victims = self._victims(clearance)
+        return {supplier: victims.findings(supplier, self._matches[supplier]) for supplier in suppliers}
+
+    def _with_ties(self, own: FindingsBySupplier, clearance: Tlp) -> FindingsBySupplier:
+        with reading_as(self._db, replace(self._reader, clearance=clearance)):
+            ties = find_ties(self._db, [matched_supplier(supplier, findings) for supplier, findings in own.items()])
+        if not ties:
+            return own
+        named = self._named({tie.target for tie in ties if isinstance(tie.target, Supplier)}, clearance)
+        self._read(store.observations_of(self._db, {tie.target for tie in ties if isinstance(tie.target, str)}))
+        victims, by_supplier = self._victims(clearance), dict[Supplier, list[Tie]]()
+        for tie in ties:
+            by_supplier.setdefault(tie.supplier, []).append(tie)
+        return own | {supplier: victims.with_ties(own[supplier], its, named) for supplier, its in by_supplier.items()}
+
+    def _read(self, observations: Iterable[int]) -> None:
+        """Read these observations and the rest of their victims, with leak-site addresses taken out of the names."""
+        if not (unread := [seq for seq in observations if seq not in self._records]):
+            return
+        records = store.records_with_victims(self._db, unread)
         is_leak_site = partial(why_forbidden, leak_hosts=fetches.leak_hosts(self._db))
         shown = {name: without_leak_addresses(name, is_leak_site) for name in {record.name for record in records}}
-        return [
-            record if shown[record.name] == record.name else record._replace(name=shown[record.name])
-            for record in records
-        ]
+        for record in records:
+            is_unchanged = shown[record.name] == record.name
+            self._records[record.seq] = record if is_unchanged else record._replace(name=shown[record.name])
+
+    def _victims(self, clearance: Tlp) -> MatchedVictims:
+        allowed = {level.value for level in Tlp if TLP_RANK[level] <= TLP_RANK[clearance]}
+        hidden = {record.incident for record in self._records.values() if record.tlp not in allowed}
+        return MatchedVictims(
+            record._replace(event_id=None) if record.incident in hidden else record
+            for record in self._records.values()
+            if record.tlp in allowed
+        )

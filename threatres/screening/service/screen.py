@@ -7,10 +7,9 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from threatres.incidents.service.normalize import normalize_observations
-from threatres.model.access import OWNER, owner_at
 from threatres.model.caveats import CAVEAT
 from threatres.model.errors import Refusal
-from threatres.model.markings import Tlp, strictest
+from threatres.model.markings import strictest
 from threatres.model.memory import gc_paused
 from threatres.screening.results import (
     CLEAR,
@@ -25,7 +24,6 @@ from threatres.screening.rules.matching import HIT, POSSIBLE
 from threatres.screening.service.coverage import Coverage, coverage
 from threatres.screening.service.matching import SupplierMatcher
 from threatres.screening.sheets import ChosenColumns, read_supplier_sheet, rename_clashes
-from threatres.store.clearance import reading_as
 from threatres.store.database import snapshot
 from threatres.tables.writer import NOTES_COLUMN
 from threatres.workspace import Workspace
@@ -52,9 +50,8 @@ def screen(
     columns: ChosenColumns = NONE_CHOSEN,
     as_of: date | None = None,
     since: date | None = None,
-    clearance: Tlp = Tlp.RED,
 ) -> Screening:
-    """The result names the sources that it searched, so it carries the highest of their markings."""
+    """Screen as the workspace's reader. The result names the sources searched, so it has their highest marking."""
     now = datetime.now(UTC).replace(microsecond=0)
     for option, day in (("--as-of", as_of), ("--since", since)):
         if day and (day - now.date()).days > 1:
@@ -62,16 +59,15 @@ def screen(
     if as_of and since and since > as_of:
         raise Refusal(f"--since {since} is after --as-of {as_of}, so there is no period to screen")
     sheet = read_supplier_sheet(data, columns, ADDED_COLUMNS)
-    with workspace.connect(OWNER) as db:
+    with workspace.connect() as db:
         # Read the coverage first, so that all the data that it reports is normalised by the next step.
-        with reading_as(db, owner_at(clearance)):
-            covered = coverage(workspace, db, as_of)
+        covered = coverage(workspace, db, as_of)
         normalize_observations(workspace)
         no_match = _no_match(covered, as_of, since)
         with snapshot(db):
-            matcher = SupplierMatcher(db, sheet.suppliers, clearance)
+            matcher = SupplierMatcher(db, sheet.suppliers)
             by_supplier = {
-                supplier: row_result(supplier, matcher.findings(supplier, clearance), since, no_match)
+                supplier: row_result(supplier, matcher.findings(supplier), since, no_match)
                 for supplier in set(sheet.suppliers)
             }
             marking = strictest([covered.marking, *matcher.markings])

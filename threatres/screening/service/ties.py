@@ -1,0 +1,14 @@
+"""Finds the other organisations whose incidents concern a supplier."""
+
+from collections.abc import Sequence
+
+from threatres.screening.rules.ties import MatchedSupplier, Tie, stated_parents
+from threatres.store.database import Database
+
+
+def find_ties(db: Database, matched: Sequence[MatchedSupplier]) -> list[Tie]:
+    """Every tie of these suppliers that the connection's reader may see. Add a new source of ties to this list.
+
+    Of several ties to one victim, the first is shown.
+    """
+    return [*stated_parents(matched)]
