@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _FIGURES = (
     *("observations_total", "observations_placed", "observations_processed", "observations_skipped"),
     *("skipped_by_reason", "events_total", "events_created", "events_joined", "victims_total", "victims_created"),
-    *("reduction_percent", "milliseconds"),
+    *("reduction_percent", "upgrade", "milliseconds"),
 )
 # These are not listed, because the figures above already cover them.
 _INCIDENT_ASSETS = ("normalized_observations", "victim_registry", "event_clusters")

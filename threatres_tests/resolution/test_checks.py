@@ -1,7 +1,10 @@
+from dataclasses import replace
+from hashlib import sha256
 from itertools import product
 
 import pytest
 
+from threatres.incidents.service import resolver
 from threatres.orchestration.graph import build_definitions
 from threatres.resolution.rules.gate import ResultChange, suspicion
 from threatres.resolution.settings import GateSettings
@@ -42,6 +45,8 @@ def everything(db):
         ({"reduction_after": 95}, True),
         ({"reduction_after": 95, "new_source": True}, False),
         ({"reduction_after": 95, "reduction_before": 94}, False),
+        ({"events_after": 400, "upgraded": True}, False),
+        ({"reduction_after": 95, "new_source": True, "upgraded": True}, True),
         ({"reduction_after": 95, "shared_records": 5}, False),
     ],
 )
@@ -98,9 +103,57 @@ def test_a_first_run_a_new_source_and_a_decision_are_not_suspect(workspace, db, 
 def test_new_settings_wait_for_acceptance_however_little_they_regroup(workspace, db, configure):
     fill(workspace, NAMES[:1])
     assert not resolve(configure("[resolve]\nname_window_days = 25")).held_because
-    assert "would merge 0, split 1" in resolve(configure(NARROW)).held_because
+    assert (
+        "the settings changed, which would regroup published records (event: 1 split)"
+        in resolve(configure(NARROW)).held_because
+    )
     assert events(db) == 1
     assert not resolve(configure("")).held_because
+
+
+def release_narrower_rules(monkeypatch):
+    """Stands for a release whose rules part the two claims that `fill` makes on each name."""
+    resolve_reports = resolver.resolve_reports
+    monkeypatch.setattr(resolver, "RULES_VERSION", resolver.RULES_VERSION + 1)
+    monkeypatch.setattr(
+        resolver,
+        "resolve_reports",
+        lambda reports, rules, decisions: resolve_reports(reports, replace(rules, name_window_days=5), decisions),
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "logged_by_first_release"),
+    [
+        ("", None),
+        ("", "(3, Rules(domain_window_days=90, name_window_days=30, disabled=()))"),
+        (
+            '[resolve]\nname_window_days = 25\ndisabled_rules = ["sequence", "coarse_date"]',
+            "(3, Rules(domain_window_days=90, name_window_days=25, disabled=('coarse_date', 'sequence')))",
+        ),
+    ],
+)
+def test_new_rules_publish_unless_a_setting_changed_too(
+    workspace, db, configure, monkeypatch, settings, logged_by_first_release
+):
+    fill(configure(settings))
+    if logged_by_first_release:
+        digest = sha256(logged_by_first_release.encode()).hexdigest()
+        db.execute("update resolves set settings = null, rules = %s", [digest])
+    release_narrower_rules(monkeypatch)
+    assert resolve(configure("[resolve]\ndomain_window_days = 80")).held_because
+    assert events(db) == 24
+    restored = configure(settings)
+    assert resolve(restored).figures["upgrade"] == "new rules regrouped published records (event: 24 split)"
+    assert events(db) == 48
+    assert "upgrade" not in resolve(restored).figures
+
+
+def test_new_rules_are_held_outside_the_bounds(workspace, configure, monkeypatch):
+    bounded = configure("[gate]\nmin_reduction_percent = 20")
+    fill(bounded)
+    release_narrower_rules(monkeypatch)
+    assert "outside the bounds" in resolve(bounded).held_because
 
 
 def test_a_dry_run_changes_nothing_and_shows_what_would(workspace, db, configure, cli):

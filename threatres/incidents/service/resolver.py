@@ -55,13 +55,13 @@ def _compute(inputs: Inputs) -> Result:
     ordered = [stored[report.id] for report in resolution.reports]
     del stored
     figures, previous = _figures(resolution, ordered, accepted), entities.membership(db, EVENT)
-    gate = settings.section(GateSettings)
+    change = _change(inputs, resolution, previous, accepted, figures) if accepted else None
     return Result(
         ordered,
         {VICTIM: resolution.victims, EVENT: resolution.events},
         lambda: _publish(db, resolution, ordered, sources, previous),
         asdict(figures),
-        suspicion(_change(db, resolution, previous, accepted, figures), gate) if accepted else None,
+        suspicion(change, settings.section(GateSettings)) if change else None,
         figures.observations_by_source,
     )
 
@@ -70,6 +70,8 @@ RESOLVER = Resolver(
     _compute,
     rules=lambda workspace: (RULES_VERSION, workspace.settings.section(ResolveSettings).rules()),
     state=lambda _: FIELDS_VERSION,
+    settings=lambda workspace: workspace.settings.section(ResolveSettings).chosen(),
+    first_release_rules=lambda workspace: workspace.settings.section(ResolveSettings).first_release_rules(),
 )
 
 
@@ -90,12 +92,12 @@ def _figures(resolution: Resolution, ordered: Sequence[Observation], accepted: R
 
 
 def _change(
-    db: Database, resolution: Resolution, previous: Mapping[str, str], accepted: Run, figures: _Figures
+    inputs: Inputs, resolution: Resolution, previous: Mapping[str, str], accepted: Run, figures: _Figures
 ) -> ResultChange:
     """How the records that were already placed are grouped now, for the gate to judge."""
     before = [previous.get(report.id) for report in resolution.reports]
     shared = len(before) - before.count(None)
-    withdrawn, decided = len(previous) - shared, decisions.records_touched(db, INCIDENTS, accepted.last_decision)
+    withdrawn, decided = len(previous) - shared, decisions.records_touched(inputs.db, INCIDENTS, accepted.last_decision)
     return ResultChange(
         shared_records=shared,
         events_before=len(set(before) - {None}),
@@ -104,6 +106,7 @@ def _change(
         new_source=bool(figures.observations_by_source.keys() - accepted.population.keys()),
         reduction_before=accepted.figures["reduction_percent"],
         reduction_after=figures.reduction_percent,
+        upgraded=inputs.upgraded,
     )
 
 

@@ -20,6 +20,8 @@ class ResultChange(NamedTuple):
     new_source: bool
     reduction_before: float
     reduction_after: float
+    # A release's new rules explain any jump, so only the bounds apply to them.
+    upgraded: bool = False
 
 
 def reduction_percent(records: int, events: int) -> float:
@@ -31,7 +33,7 @@ def suspicion(change: ResultChange, settings: GateSettings) -> str | None:
     if change.shared_records < MIN_POPULATION:
         return None
     jump = abs(change.events_after - change.events_before)
-    if jump > change.new_inputs + change.events_before * settings.max_jump_percent / 100:
+    if not change.upgraded and jump > change.new_inputs + change.events_before * settings.max_jump_percent / 100:
         return (
             f"{change.shared_records:,} records that made {change.events_before:,} events now make "
             f"{change.events_after:,}, which {change.new_inputs:,} new inputs do not explain"
@@ -40,7 +42,7 @@ def suspicion(change: ResultChange, settings: GateSettings) -> str | None:
     # A person who has accepted a ratio outside the bounds is not asked again until it moves further out.
     slack = 0 if low <= change.reduction_before <= high else settings.max_jump_percent
     floor, ceiling = min(low, change.reduction_before - slack), max(high, change.reduction_before + slack)
-    if not change.new_source and not floor <= change.reduction_after <= ceiling:
+    if (change.upgraded or not change.new_source) and not floor <= change.reduction_after <= ceiling:
         return f"a reduction of {change.reduction_after}% is outside the bounds of {low:g}% to {high:g}%"
     return None
 

@@ -62,6 +62,16 @@ def compare(
     )
 
 
+def regrouping_summary(previews: Mapping[str, TypePreview]) -> str:
+    """Such as "victim: 3 merged, 1 split; event: 2 merged". It is empty when no published record moves."""
+    parts = []
+    for entity_type, preview in previews.items():
+        counts = {"merged": preview.would_merge, "split": preview.would_split, "records dropped": preview.would_drop}
+        if moved := ", ".join(f"{count:,} {what}" for what, count in counts.items() if count):
+            parts.append(f"{entity_type}: {moved}")
+    return "; ".join(parts)
+
+
 def _counts(before: Iterable[str], after: Iterable[str]) -> dict[str, BeforeAndAfter]:
     old, new = Counter(before), Counter(after)
     return {name: BeforeAndAfter(old[name], new[name]) for name in sorted(old | new)}

@@ -11,8 +11,8 @@ from threatres.model.groups import INCIDENTS
 from threatres.model.memory import gc_paused
 from threatres.resolution.model import GroupPreview, TypePreview
 from threatres.resolution.rules.gate import population_shift
-from threatres.resolution.rules.preview import compare
-from threatres.resolution.service.resolver import Inputs, Result, groups, resolver_of
+from threatres.resolution.rules.preview import compare, regrouping_summary
+from threatres.resolution.service.resolver import Inputs, Resolver, Result, groups, resolver_of
 from threatres.resolution.settings import GateSettings
 from threatres.resolution.store import decisions, entities, lineage
 from threatres.resolution.store.resolves import Run, last_run, log_run
@@ -20,6 +20,8 @@ from threatres.store.database import Database, exclusive, snapshot
 from threatres.workspace import Workspace
 
 _WORK_FIGURE_SUFFIXES = ("_created", "_joined", "_processed")
+# The figure that says what a release's new rules regrouped. Only the run that published them has it.
+UPGRADE_FIGURE = "upgrade"
 
 
 def resolve_group(workspace: Workspace, group: str, accept: bool = False, rebuild: bool = False) -> Run:
@@ -45,7 +47,8 @@ def resolve_group(workspace: Workspace, group: str, accept: bool = False, rebuil
             state = _digest((rules, gate, inputs.sources, observed, decided, resolver.state(db)))
             if latest and latest.inputs == state and not rebuild and not (accept and latest.held_because):
                 idle = {name: 0 for name in latest.figures if name.endswith(_WORK_FIGURE_SUFFIXES)}
-                run = timed(latest._replace(figures=latest.figures | idle))
+                kept = {name: figure for name, figure in latest.figures.items() if name != UPGRADE_FIGURE}
+                run = timed(latest._replace(figures=kept | idle))
                 if accept and run.sample_due:
                     log_run(db, run := run._replace(sample_due=None))
                 return run
@@ -56,10 +59,14 @@ def resolve_group(workspace: Workspace, group: str, accept: bool = False, rebuil
             population = dict(result.population or Counter(observation.source for observation in result.observations))
             held = due = None
             if accepted and not accept:
-                held = result.suspicion or (_regrouping_reason(db, result) if new_rules else None)
+                held = result.suspicion
+                if new_rules and not inputs.upgraded and not held and (moved := _regrouping(db, result)):
+                    held = f"the settings changed, which would regroup published records ({moved})"
                 due = population_shift(accepted.population, population, gate) or accepted.sample_due
             figures = dict(result.figures)
             if not held:
+                if inputs.upgraded and (moved := _regrouping(db, result)):
+                    figures[UPGRADE_FIGURE] = f"new rules regrouped published records ({moved})"
                 entities.declare_types(db, group, result.groupings)
                 if rebuild:
                     entities.invalidate_fingerprints(db, group)
@@ -74,6 +81,7 @@ def resolve_group(workspace: Workspace, group: str, accept: bool = False, rebuil
                 sample_due=due,
                 population=population,
                 figures=figures,
+                settings=resolver.settings(workspace),
             )
             log_run(db, run := timed(run))
             return run
@@ -103,7 +111,20 @@ def preview_document(previews: dict[str, GroupPreview]) -> dict[str, object]:
 def _inputs(workspace: Workspace, db: Database, group: str, whole: bool) -> Inputs:
     sources = {name: source for name, source in fetches.stored_sources(db).items() if source.asset_group == group}
     accepted = last_run(db, group, published=True)
-    return Inputs(workspace, db, sources, decisions.decisions_in_force(db, group), accepted, whole or not accepted)
+    resolver = resolver_of(group)
+    upgraded = bool(
+        accepted
+        and accepted.rules != _digest(resolver.rules(workspace))
+        and _has_same_settings(workspace, resolver, accepted)
+    )
+    in_force = decisions.decisions_in_force(db, group)
+    return Inputs(workspace, db, sources, in_force, accepted, whole or not accepted, upgraded)
+
+
+def _has_same_settings(workspace: Workspace, resolver: Resolver, run: Run) -> bool:
+    if run.settings is None:
+        return run.rules == sha256(resolver.first_release_rules(workspace).encode()).hexdigest()
+    return run.settings == resolver.settings(workspace)
 
 
 def _comparisons(db: Database, result: Result) -> dict[str, TypePreview]:
@@ -113,14 +134,8 @@ def _comparisons(db: Database, result: Result) -> dict[str, TypePreview]:
     }
 
 
-def _regrouping_reason(db: Database, result: Result) -> str | None:
-    compared = _comparisons(db, result).values()
-    merges = sum(changes.would_merge for changes in compared)
-    splits = sum(changes.would_split for changes in compared)
-    drops = sum(changes.would_drop for changes in compared)
-    if not merges + splits + drops:
-        return None
-    return f"the rules or settings changed, which would merge {merges:,}, split {splits:,} and drop {drops:,}"
+def _regrouping(db: Database, result: Result) -> str:
+    return regrouping_summary(_comparisons(db, result))
 
 
 def _digest(state: object) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from threatres.features import FEATURES
 from threatres.model.decisions import Decision
@@ -27,6 +27,8 @@ class Inputs(NamedTuple):
     accepted: Run | None
     # Whether all must be computed, even by a resolver that could do only what changed.
     whole: bool
+    # Whether a release has changed the rules since `accepted`, and the user has changed no setting.
+    upgraded: bool
 
 
 class Result(NamedTuple):
@@ -47,10 +49,14 @@ class Result(NamedTuple):
 
 class Resolver(NamedTuple):
     compute: Callable[[Inputs], Result]
-    # Its rules and settings, compared by `repr`. A change that regroups published records waits to be accepted.
+    # Its rules and settings, compared by `repr`. When they change, everything is computed again.
     rules: Callable[[Workspace], object]
     # Whatever else the result depends on, beside the group's sources, observations and decisions.
     state: Callable[[Database], object] = lambda _: None
+    # The part of `rules` that the user chose, as JSON. A change that regroups published records waits to be accepted.
+    settings: Callable[[Workspace], dict[str, Any]] = lambda _: {}
+    # The text whose digest the first release would have logged as `rules`, given today's settings.
+    first_release_rules: Callable[[Workspace], str] = lambda _: ""
 
 
 def groups() -> list[str]:

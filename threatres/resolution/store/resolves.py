@@ -17,6 +17,7 @@ class Run(NamedTuple):
     sample_due: str | None
     population: dict[str, int]
     figures: dict[str, Any]
+    settings: dict[str, Any] | None = None
 
 
 def last_run(db: Database, scope: str, published: bool = False) -> Run | None:
@@ -27,4 +28,6 @@ def last_run(db: Database, scope: str, published: bool = False) -> Run | None:
 
 def log_run(db: Database, run: Run) -> None:
     documents = {"population": json_text(run.population), "figures": json_text(run.figures)}
+    if run.settings is not None:
+        documents["settings"] = json_text(run.settings)
     insert_row(db, "resolves", **run._asdict() | documents)
