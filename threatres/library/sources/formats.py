@@ -14,8 +14,8 @@ from threatres.library.model.entity_types import DocumentType
 from threatres.model.errors import BadPayload
 from threatres.model.markings import Tlp
 from threatres.model.stix_markings import LEVEL_OF_ID
+from threatres.sources.json_values import texts
 from threatres.tables.unpack import archive_members, decode, read_xml
-from threatres.threats.sources.json_values import texts
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_TEXT_CHARACTERS = 20_000_000

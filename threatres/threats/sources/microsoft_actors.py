@@ -6,9 +6,10 @@ from threatres.model.errors import BadPayload
 from threatres.model.groups import ACTORS
 from threatres.model.records import Parsed, Record
 from threatres.sources.declaration import Endpoint, Source
+from threatres.sources.json_values import read_document, read_each, text, texts
 from threatres.tables.headers import header_key
 from threatres.threats.model.entity_types import THREAT_ACTOR
-from threatres.threats.sources.json_values import read_document, read_each, text, texts, threat_record
+from threatres.threats.sources.records import threat_record
 
 _NAME, _ORIGIN, _OTHER_NAMES = map(header_key, ("Threat actor name", "Origin/Threat", "Other names"))
 

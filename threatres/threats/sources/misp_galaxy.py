@@ -6,16 +6,9 @@ from threatres.model.errors import BadPayload
 from threatres.model.groups import ACTORS
 from threatres.model.records import Parsed, Record
 from threatres.sources.declaration import Endpoint, Source
+from threatres.sources.json_values import flag, json_objects, read_document, read_each, text, texts
 from threatres.threats.model.entity_types import MALWARE, THREAT_ACTOR, TOOL
-from threatres.threats.sources.json_values import (
-    flag,
-    json_objects,
-    read_document,
-    read_each,
-    text,
-    texts,
-    threat_record,
-)
+from threatres.threats.sources.records import threat_record
 
 _URL = "https://raw.githubusercontent.com/MISP/misp-galaxy/main/clusters/{}.json"
 _TYPES = {"threat-actor": THREAT_ACTOR, "ransomware": MALWARE, "tool": TOOL}

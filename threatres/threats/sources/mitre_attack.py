@@ -3,8 +3,8 @@
 from threatres.model.groups import ACTORS
 from threatres.model.records import Parsed
 from threatres.sources.declaration import Endpoint, Source
+from threatres.sources.json_values import json_objects
 from threatres.threats.model.entity_types import INTRUSION_SET, MALWARE, OTHER_OBJECT, RELATIONSHIP, THREAT_ACTOR, TOOL
-from threatres.threats.sources.json_values import json_objects
 from threatres.threats.sources.stix import objects_in_file, read_objects
 
 _URL = "https://raw.githubusercontent.com/mitre/cti/master/{0}-attack/{0}-attack.json"

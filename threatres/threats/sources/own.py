@@ -4,9 +4,9 @@ from threatres.model.groups import ACTORS
 from threatres.model.markings import Reliability, Tlp
 from threatres.model.records import Parsed, Record
 from threatres.sources.declaration import Source
+from threatres.sources.json_values import read_document
 from threatres.tables.unpack import decode, is_archive, read_json, unpack
 from threatres.threats.model.entity_types import EDIT, INTRUSION_SET, THREAT_ACTOR
-from threatres.threats.sources.json_values import read_document
 from threatres.threats.sources.microsoft_actors import is_mapping, read_mapping
 from threatres.threats.sources.misp_galaxy import read_galaxy
 from threatres.threats.sources.mitre_attack import is_attack

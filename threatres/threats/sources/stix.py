@@ -6,19 +6,19 @@ from threatres.model.errors import BadPayload
 from threatres.model.markings import TLP_RANK, Tlp, strictest
 from threatres.model.records import Parsed, Record
 from threatres.model.stix_markings import LEVEL_OF_ID
-from threatres.tables.unpack import archive_members
-from threatres.threats.model.entity_types import MAX_CONFIDENCE, MAX_HALF_LIFE_DAYS, OTHER_OBJECT, RELATIONSHIP, TYPES
-from threatres.threats.sources.json_values import (
+from threatres.sources.json_values import (
     flag,
     json_objects,
     read_document,
     read_each,
     text,
     texts,
-    threat_record,
     timestamp,
     whole_number,
 )
+from threatres.tables.unpack import archive_members
+from threatres.threats.model.entity_types import MAX_CONFIDENCE, MAX_HALF_LIFE_DAYS, OTHER_OBJECT, RELATIONSHIP, TYPES
+from threatres.threats.sources.records import threat_record
 
 _TLP_NAMES = {level.value: level for level in Tlp} | {"white": Tlp.CLEAR}
 _TAG_PROPERTIES = (

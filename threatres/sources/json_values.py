@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from threatres.model.records import MAX_EXCERPT_LENGTH, Fields, Parsed, Record, Rejected
+from threatres.model.records import MAX_EXCERPT_LENGTH, Parsed, Record, Rejected
 from threatres.normalize.dates import parse_date
 from threatres.tables.unpack import decode, read_json, unpack
-from threatres.threats.model.entity_types import MAX_ALIASES, MAX_NAME_LENGTH
 
 # `int` refuses a text of thousands of digits, so longer numbers are dropped before they reach it.
 _MAX_DIGITS = 9
@@ -41,16 +40,6 @@ def timestamp(value: object) -> str:
 def whole_number(value: object, highest: int) -> int | None:
     digits = text(value)
     return int(digits) if digits.isdecimal() and len(digits) <= _MAX_DIGITS and int(digits) <= highest else None
-
-
-def threat_record(key: str, record_type: str, fields: Fields) -> Record:
-    """A record without its empty fields. Raises ValueError for one that must be quarantined."""
-    names = [fields.get("name", ""), *fields.get("aliases", ())]
-    if not key:
-        raise ValueError("no id")
-    if len(names) > MAX_ALIASES or max(map(len, names)) > MAX_NAME_LENGTH:
-        raise ValueError(f"more than {MAX_ALIASES} aliases, or a name of more than {MAX_NAME_LENGTH} characters")
-    return Record(key, {name: value for name, value in fields.items() if value not in ("", [], None)}, record_type)
 
 
 def read_each(items: Iterable[object], read: Callable[[Mapping[str, object]], Record]) -> Parsed:
