@@ -7,18 +7,32 @@ from string import digits
 from threatres.normalize.names import fold
 from threatres.normalize.vocabulary import any_word, spellings, words
 
-_OTHER_NAMES = re.compile(r" \(| a\.?k\.?a\b|,|/")
+_BETWEEN_NAMES = re.compile(r" \(|\)|[,;/\n]|\b(?:a\.?k\.?a\b\.?|also known as )| (?:and|with|&|\+) ")
 _OPENING_OR_ENDINGS = re.compile(rf"^the |(?: {any_word('actor_endings')})+$")
 _GLUED_ENDING = re.compile(r"(?<=....)(?:team|group|gang)$")
 _ZERO_FOR_O = re.compile(r"(?<=[a-z])0(?=[a-z])")
 _VERSION = re.compile(r"\d\.\d$")
-_NOT_A_GROUP = re.compile(rf"\?|\b(?:{any_word('unnamed_actor_words')}|ransomware$)\b")
+_NOT_A_GROUP = re.compile(rf"\?|\S or |\b(?:{any_word('unnamed_actor_words')}|ransomware$)\b")
+
+
+@lru_cache(maxsize=1 << 16)
+def named_actors(text: str) -> tuple[str, ...]:
+    """Every group in a cell, in order: `Nightjar with Moorhen AKA UNC12` gives three. None if the first is a guess."""
+    actors = [_actor_key(name.strip(" .").removeprefix("or ")) for name in _BETWEEN_NAMES.split(fold(text).strip())]
+    return tuple(dict.fromkeys(filter(None, actors))) if actors[0] else ()
 
 
 @lru_cache(maxsize=1 << 16)
 def canonical_actor(text: str) -> str:
-    """`LockBit 3.0` and `lockbit ransomware` both give `lockbit`. Empty when the text names no group."""
-    name = _OPENING_OR_ENDINGS.sub("", _OTHER_NAMES.split(fold(text).strip())[0].strip())
+    """`LockBit 3.0` and `lockbit ransomware` both give `lockbit`. Empty when the text names no group.
+
+    Of several groups, it gives the first.
+    """
+    return next(iter(named_actors(text)), "")
+
+
+def _actor_key(text: str) -> str:
+    name = _OPENING_OR_ENDINGS.sub("", text)
     key = _ZERO_FOR_O.sub("o", _GLUED_ENDING.sub("", re.sub(r"[\W_]", "", name)))
     if key in words("placeholder_names") or _NOT_A_GROUP.search(name):
         return ""

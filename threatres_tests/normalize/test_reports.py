@@ -1,7 +1,7 @@
 import pytest
 
 from threatres.model.records import Report
-from threatres.normalize.actors import are_related_actors, canonical_actor
+from threatres.normalize.actors import are_related_actors, canonical_actor, named_actors
 from threatres.normalize.domains import own_domain, registrable_domain
 from threatres.normalize.names import name_key, parse_name
 from threatres.normalize.places import country_code, region_code
@@ -149,11 +149,25 @@ def test_dates_keep_their_precision_and_meaning(kind, dates, expected):
         ("lockbit", "lockbit2", "LockBit 3.0", "lockbit3_fs", "LockBit ransomware"),
         ("alphv", "BlackCat", "ALPHV AKA BlackCat"),
         ("nightjar", "Night Jar", "Nightjar 2.0", "The Nightjar Group", "nightjarteam"),
-        ("", "?", "Unknown", "null", "Multiple threat actors", "Nightjar?"),
+        ("", "?", "Unknown", "null", "Multiple threat actors", "Nightjar?", "Nightjar or Moorhen"),
     ],
 )
 def test_spellings_and_versions_are_one_actor(spellings):
     assert set(map(canonical_actor, spellings)) == {spellings[0]}
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "Nightjar with Moorhen AKA UNC12",
+        "Nightjar, Moorhen, and UNC12",
+        "Nightjar (a.k.a. Moorhen/UNC12).",
+        "The Nightjar Group & Moorhen 2.0 (also known as UNC12) (linked to Ruritania?)",
+    ],
+)
+def test_a_cell_can_name_several_actors(cell):
+    assert named_actors(cell) == ("nightjar", "moorhen", "unc12")
+    assert canonical_actor(cell) == "nightjar"
 
 
 def test_numbers_and_rebrands_are_other_actors():
