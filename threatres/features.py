@@ -107,6 +107,10 @@ FEATURES = (
         assets=("threatres.incidents.assets",),
     ),
     Feature(
+        "organisations",
+        sources=("threatres.organisations.sources",),
+    ),
+    Feature(
         "threats",
         sources=("threatres.threats.sources",),
         resolvers={"actors": "threatres.threats.service.resolver"},

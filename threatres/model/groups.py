@@ -3,5 +3,6 @@
 INCIDENTS = "incidents"
 ACTORS = "actors"
 INFRASTRUCTURE = "infrastructure"
+ORGANISATIONS = "organisations"
 # Also the name of the source that takes a user's own files.
 LIBRARY = "library"

@@ -1,0 +1,1 @@
+"""Reference lists of organisations, and the ties that make families of them."""

@@ -1,0 +1,1 @@
+"""The reference lists, one in each module."""
