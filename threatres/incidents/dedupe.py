@@ -94,7 +94,7 @@ def dedupe_file(path: Path, output: Path, options: DedupeOptions) -> DedupeSumma
 
 def _read_columns(path: Path, options: DedupeOptions) -> tuple[list[str], list[tuple[str, ...]]]:
     """The header, and the cells under each of its names."""
-    table = read_table(path.read_bytes(), [*FIELD_OF_HEADER, *options.columns.values()], blanks=True)
+    table = read_table(path.read_bytes(), [*FIELD_OF_HEADER, *options.columns.values()], as_saved=True)
     header = ["name"] if not table.headed and len(table.header) == 1 else table.header
     return header, list(zip(*table.rows, strict=False))[: len(header)] or [()] * len(header)
 

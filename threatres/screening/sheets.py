@@ -58,11 +58,11 @@ def read_supplier_sheet(data: bytes, chosen: ChosenColumns, added: Sequence[str]
     if len(data) > MAX_SHEET_BYTES:
         raise BadPayload(f"larger than the limit of {MAX_SHEET_BYTES >> 20} MB")
     headings = [column for column in (*chosen.names, *chosen.domains) if not column.isdecimal()]
-    tables = read_tables(data, [*_usual_headings(), *headings], blanks=True)
+    tables = read_tables(data, [*_usual_headings(), *headings], as_saved=True)
     if sum(sum(map(is_filled, table.rows)) for table in tables.values()) > MAX_SUPPLIERS:
         raise BadPayload(f"longer than the limit of {MAX_SUPPLIERS:,} rows")
     if not headings and any(table.headed and len(table.header) == 1 for table in tables.values()):
-        tables = {name: _keep_whole_list(tables[name], bare) for name, bare in read_tables(data, blanks=True).items()}
+        tables = {name: _keep_whole_list(tables[name], bare) for name, bare in read_tables(data, as_saved=True).items()}
     tables = {name: _without_added_columns(table, added) for name, table in tables.items()}
     known = [name for name, table in tables.items() if _has_known_header(table, headings)]
     read, faults = {}, []

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from threading import Lock
+from typing import NamedTuple
 
 from threatres.model.errors import BadPayload
 from threatres.normalize.vocabulary import words
@@ -40,8 +41,13 @@ def _long_cells_allowed() -> Iterator[None]:
             csv.field_size_limit(previous)
 
 
+class Delimited(NamedTuple):
+    rows: list[list[str]]
+    separator: str
+
+
 @_long_cells_allowed()
-def delimited_rows(text: str, wanted: Collection[str]) -> list[list[str]]:
+def read_delimited(text: str, wanted: Collection[str]) -> Delimited:
     """`wanted` are the keys of expected column names, which help to find the separator."""
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
         raise BadPayload(f"more than the limit of {MAX_ROWS:,} rows")
@@ -52,12 +58,12 @@ def delimited_rows(text: str, wanted: Collection[str]) -> list[list[str]]:
     if text.count(separator) > MAX_VALUES:
         raise BadPayload(f"more than the limit of {MAX_VALUES:,} cells")
     if not declared and _is_plain_list(samples[separator], wanted):
-        return [[",".join(row).strip(", ")] for row in _rows(text, ",", padded=False) if is_row(row)]
+        return Delimited([[",".join(row).strip(", ")] for row in _rows(text, ",", padded=False) if is_row(row)], ",")
     later_cells = [cell for row in samples[separator] for cell in row[1:] if cell]
     rows = _rows(text, separator, padded=sum(cell[0] == " " for cell in later_cells) > len(later_cells) / 2)
     if not text.endswith(("\n", "\r")):
         _refuse_cut_row(rows)
-    return rows
+    return Delimited(rows, separator)
 
 
 def is_row(cells: list[str]) -> bool:

@@ -1,16 +1,18 @@
-"""The one table reader: delimited text, plain lists, workbooks, JSON and JSON lines, packed or not, as rows of text."""
+"""The one table reader: delimited text, plain lists, workbooks, pages and JSON, packed or not, as rows of text."""
 
 import json
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
 from threatres.model.errors import BadPayload
-from threatres.tables.delimited import delimited_rows, is_row
+from threatres.tables.cells import workbook_cell
+from threatres.tables.delimited import is_row, read_delimited
 from threatres.tables.headers import find_header, header_key, known_names
-from threatres.tables.unpack import MAX_VALUES, archive_members, decode, read_json, unpack
-from threatres.tables.workbook_reader import XLS, is_workbook, sheet_values
+from threatres.tables.markup import Rows, html_tables, markdown_tables
+from threatres.tables.unpack import MAX_VALUES, archive_members, decode, read_json, refuse_misread, unpack
+from threatres.tables.workbook_reader import XLS, NumberFormats, is_workbook, number_formats, sheet_values
 
 MAX_COLUMNS = 2000
 MAX_CELL_LENGTH = 200_000
@@ -19,6 +21,8 @@ _CELLS_SHOWN, _CELL_LENGTH_SHOWN, _KEYS_SHOWN, _MESSAGE_LENGTH_SHOWN = 3, 40, 8,
 _MOST_NULS, _NUL_SEARCH_LENGTH = 3, 1000
 _PAGE_TITLE_SEARCH_LENGTH = 5000
 _DEEPEST_RECORD_LIST = 4
+_MOST_LAYOUT_ROWS = 2
+_MARKUP = re.compile(r"\s*<(!|\?|[a-zA-Z]+[\s>])")
 _JSON = re.compile(r'\s*(\[\s*([{\["\]]|$)|\{\s*["}])')
 _JSON_LINES = re.compile(r"\s*\{[^\r\n]*\}\s*[\r\n]\s*\{")
 
@@ -30,24 +34,61 @@ class Table(NamedTuple):
     rows: list[list[str]]
     # False for a file without a header, whose columns are then called `column 1`, `column 2` and so on.
     headed: bool = True
+    # What the file holds that was not read. Show these to the user.
+    notes: Sequence[str] = ()
+    # None for a workbook, whose cells have types of their own.
+    separator: str | None = ","
 
 
-def read_table(data: bytes, expected: Collection[str] = (), tolerant: bool = False, blanks: bool = False) -> Table:
+def read_table(data: bytes, expected: Collection[str] = (), tolerant: bool = False, as_saved: bool = False) -> Table:
     """Read any supported form. `expected` column names, which need not all be there, find the header and the sheet.
 
     A row that `row_faults` objects to refuses the file, unless the caller is `tolerant` and sets such rows aside.
     """
     wanted = set(map(header_key, expected)) - {""}
-    tables = list(read_tables(data, expected, blanks).values())
-    table = max(tables, key=lambda sheet: (known_names(sheet.header, wanted), len(sheet.rows) * len(sheet.header)))
-    if len(tables) > 1 and table.headed:
-        # Sheets with the same header are parts of one table.
-        table = table._replace(rows=[row for sheet in tables if sheet.header == table.header for row in sheet.rows])
+    tables = read_tables(data, expected, as_saved)
+    main = max(
+        tables.values(), key=lambda sheet: (known_names(sheet.header, wanted), len(sheet.rows) * len(sheet.header))
+    )
+    parts = {name: sheet for name, sheet in tables.items() if sheet is main or _continues(sheet, main, wanted)}
+    unread = [f"Worksheet {name!r} was NOT read: it has other columns" for name in tables if name not in parts]
+    table = (stacked(list(parts.values())) if len(parts) > 1 else main)._replace(notes=[*main.notes, *unread])
     if not tolerant and (faults := row_faults(table)):
         position, fault = min(faults.items())
         start = ", ".join(cell[:_CELL_LENGTH_SHOWN] for cell in table.rows[position][:_CELLS_SHOWN])
         raise BadPayload(f"row {position + 1} ({start}) has {fault}")
     return table
+
+
+def _continues(sheet: Table, main: Table, wanted: Collection[str]) -> bool:
+    """Whether a sheet is a part of the main one's table: it has mostly the same columns, in any order."""
+    if not (sheet.headed and main.headed):
+        return False
+    narrower, wider = sorted((set(map(header_key, table.header)) - {""} for table in (sheet, main)), key=len)
+    shared, known = narrower & wider, (narrower | wider).intersection(wanted)
+    is_most = len(shared) > len(wider) / 2 or (shared == narrower and len(wider) == len(shared) + 1)
+    return is_most or (len(known) > 1 and known <= shared)
+
+
+def stacked(tables: Sequence[Table]) -> Table:
+    """One table with the rows of all, in order, and the columns of any. Columns are matched by heading."""
+    labels = [_column_labels(table.header) for table in tables]
+    headings: dict[tuple[str, int], str] = {}
+    for table, its_labels in zip(tables, labels, strict=True):
+        headings |= {label: text for label, text in zip(its_labels, table.header, strict=True) if label not in headings}
+    _check_size(len(headings), sum(len(table.rows) for table in tables))
+    rows: list[list[str]] = []
+    for table, its_labels in zip(tables, labels, strict=True):
+        positions = list(map({label: position for position, label in enumerate(its_labels)}.get, headings))
+        width = len(table.header)
+        rows += ([*("" if place is None else row[place] for place in positions), *row[width:]] for row in table.rows)
+    return tables[0]._replace(header=list(headings.values()), rows=rows)
+
+
+def _column_labels(header: Sequence[str]) -> list[tuple[str, int]]:
+    """Each heading's key, and how many columns before it have the same."""
+    keys = list(map(header_key, header))
+    return [(key, keys[:position].count(key)) for position, key in enumerate(keys)]
 
 
 def row_faults(table: Table) -> dict[int, str]:
@@ -62,10 +103,11 @@ def row_faults(table: Table) -> dict[int, str]:
     return faults
 
 
-def read_tables(data: bytes, expected: Collection[str] = (), blanks: bool = False) -> dict[str, Table]:
-    """The table on each visible sheet that has any, by sheet name. Other forms give one, with an empty name.
+def read_tables(data: bytes, expected: Collection[str] = (), as_saved: bool = False) -> dict[str, Table]:
+    """The table on each visible sheet that has any, by sheet name. A page's tables count as sheets.
 
-    With `blanks`, a row of empty cells keeps its place in the table. An empty line of text is never a row.
+    `as_saved` is for a table that will be written back. A row of empty cells then keeps its place, and a workbook's
+    numbers and dates are each a `TypedCell`. An empty line of text is never a row.
     """
     wanted = set(map(header_key, expected)) - {""}
     data = unpack(data)
@@ -76,16 +118,16 @@ def read_tables(data: bytes, expected: Collection[str] = (), blanks: bool = Fals
         (data,) = members.values()
         members = archive_members(data)
     if (members and is_workbook(members)) or data.startswith(XLS):
-        values = sheet_values(data, members or {})
-        sheets = {name: [list(map(cell_text, row)) for row in sheet] for name, sheet in values.items()}
-    elif _JSON.match(text := _text(data)):
+        return _workbook_tables(data, members or {}, wanted, as_saved)
+    text = _text(data)
+    if _JSON.match(text):
         return {"": json_table(_json_document(text), expected)}
-    else:
-        sheets = {"": delimited_rows(text, wanted)}
-    tables = {name: _split_header(rows, wanted, blanks) for name, rows in sheets.items() if any(map(is_filled, rows))}
-    if not tables:
-        raise BadPayload("it is empty")
-    return tables
+    if _MARKUP.match(text):
+        return _html_page_tables(text, wanted, as_saved)
+    if found := markdown_tables(text):
+        return _tables(_numbered(found), wanted, as_saved)
+    rows, separator = read_delimited(text, wanted)
+    return {"": _tables({"": rows}, wanted, as_saved)[""]._replace(separator=separator)}
 
 
 def is_filled(row: Sequence[str]) -> bool:
@@ -101,18 +143,80 @@ def _text(data: bytes) -> str:
         text = text.partition("\n")[2].rstrip().removesuffix("```")
     if text.count("\0", 0, _NUL_SEARCH_LENGTH) > _MOST_NULS:
         raise BadPayload("binary data, or UTF-16 without its byte-order mark, where text was expected")
-    if re.match(r"\s*<(!|\?|[a-zA-Z]+[\s>])", text):
-        title = re.search(r"<title>([^<]{1,100})", text[:_PAGE_TITLE_SEARCH_LENGTH], re.IGNORECASE)
-        raise BadPayload(f"an HTML or XML page{f' ({title[1]!r})' if title else ''} where data was expected")
+    if text.startswith(("MIME-Version:", "{\\rtf")):
+        raise BadPayload("a web archive or rich text, where a table was expected; save it as CSV or xlsx")
+    refuse_misread(data, text)
     return text
 
 
-def _split_header(rows: list[list[str]], wanted: Collection[str], blanks: bool) -> Table:
+def _workbook_tables(
+    data: bytes, members: Mapping[str, bytes], wanted: Collection[str], as_saved: bool
+) -> dict[str, Table]:
+    visible, hidden = sheet_values(data, members)
+    formats = number_formats(members) if as_saved else {}
+    sheets = {
+        name: _without_empty_margin(
+            _typed_rows(sheet, formats.get(name, {})) if as_saved else [list(map(cell_text, row)) for row in sheet]
+        )
+        for name, sheet in visible.items()
+    }
+    notes = [f"Worksheet {name!r} was NOT read: it is hidden" for name in hidden]
+    if notes and not any(sheets.values()):
+        raise BadPayload(f"its visible sheets are empty. {notes[0]}")
+    tables = _tables(sheets, wanted, as_saved)
+    return {name: table._replace(notes=notes, separator=None) for name, table in tables.items()}
+
+
+def _typed_rows(sheet: Sequence[Sequence[Any]], formats: NumberFormats) -> Rows:
+    return [
+        [
+            value if type(value) is str else workbook_cell(cell_text(value), value, formats.get((line, column), ""))
+            for column, value in enumerate(row)
+        ]
+        for line, row in enumerate(sheet)
+    ]
+
+
+def _without_empty_margin(rows: Rows) -> Rows:
+    """Without the empty columns on the left."""
+    used = (column for column in range(len(rows[0]) if rows else 0) if any(row[column] for row in rows))
+    return [row[margin:] for row in rows] if (margin := next(used, 0)) else rows
+
+
+def _html_page_tables(text: str, wanted: Collection[str], as_saved: bool) -> dict[str, Table]:
+    """An error page can be laid out with tables too, so a table needs a known heading, or a header and some rows."""
+    sheets = _numbered(html_tables(text))
+    tables = _tables(sheets, wanted, as_saved) if sheets else {}
+    if any(
+        table.headed and (known_names(table.header, wanted) or len(table.rows) > _MOST_LAYOUT_ROWS)
+        for table in tables.values()
+    ):
+        return tables
+    title = re.search(r"<title>([^<]{1,100})", text[:_PAGE_TITLE_SEARCH_LENGTH], re.IGNORECASE)
+    raise BadPayload(f"an HTML or XML page{f' ({title[1]!r})' if title else ''} with no table of data")
+
+
+def _numbered(tables: Iterable[Rows]) -> dict[str, Rows]:
+    filled = (rows for rows in tables if any(map(is_filled, rows)))
+    return {f"table {number}": rows for number, rows in enumerate(filled, 1)}
+
+
+def _tables(sheets: Mapping[str, Rows], wanted: Collection[str], as_saved: bool) -> dict[str, Table]:
+    filled = {name: rows for name, rows in sheets.items() if any(map(is_filled, rows))}
+    if not filled:
+        raise BadPayload("it is empty")
+    return {name: split_header(rows, wanted, as_saved) for name, rows in filled.items()}
+
+
+def split_header(rows: Rows, wanted: Collection[str], as_saved: bool = False) -> Table:
+    """Rows as a table. `wanted` are the keys of expected column names."""
     filled = list(filter(is_filled, rows))
+    if not filled:
+        raise BadPayload("it is empty")
     start, headed = find_header(filled, wanted)
     width = len(filled[start]) if headed else max(map(len, filled))
     header = filled[start] if headed else [f"column {number + 1}" for number in range(width)]
-    kept = list(filter(is_row, rows[rows.index(filled[start]) :])) if blanks else filled[start:]
+    kept = list(filter(is_row, rows[rows.index(filled[start]) :])) if as_saved else filled[start:]
     _check_size(width, len(kept))
     body = [row if len(row) >= width else row + [""] * (width - len(row)) for row in kept if row != header]
     return Table(header, body, headed)

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import tarfile
 import zipfile
 import zlib
@@ -12,6 +13,7 @@ from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError
 
 from threatres.model.errors import BadPayload
+from threatres.normalize.vocabulary import any_pattern
 
 MAX_BYTES = 512 * 2**20
 # Real data packs at about 10 to 1. Below the floor, any ratio is allowed.
@@ -23,6 +25,11 @@ MAX_XML_ELEMENTS, MAX_XML_DEPTH = 2_000_000, 100
 _GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
 _TAR_MAGIC, _TAR_MAGIC_OFFSET = b"ustar", 257
 _MEGABYTE = 2**20
+_ASCII = bytes(range(128))
+_WORD = re.compile(r"[A-Za-z\x80-\x9f\xa1-\uffff]{1,40}")
+# UTF-8 with a stray byte is read as Windows-1252 too. The normaliser repairs that.
+_UTF8_PAIR = re.compile("[ÃÂÅÄâ][\x80-\xbf\u0152-\u2122]")
+_MISREAD_SEARCH_LENGTH, _MISREAD_SHARE = 2_000_000, 0.1
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
 
 
@@ -120,6 +127,21 @@ def decode(data: bytes) -> str:
         return guess_bytes(data)[0].removeprefix("\ufeff")
     except UnicodeError as error:
         raise BadPayload(f"damaged or truncated text: {error}") from None
+
+
+def refuse_misread(data: bytes, text: str) -> None:
+    """Refuse text that `decode` read as Windows-1252 and that is not. A guess at its encoding would often be wrong."""
+    # Only an encoding of single bytes gives as many characters as there are bytes outside ASCII.
+    if data.isascii() or len(text) - len(text.encode("ascii", "ignore")) != len(data.translate(None, _ASCII)):
+        return
+    accented = [word for word in _WORD.findall(text[:_MISREAD_SEARCH_LENGTH]) if not word.isascii()]
+    is_misread = re.compile(any_pattern("misread_patterns")).search
+    misread = [word for word in accented if is_misread(word) and not _UTF8_PAIR.search(word)]
+    if len(misread) > len(accented) * _MISREAD_SHARE:
+        raise BadPayload(
+            f"its encoding is neither UTF-8 nor Windows-1252, in which a word reads as {misread[0]!r}. "
+            "It may be Windows-1250 or Mac Roman; save it as CSV UTF-8, or as xlsx"
+        )
 
 
 def read_json(text: str) -> Any:

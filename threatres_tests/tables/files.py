@@ -1,6 +1,7 @@
 """Invented files in the forms that people save them."""
 
 import csv
+import html
 import io
 import tarfile
 import zipfile
@@ -24,6 +25,20 @@ def as_xlsx(hidden=(), **sheets):
             if name in hidden:
                 sheet.hide()
     return data.getvalue()
+
+
+def as_html(rows):
+    lines = ("".join(f"<td><span>{html.escape(cell)}</span></td>" for cell in row) for row in rows)
+    return f"<html><body><p>Export</p><table><tr>{'<tr>'.join(lines)}</table></body></html>".encode()
+
+
+def as_ods(rows, row_attributes=""):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    lines = ("".join(map(cell, map(html.escape, row))) for row in rows)
+    table = "".join(f"<table:table-row {row_attributes}>{line}</table:table-row>" for line in lines)
+    content = f'<office:spreadsheet><table:table table:name="List">{table}</table:table></office:spreadsheet>'
+    mimetype = "application/vnd.oasis.opendocument.spreadsheet"
+    return as_zip({"mimetype": mimetype, "META-INF/manifest.xml": "<manifest/>", "content.xml": content})
 
 
 def as_zip(members, method=zipfile.ZIP_DEFLATED):

@@ -3,12 +3,12 @@
 import re
 
 from threatres.incidents.catalogues._notices import KEY, state_notices
-from threatres.model.errors import BadPayload
 from threatres.model.records import Parsed
 from threatres.sources.declaration import Endpoint
 from threatres.sources.layout import Layout
+from threatres.tables.markup import html_tables
 from threatres.tables.reader import Table
-from threatres.tables.unpack import MAX_XML_ELEMENTS, decode, unpack
+from threatres.tables.unpack import decode, unpack
 
 _LAYOUT = Layout(
     columns={
@@ -35,15 +35,8 @@ _GRID = re.compile(r"""<table\b[^<>]*\bid=["']?grid["'\s>]""", re.IGNORECASE)
 
 
 def _grid(page: str) -> Table:
-    from selectolax.lexbor import LexborHTMLParser
-
-    if "</table>" not in page.lower():
-        raise BadPayload("a truncated page: its table does not end")
-    if page.count("<") > MAX_XML_ELEMENTS:
-        raise BadPayload(f"a page with more than the limit of {MAX_XML_ELEMENTS:,} tags")
-    lines = LexborHTMLParser(page).css("table#grid tr")
-    header, *rows = [[cell.text(separator=" ") for cell in line.css("th, td")] for line in lines]
-    return Table(header, [row + [""] * (len(header) - len(row)) for row in rows if row != header and row[1:]])
+    header, *rows = next(iter(html_tables(page, "table#grid")), None) or [[]]
+    return Table(header, [row + [""] * (len(header) - len(row)) for row in rows if row != header and any(row[1:])])
 
 
 def parse(data: bytes) -> Parsed:

@@ -14,7 +14,7 @@ from threatres.model.errors import BadPayload
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.records import Parsed, Record
 from threatres.sources.declaration import Endpoint, Source
-from threatres.tables.delimited import delimited_rows
+from threatres.tables.delimited import read_delimited
 from threatres.tables.unpack import decode, unpack
 
 _UNROUTED = "AS0"
@@ -23,7 +23,7 @@ _REQUIRED_COLUMNS = 3
 
 def parse(data: bytes) -> Parsed:
     """Rows of first address, last address, AS number, and then an organisation, or a country and a description."""
-    rows = delimited_rows(decode(unpack(data)), ())
+    rows = read_delimited(decode(unpack(data)), ()).rows
     parsed = Parsed()
     asn_of_number: dict[str, str] = {}
     for position, row in enumerate(rows, 1):

@@ -5,7 +5,6 @@ import logging
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
@@ -15,20 +14,17 @@ from threatres.model.errors import BadPayload
 from threatres.model.markings import Tlp
 from threatres.model.stix_markings import LEVEL_OF_ID
 from threatres.sources.json_values import texts
+from threatres.tables.markup import parse_html
 from threatres.tables.unpack import archive_members, decode, read_xml
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_TEXT_CHARACTERS = 20_000_000
 MAX_PAGES = 3000
-MAX_HTML_TAGS, MAX_HTML_DEPTH = 500_000, 5000
+MAX_HTML_TAGS = 500_000
 # A heading later in a Markdown file is not its title.
 _TITLE_SEARCH_CHARACTERS = 3000
 
 _BLOCK_TAGS = "p,div,br,hr,li,tr,dt,dd,h1,h2,h3,h4,h5,h6,pre,blockquote,section,article,header,address,figcaption"
-# A start or end tag, except for the elements whose end tag is optional.
-_NESTING_TAG = re.compile(
-    r"<(/?)(?!(?:p|a|[bh]r|li|t[rdh]|d[td]|img|meta|link|input|option|col|wbr)\b)[a-z](?![^<>]*/>)", re.I
-)
 _LINE_BREAK = "\u2029"
 _EPUB_TEXT = (".xml", ".opf", "html", ".htm")
 _PACKAGE = "{http://www.idpf.org/2007/opf}"
@@ -65,15 +61,7 @@ def read_markdown(text: str) -> Document:
 
 
 def read_html(markup: str) -> Document:
-    from selectolax.lexbor import LexborHTMLParser
-
-    if markup.count("<") > MAX_HTML_TAGS:
-        raise BadPayload(f"more than the limit of {MAX_HTML_TAGS:,} HTML tags")
-    # The parser's time grows with the square of the depth.
-    if max(accumulate(-1 if end else 1 for end in _NESTING_TAG.findall(markup)), default=0) > MAX_HTML_DEPTH:
-        raise BadPayload(f"HTML nested deeper than the limit of {MAX_HTML_DEPTH:,} levels")
-    # An HTML parser reads the self-closing `<title/>` of XHTML as an open tag that holds the rest of the page.
-    page = LexborHTMLParser(re.sub(r"<(?:title|script|style)\b[^<>]*/>", "", markup))
+    page = parse_html(markup, MAX_HTML_TAGS)
     meta = [
         ((tag.attributes.get("name") or tag.attributes.get("property") or "").lower(), content)
         for tag in page.css("meta")
