@@ -79,6 +79,8 @@ class ExportedRecord:
     date: str | None
     date_precision: str | None
     date_meaning: str | None
+    affected: int | None
+    affected_unit: str | None
 
 
 # The whole record also has every other field that `Report` marks as exported, and the rule that placed it.

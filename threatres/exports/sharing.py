@@ -18,8 +18,8 @@ from threatres.model.markings import TLP_RANK
 from threatres.model.records import DATE_FIELDS
 
 _FIELDS = {field.name: field for field in ALL_FIELDS}
-# These are replaced by `_title`, `_replace_date` and `summarise_records`.
-_WITH_OWN_RULE = ("victim", "date", "date_precision", "date_meaning", *RECORD_SUMMARIES)
+# These are replaced by `_title`, `_replace_date`, `_replace_unit` and `summarise_records`.
+_WITH_OWN_RULE = ("victim", "date", "date_precision", "date_meaning", "affected_unit", *RECORD_SUMMARIES)
 # Every other field is withheld, unless it is a conclusion or a permitted record states it under the same name.
 _CHECKED_FIELDS = [field for field in ALL_FIELDS if not field.conclusion and field.name not in _WITH_OWN_RULE]
 # The values that count as left out. A record's dates count as one.
@@ -81,6 +81,7 @@ def _restrict_event(event: EventWithRecords, permitted: set[str], notes: ExportN
     _replace_date(event, kept)
     for field in _CHECKED_FIELDS:
         setattr(event, field.name, permitted_value(field, getattr(event, field.name), kept))
+    _replace_unit(event, kept)
     event.observations = kept
     event.summarise_records(notes.terms)
     return True
@@ -98,6 +99,12 @@ def _replace_date(event: EventWithRecords, records: Sequence[ExportedRecord]) ->
     event.date = date.fromisoformat(f"{record.date}-01-01"[: len("YYYY-MM-DD")]) if record else None
     event.date_precision = record.date_precision if record else None
     event.date_meaning = record.date_meaning if record else None
+
+
+def _replace_unit(event: EventWithRecords, records: Sequence[ExportedRecord]) -> None:
+    """Take the unit from the record that states the count which is left."""
+    units = (record.affected_unit for record in records if record.affected == event.affected)
+    event.affected_unit = next(units, None)
 
 
 def _values(records: Sequence[ExportedRecord]) -> set[tuple[str, str]]:

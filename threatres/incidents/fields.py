@@ -12,7 +12,9 @@ from typing import Annotated, get_args
 from threatres.incidents.model.declarations import POLICIES, EventField, Filter, FromRecords, declared_fields, oldest
 from threatres.model.markings import Tlp
 from threatres.model.records import RECORD_FIELDS, IncidentKind
+from threatres.normalize.incident_types import AFFECTED_UNITS, DATA_TYPES, INCIDENT_TYPES
 from threatres.normalize.sectors import canonical_sector
+from threatres.resolution.rules.consolidation import most_trusted, union
 
 _ISO_LENGTHS = {"year": len("YYYY"), "month": len("YYYY-MM")}
 
@@ -97,6 +99,37 @@ class StoredEvent:
         ),
     ]
     possibly_recycled: Annotated[bool, EventField("Whether another group claimed the victim before.", conclusion=True)]
+    affected: Annotated[
+        int | None,
+        EventField(
+            "How many it affected, in `affected_unit`.",
+            FromRecords(),
+            filters=(Filter("Affected at least this many.", "min_affected", ">=", label="Affected, at least"),),
+            exported_after="sector",
+            description_label="People or accounts affected",
+        ),
+    ]
+    affected_unit: Annotated[str | None, EventField("What `affected` counts.", choices=AFFECTED_UNITS)]
+    incident_type: Annotated[
+        str | None,
+        EventField(
+            "What happened.",
+            FromRecords(most_trusted),
+            choices=INCIDENT_TYPES,
+            filters=(Filter("Is of this type.", "type"),),
+            description_label="Type",
+        ),
+    ]
+    data_types: Annotated[
+        list[str],
+        EventField(
+            "The types of data that it touched.",
+            FromRecords(union),
+            choices=DATA_TYPES,
+            filters=(Filter("Touched this type of data.", "data"),),
+            description_label="Data",
+        ),
+    ]
 
     @property
     def stated_date(self) -> str | None:
@@ -128,14 +161,6 @@ class Event(StoredEvent):
 class ExportedEvent(Event):
     """An event with the fields that only exports have. Those with a default are computed from its exported records."""
 
-    affected: Annotated[
-        int | None,
-        EventField(
-            "The highest total that a record states.",
-            exported_after="sector",
-            description_label="People or accounts affected",
-        ),
-    ]
     other_names: Annotated[list[str], EventField("Other spellings in its records.", exported_after="victim")] = field(
         default_factory=list
     )

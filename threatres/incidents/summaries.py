@@ -57,6 +57,8 @@ def summarise_events(
         when, meaning = _date(resolution, members)
         independent = independent_sources(reports, mirrors)
         is_named = any(normalized[node].domain or not normalized[node].name.masked for node in members)
+        chosen = {name: choose(by_trust[position]) for name, choose in choosers.items()}
+        counted = (node for node in by_trust[position] if all_reports[node].affected == chosen["affected"])
         yield StoredEvent(
             id=event_id,
             victim_id=victim_of[members[0]] or "",
@@ -70,7 +72,8 @@ def summarise_events(
             confidence=confidence_band(independent, is_named),
             repeat_victim=position in repeated,
             possibly_recycled=position in recycled,
-            **{name: choose(by_trust[position]) for name, choose in choosers.items()},
+            affected_unit=next((normalized[node].affected_unit or None for node in counted), None),
+            **chosen,
         )
 
 

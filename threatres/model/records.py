@@ -1,5 +1,6 @@
 """What sources state: records as parsed, observations as stored, and the table of an incident record's fields."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
@@ -72,6 +73,8 @@ class CellType(Enum):
     # ISO text at the stated precision: `2021`, `2021-03`, `2021-03-04` or `2021-03-04T10:11:12` (UTC).
     DATE = auto()
     COUNT = auto()
+    # Texts, from a JSON list or from one text that separates them with `;`, `|` or commas.
+    LIST = auto()
 
 
 # The policies of `resolution/rules/consolidation.py`.
@@ -125,6 +128,10 @@ class Report(NamedTuple):
     cause: Annotated[str, RecordField()] = ""
     reference: Annotated[str, RecordField()] = ""
     source_id: Annotated[str, RecordField(CellType.IDENTIFIER)] = ""
+    # These three are kept in the source's own words. The normaliser maps them to a vocabulary.
+    incident_type: Annotated[str, RecordField(exported=True, normalized=True)] = ""
+    data_types: Annotated[Sequence[str], RecordField(CellType.LIST, exported=True, normalized=True)] = ()
+    affected_unit: Annotated[str, RecordField(exported=True, normalized=True)] = ""
     # The SEC's number for a filer, and the North American industry code.
     cik: Annotated[str, RecordField(in_own_sources=False)] = ""
     naics: Annotated[str, RecordField(in_own_sources=False)] = ""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from threatres.model.records import Report
 from threatres.normalize.actors import canonical_actor
 from threatres.normalize.domains import own_domain
+from threatres.normalize.incident_types import affected_unit, data_types, incident_type
 from threatres.normalize.intervals import Interval, interval
 from threatres.normalize.names import Name, parse_name
 
@@ -19,6 +20,9 @@ class Normalized(NamedTuple):
     # When the breach happened or was found, and when it was posted, filed or indexed.
     breach: Interval | None
     reported: Interval | None
+    incident_type: str
+    data_types: tuple[str, ...]
+    affected_unit: str
 
 
 def normalize(report: Report) -> Normalized:
@@ -37,4 +41,15 @@ def normalize(report: Report) -> Normalized:
         date, meaning = reported or breach, "posting"
     elif not breach:
         date, meaning = reported, "notice" if report.kind == "notice" else "posting"
-    return Normalized(name, domain, canonical_actor(report.actor), date, meaning if date else "", breach, reported)
+    return Normalized(
+        name,
+        domain,
+        canonical_actor(report.actor),
+        date,
+        meaning if date else "",
+        breach,
+        reported,
+        incident_type(report),
+        data_types(report),
+        affected_unit(report),
+    )

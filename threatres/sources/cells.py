@@ -1,7 +1,9 @@
 """Reads one cell as the value of a field. Each reader returns an empty string for a cell that holds no value."""
 
+import ast
 import re
 import unicodedata
+from contextlib import suppress
 from decimal import Decimal
 
 _FILLERS = frozenset({"", "\\n", "null", "nan", "none", "n/a", "#n/a", "n/d", "not found", "unknown", "-", "?"})
@@ -21,6 +23,15 @@ def tidy(cell: str) -> str:
 def text(cell: str) -> str:
     """The cell, unless it is a filler such as `N/A`."""
     return "" if len(cell) <= _LONGEST_FILLER and cell.lower() in _FILLERS else cell
+
+
+def items(cell: str) -> list[str] | str:
+    """`a; b`, `a, b` and `["a", "b"]` all give the same two items."""
+    parts = re.split(r"[;|]" if ";" in cell or "|" in cell else ",", cell)
+    if cell.startswith("["):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            parts = [part for part in ast.literal_eval(cell) if isinstance(part, str)]
+    return list(dict.fromkeys(filter(text, map(str.strip, parts)))) or ""
 
 
 def count(cell: str) -> int | str:

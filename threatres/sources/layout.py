@@ -33,6 +33,7 @@ _CELL_READERS: dict[CellType, Reader] = {
     CellType.IDENTIFIER: cells.identifier,
     CellType.COUNTRY: country_code,
     CellType.COUNT: cells.count,
+    CellType.LIST: cells.items,
 }
 _FIELD_READERS = {name: _CELL_READERS[field.cell] for name, field in RECORD_FIELDS.items() if name not in DATE_FIELDS}
 # The headers that programs give to a column that had none.

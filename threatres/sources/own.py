@@ -9,7 +9,7 @@ from functools import partial
 from urllib.parse import urlsplit
 
 from threatres.model.markings import Tlp
-from threatres.model.records import Parsed
+from threatres.model.records import RECORD_FIELDS, CellType, Parsed
 from threatres.sources.declaration import Endpoint, Source
 from threatres.sources.layout import Layout
 from threatres.sources.settings import OwnSourceSettings
@@ -71,7 +71,7 @@ def _parse(layout: Layout, skip_rows: int, data: bytes) -> Parsed:
         keys = list(map(header_key, table.header))
         if not rest or header_key(head) not in keys:
             continue
-        table = _with_path_column(table, keys.index(header_key(head)), path, is_name=field == "name")
+        table = _with_path_column(table, keys.index(header_key(head)), path, field)
         if field == "name":
             # The victims of one row are separate records.
             key = tuple(dict.fromkeys([*layout.key, "name"]))
@@ -79,16 +79,19 @@ def _parse(layout: Layout, skip_rows: int, data: bytes) -> Parsed:
     return layout.parse(table)
 
 
-def _with_path_column(table: Table, position: int, path: str, is_name: bool) -> Table:
+def _with_path_column(table: Table, position: int, path: str, field: str) -> Table:
     """Add a first column with the value at `path` inside each cell of the column at `position`.
 
-    A list gives its first item. For the name, each item becomes a row of its own.
+    A list gives its first item, or all of them for a field that is a list. For the name, each item becomes a row.
     """
+    is_name, is_list = field == "name", field in RECORD_FIELDS and RECORD_FIELDS[field].cell is CellType.LIST
     steps, rows = path.split(".")[1:], []
     for row in table.rows:
         value = _parse_nested(row[position])
         items = value if isinstance(value, list) else [value]
-        if not is_name:
+        if is_list and isinstance(value, list):
+            rows.append([cell_text([cell_text(follow_path(item, steps)) for item in items]), *row])
+        elif not is_name:
             rows.append([cell_text(follow_path(items[0], steps)) if items else "", *row])
         elif value is None and not row[position].lstrip().startswith(("[", "{")):
             # Plain text instead of the list, such as "No victims identified".

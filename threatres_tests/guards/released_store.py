@@ -28,7 +28,6 @@ REDACTED_TEXT = "Perpetua Wrenfield"
 
 # Watched, and alerted on by the release: in the history digest, from the own AMBER source, and as a new incident.
 OLD_HIT, AMBER_HIT, RECENT_HIT = "Norvale Freight", "Ostrelin Ceramics", "Halvorwick Plastics"
-ALERTED = (OLD_HIT, AMBER_HIT, RECENT_HIT)
 # Watched, with its one match dismissed.
 DISMISSED = "Quillmere Dental"
 # Watched, with no record until after the upgrade.
@@ -42,6 +41,9 @@ ALIAS, ALIASED = "Zelvadex Couriers", "Thorlipeham Aviation"
 REVISED = "Wenosa Packaging"
 # Its record's description holds REDACTED_TEXT.
 REDACTED = "Galvenix Hospice"
+# The release drops the types of data that its record lists. It is watched, and alerted on in the history digest.
+DUMPED = "Fenwarrow Games"
+ALERTED = (OLD_HIT, AMBER_HIT, RECENT_HIT, DUMPED)
 ACTOR, ACTOR_ALIAS = "Grey Moth", "Dusk Lantern"
 ADDRESS, WORK = "192.0.2.7", "Notes on Grey Moth"
 
@@ -102,6 +104,13 @@ def _partner_rows(*rows):
 
 def _first_files():
     actor = {"value": ACTOR, "uuid": "5b1c7e52-4c1d-4f0e-9a53-0d6f3c2b7a11", "meta": {"synonyms": [ACTOR_ALIAS]}}
+    dump = {
+        "Name": "F",
+        "Title": DUMPED,
+        "Domain": "fenwarrow.com",
+        "BreachDate": "2023-02-03",
+        "AddedDate": "2023-04-05",
+    }
     return {
         "ransomwatch/posts.json": claims(
             (OLD_HIT, "nightjar", "2024-03-01 10:00:00"),
@@ -118,6 +127,7 @@ def _first_files():
             ]
         ),
         "cyberwatch/reports.json": press_report(),
+        "hibp/breaches.json": json.dumps([dump | {"PwnCount": 3 * 10**9, "DataClasses": ["Names", "Passwords"]}]),
         "partner/first.csv": _partner_rows(
             f"1,{AMBER_HIT},inkadder,2024-02-10,IT", f"2,{REVISED},ashgecko,2024-06-12,DE"
         ),

@@ -88,6 +88,7 @@ def check_upgrade(threatres, webhook, released, tmp_path):
         files = {"ransomwatch/posts.json": story.claims(*new_claims), "cyberwatch/again.json": story.press_report()}
         story.import_files(threatres, tmp_path / "files", files)
         assert threatres.json("resolve")["published"]
+        check_the_archive_was_read_again(threatres)
         assert story.victim_ids(threatres, story.ALIAS) == story.victim_ids(threatres, story.ALIASED)
         threatres.json("alert")
         check_only_the_new_hit_is_sent(webhook.messages)
@@ -99,6 +100,16 @@ def check_upgrade(threatres, webhook, released, tmp_path):
         check_nothing_is_lost(threatres, released)
         check_answers(threatres, address, released)
         check_passwords(address)
+
+
+def check_the_archive_was_read_again(threatres):
+    """Resolving finds the fields that the release dropped, once, and the source is none the worse for it."""
+    (incident,) = threatres.json("search", "--data", "credentials", "--min-affected", 3 * 10**9)["results"]
+    assert (incident["victim"], incident["affected_unit"]) == (story.DUMPED, "accounts")
+    assert threatres.sql("select count(*) from parses where outdated") == [(0,)]
+    health = json.loads(threatres.run("status", "--json", check=False).stdout)["sources"]["hibp"]
+    # It has never been polled, so it was never fresh.
+    assert (health["records"], health["problems"].keys() - {"freshness"}) == (1, set())
 
 
 def check_nothing_is_lost(threatres, released):

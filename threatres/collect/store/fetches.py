@@ -128,12 +128,17 @@ def payloads_of(db: Database, source: str, days: tuple[date, date] = (date.min, 
     return column(db, query, [source, *days])
 
 
-def unparsed_payloads(db: Database) -> list[tuple[str, str]]:
-    """The source and payload of each fetch that an interrupted run archived but did not parse."""
+def payloads_to_parse(db: Database) -> list[tuple[str, str]]:
+    """The source and payload of each fetch that an interrupted run did not parse, or that an older parser did."""
     query = """select source, payload from fetches f where payload is not null
-        and not exists (select from parses p where (p.source, p.payload) = (f.source, f.payload))
+        and not exists (select from parses p where (p.source, p.payload) = (f.source, f.payload) and not outdated)
         group by source, payload order by min(id)"""
     return db.execute(query).fetchall()
+
+
+def keep_parse(db: Database, source: str, payload: str) -> None:
+    """Stop asking for a payload to be parsed again. Its bytes may be gone, and then its earlier reading stands."""
+    db.execute("update parses set outdated = false where (source, payload) = (%s, %s) and outdated", [source, payload])
 
 
 def all_payloads(db: Database) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from threatres.model.records import Fields
+from threatres.sources import cells
 from threatres.sources.declaration import Source
 from threatres.sources.layout import Layout
 
@@ -19,6 +20,11 @@ def _clean_row(fields: Fields) -> None:
         del fields["affected"]
 
 
+def _passwords(hashing: str) -> list[str] | str:
+    """A list names a hashing algorithm, or says `plaintext`, when a dump holds passwords."""
+    return ["Passwords"] if cells.text(hashing) and hashing.lower() != "no passwords" else ""
+
+
 def directory(name: str, title: str, date: Mapping[str, str], copies: tuple[str, ...] = ()) -> Source:
     """Each list has one date column. `date` maps the field that it holds, `occurred` or `reported`, to its header."""
     return Source(
@@ -32,9 +38,16 @@ def directory(name: str, title: str, date: Mapping[str, str], copies: tuple[str,
         copies=copies,
         key_fields=tuple(date),
         parse=Layout(
-            columns={"name": "dump_name", "affected": "record_count", "sector": "category", **date},
+            columns={
+                "name": "dump_name",
+                "affected": "record_count",
+                "sector": "category",
+                "data_types": "hashing_algorithm",
+                **date,
+            },
             key=("name", *date),
-            ignored=("source", "info", "hashing_algorithm"),
+            ignored=("source", "info"),
+            readers={"data_types": _passwords},
             adjust=_clean_row,
         ),
     )

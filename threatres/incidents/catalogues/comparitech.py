@@ -2,10 +2,18 @@
 
 from datetime import date
 
+from threatres.model.records import Fields
 from threatres.sources.declaration import Endpoint, Source
 from threatres.sources.layout import Layout
 
 _MONTHS = "https://ransomware.comparitech.com/data/incidents/observations"
+
+
+def _add_unit(fields: Fields) -> None:
+    """Its `records_affected` is the number of people who were notified."""
+    if "affected" in fields:
+        fields["affected_unit"] = "people"
+
 
 SOURCE = Source(
     name="comparitech",
@@ -48,5 +56,6 @@ SOURCE = Source(
             *("sources", "data_url", "rendered_page"),
         ),
         constants={"cause": "Ransomware"},
+        adjust=_add_unit,
     ),
 )

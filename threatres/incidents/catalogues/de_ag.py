@@ -3,6 +3,7 @@
 from threatres.incidents.catalogues._notices import KEY, state_notices
 from threatres.incidents.catalogues._socrata import socrata
 from threatres.model.records import DATE_FIELDS, Fields
+from threatres.sources import cells
 from threatres.sources.layout import Layout
 
 _PLACEHOLDER_DATE = "1971-01-01"
@@ -28,15 +29,18 @@ SOURCE = state_notices(
             "modified": "supplemental_notification_date",
             "residents": ("de_residents_affected", "Number of Potentially Affected Delaware Residents"),
             "affected": "total_affected",
+            "data_types": "information_breached",
             "reference": "sample_of_notice.url",
         },
         key=KEY,
         # The older table writes its two dates in opposite orders.
         dayfirst=("reported",),
         ignored=(
-            *(":id", "information_breached", "sample_of_notice"),
+            *(":id", "sample_of_notice"),
             *("supplemental_de_residents_affected", "supplemental_total_affected"),
         ),
+        # Its items have commas of their own, so the text stays whole.
+        readers={"data_types": lambda cell: [cell] if cells.text(cell) else ""},
         adjust=_drop_placeholder_dates,
     ),
 )

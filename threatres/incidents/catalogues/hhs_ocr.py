@@ -18,7 +18,8 @@ _LAYOUT = Layout(
     # The count is left out because it is revised in place.
     key=("name", "region", "reported"),
     ignored=("Covered Entity Type", "Location of Breached Information", "Business Associate Present"),
-    constants={"country": "US", "sector": "Healthcare"},
+    # The portal lists only breaches of protected health information.
+    constants={"country": "US", "sector": "Healthcare", "data_types": ["Health information"]},
 )
 
 

@@ -40,13 +40,15 @@ SOURCE = Source(
             "modified": "ModifiedDate",
             "affected": "PwnCount",
             "description": "Description",
+            "data_types": "DataClasses",
             **{flag: flag for flag in _NOT_VICTIMS},
         },
         key=("source_id",),
         ignored=(
-            *("LogoPath", "DataClasses", "IsVerified", "IsSensitive", "IsRetired"),
+            *("LogoPath", "IsVerified", "IsSensitive", "IsRetired"),
             *("IsSubscriptionFree", "Attribution", "DisclosureUrl"),
         ),
+        constants={"affected_unit": "accounts"},
         adjust=_mark_non_victims,
     ),
 )

@@ -7,6 +7,14 @@ from threatres.model.records import Fields
 from threatres.normalize.dates import parse_date
 from threatres.sources.layout import Layout
 
+# The columns that say Yes or No, each with the data that it asks about.
+_DATA_FLAGS = {
+    "SSN Breached": "Social Security number",
+    "Medical Records Breached": "Medical records",
+    "Financial Account Breached": "Financial account",
+    "Driver's License Breached": "Driver's license",
+}
+
 
 def _breach_number(cell: str) -> str:
     """The PDF wraps `2024-1249` over two lines, and a spreadsheet takes `2024-11` for a month."""
@@ -16,7 +24,9 @@ def _breach_number(cell: str) -> str:
     )
 
 
-def _clean_name(fields: Fields) -> str | None:
+def _clean_row(fields: Fields) -> str | None:
+    if breached := [data for flag, data in _DATA_FLAGS.items() if fields.pop(flag, "").lower() == "yes"]:
+        fields["data_types"] = breached
     fields["name"] = fields.get("name", "").removeprefix("Business Name*").strip("- ")
     return "withdrawn as a duplicate" if fields["name"].upper().startswith("DUPLICATE OF") else None
 
@@ -32,13 +42,11 @@ SOURCE = state_notices(
             "reported": "Date Reported to OCA",
             "sector": "Reporting Organization Type",
             "residents": "MA Residents Affected",
+            **{flag: flag for flag in _DATA_FLAGS},
         },
         key=("source_id",),
-        ignored=(
-            *("SSN Breached", "Medical Records Breached", "Financial Account Breached"),
-            *("Driver's License Breached", "Address"),
-        ),
+        ignored=("Address",),
         readers={"source_id": _breach_number},
-        adjust=_clean_name,
+        adjust=_clean_row,
     ),
 )

@@ -17,12 +17,36 @@ def _mark_non_incidents(fields: Fields) -> None:
 
 
 _FIELDS = ("source_id", "name", "actor", "occurred", "reported", "modified", "country", "region", "affected", "cause")
+_DETAILS = ("naics", "description", "reference", "status", "incident_type", "data_types", "affected_unit")
 _LAYOUT = Layout(
-    columns={name: name for name in (*_FIELDS, "naics", "description", "reference", "status")},
+    columns={name: name for name in (*_FIELDS, *_DETAILS)},
     # Ids alone repeat, because contributors copy a file to start a new incident.
     key=("source_id", "name", "occurred"),
     adjust=_mark_non_incidents,
 )
+# An action, one of its varieties or None for any, and the type of incident. The first that an incident has decides.
+_TYPES = (
+    ("malware", "Ransomware", "ransomware"),
+    ("misuse", None, "insider"),
+    ("hacking", "DoS", "other"),
+    ("hacking", None, "hacking"),
+    ("malware", None, "hacking"),
+    ("physical", "Theft", "lost_or_stolen"),
+    ("error", "Loss", "lost_or_stolen"),
+    ("error", None, "exposure"),
+    ("social", None, "hacking"),
+    ("physical", None, "other"),
+    ("environmental", None, "other"),
+)
+# VERIS's own words, where they would be misread.
+_DATA_VARIETIES = {"Payment": "Payment card", "Unknown": "", "Other": ""}
+
+
+def _incident_type(actions: dict[str, Any]) -> str:
+    for action, variety, incident_type in _TYPES:
+        if action in actions and (not variety or variety in actions[action].get("variety", ())):
+            return incident_type
+    return ""
 
 
 def _date(parts: dict[str, Any]) -> str:
@@ -33,6 +57,8 @@ def _date(parts: dict[str, Any]) -> str:
 def _row(incident: dict[str, Any]) -> dict[str, Any]:
     victim, plus = incident.get("victim", {}), incident.get("plus", {})
     actors = incident.get("actor", {}).get("external", {}).get("name", [])
+    disclosed = incident.get("attribute", {}).get("confidentiality", {})
+    varieties = [data.get("variety", "") for data in disclosed.get("data", ())]
     return {
         "source_id": str(plus.get("master_id") or incident["incident_id"]).lower(),
         "name": victim.get("victim_id"),
@@ -44,7 +70,10 @@ def _row(incident: dict[str, Any]) -> dict[str, Any]:
         "country": (victim.get("country") or [""])[0],
         "region": victim.get("state"),
         "naics": victim.get("industry"),
-        "affected": incident.get("attribute", {}).get("confidentiality", {}).get("data_total") or None,
+        "affected": disclosed.get("data_total") or None,
+        "affected_unit": "records" if disclosed.get("data_total") else "",
+        "incident_type": _incident_type(incident.get("action", {})),
+        "data_types": [_DATA_VARIETIES.get(variety, variety) for variety in varieties],
         "cause": ", ".join(sorted(incident.get("action", {}))),
         "description": incident.get("summary"),
         "reference": incident.get("reference"),

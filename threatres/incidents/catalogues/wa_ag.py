@@ -1,8 +1,16 @@
 """Washington State's breach notices, from its Socrata portal."""
 
 from threatres.incidents.catalogues._socrata import socrata
+from threatres.model.records import Fields
 from threatres.sources.declaration import Source
 from threatres.sources.layout import Layout
+
+
+def _narrow_sector(fields: Fields) -> None:
+    """Nearly half of the filers are in the industry `Business`, and a second column says which business."""
+    if (business := fields.pop("business", "Other")) != "Other":
+        fields["sector"] = business
+
 
 SOURCE = Source(
     name="wa_ag",
@@ -23,16 +31,18 @@ SOURCE = Source(
             "reported": "DateSubmitted",
             "residents": "WashingtoniansAffected",
             "sector": "IndustryType",
+            "business": "BusinessType",
             "cause": "DataBreachCause",
             "description": "CyberattackType",
         },
         key=("source_id",),
         ignored=(
-            *("BusinessType", "EntityState", "Year", "YearText", "WashingtoniansAffectedRange"),
+            *("EntityState", "Year", "YearText", "WashingtoniansAffectedRange"),
             *("BreachLifecycleRange", "DaysToContainBreach", "DaysToIdentifyBreach", "DaysBreachLifecycle"),
             *("DiscoveredInProgress", "DaysOfExposure", "DaysElapsedBetweenEndAndDiscovery"),
             *("EndedOnDayDiscovered", "DaysElapsedBeforeNotification", "DaysOfExposureRange"),
         ),
         foreign={"InformationType": "the companion dataset with one row per notice and data type"},
+        adjust=_narrow_sector,
     ),
 )

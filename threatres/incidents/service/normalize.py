@@ -27,9 +27,10 @@ def as_report(observation: Observation, sources: Mapping[str, StoredSource]) -> 
 @gc_paused()
 def normalize_observations(workspace: Workspace) -> dict[str, int]:
     with workspace.connect(OWNER) as db:
-        for name, payload in fetches.unparsed_payloads(db):
+        for name, payload in fetches.payloads_to_parse(db):
             if source := workspace.registry.sources.get(name):
                 Loader(workspace, db, source, say).replay([payload])
+                fetches.keep_parse(db, name, payload)
         with exclusive(db, "normalized"), snapshot(db):
             sources = fetches.stored_sources(db)
             normalized.drop_outdated(db)

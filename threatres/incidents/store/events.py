@@ -17,7 +17,6 @@ _EXPRESSIONS = {
     "victim": "coalesce(v.title, own.title)",
     "tlp": "own.tlp",
     "changed_at": "own.changed_at",
-    "affected": "own.golden -> 'affected'",
 }
 
 

@@ -33,6 +33,9 @@ class NormalizedRow(NamedTuple):
     is_address: bool
     cut: bool
     descriptive: bool
+    incident_type: str | None
+    data_types: list[str] | None
+    affected_unit: str | None
 
 
 def drop_outdated(db: Database) -> None:
@@ -71,6 +74,9 @@ def _row(observation: Observation, report: Normalized) -> NormalizedRow:
         is_address=name.is_address,
         cut=name.cut,
         descriptive=name.descriptive,
+        incident_type=report.incident_type or None,
+        data_types=list(report.data_types) or None,
+        affected_unit=report.affected_unit or None,
     )
 
 

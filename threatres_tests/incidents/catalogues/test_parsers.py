@@ -60,7 +60,13 @@ def test_cyberwatch_and_hibp():
     assert fields("cyberwatch", [report]) == [{"name": "Norvale", "country": "FR", "occurred": "2024-01-02"}]
     breach = {"Name": "Mail1", "Title": "Mail List", "PwnCount": 12, "IsSpamList": True, "IsMalware": False}
     assert fields("hibp", [breach]) == [
-        {"source_id": "Mail1", "name": "Mail List", "affected": 12, "not_a_victim": "spam list"}
+        {
+            "source_id": "Mail1",
+            "name": "Mail List",
+            "affected": 12,
+            "affected_unit": "accounts",
+            "not_a_victim": "spam list",
+        }
     ]
 
 
