@@ -18,9 +18,11 @@ _SLACK_SECTIONS = 4
 _SLACK_LINE = 500
 _LONGEST_HEADING = 200
 _DISCORD_TITLE, _DISCORD_DESCRIPTION = 256, 4096
+# Mattermost takes 16,383 characters in a post, and splits a longer text into several.
+_MATTERMOST_LINES = 14_000
 # Teams measures 28 KB after wrapping the card.
 _TEAMS_BYTES, _TEAMS_BYTES_PER_LINE = 16_000, 90
-_MARKDOWN = re.compile(r"[\\*_~`|>#<\[\]:-]|(?<=^\d)\.")
+_MARKDOWN = re.compile(r"[\\*_~`|>#<\[\]:$-]|(?<=^\d)\.")
 
 
 def heading(message: Message) -> str:
@@ -45,15 +47,22 @@ def slack(message: Message) -> dict[str, Any]:
 
 
 def discord(message: Message) -> dict[str, Any]:
-    def escaped(text: str) -> str:
-        return _MARKDOWN.sub(r"\\\g<0>", text)
-
-    title = escaped(heading(message))
+    title = _without_markdown(heading(message))
     while _utf16_length(title) > _DISCORD_TITLE:
         title = title[:-2].rstrip("\\") + "…"
-    lines = _lines_that_fit([escaped(defanged(line)) for line in message.lines], _DISCORD_DESCRIPTION, _utf16_length)
+    escaped = [_without_markdown(defanged(line)) for line in message.lines]
+    lines = _lines_that_fit(escaped, _DISCORD_DESCRIPTION, _utf16_length)
     embed = {"title": title, **({"description": "\n".join(lines)} if lines else {})}
     return {"embeds": [embed], "allowed_mentions": {"parse": []}}
+
+
+def mattermost(message: Message) -> dict[str, Any]:
+    # It turns `<a|b>` into a link before it reads Markdown, so a backslash does not escape that.
+    def escaped(text: str) -> str:
+        return _without_markdown(html.escape(text, quote=False))
+
+    lines = _lines_that_fit([escaped(defanged(line)) for line in message.lines], _MATTERMOST_LINES, _utf16_length)
+    return {"text": "\n".join([f"**{escaped(heading(message))}**", *lines])}
 
 
 def teams(message: Message) -> dict[str, Any]:
@@ -98,6 +107,10 @@ def email(message: Message, channel: EmailChannel, delivery_id: str) -> EmailMes
     mail["Auto-Submitted"] = "auto-generated"
     mail.set_content("\n".join([heading(message), "", *map(defanged, message.lines)]), cte="quoted-printable")
     return mail
+
+
+def _without_markdown(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", text)
 
 
 def _utf16_length(text: str) -> int:

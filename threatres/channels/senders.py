@@ -29,7 +29,12 @@ from threatres.model.waiting import retry_after
 # At the INFO level, httpx logs the address of every request.
 logging.getLogger("httpx").setLevel(logging.WARNING)
 
-_CHAT_FORMATS = {"slack": formats.slack, "discord": formats.discord, "teams": formats.teams}
+_CHAT_FORMATS = {
+    "slack": formats.slack,
+    "discord": formats.discord,
+    "teams": formats.teams,
+    "mattermost": formats.mattermost,
+}
 # Matches Slack's error codes, such as channel_is_archived. Any other reply might contain the address.
 _ERROR_CODE = re.compile(rb"[a-z]{2,12}(_[a-z]{2,12}){1,4}")
 _ERROR_BYTES_READ = 1000
@@ -114,6 +119,9 @@ def _http_failure(channel: ChatChannel | WebhookChannel, reply: httpx.Response, 
     status = reply.status_code
     detail = body.decode() if channel.type == "slack" and _ERROR_CODE.fullmatch(body) else ""
     text = f"HTTP {status} {detail or codes.get_reason_phrase(status)}"
+    if status == codes.BAD_REQUEST and channel.type == "mattermost":
+        # It answers so for a webhook that is wrong or deleted. The messages must wait for the right one.
+        return Undelivered(f"{text}; check that the webhook still exists")
     if status in (codes.BAD_REQUEST, codes.REQUEST_ENTITY_TOO_LARGE, codes.UNPROCESSABLE_ENTITY):
         return Undelivered(text, FailureKind.REJECTED)
     if status in (codes.NOT_FOUND, codes.GONE) and channel.type in ("slack", "discord"):

@@ -21,7 +21,7 @@ class _HttpChannel(_Channel):
 
 
 class ChatChannel(_HttpChannel):
-    type: Literal["slack", "discord", "teams"]
+    type: Literal["slack", "discord", "teams", "mattermost"]
 
 
 class WebhookChannel(_HttpChannel):

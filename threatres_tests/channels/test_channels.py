@@ -13,11 +13,12 @@ from aiosmtpd.smtp import AuthResult
 
 from threatres.channels import formats
 from threatres.channels.model import Message
-from threatres.channels.senders import Undelivered, send
+from threatres.channels.senders import FailureKind, Undelivered, send
 from threatres.channels.service.channels import find_channel
 from threatres.channels.settings import EmailChannel
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
+from threatres_tests.loopback import Reply
 
 HOSTILE = (
     "<!channel> @everyone <@U1> *bold* _it_ `code` ||x|| [pay](https://evil.com/pay) <https://evil.com|pay> "
@@ -58,6 +59,21 @@ def test_discord_gets_escaped_text_and_no_mentions(channels, received, loopback)
     assert not re.search(r"[*_`|<>#\[\]]", re.sub(r"\\.", "", text))
 
 
+def test_mattermost_gets_the_whole_message_as_escaped_text(channels, received):
+    [(field, text)] = delivered(channels, received, "mattermost").items()
+    assert field == "text" and text.startswith("**\\[TLP\\:GREEN\\] &lt;!channel&gt;") and text.endswith("The caveat.")
+    assert_defanged(text)
+    assert "<" not in text and not re.search(r"[*_`|#\[\]]", re.sub(r"\\.", "", text).replace("**", "", 2))
+
+
+def test_a_deleted_mattermost_webhook_loses_no_message(channels, loopback):
+    channel = find_channel(channels(soc="mattermost").settings, "soc")
+    loopback.route("/soc/", Reply(status=400))
+    with pytest.raises(Undelivered, match="webhook still exists") as failure:
+        send(channel, ATTACK, "id-1")
+    assert failure.value.kind is FailureKind.TEMPORARY
+
+
 def test_teams_gets_a_card_of_text_runs(channels, received):
     [attachment] = delivered(channels, received, "teams")["attachments"]
     assert attachment["contentType"] == "application/vnd.microsoft.card.adaptive"
@@ -86,7 +102,8 @@ def test_a_huge_message_keeps_within_each_limit_and_keeps_its_last_line(filler):
     [embed] = discord["embeds"]
     assert units(embed["title"]) <= 256 and units(embed["description"]) <= 4096
     assert len(json.dumps(teams, ensure_ascii=False).encode()) < 20_000
-    for body in (slack, discord, teams):
+    assert len((mattermost := formats.mattermost(huge))["text"]) <= 16_383
+    for body in (slack, discord, teams, mattermost):
         assert re.search(r"and \d+ more.*The caveat", " ".join(strings(body)), re.DOTALL)
 
 
