@@ -102,7 +102,8 @@ def test_a_huge_message_keeps_within_each_limit_and_keeps_its_last_line(filler):
     [embed] = discord["embeds"]
     assert units(embed["title"]) <= 256 and units(embed["description"]) <= 4096
     assert len(json.dumps(teams, ensure_ascii=False).encode()) < 20_000
-    assert len((mattermost := formats.mattermost(huge))["text"]) <= 16_383
+    mattermost = formats.mattermost(huge)
+    assert len(mattermost["text"]) <= 16_383
     for body in (slack, discord, teams, mattermost):
         assert re.search(r"and \d+ more.*The caveat", " ".join(strings(body)), re.DOTALL)
 
