@@ -19,7 +19,7 @@ from threatres.channels.service.channels import channel_names
 from threatres.channels.store import outbox
 from threatres.model.errors import Refusal
 from threatres.screening.pages.uploads import Upload
-from threatres.screening.rules.matching import why_unchecked
+from threatres.screening.rules.matching import why_unwatchable
 from threatres.screening.service.coverage import coverage
 from threatres.web.context import Analyst, CurrentWorkspace, Db
 from threatres.web.rendering import Nav, redirect, render
@@ -75,7 +75,7 @@ def show(
         watchlist=watchlists.summary(db, name),
         matches=matches,
         page=page,
-        unchecked=[(supplier.label, why) for supplier in suppliers if (why := why_unchecked(supplier))],
+        unchecked=[(supplier.label, why) for supplier in suppliers if (why := why_unwatchable(supplier))],
         dismissals=watchlists.dismissals(db, name),
         alerts=alerts.alerts(db, name, _ALERTS_SHOWN),
         coverage=coverage(workspace, db, None),

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
+from threatres.incidents.columns import FIELD_OF_HEADER, choose_columns
 from threatres.incidents.rules.resolve import Resolution, resolve_reports
 from threatres.incidents.summaries import summarise_events
 from threatres.model.entities import EVENT, VICTIM, Grouping
@@ -16,16 +18,14 @@ from threatres.model.memory import gc_paused
 from threatres.model.records import COUNT_FIELDS, DATE_FIELDS, IncidentKind, Report
 from threatres.model.rules import Rules
 from threatres.normalize.dates import read_dates
-from threatres.normalize.vocabulary import spellings
 from threatres.sources.cells import count
-from threatres.tables.headers import header_key
-from threatres.tables.reader import cell_text, read_table
-from threatres.tables.writer import sheet_format, write_sheet
+from threatres.tables.footers import footer_rows
+from threatres.tables.reader import Table, cell_text, read_table
+from threatres.tables.writer import WrittenBack, sheet_format, write_sheet
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-FIELD_OF_HEADER = spellings("column_names")
 KINDS = get_args(IncidentKind)
 _DEFAULT_KIND = "claim"
 # A row without an id gets one made of these fields. Changing them, or their order, changes every such id.
@@ -35,7 +35,7 @@ _ROW_KEY_FIELDS = (
 )
 # These have few distinct values. The rules run faster when equal values are one object.
 _REPETITIVE_FIELDS = ("source", "actor", "country", "region")
-_COLUMNS_SHOWN, _CELL_LENGTH_SHOWN = 30, 40
+_CELL_LENGTH_SHOWN = 40
 _EVENT_DETAILS = ("independent_sources", "confidence", "repeat_victim", "possibly_recycled")
 
 
@@ -59,6 +59,8 @@ class DedupeSummary:
     columns_read: dict[str, str]
     # The file that was written.
     output: str | None = None
+    # The worksheets that were left out, and why.
+    not_read: Sequence[str] = ()
 
 
 # Columns by name, each with a value for every row.
@@ -74,7 +76,8 @@ class Deduped(NamedTuple):
 def dedupe_file(path: Path, output: Path, options: DedupeOptions) -> DedupeSummary:
     sheet_format(output)
     try:
-        header, cells = _read_columns(path, options)
+        table, cells = _read_columns(path, options)
+        header = table.header
         deduped = dedupe_columns(header, cells.__getitem__, options)
     except BadPayload as error:
         raise Refusal(f"cannot resolve {path.name}: {error}") from None
@@ -87,19 +90,21 @@ def dedupe_file(path: Path, output: Path, options: DedupeOptions) -> DedupeSumma
             header[position] = _earlier_name(name, header)
         header.append(name)
         columns.append(values)
-    write_sheet(output, header, zip(*columns, strict=True))
-    deduped.summary.output = str(output)
+    write_sheet(output, header, zip(*columns, strict=True), original=WrittenBack(table.separator, len(cells)))
+    deduped.summary.output, deduped.summary.not_read = str(output), list(table.notes)
     return deduped.summary
 
 
-def _read_columns(path: Path, options: DedupeOptions) -> tuple[list[str], list[tuple[str, ...]]]:
-    """The header, and the cells under each of its names."""
+def _read_columns(path: Path, options: DedupeOptions) -> tuple[Table, list[tuple[str, ...]]]:
+    """The table without its rows, and the cells under each of its headings."""
     table = read_table(path.read_bytes(), [*FIELD_OF_HEADER, *options.columns.values()], as_saved=True)
     header = ["name"] if not table.headed and len(table.header) == 1 else table.header
-    return header, list(zip(*table.rows, strict=False))[: len(header)] or [()] * len(header)
+    cells = list(zip(*table.rows, strict=False))[: len(header)] or [()] * len(header)
+    return table._replace(header=header, rows=[]), cells
 
 
 def dedupe_frame(frame: "DataFrame", options: DedupeOptions) -> "DataFrame":
+    @cache
     def column(position: int) -> list[str]:
         cells = frame.iloc[:, position]
         return [
@@ -122,8 +127,11 @@ def _earlier_name(name: str, header: Sequence[str]) -> str:
 @gc_paused()
 def dedupe_columns(header: Sequence[str], column: Callable[[int], Sequence[str]], options: DedupeOptions) -> Deduped:
     """`column` gives the cells under one header, as text."""
-    chosen = _choose_columns(header, options.columns)
+    chosen = choose_columns(header, column, options.columns)
     cells = {field: (header[position], column(position)) for field, position in chosen.items()}
+    heading, names = cells["name"]
+    if footers := set(footer_rows(names, lambda row: [column(position)[row] for position in range(len(header))])):
+        cells["name"] = heading, ["" if row in footers else name for row, name in enumerate(names)]
     reports, unreadable_dates = _reports(cells, options.dayfirst)
     resolution = resolve_reports(reports, options.rules)
     victim_ids, event_ids = _ids(VICTIM, resolution, resolution.victims), _ids(EVENT, resolution, resolution.events)
@@ -142,27 +150,6 @@ def dedupe_columns(header: Sequence[str], column: Callable[[int], Sequence[str]]
         columns_read={field: header[position] for field, position in chosen.items()},
     )
     return Deduped({name: [values[node] for node in nodes] for name, values in added.items()}, summary)
-
-
-def _choose_columns(header: Sequence[str], stated: Mapping[str, str]) -> dict[str, int]:
-    """The position of each field's column. `stated` maps fields to the headers that the user named."""
-    shown = ", ".join(header[:_COLUMNS_SHOWN])
-    keys = [header_key(name) for name in header]
-    fields = dict.fromkeys(FIELD_OF_HEADER.values())
-    chosen = {}
-    for field, name in stated.items():
-        if field not in fields:
-            raise BadPayload(f"there is no field {field!r}; the fields are {', '.join(fields)}")
-        if name and header_key(name) not in keys:
-            raise BadPayload(f"it has no column {name!r}; its columns are {shown}")
-        if name:
-            chosen[field] = keys.index(header_key(name))
-    for key, field in FIELD_OF_HEADER.items():
-        if field not in chosen and field not in stated and key in keys and keys.index(key) not in chosen.values():
-            chosen[field] = keys.index(key)
-    if "name" not in chosen:
-        raise BadPayload(f"no column of names among {shown}; say which with --column name=HEADER")
-    return chosen
 
 
 def _reports(columns: Mapping[str, tuple[str, Sequence[str]]], dayfirst: bool | None) -> tuple[list[Report], int]:

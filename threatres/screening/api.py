@@ -36,5 +36,5 @@ def screen_sheet(
     """Check a supplier sheet once. Nothing is stored."""
     screening = screen(workspace, upload.data, upload.columns, as_of, since)
     if format != "json":
-        return sheet("screening", format, screening.header, screening.rows, screening.notes)
+        return sheet("screening", format, screening.header, screening.rows, screening.notes, screening.original)
     return ScreeningReply(summary=screening.summary, notes=screening.notes, results=screening.results)

@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 from threatres.normalize.domains import own_domain, registrable_domain
 from threatres.normalize.names import parse_name
+from threatres.normalize.vocabulary import words
 
 _BETWEEN_ADDRESSES = re.compile(r"[\s,;|<>()\"']+")
 _MAILBOX = re.compile(r"^[^/@]*@")
 # Control characters, colour codes, a bullet, and the stars of bold type or of a footnote.
-_DECORATION = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f]|^\s*[•*-]+(?=\s|\w+[^*]*\**$)|(?<=[\w.]{2})\*+\s*$")
+_DECORATION = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|[\x00-\x1f\x7f]|^\s*[•*-]+(?=\s|\w+[^*]*\**$)|(?<=[\w.]{2})\*+\s*$")
 _LONGEST_CELL = 500
+_SENTENCE_WORDS = words("sentence_words")
+_LOWER_CASE_WORD = re.compile(r" [a-z]{3}")
 
 
 class Supplier(NamedTuple):
@@ -40,6 +43,15 @@ def domains_in(cell: str) -> list[str]:
 def is_address(cell: str) -> bool:
     found = domains_in(cell)
     return bool(found) and len(found) == len(_BETWEEN_ADDRESSES.split(cell.strip()))
+
+
+def is_prose(cell: str) -> bool:
+    """Whether a cell holds a sentence or a page's heading, and not a name."""
+    if cell.startswith(("# ", "## ", "### ")):
+        return True
+    spoken = sum(word in _SENTENCE_WORDS for word in cell[:_LONGEST_CELL].lower().split())
+    ends_sentence = cell.rstrip().endswith((".", ":", "!", "?"))
+    return spoken > 0 and spoken + ends_sentence > 1 and len(_LOWER_CASE_WORD.findall(cell[:_LONGEST_CELL])) > 1
 
 
 def _cleaned(cells: Iterable[str]) -> Iterator[str]:

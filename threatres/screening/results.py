@@ -10,12 +10,15 @@ from typing import NamedTuple
 from threatres.model.markings import Tlp
 from threatres.screening.model import Supplier
 from threatres.screening.rules.findings import Finding, ScreenedRecord, by_incident, earliest
-from threatres.screening.rules.matching import HIT, why_unchecked
+from threatres.screening.rules.matching import HIT, why_unchecked, why_unwatchable
 from threatres.screening.rules.ties import Relation
+from threatres.screening.sheets import SupplierSheet
+from threatres.tables.reader import is_filled
 
 CLEAR, UNCHECKED = "clear", "unchecked"
 # These keep a list within the 32,767 characters of a spreadsheet cell.
 _MOST_LISTED, _MOST_OTHER_IDS, _LONGEST_REASON = 100, 800, 280
+_FOOTER = "a footer or a row of totals; if it is a supplier, give its full name or domain"
 _WHOSE = {
     Relation.POSSIBLE: "of possible matches",
     Relation.FAMILY: "in its family",
@@ -123,6 +126,20 @@ def row_result(supplier: Supplier, findings: Sequence[Finding], since: date | No
         other_event_ids=_shortened((other.event_id for other in others if other.event_id), _MOST_OTHER_IDS),
         other_events=others[:_MOST_LISTED],
     )
+
+
+def footer_result(row: Sequence[str]) -> RowResult:
+    label = " ".join(max(row, key=lambda cell: sum(map(str.isalpha, cell))).split())
+    return RowResult(label, UNCHECKED, _FOOTER)
+
+
+def unwatchable_rows(sheet: SupplierSheet) -> list[str]:
+    """The rows that no record can ever match, each with the reason."""
+    return [
+        f"{(supplier and supplier.label) or f'row {number}'}: {reason}"
+        for number, (row, supplier) in enumerate(zip(sheet.table.rows, sheet.suppliers, strict=True), 1)
+        if is_filled(row) and (reason := why_unwatchable(supplier) if supplier else _FOOTER)
+    ]
 
 
 def _other_events(found: Sequence[tuple[Finding, Sequence[Sequence[ScreenedRecord]]]]) -> list[OtherEvent]:

@@ -3,9 +3,15 @@
 import re
 from collections.abc import Collection, Sequence
 
+from threatres.normalize.names import fold
+from threatres.normalize.vocabulary import spellings
+
 SEARCH_ROWS = 30
 _MAX_HEADING_LENGTH = 200
 _NOTE_CELLS = 2
+_HEADING_WORD = re.compile(r"[^\W\d_]+|#")
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_IN_BRACKETS = re.compile(r"\([^()]*\)")
 _NOT_IN_KEY = re.compile(r"[\W_]")
 # A number, date, address or domain: none of these is ever a column name.
 _DATA = re.compile(r"[-+$€£]?\d[\d\s,.:/TZ+-]*|\S+://\S+|\S+@\S+\.\S+|[a-z\d-]+(\.[a-z\d-]+)*\.[a-z]{2,3}(/\S*)?")
@@ -14,6 +20,14 @@ _DATA = re.compile(r"[-+$€£]?\d[\d\s,.:/TZ+-]*|\S+://\S+|\S+@\S+\.\S+|[a-z\d-
 def header_key(text: str) -> str:
     """A column name without case, spacing or punctuation."""
     return _NOT_IN_KEY.sub("", text.casefold())
+
+
+def heading_roles(heading: str, vocabulary: str) -> set[str]:
+    """What a heading's words say of its column, by a file of `role: word, word` lines. Any other word is `unknown`."""
+    known, heading = spellings(vocabulary), heading[:_MAX_HEADING_LENGTH]
+    words = _HEADING_WORD.findall(fold(_CAMEL_CASE.sub(" ", _IN_BRACKETS.sub("", heading) or heading)))
+    whole = known.get("".join(words))
+    return {whole} if whole else {known.get(word, "unknown") for word in words} - {"filler"}
 
 
 def known_names(row: Sequence[str], wanted: Collection[str]) -> int:

@@ -1,7 +1,8 @@
 """XLSX in constant memory. Every cell is written as a number, a date or a string, so none is a formula or a link."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
+from functools import cache
 from itertools import chain, islice
 from math import isfinite
 from pathlib import Path
@@ -9,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from threatres.model.errors import Refusal
+from threatres.tables.cells import TypedCell
 
 # Name, header and rows.
 Worksheet = tuple[str, Sequence[str], Iterable[Sequence[object]]]
@@ -22,6 +24,7 @@ _FIRST_DATE = date(1900, 3, 1)
 # A column is as wide as its first rows need, in characters.
 _ROWS_MEASURED, _COLUMN_PADDING, _WIDEST_COLUMN = 200, 2, 60
 _BLOCK_BYTES = 2**16
+_USUAL_FORMATS: dict[type, str] = {datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
 
 
 def written_text(value: object) -> str:
@@ -41,7 +44,8 @@ def workbook(sheets: Sequence[Worksheet]) -> Iterator[bytes]:
 
     with TemporaryDirectory() as folder:
         path = Path(folder) / "book.xlsx"
-        with Workbook(path, {"constant_memory": True, "tmpdir": folder, "default_date_format": "yyyy-mm-dd"}) as book:
+        options = {"constant_memory": True, "nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd"}
+        with Workbook(path, {**options, "tmpdir": folder}) as book:
             for name, header, rows in sheets:
                 _fill(book, book.add_worksheet(name), header, iter(rows))
         with path.open("rb") as file:
@@ -59,6 +63,7 @@ def _fill(book: Any, sheet: Any, header: Sequence[str], rows: Iterator[Sequence[
     sheet.freeze_panes(1, 0)
     # Keeps text that looks like a formula as text when someone edits the cell.
     quoted = book.add_format({"quote_prefix": True})
+    style_of = cache(lambda number_format: book.add_format({"num_format": number_format}) if number_format else None)
     for line, row in enumerate(chain(first, rows)):
         if line > MAX_ROWS:
             raise Refusal(f"XLSX holds at most {MAX_ROWS:,} rows; write CSV instead")
@@ -67,9 +72,15 @@ def _fill(book: Any, sheet: Any, header: Sequence[str], rows: Iterator[Sequence[
                 sheet.write_number(line, column, value)
             elif type(value) is date and value >= _FIRST_DATE:
                 sheet.write_datetime(line, column, value)
+            elif type(value) is TypedCell:
+                sheet.write(line, column, value.value, style_of(value.number_format or _usual_format(value)))
             elif text := value if type(value) is str else written_text(value):
                 _write_text(sheet, line, column, text, quoted if text[0] in "=+-@" else None)
     sheet.autofilter(0, 0, line, len(header) - 1)
+
+
+def _usual_format(cell: TypedCell) -> str:
+    return _USUAL_FORMATS.get(type(cell.value), "")
 
 
 def _write_text(sheet: Any, line: int, column: int, text: str, style: Any) -> None:

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from threatres.model.errors import Refusal
+from threatres.tables.cells import typed_column
 from threatres.tables.streams import batches, write_file
 from threatres.tables.workbook_writer import workbook, written_text
 
@@ -22,51 +23,78 @@ NOTES_COLUMN = "about_this_file"
 
 _SIGNS = "=+\\-@＝＋－＠"
 _FORMULA = re.compile(rf"[\t\r]|[\s\x00-\x1f\ufeff]*[{_SIGNS}]")
-_NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)*")
+_NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)*( ?%)?")
 # Where the list separator is a semicolon or a tab, a spreadsheet starts a new cell after one.
 _INNER_FORMULA = re.compile(rf'[;\t][ "]*(?=[{_SIGNS}])')
+# Where it is a comma, a spreadsheet splits a file that has another separator at its commas.
+_AFTER_COMMA = re.compile(rf',[ "]*(?=[{_SIGNS}][^;\t|,])')
 # Searches a whole row, with NUL before each cell, so that the cells of most rows need no check of their own.
 _SUSPECT_ROW = re.compile(rf'\0[\s"\x01-\x1f\ufeff]*[\r{_SIGNS}]')
+
+
+class WrittenBack(NamedTuple):
+    """How the user saved a table that is written back with columns added."""
+
+    # Its `Table.separator`.
+    separator: str | None
+    # How many of the columns are the user's own.
+    columns: int
 
 
 def sheet_format(path: Path) -> SheetFormat:
     """The format that a file's name asks for. Call it before long work, to refuse early."""
     suffix = path.suffix.lower()
-    if suffix not in ("", ".csv", ".txt", ".xlsx"):
+    if suffix not in ("", ".csv", ".tsv", ".txt", ".xlsx"):
         raise Refusal(f"cannot write {path}: name a .csv or .xlsx file")
     return "xlsx" if suffix == ".xlsx" else "csv"
 
 
-def write_sheet(path: Path, header: Sequence[str], rows: Rows, notes: Sequence[str] = ()) -> None:
-    write_file(path, sheet_chunks(sheet_format(path), header, rows, notes))
+def write_sheet(
+    path: Path, header: Sequence[str], rows: Rows, notes: Sequence[str] = (), original: WrittenBack | None = None
+) -> None:
+    if path.suffix.lower() == ".tsv":
+        write_file(path, _csv(header, rows, notes, "\t"))
+    else:
+        write_file(path, sheet_chunks(sheet_format(path), header, rows, notes, original))
 
 
-def sheet_chunks(form: SheetFormat, header: Sequence[str], rows: Rows, notes: Sequence[str] = ()) -> Iterator[bytes]:
+def sheet_chunks(
+    form: SheetFormat, header: Sequence[str], rows: Rows, notes: Sequence[str] = (), original: WrittenBack | None = None
+) -> Iterator[bytes]:
     """Cells are None, text, numbers, booleans, dates or lists of these, and each row is as long as the header.
 
     `notes` become a second worksheet or, since CSV has no comments, a last column that only the first row fills.
     """
-    if form == "xlsx":
-        about = [("About", [NOTES_COLUMN], [[note] for note in notes])] if notes else []
-        return workbook([("Data", header, rows), *about])
+    separator = original.separator if original else None
+    if form == "csv":
+        # A spreadsheet does not split a .csv file at tabs.
+        return _csv(header, rows, notes, separator if separator in (";", "|") else ",")
+    if original and separator:
+        columns = list(zip(*rows, strict=True))
+        typed = (typed_column(cells, "," if separator == ";" else ".") for cells in columns[: original.columns])
+        rows = zip(*typed, *columns[original.columns :], strict=True)
+    about = [("About", [NOTES_COLUMN], [[note] for note in notes])] if notes else []
+    return workbook([("Data", header, rows), *about])
+
+
+def _csv(header: Sequence[str], rows: Rows, notes: Sequence[str], separator: str) -> Iterator[bytes]:
     if notes:
         header = [*header, NOTES_COLUMN]
         rows = ([*row, None if position else " | ".join(notes)] for position, row in enumerate(rows))
-    return _csv(header, rows)
-
-
-def _csv(header: Sequence[str], rows: Rows) -> Iterator[bytes]:
     # Without the byte-order mark, Excel reads UTF-8 as a legacy code page.
-    yield b"\xef\xbb\xbf" + _lines([header])
-    yield from map(_lines, batches(rows))
+    yield b"\xef\xbb\xbf" + _lines([header], separator)
+    yield from (_lines(batch, separator) for batch in batches(rows))
 
 
-def _lines(rows: Rows) -> bytes:
+def _lines(rows: Rows, separator: str) -> bytes:
     lines = StringIO()
-    writer = csv.writer(lines)
+    writer = csv.writer(lines, delimiter=separator)
     for cells in map(_cells, rows):
-        line = ",".join(cells)
-        if not line or line.count(",") >= len(cells) or '"' in line or "\n" in line or "\r" in line:
+        line = separator.join(cells)
+        if separator != "," and _AFTER_COMMA.search(line):
+            cells = [_AFTER_COMMA.sub(r"\g<0>'", cell) for cell in cells]
+            line = separator.join(cells)
+        if not line or line.count(separator) >= len(cells) or '"' in line or "\n" in line or "\r" in line:
             writer.writerow(cells)
         else:
             # Most rows need no quotes, and the csv module takes several times as long to write those.

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from threatres.tables.writer import MEDIA_TYPES, Rows, SheetFormat, sheet_chunks
+from threatres.tables.writer import MEDIA_TYPES, Rows, SheetFormat, WrittenBack, sheet_chunks
 
 # For a route's `responses`.
 ANY_FILE: dict[int | str, dict[str, Any]] = {200: {"description": "A file.", "content": {"*/*": {}}}}
@@ -28,5 +28,12 @@ class Download(StreamingResponse):
                 self._chunks.close()
 
 
-def sheet(stem: str, form: SheetFormat, header: Sequence[str], rows: Rows, notes: Sequence[str]) -> Download:
-    return Download(f"{stem}.{form}", MEDIA_TYPES[form], sheet_chunks(form, header, rows, notes))
+def sheet(
+    stem: str,
+    form: SheetFormat,
+    header: Sequence[str],
+    rows: Rows,
+    notes: Sequence[str],
+    original: WrittenBack | None = None,
+) -> Download:
+    return Download(f"{stem}.{form}", MEDIA_TYPES[form], sheet_chunks(form, header, rows, notes, original))

@@ -24,7 +24,7 @@ def dedupe(cli, tmp_path):
         if ran.code:
             return ran.err
         with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
-            return list(csv.DictReader(file))
+            return list(csv.DictReader(file, delimiter=";" if ";" in text else ","))
 
     return run
 
@@ -86,7 +86,7 @@ def test_options(dedupe):
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [
-        ("firm,date\nNorvale,2024-03-01\n", [], "--column name=HEADER"),
+        ("who,date\nNorvale,2024-03-01\n", [], "--column name=HEADER"),
         ("name,date\nNorvale,03/04/2024\n", [], "--day-first"),
         ("name,kind\nNorvale,rumour\n", [], "'rumour', not one of claim"),
         (TABLE, ["--column", "name=Firm"], "no column 'Firm'"),

@@ -175,6 +175,7 @@ def test_the_command_keeps_the_rows_and_columns_and_writes_no_formula(workspace,
     assert cli("screen", given, "-o", first, "--json").json["hit"] == 1
     assert cli("screen", first, "-o", second).code == 0
     rows = list(csv.DictReader(second.read_text("utf-8-sig").splitlines()))
+    assert cli("screen", given, "-o", second).code == 0 and "Norvale;active;norvale.io;hit;" in second.read_text()
     assert list(rows[0])[:5] == ["Vendor", "original_status", "Web", "status", "reason"]
     assert [(row["original_status"], row["status"]) for row in rows] == [
         ("active", "hit"),

@@ -39,6 +39,14 @@ def workbook(**sheets):
         ("Company,Vendor,Supplier type,Notes\n", "Buyer Holdings,{n},Hardware,{d}\n"),
         ("supplierName,Owner email,Raised by,Website\n", "{n},kim@buyer{i}.com,lee@buyer.com,{d}\n"),
         ("Vendor,Name,Website\n", "SUPPLIER-00{i},**{n}**,{d}\n"),
+        ("Vendor,Name,Website\n", "NOR{i}FR,{n},{d}\n"),
+        ("Vendor,Name,Website\n", "V-{i},{n},{d}\n"),
+        ("Name,Legal entity,Website\n", "{n},Buyer Holdings Ltd,{d}\n"),
+        ("Name,Sub-processor,Website\n", "{n},Yes,{d}\n"),
+        ("Name,Supplier,Website\n", "{n},TRUE,{d}\n"),
+        ("LIFNR;NAME1;URL\n", "000010{i};{n};{d}\n"),
+        ("Key IT supplier,Tier,Website\n", "{n},Gold,{d}\n"),
+        ("Supplier,Manufacturer,Website\n", "{n},Wexcombe{i} Tools,{d}\n"),
         ("Lieferant;Webseite\n", "{n};{d}\n"),
         ("Name of third party,Primary domain\n", "{n},{d}\n"),
         ("", "{n},{d}\n"),
@@ -51,8 +59,8 @@ def test_the_columns_are_found(header, row):
 
 def test_a_plain_list_keeps_every_line_and_its_commas():
     lines = ["Norvale Freight, Inc.", "Quillon Press", "Company", "orlop.co.uk", "Tessaro, Orlop & Quill"]
-    assert read("\n\n  \n".join(lines)).rows == read("\n".join(lines)).rows == [[line] for line in lines]
-    assert read("\n".join(["Supplier list 2024", "Name", *NAMES])).rows == [[name] for name in NAMES]
+    assert read("\n\n  \n".join(lines)).table.rows == read("\n".join(lines)).table.rows == [[line] for line in lines]
+    assert read("\n".join(["Supplier list 2024", "Name", *NAMES])).table.rows == [[name] for name in NAMES]
 
 
 def test_every_worksheet_with_suppliers_is_read_and_the_others_are_named():
@@ -62,9 +70,9 @@ def test_every_worksheet_with_suppliers_is_read_and_the_others_are_named():
         Asia=[["Tier", "Supplier", "Website"], [2, NAMES[1], DOMAINS[1]]],
     )
     found = read(book)
-    assert found.header == ["Supplier", "Tier", "Website", "worksheet"]
-    assert found.rows == [[NAMES[0], "1", "", "Europe"], [NAMES[1], "2", DOMAINS[1], "Asia"]]
-    assert "'Cover' was NOT read" in found.notes[-1]
+    assert found.table.header == ["Supplier", "Tier", "Website", "worksheet"]
+    assert found.table.rows == [[NAMES[0], "1", "", "Europe"], [NAMES[1], "2", DOMAINS[1], "Asia"]]
+    assert "'Cover' was NOT read" in found.table.notes[-1]
 
 
 def test_unknown_columns_are_asked_for_and_can_be_given():
@@ -81,6 +89,10 @@ def test_unknown_columns_are_asked_for_and_can_be_given():
     ("text", "cause"),
     [
         ("", "empty"),
+        ("Vendor,Spend\nV1001,5\nV1002,7\n", "cannot tell which column"),
+        ("Name,Company\nQuill Press Ltd,Orlop Marine LLC\nTarn Foods,Wexcombe Inc\n", "both 'Company' and 'Name'"),
+        ("Legal entity,Paid to\nBuyer Ltd,Orlop LLC\nBuyer Ltd,Tarn Foods\n", "both 'Legal entity' and 'Paid to'"),
+        ("# Our suppliers\n\nWe review all of these yearly.\n\nNorvale\nQuill\nOrlop\nTarn\n", "page of text"),
         ("name,domain\n", "no rows"),
         ("name,domain\nNorvale, Inc.,norvale.io\nOrlop,o.io\n", "needs quotes"),
     ],
@@ -117,3 +129,13 @@ def test_a_website_that_most_rows_share_is_still_theirs():
 
 def test_whoever_added_a_row_is_not_the_supplier_even_in_a_short_sheet():
     assert read("Vendor,Added by\nNorvale,kim@buyer.com\n").suppliers == [Supplier(("Norvale",))]
+
+
+def test_two_columns_that_name_the_same_organisations_are_both_read():
+    found = read("Name,Legal entity\nOrlop,Orlop Marine Ltd\nQuillon,Quillon Press SA\n")
+    assert found.suppliers[0].names == ("Orlop Marine Ltd", "Orlop")
+
+
+def test_a_row_of_totals_keeps_its_place_and_is_no_supplier():
+    found = read("Vendor,Spend\nNorvale,5\nOrlop,7\nTotal,12\n")
+    assert (found.suppliers, len(found.table.rows)) == ([Supplier(("Norvale",)), Supplier(("Orlop",)), None], 3)

@@ -196,4 +196,5 @@ def test_western_text_is_not_taken_for_another_encoding():
     ],
 )
 def test_a_footer_is_told_from_a_company_called_total(lines, footers):
-    assert footer_rows([line.split(",") for line in lines.split("/")], 0) == footers
+    rows = [line.split(",") for line in lines.split("/")]
+    assert footer_rows([row[0] for row in rows], rows.__getitem__) == footers

@@ -58,11 +58,11 @@ def list_watchlists(clearance: Clearance = Tlp.RED, as_json: AsJson = False) -> 
 def show(name: Name, as_json: AsJson = False) -> None:
     """List a watchlist's suppliers, as they were read."""
     from threatres.alerts.store import watchlists
-    from threatres.screening.rules.matching import why_unchecked
+    from threatres.screening.rules.matching import why_unwatchable
 
     with open_workspace().connect() as db:
         listed = watchlists.suppliers(db, watchlists.find(db, name).name).values()
-    found = [entry.supplier._asdict() | {"unchecked": why_unchecked(entry.supplier)} for entry in listed]
+    found = [entry.supplier._asdict() | {"unchecked": why_unwatchable(entry.supplier)} for entry in listed]
     report(found, as_json, _table("names", "domains", "unchecked"))
 
 

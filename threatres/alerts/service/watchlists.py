@@ -15,14 +15,13 @@ from threatres.model.markings import Tlp
 from threatres.model.memory import gc_paused
 from threatres.resolution.store.records import current_id
 from threatres.screening.model import Supplier, read_supplier
+from threatres.screening.results import unwatchable_rows
 from threatres.screening.rules.findings import Finding, is_dismissed
-from threatres.screening.rules.matching import why_unchecked
 from threatres.screening.service.matching import SupplierMatcher
 from threatres.screening.service.screen import ADDED_COLUMNS, NONE_CHOSEN
 from threatres.screening.sheets import ChosenColumns, read_supplier_sheet
 from threatres.store.clearance import reading_as
 from threatres.store.database import Database, exclusive, snapshot
-from threatres.tables.reader import is_filled
 from threatres.workspace import Workspace
 
 _NAME = re.compile(r"\w[\w .-]{0,63}")
@@ -92,7 +91,7 @@ def import_watchlist(
         raise Refusal("a watchlist's name is up to 64 letters, digits, spaces, dots and hyphens")
     _check_channels(workspace, channels or ())
     sheet = read_supplier_sheet(data, columns, ADDED_COLUMNS)
-    wanted = _by_key(sheet.suppliers)
+    wanted = _by_key(filter(None, sheet.suppliers))
     if not wanted:
         raise Refusal("no row has a name or a domain, so there is nothing to watch")
     normalize_observations(workspace)
@@ -110,17 +109,12 @@ def import_watchlist(
         match_watchlists(db, [name])
         with reading_as(db, owner_at(clearance)):
             summary = watchlists.summary(db, name)
-    unchecked = [
-        f"{supplier.label or f'row {number}'}: {reason}"
-        for number, (row, supplier) in enumerate(zip(sheet.rows, sheet.suppliers, strict=True), 1)
-        if is_filled(row) and (reason := why_unchecked(supplier))
-    ]
     return ImportedWatchlist(
         **vars(summary),
         added=len(wanted.keys() - before.keys()),
         removed=len(before.keys() - wanted.keys()),
-        read=sheet.notes,
-        unchecked=unchecked,
+        read=list(sheet.table.notes),
+        unchecked=unwatchable_rows(sheet),
     )
 
 

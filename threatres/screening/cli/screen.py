@@ -46,7 +46,7 @@ def screen_file(
         workspace = open_workspace().for_reader(owner_at(clearance))
         screening = screen(workspace, data, chosen_columns(name_column, domain_column), as_of, since)
     if output:
-        write_sheet(output, screening.header, screening.rows, screening.notes)
+        write_sheet(output, screening.header, screening.rows, screening.notes, screening.original)
     summary = vars(screening.summary) | ({"output": output} if output else {})
     if as_json:
         report(summary if output else summary | {"results": screening.results}, as_json)

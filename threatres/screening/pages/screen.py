@@ -61,7 +61,7 @@ def show(
     if not screening:
         raise NotFound("that result is no longer held; upload the sheet again")
     if format:
-        return sheet("screening", format, screening.header, screening.rows, screening.notes)
+        return sheet("screening", format, screening.header, screening.rows, screening.notes, screening.original)
     statuses = {result.status for result in screening.results}
     status = status or next((name for name in (HIT, POSSIBLE, UNCHECKED) if name in statuses), CLEAR)
     rows = [result for result in screening.results if result.status == status]

@@ -18,7 +18,7 @@ from threatres.normalize.names import (
     is_generic,
     parse_name,
 )
-from threatres.screening.model import Supplier
+from threatres.screening.model import Supplier, is_prose
 from threatres.screening.rules import likeness
 from threatres.screening.rules.masks import fitting_masks
 from threatres.screening.rules.spellings import SHORTEST_WORD, Spelling, SpellingIndex, Words
@@ -79,6 +79,12 @@ def why_unchecked(supplier: Supplier) -> str | None:
     return f"the name is too {'generic' if is_generic(names[0].tokens) else 'short'} to check without a domain"
 
 
+def why_unwatchable(supplier: Supplier) -> str | None:
+    """Why no record can ever match a supplier. A short or generic name can match, though finding none proves little."""
+    names = map(parse_name, supplier.names)
+    return None if any(_is_usable(name) and not _is_not_a_name(name) for name in names) else why_unchecked(supplier)
+
+
 def match_suppliers(
     suppliers: Collection[Supplier], spellings: Sequence[Spelling]
 ) -> dict[Supplier, list[SpellingMatch]]:
@@ -121,8 +127,9 @@ def _is_specific(name: Name) -> bool:
 
 
 def _is_not_a_name(name: Name) -> bool:
-    """A number, a spreadsheet's `#VALUE!`, or a page on a shared host."""
-    return name.key.isdigit() or (name.display.startswith("#") and name.display.endswith(("!", "?"))) or name.is_address
+    """A number, a spreadsheet's `#VALUE!`, a sentence, or a page on a shared host."""
+    is_error = name.display.startswith("#") and name.display.endswith(("!", "?"))
+    return name.key.isdigit() or is_error or name.is_address or is_prose(name.display)
 
 
 def _core(name: Name) -> Words:

@@ -1,6 +1,6 @@
 """Matches suppliers against the store. Screening, watchlists and alerts all come through here."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -23,7 +23,7 @@ FindingsBySupplier = dict[Supplier, list[Finding]]
 class SupplierMatcher:
     """Matches a set of suppliers at once, as the connection's reader. Create it and use it inside one `snapshot`."""
 
-    def __init__(self, db: Database, suppliers: Sequence[Supplier]) -> None:
+    def __init__(self, db: Database, suppliers: Iterable[Supplier]) -> None:
         self._db, self._reader, self._suppliers = db, current_reader(db), set(suppliers)
         self._matches: dict[Supplier, list[SpellingMatch]] = {}
         self._records: dict[int, ScreenedRecord] = {}

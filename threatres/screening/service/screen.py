@@ -18,6 +18,7 @@ from threatres.screening.results import (
     NoMatch,
     RowResult,
     ScreeningSummary,
+    footer_result,
     row_result,
 )
 from threatres.screening.rules.matching import HIT, POSSIBLE
@@ -25,7 +26,7 @@ from threatres.screening.service.coverage import Coverage, coverage
 from threatres.screening.service.matching import SupplierMatcher
 from threatres.screening.sheets import ChosenColumns, read_supplier_sheet, rename_clashes
 from threatres.store.database import snapshot
-from threatres.tables.writer import NOTES_COLUMN
+from threatres.tables.writer import NOTES_COLUMN, WrittenBack
 from threatres.workspace import Workspace
 
 NONE_CHOSEN = ChosenColumns()
@@ -33,11 +34,12 @@ ADDED_COLUMNS = (*RESULT_COLUMNS, NOTES_COLUMN)
 
 
 class Screening(NamedTuple):
-    """`header`, `rows` and `notes` are what the sheet writer takes."""
+    """`header`, `rows`, `notes` and `original` are what the sheet writer takes."""
 
     header: list[str]
     rows: list[list[object]]
     notes: list[str]
+    original: WrittenBack
     # One for each row.
     results: list[RowResult]
     summary: ScreeningSummary
@@ -58,20 +60,23 @@ def screen(
             raise Refusal(f"{option} {day} is in the future")
     if as_of and since and since > as_of:
         raise Refusal(f"--since {since} is after --as-of {as_of}, so there is no period to screen")
-    sheet = read_supplier_sheet(data, columns, ADDED_COLUMNS)
+    table, suppliers = read_supplier_sheet(data, columns, ADDED_COLUMNS)
+    distinct = {supplier for supplier in suppliers if supplier}
     with workspace.connect() as db:
         # Read the coverage first, so that all the data that it reports is normalised by the next step.
         covered = coverage(workspace, db, as_of)
         normalize_observations(workspace)
         no_match = _no_match(covered, as_of, since)
         with snapshot(db):
-            matcher = SupplierMatcher(db, sheet.suppliers)
+            matcher = SupplierMatcher(db, distinct)
             by_supplier = {
-                supplier: row_result(supplier, matcher.findings(supplier), since, no_match)
-                for supplier in set(sheet.suppliers)
+                supplier: row_result(supplier, matcher.findings(supplier), since, no_match) for supplier in distinct
             }
             marking = strictest([covered.marking, *matcher.markings])
-    results = [by_supplier[supplier] for supplier in sheet.suppliers]
+    results = [
+        by_supplier[supplier] if supplier else footer_result(row)
+        for row, supplier in zip(table.rows, suppliers, strict=True)
+    ]
     counts = Counter(result.status for result in results)
     summary = ScreeningSummary(
         rows=len(results),
@@ -85,7 +90,7 @@ def screen(
         tlp=marking,
         current_sources=covered.current,
         stale_sources=covered.stale,
-        read=sheet.notes,
+        read=list(table.notes),
         warning=no_match.reason if no_match.status == UNCHECKED else None,
     )
     notes = [
@@ -94,14 +99,14 @@ def screen(
         f"Current sources, with the date of their data: {_with_dates(covered.current)}",
         f"Sources that were searched, but are not current: {_with_dates(covered.stale)}",
         f"Input: SHA-256 {sha256(data).hexdigest()}",
-        *sheet.notes,
+        *table.notes,
         f"{CAVEAT} Clear means that these sources do not name the supplier, not that it is safe",
         *covered.credits,
     ]
-    header = [*rename_clashes(sheet.header, ADDED_COLUMNS), *RESULT_COLUMNS]
+    header = [*rename_clashes(table.header, ADDED_COLUMNS), *RESULT_COLUMNS]
     added_cells = attrgetter(*RESULT_COLUMNS)
-    rows = [[*row, *added_cells(result)] for row, result in zip(sheet.rows, results, strict=True)]
-    return Screening(header=header, rows=rows, notes=notes, results=results, summary=summary)
+    rows = [[*row, *added_cells(result)] for row, result in zip(table.rows, results, strict=True)]
+    return Screening(header, rows, notes, WrittenBack(table.separator, len(table.header)), results, summary)
 
 
 def _no_match(covered: Coverage, as_of: date | None, since: date | None) -> NoMatch:
