@@ -13,7 +13,9 @@ def test_a_sheet_is_screened_shown_and_downloaded(client, incidents):
     assert all(words in text_of(result) for words in ("3 rows screened", "2 hit", "1 clear", "Norvale Freight"))
     assert "Zephyr" in text_of(client.get(result.url, params={"status": "clear"}))
     rows = list(
-        csv.DictReader(io.StringIO(client.get(result.url, params={"format": "csv"}).content.decode("utf-8-sig")), delimiter=";")
+        csv.DictReader(
+            io.StringIO(client.get(result.url, params={"format": "csv"}).content.decode("utf-8-sig")), delimiter=";"
+        )
     )
     assert [row["status"] for row in rows] == ["hit", "clear", "hit"]
     assert not rows[1]["Supplier"].startswith("=")
