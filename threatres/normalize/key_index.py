@@ -1,99 +1,106 @@
 """The one index for finding name keys that look alike, without comparing every pair.
 
-Keys are sorted from the front and from the back. One typo leaves at least half of a key as it was, so in one of the two
-orders the right spelling is close by.
+A key is filed under its start and under its end, each with the other half of the key deleted. A typo spoils only one
+half, so the right spelling is filed under the other. Whether two keys are compared depends on those two alone.
 """
 
 from bisect import bisect_left
-from collections.abc import Collection, Container, Iterator
-from functools import cached_property
-from itertools import compress, count, islice
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from functools import cache, cached_property
+from itertools import combinations
 
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract
 
 MIN_TYPO_LENGTH = 7
 _MIN_TWO_TYPOS_LENGTH = 16
-_ONE_OR_TWO_EDITS = frozenset({1, 2})
-# Names start distinctly and end alike, so cutting a key this early often leaves the fewest to compare.
-_EARLY_CUT = 4
+# Halves have only these lengths, so that keys of slightly different lengths mostly need just one pair of halves.
+_HALF_LENGTHS = (3, 4, 5, 6, 7, 9, 11, 14, 18)
+# A half that more keys share says too little. This limit also keeps the cost near linear.
+_MOST_KEYS_WITH_HALF = 500
+# Up to this many keys, comparing each pair is faster than one search for each key.
+_FEW_KEYS = 5
 _LAST_CHARACTER = "\U0010ffff"
+
+_KeysByHalf = dict[str, list[str]]
 
 
 class KeyIndex:
     def __init__(self, keys: Collection[str]) -> None:
-        self._keys, self._forwards = keys, sorted(keys)
+        self._keys = keys
 
     @cached_property
-    def _backwards(self) -> list[str]:
-        return sorted([key[::-1] for key in self._keys])
+    def _sorted(self) -> list[str]:
+        return sorted(self._keys)
+
+    @cached_property
+    def _by_half(self) -> tuple[_KeysByHalf, _KeysByHalf]:
+        by_start: _KeysByHalf = defaultdict(list)
+        by_end: _KeysByHalf = defaultdict(list)
+        for key in self._keys:
+            for length in _half_lengths(len(key)):
+                by_start[key[:length]].append(key)
+                by_end[key[-length:]].append(key)
+        return by_start, by_end
 
     def typos_of(self, key: str) -> list[str]:
-        """Every key that is one edit from this one, and most that are two edits from a long one."""
-        backwards = key[::-1]
-        # Wherever the key is cut, one edit leaves one side as it was.
-        cuts = (
-            (_starting_with(self._forwards, key[:cut]), _starting_with(self._backwards, backwards[: -cut - 1]))
-            for cut in (_EARLY_CUT, len(key) // 2)
-        )
-        same_start, same_end = min(cuts, key=lambda spans: sum(span.stop - span.start for span in spans))
-        found = _within_edits(key, self._forwards[same_start])
-        found += [typo[::-1] for typo in _within_edits(backwards, self._backwards[same_end])]
-        return sorted(set(found))
+        """The keys that are one edit from this one, or two in one half if both are long."""
+        by_start, by_end = self._by_half
+        blocks = [
+            block
+            for length in _half_lengths(len(key))
+            for block in (by_start.get(key[:length], []), by_end.get(key[-length:], []))
+            if len(block) <= _MOST_KEYS_WITH_HALF
+        ]
+        return sorted({typo for block in blocks for typo in _typos_among(key, block)})
 
-    def typo_pairs(self, neighbours: int) -> set[tuple[str, str]]:
-        """Sorted pairs of keys that are one edit apart, or two if both are long.
-
-        Each key is compared only with its next `neighbours` in each order. That is much faster than calling
-        `typos_of` for every key, and misses a pair that has more keys than that between its two.
-        """
-        forwards = _close_neighbours(self._forwards, neighbours)
-        backwards = ((left[::-1], right[::-1]) for left, right in _close_neighbours(self._backwards, neighbours))
-        return {(min(pair), max(pair)) for pair in (*forwards, *backwards)}
+    def typo_pairs(self) -> set[tuple[str, str]]:
+        """Every key with each of its `typos_of`, as sorted pairs."""
+        blocks = (block for by_half in self._by_half for block in by_half.values() if len(block) > 1)
+        return {(min(pair), max(pair)) for block in blocks for pair in _typo_pairs(block)}
 
     def starting_with(self, start: str, most: int) -> list[str]:
         """The first keys that start with this text, in sorted order."""
-        span = _starting_with(self._forwards, start)
-        return self._forwards[span.start : min(span.stop, span.start + most)]
-
-    def same_start_pairs(self, most: int) -> Iterator[tuple[str, str]]:
-        """Each key with every longer key that starts with it. A key that starts more than `most` is left out."""
-        return _extensions(self._forwards, most)
-
-    def same_end_pairs(self, most: int, among: Container[str]) -> Iterator[tuple[str, str]]:
-        """As `same_start_pairs`, for the longer keys that end with it, and only `among` some of the keys."""
-        backwards = [key for key in self._backwards if key[::-1] in among]
-        return ((short[::-1], long[::-1]) for short, long in _extensions(backwards, most))
+        first, end = bisect_left(self._sorted, start), bisect_left(self._sorted, start + _LAST_CHARACTER)
+        return self._sorted[first : min(end, first + most)]
 
 
 def _allowed_edits(length: int) -> int:
     return 1 if length < _MIN_TWO_TYPOS_LENGTH else 2
 
 
-def _starting_with(ordered: list[str], start: str) -> slice:
-    return slice(bisect_left(ordered, start), bisect_left(ordered, start + _LAST_CHARACTER))
+@cache
+def _half_lengths(length: int) -> tuple[int, ...]:
+    """The lengths of the halves of a key this long, and of the shorter keys that it may be a typo of.
+
+    A letter is left between the two halves, so that swapping two letters cannot spoil both.
+    """
+    shortest = max(MIN_TYPO_LENGTH - 1, length - _allowed_edits(length - 2))
+    lengths = range(shortest, length + 1)
+    return tuple({max(half for half in _HALF_LENGTHS if 2 * half < max(other, MIN_TYPO_LENGTH)) for other in lengths})
 
 
-def _within_edits(key: str, others: list[str]) -> list[str]:
+def _is_typo(key: str, other: str, edits: int) -> bool:
+    return (
+        edits > 0
+        and max(len(key), len(other)) >= MIN_TYPO_LENGTH
+        and edits <= _allowed_edits(min(len(key), len(other)))
+    )
+
+
+def _typos_among(key: str, others: list[str]) -> list[str]:
     close = extract(key, others, scorer=OSA.distance, score_cutoff=_allowed_edits(len(key)), limit=None)
-    return [other for other, edits, _ in close if edits]
+    return [other for other, edits, _ in close if _is_typo(key, other, edits)] if close else []
 
 
-def _close_neighbours(ordered: list[str], neighbours: int) -> Iterator[tuple[str, str]]:
-    keys = [key for key in ordered if len(key) >= MIN_TYPO_LENGTH]
-    for step in range(1, neighbours + 1):
-        later = keys[step:]
-        is_close = map(_ONE_OR_TWO_EDITS.__contains__, map(OSA.distance, keys, later))
-        for left, right in compress(zip(keys, later, strict=False), is_close):
-            if OSA.distance(left, right) <= _allowed_edits(min(len(left), len(right))):
-                yield left, right
-
-
-def _extensions(ordered: list[str], most: int) -> Iterator[tuple[str, str]]:
-    starts_the_next = map(str.startswith, islice(ordered, 1, None), ordered)
-    for position in compress(count(), starts_the_next):
-        key, first = ordered[position], position + 1
-        end = bisect_left(ordered, key + _LAST_CHARACTER, first, min(len(ordered), first + most + 1))
-        if end - first <= most:
-            for longer in ordered[first:end]:
-                yield key, longer
+def _typo_pairs(block: list[str]) -> Iterator[tuple[str, str]]:
+    if len(block) <= _FEW_KEYS:
+        most_edits = _allowed_edits(_MIN_TWO_TYPOS_LENGTH)
+        for key, other in combinations(block, 2):
+            if (edits := OSA.distance(key, other)) <= most_edits and _is_typo(key, other, edits):
+                yield key, other
+    elif len(block) <= _MOST_KEYS_WITH_HALF:
+        for position in range(1, len(block)):
+            for other in _typos_among(block[position], block[:position]):
+                yield block[position], other

@@ -3,40 +3,41 @@
 import re
 from collections.abc import Iterable
 
-from threatres.normalize.names import fold
+from threatres.normalize.names import GENERIC_WORDS, fold
 
 BLANK = "*"
 _OTHER_BLANKS = str.maketrans("?•█", BLANK * 3)
-_BLANK_RUNS = re.compile(r"\*+")
+_ELASTIC = re.compile(r"\w\w\*{4}\w\w")
+_SHORTEST_ELASTIC_NAME = 6
+_DOMAIN_ENDING = re.compile(r"\.[a-z.]{2,6}$")
+_BITS_PER_LETTER, _BITS_PER_LENGTH = 4, 3
 
 
 class Mask:
     def __init__(self, title: str) -> None:
         # Folded, with every blank written as `BLANK`.
         self.text = fold(title).translate(_OTHER_BLANKS)
+        # A blank hides one character, except in masks like `De****ep`, where four blanks hide any number.
+        self.is_elastic = bool(_ELASTIC.fullmatch(fold(title)))
 
-    def fitting(self, texts: Iterable[str], keeps_length: bool) -> list[str]:
-        """The folded texts that the mask can hide.
+    def revealed_bits(self) -> int:
+        """How much the mask tells of the name, by its shown letters and the lengths of its words."""
+        words = [word for word in _DOMAIN_ENDING.sub("", self.text).split() if word.strip(".,") not in GENERIC_WORDS]
+        letters = sum(letter.isalnum() for word in words for letter in word)
+        return letters * _BITS_PER_LETTER + len(words) * _BITS_PER_LENGTH if letters > 1 else 0
 
-        With `keeps_length`, each blank hides one character. Without it, a run of blanks hides one or more.
-        """
-        if not keeps_length:
-            shown = _BLANK_RUNS.split(self.text)
-            return [text for text in texts if _shows_in_order(shown, text)] if BLANK in self.text else []
-        fitting = list(texts)
-        for position, letter in enumerate(self.text):
-            if letter != BLANK:
-                fitting = [text for text in fitting if text[position : position + 1] == letter]
-        return [text for text in fitting if len(text) == len(self.text)]
-
-
-def _shows_in_order(shown: list[str], text: str) -> bool:
-    first, *inner, last = shown
-    if not (text.startswith(first) and text.endswith(last)):
-        return False
-    position = len(first)
-    for piece in inner:
-        if (position := text.find(piece, position + 1)) < 0:
-            return False
-        position += len(piece)
-    return position < len(text) - len(last)
+    def fitting(self, texts: Iterable[str]) -> list[str]:
+        """The folded texts that the mask can hide."""
+        if self.is_elastic:
+            start, *_, end = self.text.split(BLANK)
+            fitting = [
+                text
+                for text in texts
+                if text.startswith(start) and text.endswith(end) and len(text) >= _SHORTEST_ELASTIC_NAME
+            ]
+        else:
+            fitting = [text for text in texts if len(text) == len(self.text)] if BLANK in self.text else []
+            for position, letter in enumerate(self.text):
+                if letter != BLANK:
+                    fitting = [text for text in fitting if text[position] == letter]
+        return [text for text in fitting if text.count(" ") == self.text.count(" ")]

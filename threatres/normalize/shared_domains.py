@@ -1,26 +1,18 @@
-"""The one test of whether the names on a domain show that unrelated organisations share it."""
+"""The one measure of whether the names on a domain show that unrelated organisations share it."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
-from threatres.normalize.domains import label_of
 from threatres.normalize.names import first_own_word
 
+# Domains shorten words, so only a word's first letters are looked for.
+_COMPARED_LETTERS = 4
 
-class SharedDomainTest(NamedTuple):
-    """A name is unrelated to a domain when the domain does not hold its leading word. The fields are thresholds."""
 
-    # The domain is shared when the unrelated names have this many different leading words.
-    unrelated_names: int
-    # Whether the leading word is the first that is not generic, instead of the very first.
-    skips_generic_words: bool
-    # Whether the word may be anywhere in the domain, instead of only in its label.
-    searches_suffix: bool
-    # How many of the word's first letters must be there. None means all.
-    letters: int | None = None
+def unrelated_names(domain: str, names: Iterable[Sequence[str]]) -> int:
+    """How many different organisations give a domain that does not spell them. `names` are their tokens.
 
-    def is_shared(self, domain: str, names: Iterable[Sequence[str]]) -> bool:
-        """`names` are the tokens of the names that carry the domain."""
-        searched = domain if self.searches_suffix else label_of(domain)
-        leading = {first_own_word(tokens) if self.skips_generic_words else tokens[0] for tokens in names if tokens}
-        return sum(word[: self.letters] not in searched for word in leading) >= self.unrelated_names
+    An organisation is known by the first word of its name that is not generic.
+    """
+    letters = domain.replace("-", "")
+    leading = {first_own_word(tokens) for tokens in names if tokens}
+    return sum(word[:_COMPARED_LETTERS] not in letters for word in leading)

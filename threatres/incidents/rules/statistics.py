@@ -7,7 +7,6 @@ statistics of a whole corpus can be used to resolve a part of it.
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from enum import Enum, auto
-from statistics import median_low
 from typing import NamedTuple, TypeVar
 
 from threatres.model.records import Report
@@ -16,22 +15,20 @@ from threatres.normalize.intervals import DAY_LENGTH
 from threatres.normalize.names import core_tokens, first_own_word, is_weak
 from threatres.normalize.rarity import Rarity, measure_rarity
 from threatres.normalize.reports import Normalized
-from threatres.normalize.shared_domains import SharedDomainTest
+from threatres.normalize.shared_domains import unrelated_names
 
-_SHARED_DOMAIN = SharedDomainTest(unrelated_names=3, skips_generic_words=True, searches_suffix=False)
+_NAMES_ON_SHARED_DOMAIN = 3
 
 # A name is a stand-in when one source has this many filings under it, and other sources list this many of them, and
 # this share, under unrelated names.
 _STAND_IN_FILINGS, _STAND_IN_STRANGERS, _STAND_IN_SHARE = 15, 3, 0.2
 _MOST_FILINGS_WITH_SAME_DATES = 20
 
-# A day is unusual when it has this many times the names of the median day, and at least the number for its kind.
-_TIMES_THE_MEDIAN = 5
-_BULK_NAMES_OF_GROUP, _BULK_NAMES_OF_SOURCE, _BATCH_NAMES, _CROWDED_DAY_NAMES = 20, 50, 5, 25
+# A source's day is a load when it has at least so many names, and so many times the mean of all other days.
+_BULK_NAMES_OF_GROUP, _BULK_NAMES_OF_SOURCE, _BULK_TIMES_THE_MEAN = 20, 50, 4
+_BATCH_NAMES, _BATCH_TIMES_THE_MEAN = 5, 2
+_CROWDED_DAY_NAMES = 25
 _MINUTE = slice(len("2021-03-04T"), len("2021-03-04T10:11"))
-
-# One organisation has a few spellings, so a word in six names must count as rare however small the corpus is.
-_FEWEST_NAMES = 60_000
 
 Day = TypeVar("Day")
 # A source, an actor, and a day as an ordinal.
@@ -81,7 +78,7 @@ def corpus_statistics(
     shared_domains, stand_in_names = _shared_domains(reports, records), _stand_in_names(reports, records)
     bulk_days, batch_minutes = _bulk_loads(reports, records)
     breaches = {(record.breach.first, record.name.key) for record in records if record.breach}
-    crowded_days = _unusual_days(Counter(day for day, _ in breaches), _CROWDED_DAY_NAMES)
+    crowded_days = {day for day, names in Counter(day for day, _ in breaches).items() if names >= _CROWDED_DAY_NAMES}
     # Words are counted in the oldest spelling of each name that can join records by itself.
     words_by_key: dict[str, tuple[str, ...]] = {}
     for report, record in zip(reports, records, strict=True):
@@ -95,7 +92,7 @@ def corpus_statistics(
             or (report.name in stand_in_names and has_stand_in_name(report, stand_in_names))
         ):
             words_by_key[name.key] = name.tokens
-    rarity = measure_rarity(words_by_key.values(), _FEWEST_NAMES)
+    rarity = measure_rarity(words_by_key.values())
     return CorpusStatistics(shared_domains, stand_in_names, bulk_days, batch_minutes, crowded_days, rarity)
 
 
@@ -130,11 +127,12 @@ def _shared_domains(reports: Sequence[Report], records: Sequence[Normalized]) ->
         if len(nodes) == 1:
             continue
         stated = {(records[node].name.key, host_of(reports[node].domain) or records[node].name.host) for node in nodes}
-        too_few_names = len(stated) < _SHARED_DOMAIN.unrelated_names
+        too_few_names = len(stated) < _NAMES_ON_SHARED_DOMAIN
         if len(stated) == 1 or (too_few_names and all(host == domain for _, host in stated)):
             continue
         names = (records[node].name for node in nodes)
-        if _SHARED_DOMAIN.is_shared(domain, (name.tokens for name in names if not (name.is_address or name.masked))):
+        spelled = (name.tokens for name in names if not (name.is_address or name.masked))
+        if unrelated_names(domain, spelled) >= _NAMES_ON_SHARED_DOMAIN:
             shared[domain] = DomainSharing.UNRELATED_NAMES
         elif len({_tenant(reports[node], records[node]) for node in nodes} - {""}) > 1:
             shared[domain] = DomainSharing.TENANTS
@@ -189,12 +187,12 @@ def _bulk_loads(
         names_of_source[source, day] += names
         if day < first_days.setdefault((source, actor), day):
             first_days[source, actor] = day
-    source_loads = _unusual_days(names_of_source, _BULK_NAMES_OF_SOURCE)
-    bulk_days = _unusual_days(names_of_group, _BULK_NAMES_OF_GROUP)
+    source_loads = _unusual_days(names_of_source, _BULK_NAMES_OF_SOURCE, _BULK_TIMES_THE_MEAN)
+    bulk_days = _unusual_days(names_of_group, _BULK_NAMES_OF_GROUP, _BULK_TIMES_THE_MEAN)
     bulk_days |= {(source, actor, day) for source, actor, day in claims if (source, day) in source_loads}
 
     batch_minutes = {}
-    for source, actor, day in _unusual_days(names_of_group, _BATCH_NAMES):
+    for source, actor, day in _unusual_days(names_of_group, _BATCH_NAMES, _BATCH_TIMES_THE_MEAN):
         # A catalogue that starts to follow a group finds all of its earlier posts on that day.
         least = 1 if first_days[source, actor] == day else _BATCH_NAMES
         minutes = Counter(map(_posting_minute, claims[source, actor, day]))
@@ -202,6 +200,11 @@ def _bulk_loads(
     return bulk_days, batch_minutes
 
 
-def _unusual_days(names_by_day: Mapping[Day, int], least: int) -> set[Day]:
-    limit = max(least, _TIMES_THE_MEDIAN * median_low(names_by_day.values() or [0]))
-    return {day for day, names in names_by_day.items() if names >= limit}
+def _unusual_days(names_by_day: Mapping[Day, int], least: int, times_the_mean: int) -> set[Day]:
+    """Besides each day's own count, this needs only the total of the names and the number of days."""
+    names_total, other_days = sum(names_by_day.values()), len(names_by_day) - 1
+    return {
+        day
+        for day, names in names_by_day.items()
+        if names >= least and names * other_days >= times_the_mean * (names_total - names) > 0
+    }

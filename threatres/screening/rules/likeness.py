@@ -13,7 +13,8 @@ from rapidfuzz.process import extractOne
 from threatres.normalize import vocabulary
 from threatres.normalize.key_index import MIN_TYPO_LENGTH
 from threatres.normalize.names import GENERIC_WORDS, LEGAL_FORMS, SOFT_FORMS, core_tokens, is_generic
-from threatres.screening.rules.spellings import SHORTEST_WORD, SpellingIndex, Words
+from threatres.normalize.rarity import SHORTEST_WORD
+from threatres.screening.rules.spellings import SpellingIndex, Words
 
 # The bits that a whole shorter name needs: at the start of the longer name, and anywhere in it.
 _LEADING_BITS, _WITHIN_BITS = 17.0, 26.0

@@ -18,10 +18,11 @@ from threatres.normalize.names import (
     is_generic,
     parse_name,
 )
+from threatres.normalize.rarity import SHORTEST_WORD
 from threatres.screening.model import Supplier, is_prose
 from threatres.screening.rules import likeness
 from threatres.screening.rules.masks import fitting_masks
-from threatres.screening.rules.spellings import SHORTEST_WORD, Spelling, SpellingIndex, Words
+from threatres.screening.rules.spellings import Spelling, SpellingIndex, Words
 
 HIT, POSSIBLE = "hit", "possible"
 _FAMILY_ENDINGS = vocabulary.words("family_endings")

@@ -8,19 +8,15 @@ from threatres.normalize.domains import label_of
 from threatres.normalize.key_index import KeyIndex
 from threatres.normalize.names import GENERIC_WORDS, core_tokens
 from threatres.normalize.rarity import measure_rarity
-from threatres.normalize.shared_domains import SharedDomainTest
+from threatres.normalize.shared_domains import unrelated_names
 
 Words = tuple[str, ...]
 
-SHORTEST_WORD = 3
-# A store with fewer names than this gives its words the rarity that they would have among this many.
-_FEWEST_NAMES = 50_000
-_MOST_BITS_OF_GENERIC_WORD, _MOST_BITS_OF_SHORT_WORD = 7.0, 9.0
 # A brand is this rare. Inside names it occurs at most once, plus this share of the times that it starts one.
 _LEAST_BITS_OF_BRAND, _BRAND_INSIDE_SHARE = 10.0, 0.2
 # A name is that of a kind of organisation when this many other names end in it.
 _NAMES_OF_A_KIND = 2
-_SHARED_DOMAIN = SharedDomainTest(unrelated_names=4, skips_generic_words=False, searches_suffix=True, letters=4)
+_NAMES_ON_SHARED_DOMAIN = 4
 _MOST_EXTENSIONS = 60
 # A name must be this long to be searched for inside a list of parties.
 _PARTY_FRAGMENT_LENGTH = 9
@@ -64,7 +60,7 @@ class SpellingIndex:
         self.words_of: dict[str, Words] = {}
         for spelling in spellings:
             self._add(spelling)
-        self._rarity = measure_rarity(self.words_of.values(), _FEWEST_NAMES)
+        self._rarity = measure_rarity(self.words_of.values())
         self._names_led_by = Counter(words[0] for words in self.words_of.values() if words)
         self.cores_with: dict[str, set[str]] = {word: set() for word in asked_words}
         for core, words in self.words_of.items():
@@ -82,12 +78,12 @@ class SpellingIndex:
 
     def bits(self, words: Iterable[str]) -> float:
         """How unlikely a name is to have all these words by chance."""
-        return sum(map(self._word_bits, words))
+        return sum(map(self._rarity.bits, words))
 
     def is_brand(self, word: str) -> bool:
         """Whether a word alone may mean one organisation. Surnames, places and plain words also occur mid-name."""
         starts = self._names_led_by.get(word, 0)
-        is_rare = self._word_bits(word) >= _LEAST_BITS_OF_BRAND and len(word) >= SHORTEST_WORD
+        is_rare = self._rarity.bits(word) >= _LEAST_BITS_OF_BRAND
         return is_rare and self.names_with(word) - starts <= 1 + starts * _BRAND_INSIDE_SHARE
 
     def is_kind_of_organisation(self, words: Words) -> bool:
@@ -101,7 +97,7 @@ class SpellingIndex:
         """Whether many organisations give this domain, as a state's agencies do."""
         spellings = self.by_domain.get(domain, ())
         names = (spelling.tokens.split() for spelling in spellings if not (spelling.is_address or spelling.mask))
-        return _SHARED_DOMAIN.is_shared(domain, names)
+        return unrelated_names(domain, names) >= _NAMES_ON_SHARED_DOMAIN
 
     def cores_starting_with(self, start: str) -> list[str]:
         return self.cores.starting_with(start, _MOST_EXTENSIONS)
@@ -110,12 +106,6 @@ class SpellingIndex:
         """The filings on behalf of this name. A long name is also found inside a list of several parties."""
         parties = [party for party in self._parties_with.get(key[:_PARTY_FRAGMENT_LENGTH], ()) if key in party] or [key]
         return [spelling for party in sorted(parties) for spelling in self.by_party.get(party, ())]
-
-    def _word_bits(self, word: str) -> float:
-        bits = self._rarity.bits(word)
-        if word in GENERIC_WORDS:
-            return min(bits, _MOST_BITS_OF_GENERIC_WORD)
-        return bits if len(word) >= SHORTEST_WORD else min(bits, _MOST_BITS_OF_SHORT_WORD)
 
     def _add(self, spelling: Spelling) -> None:
         key, domain = spelling.key, spelling.domain

@@ -21,7 +21,8 @@ _MOST_RECORDS_WITH_FACT = 40
 _MOST_EXTENSIONS = 40
 _MOST_COMPLETIONS = 30
 _MOST_CLEAR_POSTS = 200
-_TYPO_NEIGHBOURS = 3
+# A key this long that ends inside a word of another name may have been cut to fit a column.
+_SHORTEST_CUT_KEY = 24
 # A fact that more names share, such as the day of a breach at a vendor, does not tie any two of them.
 _NAMES_WITH_FACT = 2
 # A key starts with other letters than its title when "The" was dropped or an abbreviation spelled out.
@@ -164,22 +165,42 @@ def sharing_rare_word(index: VictimIndex) -> list[KeyPair]:
 
 @finds("names and domains one edit apart, or two if both are long")
 def few_edits_apart(index: VictimIndex) -> list[KeyPair]:
-    return sorted(index.keys_and_labels.typo_pairs(_TYPO_NEIGHBOURS))
+    return sorted(KeyIndex(index.by_key | index.domains_by_label).typo_pairs())
 
 
-@finds("a name or domain, and the longer ones that start with it")
-def sharing_start(index: VictimIndex) -> Iterator[KeyPair]:
-    return (pair for pair in index.keys_and_labels.same_start_pairs(_MOST_EXTENSIONS) if len(pair[0]) >= MIN_KEY_LENGTH)
+@finds("a long name, and the longer ones that start with it")
+def sharing_long_start(index: VictimIndex) -> Iterator[KeyPair]:
+    blocks: dict[str, list[str]] = defaultdict(list)
+    for key in index.names:
+        if len(key) >= _SHORTEST_CUT_KEY:
+            blocks[key[:_SHORTEST_CUT_KEY]].append(key)
+    for block in blocks.values():
+        if 1 < len(block) <= _MOST_EXTENSIONS:
+            yield from ((short, long) for short, long in combinations(sorted(block), 2) if long.startswith(short))
 
 
 @finds("names that share a rare word, and a name that starts or ends another")
 def overlapping(index: VictimIndex) -> Iterator[OverlappingKeys]:
-    for overlap, pairs in (
-        (Overlap.RARE_WORD, sharing_rare_word.find(index)),
-        (Overlap.START, sharing_start.find(index)),
-        (Overlap.END, index.keys_and_labels.same_end_pairs(_MOST_EXTENSIONS, among=index.by_key)),
-    ):
-        yield from (OverlappingKeys(short, long, overlap) for short, long in pairs)
+    yield from (OverlappingKeys(short, long, Overlap.RARE_WORD) for short, long in sharing_rare_word.find(index))
+    names, labels = index.names, index.domains_by_label
+    by_start: dict[str, list[str]] = defaultdict(list)
+    by_end: dict[str, list[str]] = defaultdict(list)
+    for key, name in names.items():
+        if len(name.tokens) > 1:
+            for start in keys.name_starts(name.tokens):
+                if start in names or start in labels:
+                    by_start[start].append(key)
+            for end in keys.name_ends(name.tokens):
+                if end in names:
+                    by_end[end].append(key)
+    for label in labels.keys() - names.keys():
+        for start in keys.label_starts(label, index.rarity):
+            if start in names:
+                by_start[start].append(label)
+    for overlap, blocks in ((Overlap.START, by_start), (Overlap.END, by_end)):
+        for short, longer in sorted(blocks.items()):
+            if len(short) >= MIN_KEY_LENGTH and len(longer) <= _MOST_EXTENSIONS:
+                yield from (OverlappingKeys(short, long, overlap) for long in sorted(longer))
 
 
 @finds("records of just two names that start alike and share a breach day or a count")
@@ -214,10 +235,12 @@ def completing_cut_title(index: VictimIndex) -> Iterator[Completions]:
             if (key := records[node].name.key)[:MIN_KEY_LENGTH] in starts:
                 whole.setdefault(key, nodes)
     for names in (whole, cut):
-        key_index = KeyIndex(names)
+        by_start: dict[str, list[str]] = defaultdict(list)
+        for key in names:
+            by_start[key[:MIN_KEY_LENGTH]].append(key)
         for key, nodes in cut.items():
-            if len(key) >= MIN_KEY_LENGTH:
-                longer = (names[longer_key] for longer_key in key_index.starting_with(key, _MOST_COMPLETIONS))
+            longer = [names[other] for other in by_start.get(key[:MIN_KEY_LENGTH], ()) if other.startswith(key)]
+            if len(key) >= MIN_KEY_LENGTH and len(longer) <= _MOST_COMPLETIONS:
                 yield Completions(key, nodes, [others for others in longer if others is not nodes])
 
 

@@ -27,19 +27,10 @@ from threatres.incidents.rules.victims.outcomes import (
 )
 from threatres.incidents.rules.victims.weak_names import equal_weak_titles
 
-# A key this long that ends inside a word of another name was cut to fit a column.
-_SHORTEST_CUT_KEY = 24
-
 
 def _cut_inside_word(index: VictimIndex, pair: KeyPair) -> Iterator[NameLikeness]:
     short, long = pair
-    lost_letters = _SHORTEST_CUT_KEY <= len(short) < len(long) - 1
-    if (
-        lost_letters
-        and short in index.names
-        and long in index.names
-        and not split_at(index.names[long].tokens, len(short))
-    ):
+    if len(short) < len(long) - 1 and not split_at(index.names[long].tokens, len(short)):
         yield likeness_of(index, pair, NEAR, (same_regulator,))
 
 
@@ -64,7 +55,7 @@ CUT_OFF = VictimRule(
     branches=(
         VictimBranch(
             name="inside_word",
-            candidates=candidates.sharing_start,
+            candidates=candidates.sharing_long_start,
             needs="a long name that stops inside a word of the other, and near",
             test=_cut_inside_word,
             strength=0.7,

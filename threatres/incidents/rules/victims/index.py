@@ -2,12 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
 
 from threatres.incidents.rules.corpus import Corpus
 from threatres.incidents.rules.victims.keys import domain_labels, weak_title_key
 from threatres.incidents.rules.victims.locations import NOWHERE, location_of
-from threatres.normalize.key_index import KeyIndex
 from threatres.normalize.names import core_tokens, is_weak
 
 
@@ -32,10 +30,6 @@ class VictimIndex:
         for domain in self.by_domain:
             for label in domain_labels(domain):
                 self.domains_by_label.setdefault(label, []).append(domain)
-
-    @cached_property
-    def keys_and_labels(self) -> KeyIndex:
-        return KeyIndex(self.by_key | self.domains_by_label)
 
     def has_domain(self, key: str) -> bool:
         """Whether a record of this name gives a domain."""

@@ -5,12 +5,13 @@ Each function looks at one record or name, and at most at the corpus statistics.
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from threatres.incidents.rules.evidence import is_distinctive
 from threatres.incidents.rules.victims.name_words import LONGEST_INITIALS
 from threatres.model.records import Report
 from threatres.normalize.domains import label_of
-from threatres.normalize.names import GENERIC_WORDS, Name, split_words
+from threatres.normalize.names import GENERIC_WORDS, MIN_KEY_LENGTH, Name, split_words
 from threatres.normalize.rarity import Rarity
 from threatres.normalize.reports import Normalized
 from threatres.normalize.vocabulary import any_word, words
@@ -19,6 +20,7 @@ _LABEL_ENDINGS = tuple(words("domain_legal_forms"))
 _LABEL_ENDING = re.compile(rf"(?<=....){any_word('domain_legal_forms')}$")
 _MOST_NAMES_WITH_KEY_WORD = 6
 _NAME_START_LENGTH = 4
+_SHORTEST_WORD_IN_DOMAIN = 3
 
 
 def core_key(core: Sequence[str]) -> str:
@@ -34,6 +36,24 @@ def key_words(rarity: Rarity) -> set[str]:
     """The words that serve as keys, because only a few names share each."""
     shared_by_few = (word for word, names in rarity.names_with.items() if 1 < names <= _MOST_NAMES_WITH_KEY_WORD)
     return {word for word in shared_by_few if len(word) > LONGEST_INITIALS} - GENERIC_WORDS
+
+
+def name_starts(tokens: Sequence[str]) -> Iterator[str]:
+    """The keys of a name's first word, of its first two words, and so on, short of the whole name."""
+    return accumulate(tokens[:-1])
+
+
+def name_ends(tokens: Sequence[str]) -> Iterator[str]:
+    """As `name_starts`, from the last word backwards."""
+    end = ""
+    for token in tokens[:0:-1]:
+        yield (end := token + end)
+
+
+def label_starts(label: str, rarity: Rarity) -> list[str]:
+    """What a domain's label has in front of a last word that some name holds."""
+    cuts = range(MIN_KEY_LENGTH, len(label) - _SHORTEST_WORD_IN_DOMAIN + 1)
+    return [label[:cut] for cut in cuts if label[cut:] in rarity.names_with]
 
 
 def domain_labels(domain: str) -> tuple[str, ...]:

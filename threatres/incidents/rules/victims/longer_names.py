@@ -46,7 +46,6 @@ from threatres.normalize.vocabulary import spellings, words
 
 _BLAND_WORDS = words("bland_words")
 _FEW_ADDED_WORDS = 2
-_SHORTEST_WORD_IN_DOMAIN = 3
 # Longer names that differ only in this many last letters are spellings of one name.
 _ENDING_LENGTH = 3
 
@@ -85,11 +84,8 @@ def _shared_and_added(index: VictimIndex, pair: OverlappingKeys) -> tuple[Sequen
             return split_at(longer.tokens, len(pair.short))
         parts = split_at(longer.tokens, len(pair.long) - len(pair.short))
         return (parts[1], parts[0]) if parts else None
-    # The longer key is a domain's label, so what it adds must be a known word.
-    shorter, rest = index.names.get(pair.short), pair.long[len(pair.short) :]
-    if shorter and len(rest) >= _SHORTEST_WORD_IN_DOMAIN and rest in index.rarity.names_with:
-        return shorter.tokens, [rest]
-    return None
+    # The longer key is a domain's label.
+    return index.names[pair.short].tokens, [pair.long[len(pair.short) :]]
 
 
 def _attached_needs(

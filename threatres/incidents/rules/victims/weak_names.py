@@ -81,7 +81,7 @@ def _unmasked(index: VictimIndex, candidate: tuple[int, list[int]]) -> Iterator[
     corpus, reports, records = index.corpus, index.corpus.reports, index.corpus.records
     title = records[node].name.display
     texts = {other: fold(records[other].name.display) for other in clear}
-    hidden = set(Mask(title).fitting(texts.values(), keeps_length=False))
+    hidden = set(Mask(title).fitting(texts.values()))
     fitting: dict[str, SameVictim] = {}
     for other in clear:
         if texts[other] in hidden:
