@@ -110,6 +110,8 @@ def restore(workspace: CurrentWorkspace, user: Analyst, name: str, dismissal: in
 @router.get("/alerts")
 def list_alerts(db: Db, watchlist: str | None = None, limit: Limit = 100) -> list[Alert]:
     """The newest alerts."""
+    if watchlist:
+        watchlists.find(db, watchlist)
     return alerts.alerts(db, watchlist, limit)
 
 

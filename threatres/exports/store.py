@@ -20,7 +20,6 @@ from threatres.exports.content import (
 from threatres.exports.versions import Ledger, ObjectVersion
 from threatres.incidents.fields import ALL_FIELDS, ExportedEvent
 from threatres.incidents.store.events import AT_PRECISION, Selection, with_fields
-from threatres.incidents.store.filters import SEARCH_ORDER
 from threatres.model.markings import Tlp
 from threatres.store.clearance import unrestricted
 from threatres.store.database import Database, Parameters, array, column, copy_rows, exclusive, value
@@ -80,7 +79,7 @@ def selected_sources(db: Database, selection: Selection, of_victims: bool) -> li
 def stream_events(db: Database, selection: Selection) -> Iterator[EventWithRecords]:
     """Sorted as a search is."""
     events = with_fields(selection.sql, _QUERIED_FIELDS, also=["e.relevance", _VICTIM_SOURCES])
-    query = f"select {_EVENT_COLUMNS} from ({events}) e order by {SEARCH_ORDER}"
+    query = f"select {_EVENT_COLUMNS} from ({events}) e order by {selection.order}"
     return map(_with_records, _stream(db, "events", _by_name(EventWithRecords), query, selection.parameters))
 
 

@@ -3,6 +3,7 @@
 import re
 from functools import cache, lru_cache
 
+from threatres.model.errors import unknown_value
 from threatres.normalize.vocabulary import spellings, words
 
 # A shorter word in a title is more likely an acronym than a country.
@@ -25,6 +26,14 @@ def _countries() -> dict[str, str]:
 def country_code(text: str) -> str:
     """From a two- or three-letter code or an English name; empty when it is none of those."""
     return _countries().get(text.strip().lower(), "") if text else ""
+
+
+def known_country(text: str) -> str:
+    """The code of a country that a user typed. Raises a Refusal if it names none."""
+    if code := country_code(text):
+        return code
+    names = {name: code for name, code in _countries().items() if len(name) >= MIN_COUNTRY_NAME_LENGTH}
+    raise unknown_value("country", text, names, "give an ISO 3166 code or an English name")
 
 
 @lru_cache(maxsize=4096)

@@ -58,11 +58,8 @@ def show(
 ) -> None:
     """List the entities that have a name, with their contributors."""
     from threatres.model.ids import parse_id
-    from threatres.threats.model.entity_types import TYPES
     from threatres.threats.store.threats import find_threats, threat_details
 
-    if type and type not in TYPES:
-        raise Refusal(f"no type {type!r}; the types are {', '.join(TYPES)}")
     with open_workspace().connect() as db:
         try:
             ids = [parse_id(name)]

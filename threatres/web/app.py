@@ -21,6 +21,7 @@ from threatres.web.context import current_user
 from threatres.web.errors import answer_errors
 from threatres.web.guard import RequestGuard, check_form_token
 from threatres.web.openapi import PROBLEM_RESPONSES
+from threatres.web.parameters import refuse_unknown_parameters
 from threatres.web.rendering import templates
 from threatres.workspace import Workspace
 
@@ -62,8 +63,9 @@ def create_app(workspace: Workspace, address: str = "127.0.0.1", names: Collecti
     for module in pages:
         signed_in = [] if getattr(module, "OPEN_TO_ALL", False) else [Depends(current_user)]
         app.include_router(module.router, dependencies=[*signed_in, Depends(check_form_token)], include_in_schema=False)
+    api_checks = [Depends(current_user), Depends(refuse_unknown_parameters)]
     for module in import_all(feature.api for feature in FEATURES):
-        app.include_router(module.router, prefix=API, dependencies=[Depends(current_user)], responses=PROBLEM_RESPONSES)
+        app.include_router(module.router, prefix=API, dependencies=api_checks, responses=PROBLEM_RESPONSES)
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_middleware(RequestGuard, names=(address, *names), public=public)
     answer_errors(app)

@@ -77,7 +77,7 @@ def test_a_filter_on_a_number_or_a_list_needs_no_sql_of_its_own(db, incidents, m
 
     assert victims(at_least=2) == ["Norvale"]
     assert victims(listed_by=("REGISTRY",)) == ["Norvale", "Brindle"]
-    with pytest.raises(Refusal, match="the most common are leakindex, registry"):
+    with pytest.raises(Refusal, match="choose from leakindex, registry"):
         victims(listed_by=("rumour",))
 
 

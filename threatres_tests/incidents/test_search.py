@@ -87,7 +87,7 @@ def test_a_partial_date_matches_any_of_its_days(db, incidents):
 
 def test_a_value_that_can_match_nothing_is_refused(db, incidents):
     for fields, cause in (
-        ({"source": ("regsitry",)}, "choose from .*registry"),
+        ({"source": ("regsitry",)}, "choose from .*registry.*did you mean registry"),
         ({"country": ("Atlantis",)}, "no country"),
         ({"sector": ("Helth",)}, "no incident has the sector 'Helth'.*Transport"),
         ({"kind": ("rumour",)}, "no kind"),

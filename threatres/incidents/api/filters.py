@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Depends, Query
 from pydantic import BeforeValidator
 
-from threatres.incidents.model.filters import EVENT_FILTERS, LONGEST_TEXT, EventFilter, FieldFilter
+from threatres.incidents.model.filters import EVENT_FILTERS, LONGEST_TEXT, SORT_HELP, EventFilter, FieldFilter, Sort
 
 
 def _require_iso_date(given: object) -> object:
@@ -32,10 +32,11 @@ def _parameter(declared: FieldFilter) -> Parameter:
 
 def _event_filter(
     q: Annotated[str, Query(max_length=LONGEST_TEXT, description="A name, alias, domain or actor.")] = "",
+    sort: Annotated[Sort, Query(description=SORT_HELP)] = Sort.RELEVANCE,
     **values: Any,
 ) -> EventFilter:
     values |= {name: tuple(filter(None, value)) for name, value in values.items() if isinstance(value, list)}
-    return EventFilter(q.strip(), **values)
+    return EventFilter(q.strip(), sort, **values)
 
 
 # FastAPI reads the parameters from the signature, so `**values` is replaced there by one for each filter.

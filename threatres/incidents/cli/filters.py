@@ -8,11 +8,12 @@ from typing import Annotated, Any
 
 import typer
 
-from threatres.incidents.model.filters import EVENT_FILTERS, EventFilter, FieldFilter
+from threatres.incidents.model.filters import EVENT_FILTERS, SORT_HELP, EventFilter, FieldFilter, Sort
 from threatres.model.access import owner_at
 from threatres.model.markings import Tlp
 
-_CLEARANCE = Annotated[Tlp, typer.Option(case_sensitive=False, help="Leave out what is marked higher.")]
+_SORT = Annotated[Sort, typer.Option(case_sensitive=False, help=SORT_HELP)]
+Clearance = Annotated[Tlp, typer.Option(case_sensitive=False, help="Leave out what is marked higher.")]
 
 
 def parse_day(text: str) -> date:
@@ -33,7 +34,7 @@ def _option(declared: FieldFilter) -> Parameter:
 
 
 def filtered(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the filter's options and `--clearance`, in place of its `wanted` and `reader` parameters.
+    """Give a command the filters, `--sort` and `--clearance`, in place of its `wanted` and `reader` parameters.
 
     If the command has a `text` argument or option, that also becomes the filter's text.
     """
@@ -42,14 +43,15 @@ def filtered(command: Callable[..., None]) -> Callable[..., None]:
     parameters = [
         *own,
         *options,
-        Parameter("clearance", Parameter.KEYWORD_ONLY, default=Tlp.RED, annotation=_CLEARANCE),
+        Parameter("sort", Parameter.KEYWORD_ONLY, default=Sort.RELEVANCE, annotation=_SORT),
+        Parameter("clearance", Parameter.KEYWORD_ONLY, default=Tlp.RED, annotation=Clearance),
     ]
 
     @wraps(command)
-    def run(clearance: Tlp, **given: Any) -> None:
+    def run(sort: Sort, clearance: Tlp, **given: Any) -> None:
         values = {option.name: given.pop(option.name) for option in options}
         values |= {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
-        command(wanted=EventFilter(given.get("text") or "", **values), reader=owner_at(clearance), **given)
+        command(wanted=EventFilter(given.get("text") or "", sort, **values), reader=owner_at(clearance), **given)
 
     run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

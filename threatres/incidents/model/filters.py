@@ -1,6 +1,7 @@
 """The one event filter, shared by the command line, the pages, the API and the exports."""
 
 from datetime import date
+from enum import StrEnum
 from typing import NamedTuple
 
 from threatres.incidents.fields import EVENT_FIELDS
@@ -11,6 +12,20 @@ LONGEST_TEXT = 200
 
 # Several texts for an `any` filter. Otherwise one value of the field's own type.
 FilterValue = tuple[str, ...] | date | bool | int
+
+
+class Sort(StrEnum):
+    RELEVANCE = "relevance"
+    DATE = "date"
+    OLDEST = "oldest"
+    AFFECTED = "affected"
+    RECORDS = "records"
+    VICTIM = "victim"
+
+
+SORT_HELP = (
+    "relevance: the best match, then the newest. date: the newest. affected, records: the most. victim: by name."
+)
 
 
 class FieldFilter(NamedTuple):
@@ -42,7 +57,7 @@ class EventFilter:
     `text` is a name, alias, domain or actor. `EVENT_FILTERS` lists the other keywords. An empty one is ignored.
     """
 
-    def __init__(self, text: str = "", **values: FilterValue | None) -> None:
+    def __init__(self, text: str = "", sort: Sort = Sort.RELEVANCE, **values: FilterValue | None) -> None:
         if unknown := values.keys() - EVENT_FILTERS.keys():
             raise TypeError(f"no filter {', '.join(sorted(unknown))}; the filters are {', '.join(EVENT_FILTERS)}")
         if len(text) > LONGEST_TEXT:
@@ -50,7 +65,7 @@ class EventFilter:
         since, until = values.get("since"), values.get("until")
         if isinstance(since, date) and isinstance(until, date) and since > until:
             raise Refusal(f"the period ends ({until}) before it starts ({since})")
-        self.text = text
+        self.text, self.sort = text, sort
         self.values = {name: value for name in EVENT_FILTERS if (value := values.get(name)) is not None and value != ()}
 
     def stated(self) -> dict[str, str | FilterValue]:

@@ -3,18 +3,19 @@
 from datetime import date, datetime
 from typing import NamedTuple
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Depends, Request
 from fastapi.responses import HTMLResponse
 
 from threatres.alerts.store import watchlists
 from threatres.incidents.api.filters import Wanted
 from threatres.incidents.model.counts import EventCounts
-from threatres.incidents.model.filters import EVENT_FILTERS, FieldFilter
+from threatres.incidents.model.filters import EVENT_FILTERS, FieldFilter, Sort
 from threatres.incidents.pages import wording
 from threatres.incidents.store.overview import event_counts, incident_sources
 from threatres.incidents.store.search import search_events
 from threatres.incidents.store.text_search import MOST_TEXT_MATCHES
 from threatres.web.context import Cached, Db
+from threatres.web.parameters import refuse_unknown_parameters
 from threatres.web.rendering import Nav, render
 from threatres.web.wording import label
 
@@ -31,9 +32,11 @@ class FilterControl(NamedTuple):
     label: str
     input_type: str | None
     options: list[tuple[str, str]]
+    # The words for choosing nothing.
+    unset: str = "Any"
 
 
-@router.get("/search")
+@router.get("/search", dependencies=[Depends(refuse_unknown_parameters)])
 def search(request: Request, db: Db, cached: Cached, wanted: Wanted, cursor: str = "") -> HTMLResponse:
     counts = cached(db, event_counts)
     names = {"source": incident_sources(db), "watchlist": watchlists.names(db)}
@@ -48,6 +51,9 @@ def search(request: Request, db: Db, cached: Cached, wanted: Wanted, cursor: str
         # A filter that is meant for programs appears only once the address has set it.
         if not declared.option.api_only or name in wanted.values
     ]
+    controls.append(
+        FilterControl("sort", "Sort by", None, [(sort.value, label(sort)) for sort in Sort][1:], "Best match")
+    )
     return render(
         request,
         "search.html",

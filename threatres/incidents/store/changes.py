@@ -4,6 +4,7 @@ from datetime import datetime
 from uuid import UUID
 
 from threatres.incidents.model.results import Changes, EntityChange
+from threatres.resolution.store.records import known_type
 from threatres.store.cursors import decode_cursor, encode_cursor
 from threatres.store.database import Database, fetch_all, snapshot
 
@@ -31,7 +32,7 @@ def changes(db: Database, entity_type: str, since: datetime | None, limit: int, 
             from retired_ids r where type = %(type)s and (retired_at, id) > {position}
                 and exists (select from observations o where o.record_id = r.anchor)
             order by changed_at, id limit %(limit)s""",
-            {"type": entity_type, "after": after, "after_id": str(after_id), "limit": limit + 1},
+            {"type": known_type(db, entity_type), "after": after, "after_id": str(after_id), "limit": limit + 1},
         )
     page = found[:limit]
     if len(found) > limit:

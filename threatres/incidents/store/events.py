@@ -11,6 +11,7 @@ from threatres.store.database import Database, sync_rows
 
 # The date of a row of `events` or `normalized` as ISO text, no more exact than its precision.
 AT_PRECISION = "left({0}.date::text, case {0}.date_precision when 'year' then 4 when 'month' then 7 else 10 end)"
+SEARCH_ORDER = "e.relevance, e.date desc nulls last, e.id"
 # The fields that are not a column of `events e`. `own` is the event's row of `entities`, and `v` is its victim's.
 _EXPRESSIONS = {
     # A victim that has a hidden record is hidden too, because its title may come from that record.
@@ -27,6 +28,8 @@ class Selection(NamedTuple):
     parameters: dict[str, object]
     # No name contains the text, so these are similar spellings.
     approximate: bool = False
+    # How to sort them, over the same rows as `e`.
+    order: str = SEARCH_ORDER
 
 
 def field_sql(field: EventField) -> str:

@@ -1,17 +1,25 @@
 """The event filter as SQL."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from threatres.incidents.model.declarations import EventField
-from threatres.incidents.model.filters import EVENT_FILTERS, EventFilter, FieldFilter
-from threatres.incidents.store.events import Selection, field_sql
+from threatres.incidents.model.filters import EVENT_FILTERS, EventFilter, FieldFilter, Sort
+from threatres.incidents.store.events import SEARCH_ORDER, Selection, field_sql
 from threatres.incidents.store.name_search import actor_names, named_events
-from threatres.model.errors import Refusal
-from threatres.normalize.places import country_code
+from threatres.model.errors import among, unknown_value
+from threatres.normalize.places import known_country
 from threatres.store.database import Database, column, value
+from threatres.threats.store.threats import is_threat_name
 
-SEARCH_ORDER = "relevance, date desc nulls last, id"
-
+_NEWEST = "e.date desc nulls last, e.id"
+_ORDERS = {
+    Sort.RELEVANCE: SEARCH_ORDER,
+    Sort.DATE: _NEWEST,
+    Sort.OLDEST: "e.date, e.id",
+    Sort.AFFECTED: f"e.affected desc nulls last, {_NEWEST}",
+    Sort.RECORDS: f"e.records desc, {_NEWEST}",
+    Sort.VICTIM: f"(select lower(title) from entities where id = e.victim_id), {_NEWEST}",
+}
 _LAST_DAY = """e.date + case e.date_precision when 'year' then interval '1 year -1 day'
     when 'month' then interval '1 month -1 day' else interval '0' end"""
 # The filters that need more than a comparison with their field.
@@ -21,8 +29,6 @@ _OWN_CONDITIONS = {
     "changed_since": "e.id in (select id from entities where type = 'event' and changed_at > %(changed_since)s)",
     "watchlist": "e.victim_id in (select victim_id from watchlist_matches where watchlist = any(%(watchlist)s))",
 }
-_MOST_SUGGESTIONS = 12
-_LONGEST_QUOTE = 80
 
 
 def select_events(db: Database, wanted: EventFilter) -> Selection:
@@ -39,11 +45,12 @@ def select_events(db: Database, wanted: EventFilter) -> Selection:
             condition = _is_any_in_lower_case(declared.field, name)
             parameters[name] = [_stored_value(db, declared, text) for text in given]
         conditions.append(_OWN_CONDITIONS.get(name, condition))
+    where, order = " and ".join(conditions), _ORDERS[wanted.sort]
     if not wanted.text.strip():
-        return Selection(f"select e.*, 0 as relevance from events e where {' and '.join(conditions)}", parameters)
+        return Selection(f"select e.*, 0 as relevance from events e where {where}", parameters, order=order)
     named = named_events(db, wanted.text)
-    query = f"select * from ({named.sql}) e where {' and '.join(conditions)}"
-    return Selection(query, parameters | named.parameters, named.approximate)
+    query = f"select * from ({named.sql}) e where {where}"
+    return Selection(query, parameters | named.parameters, named.approximate, order)
 
 
 def values_of(field: EventField) -> str:
@@ -70,22 +77,24 @@ def _exact_values(db: Database, declared: FieldFilter, texts: Iterable[str]) -> 
     name = declared.option.name
     match name:
         case "actor":
-            return [actor for text in texts for actor in actor_names(db, text)]
+            return [actor for text in texts for actor in _actors(db, text)]
         case "country":
-            return [_country(text) for text in texts]
+            return [known_country(text) for text in texts]
         case "source":
-            return _among(name, texts, column(db, "select name from sources order by 1"))
+            return [among(name, text, column(db, "select name from sources order by 1")) for text in texts]
         case "watchlist":
-            return _among(name, texts, column(db, "select name from watchlists order by 1"))
-    return _among(name, texts, declared.field.choices) if declared.field.choices else None
+            return [among(name, text, column(db, "select name from watchlists order by 1")) for text in texts]
+    field = declared.field
+    return [among(name, field.spell(text) or text, field.choices) for text in texts] if field.choices else None
 
 
-def _among(what: str, texts: Iterable[str], known: Collection[str]) -> list[str]:
-    by_lower_case = {name.lower(): name for name in known}
-    try:
-        return [text if text in known else by_lower_case[text.strip().lower()] for text in texts]
-    except KeyError as unknown:
-        raise Refusal(f"no {what} {unknown}; choose from {', '.join(known) or 'none so far'}") from None
+def _actors(db: Database, text: str) -> list[str]:
+    """A group that a threat feed knows is accepted even if it has no incident, since that is a true answer."""
+    actors = actor_names(db, text)
+    if value(db, "select true from events where actor = any(%s) limit 1", [actors]) or is_threat_name(db, text):
+        return actors
+    known = column(db, "select distinct actor from events where actor is not null order by 1")
+    raise unknown_value("actor", text, known, "search for it as text, to find records that mention it")
 
 
 def _stored_value(db: Database, declared: FieldFilter, text: str) -> str:
@@ -94,12 +103,5 @@ def _stored_value(db: Database, declared: FieldFilter, text: str) -> str:
     query = f"select lower(value) from {values} where lower(value) = lower(%s) limit 1"
     if stored := value(db, query, [declared.field.spell(text.strip())]):
         return str(stored)
-    common = f"select value from {values} where value <> '' group by 1 order by count(*) desc, 1 limit %s"
-    known = ", ".join(column(db, common, [_MOST_SUGGESTIONS])) or "none so far"
-    raise Refusal(f"no incident has the {declared.option.name} {text[:_LONGEST_QUOTE]!r}; the most common are {known}")
-
-
-def _country(text: str) -> str:
-    if code := country_code(text):
-        return code
-    raise Refusal(f"no country {text!r}; give an ISO 3166 code or an English name")
+    known = column(db, f"select distinct value from {values} where value <> '' order by 1")
+    raise unknown_value(f"incident has the {declared.option.name}", text, known)

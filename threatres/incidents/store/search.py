@@ -3,12 +3,12 @@
 from datetime import date
 from uuid import UUID
 
-from threatres.incidents.model.filters import EventFilter
+from threatres.incidents.model.filters import EventFilter, Sort
 from threatres.incidents.model.results import SearchHit, SearchResults
 from threatres.incidents.store.events import with_fields
-from threatres.incidents.store.filters import SEARCH_ORDER, select_events
+from threatres.incidents.store.filters import select_events
 from threatres.incidents.store.text_search import text_matches
-from threatres.store.cursors import decode_cursor, encode_cursor
+from threatres.store.cursors import cursor_after, decode_cursor, encode_cursor, offset_of
 from threatres.store.database import Database, fetch_all, snapshot, value
 
 _AFTER_CURSOR = """relevance > %(after_relevance)s or relevance = %(after_relevance)s and (
@@ -17,26 +17,31 @@ _AFTER_CURSOR = """relevance > %(after_relevance)s or relevance = %(after_releva
 
 
 def search_events(db: Database, wanted: EventFilter, limit: int, cursor: str | None = None) -> SearchResults:
-    """Best match first, then newest. `next_cursor` continues after the last row, even if new events arrive."""
+    """In the default order, `next_cursor` continues after the last row even if new events arrive."""
+    by_last_row = wanted.sort is Sort.RELEVANCE
+    offset = 0 if by_last_row else offset_of(cursor)
     with snapshot(db):
         selection = select_events(db, wanted)
-        parameters = selection.parameters | {"limit": limit + 1}
-        if cursor:
+        parameters = selection.parameters | {"limit": limit + 1, "offset": offset}
+        after = "true"
+        if cursor and by_last_row:
+            after = _AFTER_CURSOR
             relevance, day, event_id = decode_cursor(cursor, int, date.fromisoformat, UUID)
             parameters |= {"after_relevance": relevance, "after_date": day, "after_id": event_id}
         matching = f"from ({selection.sql}) e"
-        page = (
-            f"select * {matching} where {_AFTER_CURSOR if cursor else 'true'} order by {SEARCH_ORDER} limit %(limit)s"
-        )
-        query = f"{with_fields(page, also=['e.relevance'])} order by {SEARCH_ORDER}"
+        page = f"select * {matching} where {after} order by {selection.order} limit %(limit)s offset %(offset)s"
+        query = f"{with_fields(page, also=['e.relevance'])} order by {selection.order}"
         hits = fetch_all(db, SearchHit, query, parameters)
         total = value(db, f"select count(*) {matching}", parameters) if cursor or len(hits) > limit else len(hits)
         others = [] if cursor else text_matches(db, wanted, selection)
-    last = hits[limit - 1] if len(hits) > limit else None
+    next_cursor = cursor_after(offset, limit, hits)
+    if next_cursor and by_last_row:
+        last = hits[limit - 1]
+        next_cursor = encode_cursor(last.relevance, last.date or date.min, last.id)
     return SearchResults(
         total=total,
         approximate=selection.approximate and bool(hits),
-        next_cursor=encode_cursor(last.relevance, last.date or date.min, last.id) if last else None,
+        next_cursor=next_cursor,
         results=hits[:limit],
         text_matches=others,
     )

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from threatres.incidents.model.filters import EventFilter
 from threatres.incidents.model.results import SearchHit
-from threatres.incidents.store.events import Selection, with_fields
-from threatres.incidents.store.filters import SEARCH_ORDER, select_events
+from threatres.incidents.store.events import SEARCH_ORDER, Selection, with_fields
+from threatres.incidents.store.filters import select_events
 from threatres.store.database import Database, exclusive, fetch_all, value
 
 MOST_TEXT_MATCHES = 50
@@ -37,7 +37,7 @@ def text_matches(db: Database, wanted: EventFilter, named: Selection) -> list[Se
     words = re.findall(r"[^\W_]+", wanted.text)
     if max(map(len, words), default=0) < _SHORTEST_WORD:
         return []
-    filtered = select_events(db, EventFilter("", **wanted.values))
+    filtered = select_events(db, EventFilter("", wanted.sort, **wanted.values))
     records = " union all ".join(
         f"""select record_id, seq from {text.table}
         where {text.expression} ilike %(fragments)s and {text.expression} ~* %(phrase)s and {text.condition}"""

@@ -1,8 +1,10 @@
 """Looks up one id: the entity that took its place, or the versions of a record."""
 
+from threatres.model.entities import EVENT, VICTIM
+from threatres.model.errors import among
 from threatres.model.ids import parse_id
 from threatres.model.records import Observation
-from threatres.store.database import Database, columns_of, fetch_all, value
+from threatres.store.database import Database, column, columns_of, fetch_all, value
 
 # Sorts `observations o` with the version that counts first, and then the newest.
 CURRENT_FIRST = "order by exists (select from superseded x where x.seq = o.seq), o.seq desc"
@@ -12,6 +14,11 @@ def current_id(db: Database, text: str) -> str:
     """The id itself, or the one that it redirects to."""
     wanted = parse_id(text)
     return str(value(db, "select redirect from retired_ids where id = %s", [wanted]) or wanted)
+
+
+def known_type(db: Database, text: str) -> str:
+    """The type of entity that a user named. Raises a Refusal if no resolver has declared it."""
+    return among("type", text, sorted({EVENT, VICTIM, *column(db, "select type from entity_types")}))
 
 
 def versions_of(db: Database, record_id: str) -> list[Observation]:

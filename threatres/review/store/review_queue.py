@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from threatres.collect.store.versions import storable
+from threatres.resolution.store.records import known_type
 from threatres.review.model import PastDecisionDetails, QuestionDetails, QuestionSideDetails
 from threatres.store.database import Database, fetch_all, fetch_one, value
 
@@ -51,6 +52,7 @@ def queue(
     watched_first: bool = True,
 ) -> list[QuestionDetails]:
     """Open questions: those about watched suppliers first, then disputes, then the likeliest merges."""
+    entity_type = entity_type and known_type(db, entity_type)
     watched = f"l.from_id in ({_WATCHED_ENTITIES}) or l.to_id in ({_WATCHED_ENTITIES})" if watched_first else "false"
     query = f"""select l.id, l.scope, l.entity_type, l.reason, l.evidence, l.confidence, l.dispute,
             l.from_id, l.to_id, l.from_record, l.to_record, ({watched}) is true as watched

@@ -1,9 +1,9 @@
 """Finds and reads threat entities, for the command line, the API and the pages."""
 
-from threatres.model.errors import NotFound
+from threatres.model.errors import NotFound, among
 from threatres.model.ids import parse_id
 from threatres.store.database import Database, column, fetch_all, fetch_first, snapshot, value
-from threatres.threats.model.entity_types import CONTRIBUTING, EDIT, STANDALONE, UNIFIED
+from threatres.threats.model.entity_types import CONTRIBUTING, EDIT, STANDALONE, TYPES, UNIFIED
 from threatres.threats.model.names import threat_key
 from threatres.threats.model.threats import (
     ClaimingGroup,
@@ -56,6 +56,7 @@ def find_threats(
     db: Database, text: str = "", entity_type: str | None = None, limit: int = DEFAULT_LIMIT, offset: int = 0
 ) -> list[Threat]:
     """The entities that have exactly this name, or else those with a name that contains it. Titles rank first."""
+    entity_type = entity_type and among("type", entity_type, TYPES)
     parameters = {"key": _search_key(text), "type": entity_type, "limit": limit, "offset": offset}
     matching = "from threat_entities t join entities e using (id) where e.type = coalesce(%(type)s, e.type)"
     if text.strip():
@@ -92,6 +93,10 @@ def actors_named(db: Database, text: str) -> list[str]:
     query = """select distinct other.actor from threat_names named join threat_names other using (entity_id)
         where named.key = %s and other.actor is not null order by 1"""
     return column(db, query, [_search_key(text)])
+
+
+def is_threat_name(db: Database, text: str) -> bool:
+    return bool(value(db, "select true from threat_names where key = %s limit 1", [_search_key(text)]))
 
 
 def _search_key(text: str) -> str:
