@@ -5,7 +5,7 @@ from datetime import datetime
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from threatres.collect.model import HealthReport, QuarantinedRow, SourceHealth, SourceScore
+from threatres.collect.model import HealthReport, QuarantinedRow, SourceCoverage, SourceHealth, SourceScore
 from threatres.collect.service.health import status
 from threatres.collect.store.health import quarantined_rows
 from threatres.collect.store.scorecard import scorecard
@@ -20,13 +20,15 @@ class SourceStatus(BaseModel):
     title: str
     kind: str
     group: str
-    state: str = Field(description="ok, degraded, stale, off or empty.")
+    state: str = Field(description="ok, degraded, blocked, stale, history, off or empty.")
     mode: str = Field(description="live or files.")
     records: int
     quarantined: int
     last_attempt: datetime | None
     last_success: datetime | None
     last_new_record: datetime | None
+    coverage: SourceCoverage = Field(description="Its first and newest record, and whether it is current.")
+    retry_at: datetime | None = Field(description="When a blocked source is next asked.")
     missing_periods: list[str]
     problems: dict[str, str]
     licence: str

@@ -13,7 +13,7 @@ class CollectSettings(SettingsTable):
     # The first daily partition. When set, dated APIs are also asked for nothing older.
     start_date: date = date(2020, 1, 1)
     schedule: str = "7 * * * *"
-    # An e-mail address or URL for the User-Agent. Some services require one.
+    # An e-mail address or URL for the User-Agent. The SEC requires an e-mail address.
     contact: str = ""
     timeout_seconds: PositiveFloat = 60
     deadline_seconds: PositiveFloat = 600

@@ -17,6 +17,7 @@ from threatres.sources.own import own_source
 from threatres.sources.settings import OwnSourceSettings, SourceSettings
 
 ENTRY_POINTS = "threatres.sources"
+_EMAIL_ADDRESS = re.compile(r"[\w.+-]@[\w-]+\.\w")
 
 
 class Registry(NamedTuple):
@@ -65,7 +66,7 @@ def _installed() -> Registry:
 
 
 def load_registry(settings: Settings, contact: str) -> Registry:
-    """Every source, with its settings applied. Without a `contact`, those that require one take only files."""
+    """Every source, with its settings applied. One that requires an e-mail address takes only files without it."""
     registry = Registry(dict(_installed().sources), dict(_installed().faults))
     tables = settings.tables.get("sources", {})
     if not isinstance(tables, dict):
@@ -78,9 +79,10 @@ def load_registry(settings: Settings, contact: str) -> Registry:
             registry.faults[name] = str(fault)
     for name, source in registry.sources.items():
         needs_contact = source.endpoint and source.endpoint.needs_contact and not source.endpoint.mirror
-        if needs_contact and not contact:
-            note = "set contact under [collect] to collect it: the service requires one"
-            registry.sources[name] = replace(source, endpoint=None, fresh_days=None, note=note)
+        if needs_contact and not _EMAIL_ADDRESS.search(contact):
+            note = "set contact under [collect] to an e-mail address to collect it: the service requires one"
+            fresh_days = source.fresh_days if source.fresh_days_is_set else None
+            registry.sources[name] = replace(source, endpoint=None, fresh_days=fresh_days, note=note)
     return registry
 
 
@@ -103,7 +105,8 @@ def _check_new_name(name: str, registry: Registry) -> None:
 
 def _with_settings(source: Source, options: SourceSettings) -> Source:
     source_settings = {"enabled", "reliability", "tlp", "redistributable", "fresh_days", "acknowledged"}
-    source = replace(source, **options.model_dump(include=source_settings, exclude_none=True))
+    stated = options.model_dump(include=source_settings, exclude_none=True)
+    source = replace(source, fresh_days_is_set="fresh_days" in stated, **stated)
     if source.endpoint:
         endpoint_settings = {"mirror", "seconds_between_requests", "refresh_hours"}
         changes = options.model_dump(mode="json", include=endpoint_settings, exclude_none=True)

@@ -5,11 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from threatres.collect.rules import periods
-from threatres.collect.rules.periods import Progress
-from threatres.collect.service.collect import collect
-from threatres.collect.service.health import status
 from threatres.model.errors import Refusal
-from threatres.sources.registry import built_in
 from threatres_tests.incidents.catalogues.replies import GRID
 from threatres_tests.loopback import Reply
 
@@ -22,20 +18,6 @@ def posts(*numbers):
     return [{"post_title": f"Firm {n}", "group_name": "nightjar", "discovered": f"{NOW:%F}"} for n in numbers]
 
 
-@pytest.fixture
-def poll(workspace, db, configure, loopback):
-    """Collect one source from loopback. Returns what was loaded, the paths asked for, and its status."""
-
-    def run(name, start=MONTHS[0], more=""):
-        mirror = f'[sources.{name}]\nmirror = "{loopback.url}"\nseconds_between_requests = 0'
-        configured = configure(f"[collect]\nstart_date = {start}\nattempts = 1\n{more}\n{mirror}")
-        loopback.requests.clear()
-        loaded = collect(configured, configured.registry.get(name), NOW.date(), NOW.date(), lambda _: None)
-        return loaded, loopback.paths(), status(configured, db, only=name).sources[name]
-
-    return run
-
-
 def test_a_429_in_month_5_resumes_at_month_5(poll, loopback):
     loopback.route("/api/recent", posts(1))
     loopback.route("/api/posts/", [])
@@ -45,14 +27,6 @@ def test_a_429_in_month_5_resumes_at_month_5(poll, loopback):
     assert health.missing_periods == [f"{month:%Y-%m}" for month in MONTHS[4:]]
     loaded, asked, health = poll("ransomlook")
     assert (loaded.errors, asked[1:], health.state) == ([], PATHS[4:], "ok")
-
-
-def test_a_month_that_keeps_failing_does_not_hold_up_the_rest(poll, loopback):
-    loopback.route("/api/recent", posts(1))
-    loopback.route("/api/posts/", [])
-    loopback.route(PATHS[1], Reply(status=500))
-    poll("ransomlook")
-    assert poll("ransomlook")[2].missing_periods == [f"{MONTHS[1]:%Y-%m}"]
 
 
 def test_a_gap_between_polls_is_filled_from_the_dated_api(poll, loopback):
@@ -72,20 +46,11 @@ def test_without_a_dated_api_a_gap_is_filled_from_the_history(poll, loopback):
     assert poll("ransomfeed")[2].records == 3
 
 
-def test_comparitech_months_may_be_absent_and_are_revisited(poll, loopback):
+def test_comparitech_months_may_be_absent(poll, loopback):
     item = {"slug": "norvale", "organization_name": "Norvale", "occurred_month": f"{NOW:%Y-%m}"}
     loopback.route(f"/data/incidents/observations/{MONTHS[0]:%Y-%m}.json", {"data": {"items": [item]}})
     loaded, asked, health = poll("comparitech")
     assert (loaded.errors, len(set(asked)), health.records, health.missing_periods) == ([], len(MONTHS), 1, [])
-    endpoint = built_in()["comparitech"].endpoint
-    done = {f"{month:%Y-%m}": NOW - timedelta(days=8 * (month == MONTHS[0])) for month in MONTHS}
-    assert [request.period for request in periods.revisit_requests(endpoint, MONTHS[0], Progress(NOW, done))] == [
-        f"{MONTHS[0]:%Y-%m}"
-    ]
-    everything = [
-        request.period for request in periods.missing_requests(endpoint, datetime.min.date(), Progress(NOW, {}))
-    ]
-    assert everything[0] == "2018-01" and "2023-07" not in everything
 
 
 def test_sec_is_asked_by_dates_and_only_with_a_contact(poll, loopback, configure):

@@ -6,7 +6,7 @@ from math import inf
 import pytest
 
 from threatres.collect.model import SourceActivity
-from threatres.collect.rules.health import staleness
+from threatres.collect.rules.coverage import staleness
 from threatres.collect.rules.periods import LATEST
 from threatres.collect.service import health
 from threatres.collect.service.load import Loader
@@ -81,6 +81,34 @@ def test_status_fails_only_for_a_source_that_should_be_fresh(reply, workspace, c
     configure("[collect]\noffline = true")
     assert cli("status").code == 0
     assert "no name" in cli("status", "ransomwatch").out
+
+
+def test_a_store_that_only_imports_shows_real_coverage_and_needs_no_setting(import_file, configure, cli):
+    assert "not collected yet" in cli("status").err
+    import_file("ransomwatch", json.dumps(posts(day=datetime(2019, 5, 1)) + posts(day=datetime(2021, 2, 3))))
+    import_file("ransomlook", json.dumps(posts()))
+    for settings in ("", "[collect]\noffline = true"):
+        configure(settings)
+        ran = cli("status", "--json")
+        old, recent, unused = (ran.json["sources"][name] for name in ("ransomwatch", "ransomlook", "hibp"))
+        assert (ran.code, old["state"], recent["state"], unused["state"]) == (0, "history", "ok", "empty")
+        assert [health["coverage"]["state"] for health in (old, recent, unused)] == ["history", "current", "none"]
+        assert [old["coverage"][end][:10] for end in ("first_record", "newest_record")] == ["2019-05-01", "2021-02-03"]
+    assert "history only  2019-05-01    2021-02-03" in cli("status").out
+    configure("[collect]\noffline = true\n[sources.ransomwatch]\nfresh_days = 30")
+    ran = cli("status")
+    assert (ran.code, "ransomwatch is stale: no new record since 2021-02-03" in ran.err) == (1, True)
+
+
+def test_a_refused_import_is_a_problem_until_a_later_import(import_file, reply, workspace, db, wait):
+    import_file("ransomwatch", "Jo Example,secret\n1,2", name="wrong.csv")
+    wait(hours=2)
+    found = reply(posts())
+    assert (found.state, list(found.problems)) == ("degraded", ["import"])
+    assert found.problems["import"].startswith("wrong.csv was refused") and "Jo Example" not in found.problems["import"]
+    assert health.status(workspace, db).problems_first[0][0] == "ransomwatch"
+    import_file("ransomwatch", json.dumps(posts()))
+    assert reply(posts()).state == "ok"
 
 
 def test_a_polled_source_is_current_while_it_is_fresh(reply, workspace, db):

@@ -109,8 +109,8 @@ def _raw_assets(
             if loaded.errors:
                 failed[source.name] = "; ".join(loaded.errors)
             # Report the files that loaded even if another was refused, or nothing would trigger their resolve.
-            if not loaded.errors or (config.files and loaded.added):
-                figures = {name: figure for name, figure in asdict(loaded).items() if name != "errors"}
+            if loaded.outcome not in ("failed", "blocked") or (config.files and loaded.added):
+                figures = {name: figure for name, figure in asdict(loaded).items() if name not in ("errors", "periods")}
                 note = {} if loaded.payloads else {"note": "Empty: nothing was due or archived for this period."}
                 yield dg.MaterializeResult(asset_key=raw_key(source.name), metadata=figures | note)
         checked = {check.asset_key for check in context.selected_asset_check_keys}
@@ -129,10 +129,7 @@ def _health(workspace: Workspace, sources: Sequence[Source]) -> Iterator[dg.Asse
     with refusals_as_failures(), workspace.connect() as db:
         found = source_health(workspace, db, sources)
     for name, health in found.items():
-        problems = dict(health.problems)
-        # A live source that has only been imported from files is not stale for never having been polled.
-        if health.mode == "live" and not health.polled:
-            problems.pop("freshness", None)
+        problems = health.problems
         figures = {
             "records": health.records,
             "quarantined": health.quarantined,

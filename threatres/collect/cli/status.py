@@ -20,7 +20,10 @@ from threatres.collect.model import HealthReport, QuarantinedRow, SourceHealth, 
 
 app = typer.Typer()
 
-_COLUMNS = ("source", "state", "mode", "records", "last_attempt", "last_success", "last_new_record", "quarantined")
+_COLUMNS = (
+    *("source", "state", "mode", "records", "coverage", "first_record", "newest_record"),
+    *("last_attempt", "last_success", "last_new_record", "quarantined", "missing"),
+)
 _MAX_QUARANTINED_SHOWN = 50
 
 
@@ -42,7 +45,7 @@ def status(
             report(document, as_json, lambda _: _print_source(found.sources[source], quarantine))
         else:
             report(found, as_json, _print_status)
-    fail_if([*_staleness_errors(found), *found.faults.values()])
+    fail_if([*_freshness_errors(found, is_whole=not source), *found.faults.values()])
 
 
 @app.command()
@@ -59,37 +62,41 @@ def scorecard(as_json: AsJson = False) -> None:
     report({"sources": by_source}, as_json, lambda _: _print_scorecard(scores))
 
 
-def _staleness_errors(found: HealthReport) -> list[str]:
-    from threatres.collect.rules.health import NOT_COLLECTED
-
-    stale = {name: found.sources[name].problems["freshness"] for name in found.stale}
-    errors = [f"{name} is stale: {why}" for name, why in stale.items() if why != NOT_COLLECTED]
-    if never := [name for name, why in stale.items() if why == NOT_COLLECTED]:
-        advice = "Run `threatres collect`, or set offline = true under [collect] if you only import files"
-        errors.append(f"{NOT_COLLECTED}: {', '.join(never)}. {advice}")
+def _freshness_errors(found: HealthReport, is_whole: bool) -> list[str]:
+    errors = [f"{name} is stale: {found.sources[name].coverage.reason}" for name in found.stale]
+    live = [health for health in found.sources.values() if health.mode == "live"]
+    if is_whole and live and not any(health.last_attempt for health in found.sources.values()):
+        errors.append("not collected yet. Run `threatres collect`, or load saved files with `threatres import`")
+    if len(live) > 1 and all(health.state == "blocked" for health in live):
+        errors.append("every live source is blocked, so a proxy or firewall may be refusing the requests")
     return errors
 
 
-def _with_short_times(health: SourceHealth) -> Mapping[str, object]:
+def _shown_values(health: SourceHealth) -> Mapping[str, object]:
     values = named_values(health).items()
-    return {name: f"{value:%Y-%m-%d %H:%M}" if isinstance(value, datetime) else value for name, value in values}
+    coverage = health.coverage
+    return {name: f"{value:%Y-%m-%d %H:%M}" if isinstance(value, datetime) else value for name, value in values} | {
+        "coverage": coverage.label,
+        "first_record": coverage.first_record and coverage.first_record.date(),
+        "newest_record": coverage.newest_record and coverage.newest_record.date(),
+    }
 
 
 def _print_status(found: HealthReport) -> None:
     rows = (
-        {**_with_short_times(health), "source": name, "missing": len(health.missing_periods)}
-        for name, health in found.sources.items()
+        {**_shown_values(health), "source": name, "missing": len(health.missing_periods)}
+        for name, health in found.problems_first
     )
-    print_table(rows, (*_COLUMNS, "missing"))
+    print_table(rows, _COLUMNS)
     print("\nTimes are in UTC. `threatres status SOURCE` shows one source in full.")
-    for name, health in found.sources.items():
+    for name, health in found.problems_first:
         remarks = [text for aspect, text in health.problems.items() if aspect != "freshness"]
         for remark in filter(None, [*remarks, health.note]):
             print(f"{name}: {printable(remark)}")
 
 
 def _print_source(health: SourceHealth, quarantine: Sequence[QuarantinedRow]) -> None:
-    print_values(_with_short_times(health))
+    print_values(_shown_values(health))
     if quarantine:
         print()
         print_table(quarantine[:_MAX_QUARANTINED_SHOWN], ("position", "rows", "reason", "excerpt"))

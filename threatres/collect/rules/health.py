@@ -2,21 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from statistics import median, median_low
 from typing import NamedTuple
 
-from threatres.collect.model import Arrival, SourceActivity
-from threatres.collect.rules.periods import LATEST
+from threatres.collect.model import Arrival
+from threatres.collect.rules.periods import FILE, INDEX, LATEST
 from threatres.collect.settings import HealthSettings
-from threatres.model.groups import INCIDENTS
 from threatres.sources.declaration import Source
 
-ASPECTS = ("fetch", "freshness", "volume", "fill", "fields", "quarantine", "periods")
-NOT_COLLECTED = "not collected yet"
+ASPECTS = ("fetch", "freshness", "volume", "fill", "fields", "quarantine", "periods", "blocked", "import")
 
 _KEY_FIELDS = {"claim": ("actor", "reported"), "notice": ("reported",), "press": ("reported",)}
-_DAY = timedelta(days=1)
 # A percentage of fewer records than this is not meaningful.
 _MIN_RECORDS = 10
 # Only a field that at least this share of records has is steady enough to show a fall.
@@ -31,34 +28,12 @@ class _Poll(NamedTuple):
     filled: Counter[str]
 
 
-def staleness(source: Source, activity: SourceActivity, now: datetime, limits: HealthSettings) -> str | None:
-    """Why the source's records cannot be taken as up to date, or None if they can."""
-    if source.endpoint:
-        max_silence = timedelta(hours=limits.max_silence_hours + source.endpoint.refresh_hours)
-        if not activity.as_of or now - activity.as_of > max_silence:
-            if activity.last_reply:
-                return f"no good reply since {activity.last_reply:%Y-%m-%d %H:%M} UTC"
-            return "no good reply yet" if activity.last_request else NOT_COLLECTED
-    if source.fresh_days:
-        # A list that stopped long ago still gives new records when first fetched, so check their own dates too.
-        known = [moment for moment in (activity.last_new_record, activity.newest_record) if moment]
-        if not known:
-            return "no record yet"
-        if (now - min(known)) / _DAY > source.fresh_days:
-            return f"no new record since {min(known):%Y-%m-%d}; one is expected within {source.fresh_days:g} days"
-    elif source.group == INCIDENTS and activity.last_new_record:
-        quiet_days = (now - activity.last_new_record) / _DAY
-        if quiet_days > limits.max_quiet_days:
-            return f"no new record since {activity.last_new_record:%Y-%m-%d}"
-    return None
-
-
 def content_problems(source: Source, arrivals: Sequence[Arrival], limits: HealthSettings) -> dict[str, str]:
     """The problems in what recently arrived, by aspect. `arrivals` come newest first."""
-    good = [arrival for arrival in arrivals if not arrival.error]
+    good = [arrival for arrival in arrivals if not arrival.error and arrival.period != INDEX]
     run, polls = _last_run(good), _polls(good)
     problems = {
-        "fetch": _failed_fetch(_last_run(arrivals)),
+        "fetch": _failed_fetch(_last_run([arrival for arrival in arrivals if arrival.period != FILE])),
         "volume": _unusual_volume(polls, limits) if source.endpoint and not source.endpoint.may_be_empty else None,
         "fill": _missing_key_field(source, run, limits) or _fallen_fill(polls, limits),
         "fields": _unknown_fields(source, run),
@@ -68,7 +43,17 @@ def content_problems(source: Source, arrivals: Sequence[Arrival], limits: Health
 
 
 def _failed_fetch(run: Sequence[Arrival]) -> str | None:
-    return next((f"{arrival.period} failed: {arrival.error}" for arrival in run if arrival.error), None)
+    failed = (arrival for arrival in run if arrival.error and arrival.severity == "failed")
+    return next((f"{arrival.period} failed: {arrival.error}" for arrival in failed), None)
+
+
+def refused_files(imports: Sequence[Arrival]) -> str | None:
+    """The files that the latest import refused. `imports` come newest first."""
+    refused = [arrival for arrival in _last_run(imports) if arrival.error]
+    if not refused:
+        return None
+    others = f" (and {len(refused) - 1} more)" if len(refused) > 1 else ""
+    return f"{refused[0].location}{others} was refused on {refused[0].fetched_at:%Y-%m-%d}: {refused[0].error}"
 
 
 def _unknown_fields(source: Source, run: Sequence[Arrival]) -> str | None:

@@ -1,19 +1,48 @@
 """The health of each source."""
 
-from collections.abc import Sequence
-from datetime import UTC, datetime
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
-from threatres.collect.model import Arrival, HealthReport, SourceActivity, SourceHealth, SourceState
-from threatres.collect.rules import periods
-from threatres.collect.rules.health import content_problems, staleness
+from threatres.collect.model import (
+    HealthReport,
+    PeriodOutcome,
+    SourceActivity,
+    SourceCoverage,
+    SourceHealth,
+    SourceState,
+)
+from threatres.collect.rules import back_off
+from threatres.collect.rules.completeness import incompleteness, missing_periods
+from threatres.collect.rules.coverage import FILE_IS_CURRENT, coverage_of
+from threatres.collect.rules.health import content_problems, refused_files
+from threatres.collect.rules.periods import FILE
 from threatres.collect.settings import CollectSettings, HealthSettings
 from threatres.collect.store import fetches
-from threatres.collect.store.health import quarantined_counts, recent_arrivals, source_activity
+from threatres.collect.store.health import (
+    blocked_sources,
+    quarantined_counts,
+    recent_arrivals,
+    recent_imports,
+    source_activity,
+)
+from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
 from threatres.sources.declaration import Source
 from threatres.store.clearance import current_reader, sources_with_hidden_records
 from threatres.store.database import Database, snapshot
 from threatres.workspace import Workspace
+
+# A refused file stays a problem for this long, or until the next import.
+_REFUSAL_SHOWN_FOR = timedelta(days=7)
+
+
+class _Collection(NamedTuple):
+    """What the requests to a live source have brought."""
+
+    missing: list[str]
+    problems: dict[str, str]
+    retry_at: datetime | None = None
 
 
 def status(workspace: Workspace, db: Database, only: str | None = None) -> HealthReport:
@@ -29,88 +58,117 @@ def status(workspace: Workspace, db: Database, only: str | None = None) -> Healt
         sources = source_health(workspace, db, chosen)
     return HealthReport(
         sources=sources,
-        stale=[name for name, health in sources.items() if health.state == "stale"],
+        stale=[name for name, health in sources.items() if health.coverage.state == "stale"],
         # A declaration that cannot be read has no known marking, so only the highest clearance sees its fault.
         faults=workspace.registry.faults if reader.cleared_for(Tlp.RED) and not only else {},
     )
 
 
 def source_health(workspace: Workspace, db: Database, sources: Sequence[Source]) -> dict[str, SourceHealth]:
-    names = [source.name for source in sources]
+    names, limits = [source.name for source in sources], workspace.settings.section(HealthSettings)
     activities, arrivals = source_activity(db, names), recent_arrivals(db, names)
-    quarantined = quarantined_counts(db, names)
+    imports = recent_imports(db, names, datetime.now(UTC) - _REFUSAL_SHOWN_FOR)
+    coverages, quarantined = _coverages(workspace, db, sources, activities), quarantined_counts(db, names)
+    found = {}
+    for name, source in zip(names, sources, strict=True):
+        activity, coverage, is_live = activities[name], coverages[name], is_collected(workspace, source)
+        is_polled = is_live and activity.last_request
+        collection = _collection(workspace, db, source, activity) if is_polled else _Collection([], {})
+        problems = content_problems(source, arrivals[name], limits) | collection.problems
+        others = {"freshness": coverage.reason, "import": refused_files(imports[name])}
+        problems |= {aspect: problem for aspect, problem in others.items() if problem}
+        found[name] = SourceHealth(
+            state=_state(source, activity, coverage, problems),
+            mode="live" if is_live else "files",
+            records=activity.records,
+            last_attempt=activity.last_attempt,
+            last_success=activity.last_success,
+            last_new_record=activity.last_new_record,
+            newest_record=activity.newest_record,
+            coverage=coverage,
+            retry_at=collection.retry_at,
+            polled=bool(activity.last_request),
+            quarantined=quarantined.get(name, 0),
+            missing_periods=collection.missing,
+            problems=problems,
+            note=source.note,
+            title=source.title,
+            kind=source.kind,
+            group=source.group,
+            licence=source.licence,
+            credit=source.credit,
+            reliability=source.reliability,
+            tlp=source.tlp,
+            redistributable=source.redistributable,
+        )
+    return found
+
+
+def source_coverage(workspace: Workspace, db: Database, sources: Sequence[Source]) -> dict[str, SourceCoverage]:
+    """The first and newest record of each source, and whether it is current. It is cheaper than the whole health."""
+    return _coverages(workspace, db, sources, source_activity(db, [source.name for source in sources]))
+
+
+def period_outcomes(db: Database, source: str) -> dict[str, PeriodOutcome]:
+    """How the last request for each period ended, from the fetch log. One that arrived is `ok`, with its counts."""
     return {
-        name: _health(workspace, db, source, activities[name], arrivals[name], quarantined.get(name, 0))
-        for name, source in zip(names, sources, strict=True)
+        period: back_off.failure_outcome(log)
+        if log.failures
+        else PeriodOutcome(period, "ok", records=log.records, quarantined=log.quarantined)
+        for period, log in fetches.period_logs(db, source).items()
+        if period != FILE
     }
 
 
-def _health(
-    workspace: Workspace,
-    db: Database,
-    source: Source,
-    activity: SourceActivity,
-    arrivals: Sequence[Arrival],
-    quarantined: int,
-) -> SourceHealth:
-    limits, collection = workspace.settings.section(HealthSettings), workspace.settings.section(CollectSettings)
-    is_live = source.enabled and not collection.offline and _has_addresses(workspace, source)
-    expects_new_files = source.enabled and source.fresh_days and not source.endpoint and activity.last_success
-    missing = _missing_periods(db, source, collection) if is_live and activity.last_request else []
-    problems = content_problems(source, arrivals, limits)
-    if (is_live or expects_new_files) and (why_stale := staleness(source, activity, datetime.now(UTC), limits)):
-        problems["freshness"] = why_stale
-    if missing:
-        problems["periods"] = f"{len(missing)} periods are missing, from {missing[0]}"
-    return SourceHealth(
-        state=_state(source, activity, problems),
-        mode="live" if is_live else "files",
-        records=activity.records,
-        last_attempt=activity.last_attempt,
-        last_success=activity.last_success,
-        last_new_record=activity.last_new_record,
-        newest_record=activity.newest_record,
-        polled=bool(activity.last_request),
-        quarantined=quarantined,
-        missing_periods=missing,
-        problems=problems,
-        note=source.note,
-        title=source.title,
-        kind=source.kind,
-        group=source.group,
-        licence=source.licence,
-        credit=source.credit,
-        reliability=source.reliability,
-        tlp=source.tlp,
-        redistributable=source.redistributable,
-    )
-
-
-def _has_addresses(workspace: Workspace, source: Source) -> bool:
-    """A source that asks only for what the user lists has nothing to fetch while that list is empty."""
+def is_collected(workspace: Workspace, source: Source) -> bool:
+    """Whether a run requests anything of it. One that asks only for what the user lists can have an empty list."""
     endpoint = source.endpoint
-    return bool(endpoint and (endpoint.latest or (endpoint.more and any(endpoint.more(workspace.settings)))))
+    if not endpoint or not source.enabled or workspace.settings.section(CollectSettings).offline:
+        return False
+    has_listed = endpoint.more and any(endpoint.more(workspace.settings))
+    return bool(endpoint.latest or endpoint.month or endpoint.index or has_listed)
 
 
-def _missing_periods(db: Database, source: Source, collection: CollectSettings) -> list[str]:
-    assert source.endpoint
+def _coverages(
+    workspace: Workspace, db: Database, sources: Sequence[Source], activities: Mapping[str, SourceActivity]
+) -> dict[str, SourceCoverage]:
+    now, limits = datetime.now(UTC), workspace.settings.section(HealthSettings)
+    blocked = blocked_sources(db, list(activities))
+
+    def is_polled(source: Source) -> bool:
+        activity = activities[source.name]
+        # A blocked source is judged like one that takes files if it never answered, or a file has stood in since.
+        if source.name in blocked:
+            last_reply, as_of = activity.last_reply, activity.as_of
+            if not last_reply or (as_of and last_reply < as_of and now - as_of <= FILE_IS_CURRENT):
+                return False
+        return bool(activity.last_request) and is_collected(workspace, source)
+
+    return {
+        source.name: coverage_of(source, activities[source.name], is_polled(source), now, limits) for source in sources
+    }
+
+
+def _collection(workspace: Workspace, db: Database, source: Source, activity: SourceActivity) -> _Collection:
     progress = fetches.progress(db, source)
-    if source.endpoint.month or source.endpoint.history:
-        return [
-            request.period for request in periods.missing_requests(source.endpoint, collection.history_start, progress)
-        ]
-    # Only a file can fill a gap in a feed that offers no history.
-    imported = progress.done.get(fetches.FILE)
-    return [
-        f"{before:%Y-%m-%d}/{after:%Y-%m-%d}" for before, after in progress.gaps if not imported or imported < after
-    ]
+    missing = missing_periods(source, workspace.settings.section(CollectSettings).history_start, progress)
+    if block := back_off.standing_block(progress.periods):
+        return _Collection(missing, {"blocked": back_off.warning_text(source, block)}, block.retry_at)
+    problem = incompleteness(source, missing, activity.records, progress)
+    return _Collection(missing, {"periods": problem} if problem else {})
 
 
-def _state(source: Source, activity: SourceActivity, problems: dict[str, str]) -> SourceState:
-    if "freshness" in problems:
+def _state(
+    source: Source, activity: SourceActivity, coverage: SourceCoverage, problems: Mapping[str, str]
+) -> SourceState:
+    if "blocked" in problems:
+        return "blocked"
+    if coverage.state == "stale":
         return "stale"
     if not source.enabled:
         return "off"
     if problems:
         return "degraded"
-    return "ok" if activity.last_success else "empty"
+    if not activity.last_success:
+        return "empty"
+    return "history" if coverage.state == "history" and source.group == INCIDENTS else "ok"

@@ -1,14 +1,20 @@
 """From bytes to observations, for replies, files and replays alike."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import get_args
 
 from threatres.collect.boundary import host_of, leak_hosts_in
+from threatres.collect.model import Outcome, PeriodOutcome
+from threatres.collect.rules.back_off import failure_outcome, warning_text
 from threatres.collect.service.tombstones import reapply_redactions
 from threatres.collect.store import fetches, observations
 from threatres.collect.store.fetches import FILE, Fetch
+from threatres.collect.store.observations import Changes
+from threatres.collect.store.precedence import choose_current_versions, superseded_in
 from threatres.collect.store.redactions import tombstones
 from threatres.model.errors import BadPayload, Refusal
 from threatres.model.memory import gc_paused
@@ -20,6 +26,9 @@ from threatres.workspace import Workspace
 # Takes one line about each finished step.
 Notify = Callable[[str], None]
 
+_AS_OF_ADVICE = "if the file is the later one, import it again with --as-of and the time at which it was saved"
+_QUOTED_CONTENT = re.compile(r"; (the columns|its keys) are .*", re.DOTALL)
+
 
 @dataclass
 class Loaded:
@@ -29,7 +38,19 @@ class Loaded:
     records: int = 0
     added: int = 0
     quarantined: int = 0
+    # Rows of files that do not count, because a clearly later file or reply states them otherwise.
+    set_aside: int = 0
     errors: list[str] = field(default_factory=list)
+    # What the user should know, and does not fail a run: a block, an old period that is missing, rows set aside.
+    warnings: list[str] = field(default_factory=list)
+    # Each period that was due, and each file or payload, in order.
+    periods: list[PeriodOutcome] = field(default_factory=list)
+
+    @property
+    def outcome(self) -> Outcome:
+        """The worst outcome among its periods. With nothing due, it is `unchanged`."""
+        outcomes: list[Outcome] = ["failed" if self.errors else "unchanged"]
+        return max(outcomes + [period.outcome for period in self.periods], key=get_args(Outcome).index)
 
 
 class Loader:
@@ -40,39 +61,54 @@ class Loader:
         self.loaded = Loaded()
         fetches.register_sources(db, [source])
 
-    @gc_paused()
     def receive(self, data: bytes, fetch: Fetch, label: str, parsed: Parsed | None = None) -> bool:
         """Archive and log the bytes, and only then parse them. Returns whether data arrived."""
-        db, name = self._db, self._source.name
         payload = self._archive.put(data)
-        fetch_id = fetches.log_fetch(db, fetch, payload, len(data))
-        added = 0
-        if observations.is_parsed(db, name, payload) and not tombstones(db, name):
-            observations.choose_current_versions(db, name)
+        return self._load(payload, len(data), fetch, label, lambda: parsed or self._source.read(data, fetch.location))
+
+    def receive_again(self, payload: str, fetch: Fetch, label: str) -> bool:
+        """Log that the service still gives a payload that was parsed before."""
+        return self._load(payload, 0, fetch, label, None)
+
+    @gc_paused()
+    def _load(self, payload: str, size: int, fetch: Fetch, label: str, read: Callable[[], Parsed] | None) -> bool:
+        db, name = self._db, self._source.name
+        has_arrived_before = fetch.period != FILE and fetches.earlier_reply(db, name, fetch.period)
+        fetch_id = fetches.log_fetch(db, fetch, payload, size)
+        changes = Changes()
+        if not read or (observations.is_parsed(db, name, payload) and not tombstones(db, name)):
+            changes = Changes(reordered=choose_current_versions(db, name))
         else:
             try:
-                added = self._append(payload, parsed or self._source.read(data, fetch.location))
+                changes = self._append(payload, read())
             except BadPayload as error:
                 observations.record_parse_failure(db, name, payload, str(error))
         arrival = fetches.arrival(db, fetch_id)
         if arrival.error:
-            self.fail(label, arrival.error)
-        else:
-            self._count(label, arrival.records, added, arrival.rejected)
-        return not arrival.error
+            self._report_logged(fetch, label, arrival.error)
+            return False
+        outcome: Outcome = "unchanged" if has_arrived_before and not any(changes) else "ok"
+        self._count(PeriodOutcome(label, outcome, "", None, arrival.records, changes.added, arrival.rejected))
+        if fetch.period == FILE and (older := superseded_in(db, name, payload)):
+            self.loaded.set_aside += older
+            self._warn(label, f"{older:,} of its rows are set aside as older than those held; {_AS_OF_ADVICE}")
+        return True
 
     @gc_paused()
     def import_files(self, paths: Iterable[Path], as_of: datetime | None = None) -> None:
         """Load each file. A refused file is not archived, because unlike a reply it can be imported again."""
         for path in paths:
+            location = f"{path.absolute().parent.name}/{path.name}" if self._source.parse_file else path.name
+            fetch = Fetch(self._source.name, FILE, location, as_of=as_of)
             try:
                 data = _read(path, self._source.max_bytes)
-                location = f"{path.absolute().parent.name}/{path.name}" if self._source.parse_file else path.name
                 parsed = self._source.read(data, location)
                 if not parsed.records:
                     raise BadPayload(_why_empty(parsed))
-                self.receive(data, Fetch(self._source.name, FILE, location, as_of=as_of), path.name, parsed)
+                self.receive(data, fetch, path.name, parsed)
             except (BadPayload, OSError) as error:
+                # The log cannot be redacted, so it leaves out what the message quotes from the file.
+                fetches.log_fetch(self._db, fetch, error=_QUOTED_CONTENT.sub("", str(error)))
                 self.fail(path.name, str(error))
 
     @gc_paused()
@@ -86,9 +122,9 @@ class Loader:
                     self._notify(f"{self._source.name} {label}: holds no bytes")
                     continue
                 parsed = self._source.read(data, fetches.first_location(self._db, self._source.name, payload))
-                added = self._append(payload, parsed)
+                added = self._append(payload, parsed).added
                 records = fetches.records_in(self._db, self._source.name, payload)
-                self._count(label, records, added, len(parsed.rejected))
+                self._count(PeriodOutcome(label, "ok", "", None, records, added, len(parsed.rejected)))
             except Refusal as error:
                 if isinstance(error, BadPayload) and not observations.is_parsed(self._db, self._source.name, payload):
                     observations.record_parse_failure(self._db, self._source.name, payload, str(error))
@@ -96,24 +132,61 @@ class Loader:
                 else:
                     self.fail(label, str(error))
 
-    def fail(self, label: str, error: str) -> None:
-        self.loaded.errors.append(f"{label}: {error}")
-        self._notify(f"{self._source.name} {label}: failed")
+    def log_failure(self, fetch: Fetch, cause: str) -> None:
+        """Log a request that brought nothing to archive."""
+        fetches.log_fetch(self._db, fetch, error=cause)
+        self._report_logged(fetch, fetch.period, cause)
 
-    def _append(self, payload: str, parsed: Parsed) -> int:
+    def fail(self, label: str, error: str) -> None:
+        self.report(PeriodOutcome(label, "failed", error))
+
+    def report(self, failure: PeriodOutcome) -> None:
+        """Add a period that did not arrive to the result."""
+        self._take_earlier_pages(failure.period)
+        self.loaded.periods.append(failure)
+        if failure.outcome == "failed":
+            self.loaded.errors.append(f"{failure.period}: {failure.cause}")
+            self._notify(f"{self._source.name} {failure.period}: failed")
+        else:
+            self._warn(failure.period, warning_text(self._source, failure))
+
+    def _report_logged(self, fetch: Fetch, label: str, cause: str) -> None:
+        if fetch.severity == "failed":
+            self.fail(label, cause)
+        else:
+            self.report(failure_outcome(fetches.period_logs(self._db, self._source.name)[fetch.period]))
+
+    def _warn(self, label: str, text: str) -> None:
+        self.loaded.warnings.append(f"{label}: {text}")
+        self._notify(f"{self._source.name} {label}: {text}")
+
+    def _append(self, payload: str, parsed: Parsed) -> Changes:
         endpoint = self._source.endpoint
         own_hosts = leak_hosts_in(map(host_of, endpoint.allowed_hosts)) if endpoint else set()
         fetches.add_leak_hosts(self._db, self._source.name, leak_hosts_in(parsed.leak_addresses) - own_hosts)
         reapply_redactions(self._archive, self._db, self._source, payload, parsed)
         return observations.append(self._db, self._source.name, payload, parsed)
 
-    def _count(self, label: str, records: int, added: int, quarantined: int) -> None:
+    def _count(self, page: PeriodOutcome) -> None:
         self.loaded.payloads += 1
-        self.loaded.records += records
-        self.loaded.added += added
-        self.loaded.quarantined += quarantined
-        aside = f", {quarantined:,} quarantined" if quarantined else ""
-        self._notify(f"{self._source.name} {label}: {records:,} records, {added:,} new{aside}")
+        self.loaded.records += page.records
+        self.loaded.added += page.added
+        self.loaded.quarantined += page.quarantined
+        aside = f", {page.quarantined:,} quarantined" if page.quarantined else ""
+        self._notify(f"{self._source.name} {page.period}: {page.records:,} records, {page.added:,} new{aside}")
+        if earlier := self._take_earlier_pages(page.period):
+            page = replace(
+                page,
+                outcome="ok" if earlier.outcome == "ok" else page.outcome,
+                records=earlier.records + page.records,
+                added=earlier.added + page.added,
+                quarantined=earlier.quarantined + page.quarantined,
+            )
+        self.loaded.periods.append(page)
+
+    def _take_earlier_pages(self, period: str) -> PeriodOutcome | None:
+        periods = self.loaded.periods
+        return periods.pop() if periods and periods[-1].period == period and periods[-1].arrived else None
 
 
 def _read(path: Path, limit: int) -> bytes:

@@ -1,20 +1,21 @@
 """The sources, the fetch log and the list of leak-site hosts."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
+from dataclasses import asdict, fields
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
-from threatres.collect.model import Arrival
+from threatres.collect.model import Arrival, PeriodLog, Severity, Validators
+from threatres.collect.rules.periods import FILE as FILE
+from threatres.collect.rules.periods import INDEX, Progress
 from threatres.collect.rules.periods import LATEST as LATEST
-from threatres.collect.rules.periods import Progress
+from threatres.collect.store.versions import storable
 from threatres.model.sources import StoredSource
-from threatres.sources.declaration import Source
-from threatres.store.database import Database, column, columns_of, fetch_all, fetch_one, value
+from threatres.sources.declaration import ListedPeriod, Listing, Source
+from threatres.store.database import Database, column, columns_of, fetch_all, fetch_first, fetch_one, json_text, value
 
-FILE = "file"
 # A fetch that failed has no parse, and so no counts.
-ARRIVAL_COLUMNS = """source, period, location, fetched_at, completes_period, error,
+ARRIVAL_COLUMNS = """source, period, location, fetched_at, completes_period, error, severity,
     coalesce(records, 0) as records, coalesce(rejected, 0) as rejected,
     coalesce(unknown_fields, '{}') as unknown_fields, coalesce(filled, '{}') as filled"""
 
@@ -29,6 +30,22 @@ class Fetch(NamedTuple):
     as_of: datetime | None = None
     may_be_empty: bool = False
     completes_period: bool = True
+    severity: Severity = "failed"
+    address_digest: str = ""
+    etag: str = ""
+    last_modified: str = ""
+    listing: Listing | None = None
+
+
+class EarlierReply(NamedTuple):
+    payload: str
+    address_digest: str
+    etag: str
+    last_modified: str
+
+    @property
+    def validators(self) -> Validators:
+        return Validators(self.etag, self.last_modified)
 
 
 def register_sources(db: Database, sources: Iterable[Source]) -> None:
@@ -61,14 +78,15 @@ def stored_sources(db: Database) -> dict[str, StoredSource]:
 
 
 def log_fetch(db: Database, fetch: Fetch, payload: str | None = None, size: int = 0, error: str | None = None) -> int:
+    listing = json_text(asdict(fetch.listing)) if fetch.listing else None
+    row = fetch._asdict() | {"hosts": list(fetch.hosts), "listing": listing, "payload": payload}
     with db.transaction():
         if payload:
             db.execute("insert into payloads (sha256, size) values (%s, %s) on conflict do nothing", [payload, size])
         fetch_id: int = value(
             db,
-            f"""insert into fetches ({", ".join(Fetch._fields)}, payload, error)
-            values ({"%s, " * len(fetch)} %s, %s) returning id""",
-            [*fetch._replace(hosts=list(fetch.hosts)), payload, error],
+            f"""insert into fetches ({", ".join(row)}, error) values ({"%s, " * len(row)} %s) returning id""",
+            storable([*row.values(), error]),
         )
     return fetch_id
 
@@ -78,20 +96,52 @@ def arrival(db: Database, fetch_id: int) -> Arrival:
 
 
 def progress(db: Database, source: Source) -> Progress:
-    is_window = source.endpoint and not source.endpoint.whole_list
-    return Progress(datetime.now(UTC), completed_periods(db, source.name), _gaps(db, source.name) if is_window else [])
+    endpoint, name = source.endpoint, source.name
+    return Progress(
+        now=datetime.now(UTC),
+        periods=period_logs(db, name),
+        gaps=_gaps(db, name) if endpoint and not endpoint.whole_list else [],
+        listing=_listing(db, name) if endpoint and endpoint.index else Listing(),
+    )
 
 
-def completed_periods(db: Database, source: str) -> dict[str, datetime]:
-    """When each period last arrived whole."""
-    query = """select period, max(fetched_at) from arrivals
-        where source = %s and error is null and completes_period group by period"""
-    return dict(db.execute(query, [source]).fetchall())
+def period_logs(db: Database, source: str) -> dict[str, PeriodLog]:
+    """Each period that was ever requested. The pages of one try are added up."""
+    query = """with pages as (
+            select id, period, fetched_at, completes_period, records, rejected, error, severity, address_digest,
+                count(*) filter (where completes_period or error is not null) over (
+                    partition by period order by id rows between unbounded preceding and 1 preceding) as try
+            from arrivals where source = %s
+        ), arrived as (
+            select distinct on (period) period, try, max(fetched_at) as arrived_at, sum(records)::int as records,
+                sum(rejected)::int as quarantined, max(address_digest) as address_digest
+            from pages group by period, try having bool_or(completes_period) and count(error) = 0
+            order by period, try desc
+        ), failed as (
+            select distinct on (period) period, count(*) over (partition by period) as failures,
+                fetched_at as failed_at, error, severity
+            from pages left join arrived using (period)
+            where error is not null and pages.try > coalesce(arrived.try, -1)
+            order by period, id desc
+        )
+        select period, arrived_at, coalesce(records, 0) as records, coalesce(quarantined, 0) as quarantined,
+            coalesce(address_digest, '') as address_digest, coalesce(failures, 0) as failures, failed_at,
+            coalesce(error, '') as cause, coalesce(severity, 'failed') as severity
+        from arrived full join failed using (period) order by period"""
+    return {log.period: log for log in fetch_all(db, PeriodLog, query, [source])}
 
 
-def failed_periods(db: Database, source: str) -> set[str]:
-    query = "select distinct period from arrivals where source = %s and error is not null"
-    return set(column(db, query, [source]))
+def _listing(db: Database, source: str) -> Listing:
+    query = "select listing from fetches where source = %s and period = %s and error is null order by id desc limit 1"
+    stored = value(db, query, [source, INDEX])
+    return Listing(tuple(ListedPeriod(**row) for row in stored["periods"]), stored["total"]) if stored else Listing()
+
+
+def earlier_reply(db: Database, source: str, period: str) -> EarlierReply | None:
+    """The last reply for a period that brought data."""
+    query = f"""select {columns_of(EarlierReply)} from arrivals
+        where source = %s and period = %s and error is null order by id desc limit 1"""
+    return fetch_first(db, EarlierReply, query, [source, period])
 
 
 def _gaps(db: Database, source: str) -> list[tuple[datetime, datetime]]:
@@ -122,8 +172,8 @@ def last_request_at(db: Database, source: str) -> datetime | None:
 
 
 def payloads_of(db: Database, source: str, days: tuple[date, date] = (date.min, date.max)) -> list[str]:
-    """A source's payloads, in order of arrival, that were received on the given days."""
-    query = """select payload from fetches where source = %s and payload is not null
+    """A source's payloads, in order of arrival, that were received on the given days. Its index is left out."""
+    query = """select payload from fetches where source = %s and payload is not null and listing is null
         and fetched_at::date between %s and %s group by payload order by min(id)"""
     return column(db, query, [source, *days])
 

@@ -1,10 +1,12 @@
 """What the fetch log and the observations say about each source."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from threatres.collect.model import Arrival, QuarantinedRow, SourceActivity
-from threatres.collect.store.fetches import ARRIVAL_COLUMNS, FILE
-from threatres.store.database import Database, columns_of, fetch_all
+from threatres.collect.rules.periods import FILE, INDEX
+from threatres.collect.store.fetches import ARRIVAL_COLUMNS
+from threatres.store.database import Database, column, columns_of, fetch_all
 
 # About a week of hourly polls.
 RECENT_ARRIVALS = 200
@@ -21,19 +23,22 @@ def source_activity(db: Database, sources: Sequence[str]) -> dict[str, SourceAct
             select a.source, max(fetched_at) as last_attempt,
                 max(fetched_at) filter (where a.error is null) as last_success,
                 max(fetched_at) filter (where period <> %(file)s) as last_request,
-                max(fetched_at) filter (where period <> %(file)s and a.error is null) as last_reply,
-                max(seen_at) filter (where a.error is null) as as_of, max(p.newest) as newest_record
-            from arrivals a left join parses p using (source, payload)
+                max(fetched_at) filter (where period <> %(file)s and is_current_data) as last_reply,
+                max(seen_at) filter (where is_current_data) as as_of,
+                min(p.oldest) as first_record, max(p.newest) as newest_record
+            from arrivals a left join parses p using (source, payload),
+                -- An index or an old period says nothing of whether the newest records arrive.
+                lateral (select a.error is null and severity <> 'warning' and period <> %(index)s as is_current_data) _
             where a.source = any(%(sources)s) group by a.source
         ), observed as (
             select source, count(*) - (select count(*) from superseded s where s.source = o.source) as records,
                 max(collected_at) filter (where not revises) as last_new_record
             from observations o where source = any(%(sources)s) group by source
         )
-        select source, last_attempt, last_success, last_request, last_reply, as_of, newest_record, last_new_record,
-            coalesce(records, 0) as records
+        select source, last_attempt, last_success, last_request, last_reply, as_of, first_record, newest_record,
+            last_new_record, coalesce(records, 0) as records
         from unnest(%(sources)s::text[]) source left join fetched using (source) left join observed using (source)"""
-    found = fetch_all(db, SourceActivity, query, {"file": FILE, "sources": list(sources)})
+    found = fetch_all(db, SourceActivity, query, {"file": FILE, "index": INDEX, "sources": list(sources)})
     return {activity.source: activity for activity in found}
 
 
@@ -41,8 +46,26 @@ def recent_arrivals(db: Database, sources: Sequence[str]) -> dict[str, list[Arri
     """For each of these sources, newest first."""
     query = f"""select {ARRIVAL_COLUMNS} from unnest(%s::text[]) name,
         lateral (select * from arrivals where source = name order by id desc limit %s) recent order by id desc"""
+    return _by_source(sources, fetch_all(db, Arrival, query, [list(sources), RECENT_ARRIVALS]))
+
+
+def blocked_sources(db: Database, sources: Sequence[str]) -> set[str]:
+    """Those whose last request was refused."""
+    query = """select name from unnest(%s::text[]) name where (
+        select severity from fetches where source = name and period <> %s order by id desc limit 1) = 'blocked'"""
+    return set(column(db, query, [list(sources), FILE]))
+
+
+def recent_imports(db: Database, sources: Sequence[str], since: datetime) -> dict[str, list[Arrival]]:
+    """For each of these sources, the files that were imported or refused, newest first."""
+    query = f"""select {ARRIVAL_COLUMNS} from arrivals
+        where source = any(%s) and period = %s and fetched_at > %s order by id desc"""
+    return _by_source(sources, fetch_all(db, Arrival, query, [list(sources), FILE, since]))
+
+
+def _by_source(sources: Sequence[str], arrivals: Sequence[Arrival]) -> dict[str, list[Arrival]]:
     by_source: dict[str, list[Arrival]] = {source: [] for source in sources}
-    for arrival in fetch_all(db, Arrival, query, [list(sources), RECENT_ARRIVALS]):
+    for arrival in arrivals:
         by_source[arrival.source].append(arrival)
     return by_source
 

@@ -1,16 +1,17 @@
-"""Appends observations, and works out which version of each record counts."""
+"""Appends observations, and reads those that count."""
 
 from collections import Counter
 from collections.abc import Collection
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from itertools import chain
 from sys import intern
 from typing import NamedTuple
 
+from threatres.collect.rules.record_dates import date_span
+from threatres.collect.store.precedence import choose_current_versions
 from threatres.collect.store.redactions import tombstones
-from threatres.collect.store.versions import redacted, storable, versions_of
-from threatres.model.records import DATE_FIELDS, Observation, Parsed, Record, Rejected
-from threatres.normalize.intervals import interval
+from threatres.collect.store.versions import RecordVersion, canonical, redacted, storable, versions_of
+from threatres.model.records import Observation, Parsed, Rejected
 from threatres.store.database import (
     Database,
     analyze,
@@ -38,6 +39,13 @@ class _NewObservation(NamedTuple):
     fields: str
 
 
+class Changes(NamedTuple):
+    # New observations.
+    added: int = 0
+    # Observations that have started or stopped counting.
+    reordered: int = 0
+
+
 def is_parsed(db: Database, source: str, payload: str) -> bool:
     query = "select true from parses where source = %s and payload = %s and error is null"
     return bool(value(db, query, [source, payload]))
@@ -52,11 +60,12 @@ def record_parse_failure(db: Database, source: str, payload: str, error: str) ->
     )
 
 
-def append(db: Database, source: str, payload: str, parsed: Parsed) -> int:
-    """Store one parse of a payload, in one transaction. Returns how many observations are new."""
+def append(db: Database, source: str, payload: str, parsed: Parsed) -> Changes:
+    """Store one parse of a payload, in one transaction."""
     with exclusive(db, "observations"), db.transaction():
         redactions = tombstones(db, source)
-        versions = [redacted(version, redactions) for version in versions_of(db, source, parsed.records, redactions)]
+        stated = list(versions_of(db, source, parsed.records, redactions))
+        versions = [redacted(version, redactions) for version in stated]
         query = "select record_id, digest, seq from observations where record_id = any(%s::uuid[])"
         found = db.execute(query, [array(version.record_id for version in versions)], prepare=False).fetchall()
         stored = {(record, content): seq for record, content, seq in found}
@@ -74,40 +83,11 @@ def append(db: Database, source: str, payload: str, parsed: Parsed) -> int:
                 )
             held.append(seq)
         copy_rows(db, "observations", _NewObservation._fields, new)
-        _replace_parse(db, source, payload, parsed, held, len(new))
-        choose_current_versions(db, source)
+        _replace_parse(db, source, payload, parsed, stated, held, len(new))
+        reordered = choose_current_versions(db, source)
     if is_bulk_write(len(new), last):
         analyze(db, "observations")
-    return len(new)
-
-
-def choose_current_versions(db: Database, source: str) -> None:
-    """Mark all versions of a record as superseded except the one stated last. In a tie, the one stored last wins."""
-    with exclusive(db, "observations"):
-        db.execute(
-            """with held as materialized (
-                select coalesce(range_agg(holds), '{}') as seqs from parses where source = %(source)s
-            ), seen as materialized (
-                select max(seen_at) as seen_at, holds + '{}' as holds from arrivals
-                where source = %(source)s and holds is not null group by payload, holds
-            ), ranked as (
-                select seq, row_number() over (
-                    partition by record_id
-                    order by (select max(seen_at) from seen where holds @> o.seq) desc nulls last, seq desc
-                ) as rank
-                from observations o
-                where record_id in (select record_id from observations where source = %(source)s and revises)
-            ), outdated as (
-                select seq from ranked where rank > 1
-                union select seq from observations, held where source = %(source)s and not seqs @> seq
-            ), restored as (
-                delete from superseded s
-                where source = %(source)s and not exists (select from outdated o where o.seq = s.seq)
-            )
-            insert into superseded select seq, %(source)s from outdated on conflict do nothing""",
-            {"source": source},
-            prepare=False,
-        )
+    return Changes(len(new), reordered)
 
 
 def last_observation(db: Database) -> int:
@@ -132,7 +112,11 @@ def current_observations(db: Database, types: Collection[str], where: str = "tru
     ]
 
 
-def _replace_parse(db: Database, source: str, payload: str, parsed: Parsed, held: list[int], added: int) -> None:
+def _replace_parse(
+    db: Database, source: str, payload: str, parsed: Parsed, stated: list[RecordVersion], held: list[int], added: int
+) -> None:
+    span = date_span(parsed.records, datetime.now(UTC))
+    newest_fields = canonical(span.newest_record.fields) if span.newest_record else None
     filled = Counter(chain.from_iterable(record.fields for record in parsed.records))
     db.execute("delete from parses where source = %s and payload = %s", [source, payload])
     insert_row(
@@ -144,7 +128,10 @@ def _replace_parse(db: Database, source: str, payload: str, parsed: Parsed, held
         records=len(held),
         added=added,
         rejected=len(parsed.rejected),
-        newest=parsed.as_of or _newest_date(parsed.records),
+        newest=parsed.as_of or span.newest,
+        oldest=span.oldest,
+        newest_record=next((version.record_id for version in stated if version.fields == newest_fields), None),
+        newest_of_others=span.newest_of_others,
         unknown_fields=storable(sorted(parsed.unknown_fields)),
         filled=json_text(storable(filled)),
     )
@@ -165,15 +152,3 @@ def _ranges(numbers: list[int]) -> str:
         else:
             runs.append([number, number])
     return array(f"[{first},{last}]" for first, last in runs)
-
-
-def _newest_date(records: list[Record]) -> datetime | None:
-    """The latest date that a record states. Dates in the future are typing errors, and are ignored."""
-    limit = (datetime.now(UTC) + timedelta(days=1)).isoformat()
-    stated = (record.fields.get(field, "") for field in DATE_FIELDS for record in records)
-    newest = max((text for text in stated if text < limit), default="")
-    days = interval(newest)
-    if not days:
-        return None
-    moment = datetime.fromisoformat(newest) if days.precision == "second" else datetime.fromordinal(days.first)
-    return moment.replace(tzinfo=UTC)

@@ -91,7 +91,7 @@ def _shared_keys(
 
 
 def _assign_numbers(rows: Sequence[_Content], stored: Sequence[_StoredVersion]) -> dict[_Content, int]:
-    """A row keeps the number that it number_of_content, and a changed row revises the record that is most like it.
+    """A row keeps the number that it had, and a changed row revises the record that is most like it.
 
     Numbering by position would be wrong: when the first row drops off a rolling list, the second would overwrite it.
     """

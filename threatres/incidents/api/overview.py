@@ -42,7 +42,9 @@ def get_overview(db: Db, workspace: CurrentWorkspace, cached: Cached) -> Overvie
     counts = cached(db, event_counts)
     return Overview(
         stats=cached(db, stats),
-        stale_sources=[name for name, source in sources if source.state == "stale" and source.group == INCIDENTS],
+        stale_sources=[
+            name for name, source in sources if source.coverage.state == "stale" and source.group == INCIDENTS
+        ],
         periods=counts.periods,
         actors=counts.by_field["actor"],
         sectors=counts.by_field["sector"],

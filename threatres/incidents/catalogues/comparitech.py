@@ -22,7 +22,6 @@ SOURCE = Source(
     licence="Comparitech data licence: use with citation (https://ransomware.comparitech.com/data-license)",
     credit="Data from Comparitech Ransomware Intelligence Platform (ransomware.comparitech.com)",
     reliability="B",
-    note="the service does not deliver 2023-07",
     fresh_days=21,
     key_fields=("occurred",),
     endpoint=Endpoint(
@@ -33,7 +32,6 @@ SOURCE = Source(
         first_month=date(2018, 1, 1),
         # An attack is filed under the month in which it happened, often long after.
         revisit_days=7,
-        unavailable=("2023-07",),
         missing_is_empty=True,
         hosts=("ransomware.comparitech.com",),
     ),

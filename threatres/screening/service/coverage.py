@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
-from threatres.collect.rules.health import staleness
+from threatres.collect.rules.coverage import staleness
 from threatres.collect.settings import HealthSettings
 from threatres.collect.store.health import source_activity
 from threatres.model.markings import Tlp, strictest
