@@ -1,5 +1,7 @@
 """Commands that bring data in."""
 
+import re
+import sys
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
@@ -89,3 +91,11 @@ def replay(sources: Sources = None, as_json: AsJson = False) -> None:
     if not names:
         raise Refusal("nothing is archived yet")
     finish(pipeline.replay(workspace, names) | pipeline.resolve(workspace), as_json)
+
+
+@app.command()
+def payload(name: Annotated[str, typer.Argument(help="Its SHA-256, or its path as `show` gives it.")]) -> None:
+    """Write the bytes of an archived reply or file to standard output."""
+    if not (digest := re.fullmatch(r"(?:.*/)?([0-9a-f]{64})(?:\.gz)?", name)):
+        raise Refusal("a payload is named by the 64 digits of its SHA-256, which `threatres show` gives")
+    sys.stdout.buffer.write(open_workspace().archive.get(digest[1]))

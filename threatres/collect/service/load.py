@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import get_args
 
+from threatres.collect.archive import WRITE_LOCK
 from threatres.collect.boundary import host_of, leak_hosts_in
 from threatres.collect.model import Outcome, PeriodOutcome
 from threatres.collect.rules.back_off import failure_outcome, warning_text
@@ -20,7 +21,7 @@ from threatres.model.errors import BadPayload, Refusal
 from threatres.model.memory import gc_paused
 from threatres.model.records import Parsed
 from threatres.sources.declaration import Source
-from threatres.store.database import Database
+from threatres.store.database import Database, exclusive
 from threatres.workspace import Workspace
 
 # Takes one line about each finished step.
@@ -63,7 +64,10 @@ class Loader:
 
     def receive(self, data: bytes, fetch: Fetch, label: str, parsed: Parsed | None = None) -> bool:
         """Archive and log the bytes, and only then parse them. Returns whether data arrived."""
-        payload = self._archive.put(data)
+        # A file stays whole, since a user expects to find it in the archive as it was saved.
+        earlier = None if fetch.period == FILE else fetches.earlier_reply(self._db, self._source.name, fetch.period)
+        with exclusive(self._db, WRITE_LOCK):
+            payload = self._archive.put(data, like=earlier.payload if earlier else None)
         return self._load(payload, len(data), fetch, label, lambda: parsed or self._source.read(data, fetch.location))
 
     def receive_again(self, payload: str, fetch: Fetch, label: str) -> bool:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from threatres.collect.archive import Archive
+from threatres.collect.archive import REPLACE_LOCK, WRITE_LOCK, Archive
 from threatres.collect.service.payload_edits import edited, unredacted_values
 from threatres.collect.store import fetches, redactions
 from threatres.collect.store.versions import RecordVersion, versions_of
 from threatres.model.records import Parsed
 from threatres.sources.declaration import Source
-from threatres.store.database import Database
+from threatres.store.database import Database, exclusive
 
 
 def reapply_redactions(archive: Archive, db: Database, source: Source, payload: str, parsed: Parsed) -> None:
@@ -28,5 +28,5 @@ def payload_reader(
 
 
 def replace_payload(archive: Archive, db: Database, payload: str, after: bytes | None) -> None:
-    with db.transaction():
+    with exclusive(db, REPLACE_LOCK), exclusive(db, WRITE_LOCK), db.transaction():
         redactions.log_replacement(db, payload, archive.replace(payload, after))

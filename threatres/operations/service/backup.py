@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import orjson
 
-from threatres.collect.archive import DamagedPayload
+from threatres.collect.archive import REPLACE_LOCK, WRITE_LOCK, DamagedPayload
 from threatres.collect.store import fetches
 from threatres.model.errors import Refusal
 from threatres.operations.model import BackupSummary, RestoreSummary
@@ -34,7 +34,12 @@ def backup(workspace: Workspace, path: Path) -> BackupSummary:
     with tempfile.TemporaryDirectory(dir=path.parent) as drafts:
         draft = Path(drafts) / "backup"
         draft.touch(mode=0o600)
-        with workspace.connect() as db, snapshot(db), ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as bundle:
+        with (
+            workspace.connect() as db,
+            exclusive(db, REPLACE_LOCK),
+            snapshot(db),
+            ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as bundle,
+        ):
             tables, payloads = dump.tables(db), fetches.all_payloads(db)
             with steps("Backing up", 2) as done:
                 for table in tables:
@@ -60,7 +65,7 @@ def backup(workspace: Workspace, path: Path) -> BackupSummary:
 
 def restore(workspace: Workspace, path: Path, replace: bool = False) -> RestoreSummary:
     try:
-        with ZipFile(path) as bundle, workspace.connect() as db, exclusive(db, "migrations"):
+        with ZipFile(path) as bundle, workspace.connect() as db, exclusive(db, "migrations"), exclusive(db, WRITE_LOCK):
             manifest = orjson.loads(bundle.read(_MANIFEST))
             refuse_newer(manifest["migrations"], str(path))
             if workspace.is_demo and not manifest["demo"]:
@@ -75,12 +80,10 @@ def restore(workspace: Workspace, path: Path, replace: bool = False) -> RestoreS
             with steps("Restoring", 2) as done, db.transaction():
                 dump.load_tables(db, manifest["migrations"], lambda table: bundle.open(f"tables/{table}"))
                 done("tables")
-                for payload in payloads:
-                    workspace.archive.put_packed(payload, bundle.read(f"payloads/{payload}"))
+                workspace.archive.restore(payloads, lambda payload: bundle.read(f"payloads/{payload}"))
                 done(f"{len(payloads):,} payloads")
             # Delete the payloads of the erased store, since no later redaction could find them.
-            for payload in old_payloads.difference(fetches.all_payloads(db)):
-                workspace.archive.path(payload).unlink(missing_ok=True)
+            workspace.archive.remove(old_payloads.difference(fetches.all_payloads(db)))
             if _SETTINGS in bundle.namelist():
                 _restore_settings(workspace, bundle.read(_SETTINGS))
     except (BadZipFile, KeyError, EOFError, zlib.error, orjson.JSONDecodeError) as error:
