@@ -5,74 +5,90 @@ from collections.abc import Iterator
 import dagster as dg
 
 from threatres.alerts.service.alerts import raise_alerts
-from threatres.channels.service.outbox import drain, is_due
+from threatres.channels.service.outbox import DrainResult, drain, is_due
 from threatres.channels.settings import AlertSettings
 from threatres.model.groups import INCIDENTS
-from threatres.orchestration.common import AFTER_NEW_DATA, KINDS, STAGE, columns, metadata, refusals_as_failures
+from threatres.orchestration.checks import CheckFinding
+from threatres.orchestration.common import FIRST_IN_A_RUN
+from threatres.orchestration.resources import Store
+from threatres.orchestration.tables import TableAsset
+from threatres.store.samples import StoredRows
 from threatres.workspace import Workspace
 
+# It has no preview, because every alert is about a supplier.
+_ALERTS = TableAsset(
+    "watchlist_alerts",
+    "One alert for each incident at a watched supplier, with its updates and corrections.",
+    INCIDENTS,
+    StoredRows("alerts"),
+    columns={
+        "watchlist": "text: The watchlist that raised it.",
+        "raised_at": "timestamptz: When.",
+        "kind": "text: incident, update, correction or digest.",
+        "tlp": "tlp: The highest marking among its sources.",
+        "title": "text: The supplier, and what is claimed or reported.",
+        "lines": "jsonb: The rest of the message, as plain text.",
+        "data": "jsonb: The same for programs, as the generic webhook sends it.",
+    },
+    deps=["event_clusters"],
+    lineage={"data": [f"event_clusters.{column}" for column in ("id", "victim_id", "date", "actor", "sources")]},
+    stage="alert",
+)
 _DELIVERED = dg.AssetCheckSpec(
-    "delivered", asset="watchlist_alerts", description="Every channel has taken every message that was queued for it."
+    "delivered", asset=_ALERTS.key, description="Every channel has taken every message that was queued for it."
 )
 
 
-def build(workspace: Workspace) -> dg.Definitions:
-    @dg.asset(
-        description="One alert for each incident at a watched supplier, with its updates and corrections.",
-        deps=["event_clusters"],
-        metadata=columns(
-            watchlist="text: The watchlist that raised it.",
-            raised_at="timestamptz: When.",
-            kind="text: incident, update, correction or digest.",
-            tlp="tlp: The highest marking among its sources.",
-            title="text: The supplier, and what is claimed or reported.",
-            lines="jsonb: The rest of the message, as plain text.",
-            data="jsonb: The same for programs, as the generic webhook sends it.",
-        ),
-        automation_condition=AFTER_NEW_DATA,
-        check_specs=[_DELIVERED],
-        group_name=INCIDENTS,
-        kinds=KINDS,
-        tags={STAGE: "alert"},
+@dg.multi_asset(specs=[_ALERTS.spec], check_specs=[_DELIVERED], op_tags=FIRST_IN_A_RUN)
+def watchlist_alerts(store: Store) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+    with store.guarded(private_refusals=True) as workspace:
+        raised = raise_alerts(workspace)
+        drained = drain(workspace)
+        result = _ALERTS.result(store, raised.figures.reported() | _message_counts(drained))
+    yield result
+    yield _delivery(store, drained._replace(errors=raised.errors + drained.errors)).result(_DELIVERED.key)
+
+
+def _message_counts(drained: DrainResult) -> dict[str, int]:
+    return {"messages_sent": drained.sent, "messages_waiting": drained.waiting, "messages_rejected": drained.rejected}
+
+
+def _delivery(store: Store, drained: DrainResult) -> CheckFinding:
+    counts = f"{drained.sent} sent, {drained.waiting} waiting, {drained.rejected} rejected"
+    # An error can name a watchlist, and a service's reply can repeat the message.
+    errors = [f"not delivered: {store.withhold(error)}" for error in drained.errors]
+    return CheckFinding(
+        f"Every message that was due is delivered: {counts}.",
+        [*errors, counts] if errors or drained.rejected else [],
+        "Mend the channel, try it with `threatres alert --test CHANNEL`, and then run `threatres alert --retry`.",
     )
-    def watchlist_alerts() -> Iterator[dg.MaterializeResult[None]]:
-        with refusals_as_failures():
-            raised = raise_alerts(workspace)
-            drained = drain(workspace)
-        errors = raised.errors + drained.errors
-        counts = {
-            "messages_sent": drained.sent,
-            "messages_waiting": drained.waiting,
-            "messages_rejected": drained.rejected,
-        }
-        summary = f"{drained.sent} sent, {drained.waiting} waiting, {drained.rejected} rejected"
-        delivered = dg.AssetCheckResult(
-            passed=not (errors or drained.rejected), description="; ".join([*errors, summary])
-        )
-        rows = {"dagster/row_count": raised.figures.alerts_total}
-        yield dg.MaterializeResult(
-            metadata=metadata(raised.figures.reported() | counts | rows), check_results=[delivered]
-        )
 
-    @dg.op
-    def send_waiting_messages(context: dg.OpExecutionContext) -> None:
-        with refusals_as_failures():
-            drained = drain(workspace)
-        context.add_output_metadata(metadata(drained._asdict()))
-        if drained.errors:
-            raise dg.Failure("\n".join(drained.errors), allow_retries=False)
 
-    @dg.job(description="Send what is waiting in the outbox.")
-    def drain_outbox() -> None:
-        send_waiting_messages()
+@dg.op
+def send_waiting_messages(store: Store) -> dg.Output[None]:
+    with store.guarded(private_refusals=True) as workspace:
+        drained = drain(workspace)
+    if drained.errors:
+        finding = _delivery(store, drained)
+        raise dg.Failure(finding.line, {"report": finding.report}, allow_retries=False)
+    return dg.Output(None, metadata=_message_counts(drained))
 
+
+@dg.job
+def drain_outbox() -> None:
+    """Send what is waiting in the outbox."""
+    send_waiting_messages()
+
+
+def build(workspace: Workspace) -> dg.Definitions:
     @dg.schedule(
         job=drain_outbox,
         cron_schedule=workspace.settings.section(AlertSettings).drain_schedule,
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
-    def drain_outbox_schedule() -> dg.RunRequest | dg.SkipReason:
+    def drain_outbox_schedule(store: Store) -> dg.RunRequest | dg.SkipReason:
         """Retries messages even when no new data arrives."""
-        return dg.RunRequest() if is_due(workspace) else dg.SkipReason("no message is due")
+        with store.guarded(private_refusals=True) as workspace:
+            return dg.RunRequest() if is_due(workspace) else dg.SkipReason("no message is due")
 
     return dg.Definitions(assets=[watchlist_alerts], jobs=[drain_outbox], schedules=[drain_outbox_schedule])

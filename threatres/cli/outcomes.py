@@ -60,10 +60,10 @@ def finish(outcome: "RunOutcome", as_json: bool) -> None:
 
 
 def _figures(outcome: "RunOutcome") -> dict[str, object]:
-    # These are read from the check, because a held result materialises no asset.
     if not (check := outcome.checks.get("collapse_ratio")):
         return {}
-    return {name: check.metadata[name] for name in _FIGURES if name in check.metadata} | {"published": check.passed}
+    figures = outcome.assets["event_clusters"]
+    return {name: figures[name] for name in _FIGURES if name in figures} | {"published": check.passed}
 
 
 def _sources(outcome: "RunOutcome") -> dict[str, Mapping[str, object]]:

@@ -3,14 +3,19 @@
 import dagster as dg
 
 from threatres.features import FEATURES, import_all
+from threatres.orchestration.resources import Store
 from threatres.orchestration.settings import ExecutorSettings
+from threatres.resolution.assets.jobs import resolve_jobs
 from threatres.workspace import Workspace
 
 
 def build_definitions(workspace: Workspace) -> dg.Definitions:
     modules = import_all(feature.assets for feature in FEATURES)
-    executor = dg.Definitions(executor=_executor(workspace.settings.section(ExecutorSettings)))
-    return dg.Definitions.merge(executor, *(module.build(workspace) for module in modules))
+    features = dg.Definitions.merge(*(module.build(workspace) for module in modules))
+    shared = dg.Definitions(
+        resources={"store": Store.of(workspace)}, executor=_executor(workspace.settings.section(ExecutorSettings))
+    )
+    return dg.Definitions.merge(shared, features, resolve_jobs(features.assets or ()))
 
 
 def _executor(settings: ExecutorSettings) -> dg.ExecutorDefinition:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import dagster as dg
+from dagster._core.instance import InstanceRef
 from dagster_postgres.utils import DagsterPostgresException
 from sqlalchemy.exc import OperationalError
 
@@ -13,6 +14,12 @@ from threatres.model.errors import Refusal
 from threatres.packaged import packaged
 from threatres.store.database import exclusive
 from threatres.workspace import Workspace
+
+# What a command prints is for its user alone, so Dagster must not keep a copy for its UI.
+_NO_CAPTURE = {
+    "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
+}
+_MAX_EXTRA_CONNECTIONS = 20
 
 
 def dagster_environment(workspace: Workspace) -> dict[str, str]:
@@ -36,13 +43,17 @@ def _storage_url(url: str) -> str:
 
 
 @contextmanager
-def open_instance(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
+def open_instance(workspace: Workspace, for_command: bool = False) -> Iterator[dg.DagsterInstance]:
     environment = dagster_environment(workspace)
     os.environ["THREATRES_DAGSTER_URL"] = environment["THREATRES_DAGSTER_URL"]
+    reference = InstanceRef.from_dir(environment["DAGSTER_HOME"], overrides=_NO_CAPTURE if for_command else None)
     # The first process creates Dagster's tables; the lock keeps a second from doing so at the same time.
     with workspace.connect() as db, exclusive(db, "dagster tables"):
-        instance = dg.DagsterInstance.from_config(environment["DAGSTER_HOME"])
+        instance = dg.DagsterInstance.from_ref(reference)
         instance.get_runs_count()
+    if for_command:
+        # This keeps connections open. By default Dagster makes a new one for each event, which is most of a short run.
+        instance.optimize_for_webserver(statement_timeout=0, pool_recycle=-1, max_overflow=_MAX_EXTRA_CONNECTIONS)
     try:
         with instance:
             yield instance

@@ -10,8 +10,10 @@ import dagster as dg
 from threatres.model.errors import Refusal
 from threatres.model.groups import ACTORS
 from threatres.orchestration.common import raw_key, stages
-from threatres.orchestration.runner import RunOutcome, materialize
-from threatres.resolution.assets.factory import ACCEPT_JOB, REBUILD_JOB
+from threatres.orchestration.runner import RunOutcome, _asset_job, materialize, run_job
+from threatres.resolution.assets.checks import ACCEPT_JOB
+from threatres.resolution.assets.factory import ResolveConfig
+from threatres.resolution.assets.jobs import REBUILD_JOB
 from threatres.workspace import Workspace
 
 
@@ -43,7 +45,8 @@ def replay(workspace: Workspace, names: Sequence[str]) -> RunOutcome:
 
 def resolve(workspace: Workspace, accept: bool = False, alert: bool = False, rebuild: bool = False) -> RunOutcome:
     selection = stages("resolve", "alert") if alert else stages("resolve")
-    return materialize(workspace, ACCEPT_JOB if accept else REBUILD_JOB if rebuild else "resolve", selection)
+    name = ACCEPT_JOB if accept else REBUILD_JOB if rebuild else "resolve"
+    return materialize(workspace, name, selection, ResolveConfig(accept=accept, rebuild=rebuild))
 
 
 def unify(workspace: Workspace) -> RunOutcome:
@@ -57,4 +60,5 @@ def _load(workspace: Workspace, job: str, names: Collection[str], config: Mappin
     with_named.registry.sources.update({name: replace(workspace.registry.get(name), enabled=True) for name in names})
     selection = dg.AssetSelection.assets(*map(raw_key, names))
     today = datetime.now(UTC).date().isoformat()
-    return materialize(with_named, job, selection, {"raw_live": config, "raw_files": config}, today)
+    loading = _asset_job(with_named, job, selection)
+    return run_job(with_named, loading, {step.name: config for step in loading.nodes}, today)

@@ -1,4 +1,4 @@
-"""Materialises assets for the command line, so that its runs show in Dagster like any other."""
+"""Runs jobs for the command line, so that its runs show in Dagster like any other."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,9 +8,13 @@ import dagster as dg
 
 from threatres.operations.assets.run_statuses import failure_text, report_runs
 from threatres.orchestration.abandoned import run_liveness_lock
+from threatres.orchestration.common import RAW
 from threatres.orchestration.graph import build_definitions
 from threatres.orchestration.instance import open_instance
+from threatres.orchestration.resources import Store
+from threatres.orchestration.withheld import reveal
 from threatres.progress import say
+from threatres.resolution.assets.factory import RESOLVER_TAG, ResolveConfig
 from threatres.workspace import Workspace
 
 # Dagster's event log has every detail. On the console it would bury the result.
@@ -20,15 +24,14 @@ _QUIET = {"console": {"config": {"log_level": "CRITICAL"}}}
 @dataclass(frozen=True)
 class CheckOutcome:
     passed: bool
-    description: str | None
-    metadata: dict[str, Any]
+    description: str
 
 
 @dataclass
 class RunOutcome:
-    """What one or more Dagster runs did."""
+    """What one or more Dagster runs did, with nothing withheld."""
 
-    # Asset name to the metadata that it recorded.
+    # Asset name to its figures.
     assets: dict[str, dict[str, Any]] = field(default_factory=dict)
     checks: dict[str, CheckOutcome] = field(default_factory=dict)
     # One line for each failed step, or failed check of ERROR severity.
@@ -39,22 +42,36 @@ class RunOutcome:
 
 
 def materialize(
+    workspace: Workspace, name: str, selection: dg.AssetSelection, config: ResolveConfig | None = None
+) -> RunOutcome:
+    """Run a selection of assets as a job called `name`. Every resolver among them gets the config."""
+    job = _asset_job(workspace, name, selection)
+    resolvers = [step.name for step in job.nodes if config and RESOLVER_TAG in step.tags]
+    return run_job(workspace, job, dict.fromkeys(resolvers, config.model_dump() if config else {}))
+
+
+def _asset_job(workspace: Workspace, name: str, selection: dg.AssetSelection) -> dg.JobDefinition:
+    everything = build_definitions(workspace)
+    job = dg.define_asset_job(name, selection)
+    return dg.Definitions(assets=everything.assets, resources=everything.resources, jobs=[job]).resolve_job_def(name)
+
+
+def run_job(
     workspace: Workspace,
-    name: str,
-    selection: dg.AssetSelection,
+    job: dg.JobDefinition,
     config: Mapping[str, Mapping[str, object]] | None = None,
     partition: str | None = None,
 ) -> RunOutcome:
-    """Run a selection as a job called `name`. `config` maps op names to their config; ops left out are ignored."""
-    everything = build_definitions(workspace)
-    definitions = dg.Definitions(
-        assets=everything.assets, asset_checks=everything.asset_checks, jobs=[dg.define_asset_job(name, selection)]
-    )
-    job = definitions.resolve_job_def(name)
-    ops = {op: {"config": values} for op, values in (config or {}).items() if op in job.graph.node_names()}
-    with open_instance(workspace) as instance, run_liveness_lock(workspace, instance) as tags:
+    """Run a job in this process. `config` is by the name of the step."""
+    store = Store.of(workspace)
+    with open_instance(workspace, for_command=True) as instance, run_liveness_lock(workspace, instance) as tags:
         result = job.execute_in_process(
-            run_config={"ops": ops, "loggers": _QUIET},
+            run_config={
+                "ops": {step: {"config": values} for step, values in (config or {}).items()},
+                "loggers": _QUIET,
+            },
+            # Dagster would otherwise make a new `Store` from its config, and the figures would be kept there.
+            resources={"store": dg.ResourceDefinition.hardcoded_resource(store)},
             instance=instance,
             partition_key=partition if job.partitions_def else None,
             raise_on_error=False,
@@ -63,26 +80,23 @@ def materialize(
         # The daemon may not be running, so the command sends its own operations alerts.
         for error in report_runs(workspace, instance, dg.RunsFilter(run_ids=[result.run_id])):
             say(f"threatres: the operations alert is not sent yet: {error}")
-    return _outcome(result)
+    return _outcome(store, result)
 
 
-def _outcome(result: dg.ExecuteInProcessResult) -> RunOutcome:
-    outcome = RunOutcome()
+def _outcome(store: Store, result: dg.ExecuteInProcessResult) -> RunOutcome:
+    settings, outcome = store.workspace.settings, RunOutcome(store.figures)
     for event in result.get_asset_materialization_events():
         recorded = event.materialization
-        outcome.assets[recorded.asset_key.to_user_string()] = _values(recorded.metadata)
+        if recorded.asset_key.path[0] == RAW:
+            outcome.assets[recorded.asset_key.to_user_string()] = {
+                name: entry.value for name, entry in recorded.metadata.items()
+            }
     for check in result.get_asset_check_evaluations():
-        name = (
-            check.check_name if check.asset_key.path[0] != "raw" else f"{check.asset_key.path[-1]} {check.check_name}"
-        )
-        outcome.checks[name] = CheckOutcome(check.passed, check.description, _values(check.metadata))
+        name = f"{check.asset_key.path[-1]} {check.check_name}" if check.asset_key.path[0] == RAW else check.check_name
+        outcome.checks[name] = CheckOutcome(check.passed, reveal(settings, check.description or ""))
         if not check.passed and check.severity is dg.AssetCheckSeverity.ERROR:
-            outcome.errors.append(f"{name}: {check.description}")
-    outcome.errors += filter(None, map(failure_text, result.get_step_failure_events()))
+            outcome.errors.append(f"{name}: {outcome.checks[name].description}")
+    outcome.errors += [reveal(settings, text) for text in map(failure_text, result.get_step_failure_events()) if text]
     if not result.success and not outcome.errors:
         outcome.errors.append(f"run {result.run_id} did not finish")
     return outcome
-
-
-def _values(entries: Mapping[str, dg.MetadataValue[Any]]) -> dict[str, Any]:
-    return {name: entry.value for name, entry in entries.items() if not name.startswith("dagster/")}

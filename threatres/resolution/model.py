@@ -20,10 +20,6 @@ class LineageAudit:
     checked_by_kind: dict[str, int]
     broken: list[LineageViolation]
 
-    @property
-    def problems(self) -> list[str]:
-        return [f"not true that {violation.promise}" for violation in self.broken]
-
 
 @dataclass(frozen=True)
 class BoundaryAudit:
@@ -31,10 +27,6 @@ class BoundaryAudit:
     violations: int
     # A sentence for each source and forbidden host.
     broken: list[str]
-
-    @property
-    def problems(self) -> list[str]:
-        return self.broken
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from threatres.channels.model import Message
 from threatres.channels.service.outbox import drain, is_due
 from threatres.channels.store import outbox
 from threatres.model.markings import Tlp
+from threatres.orchestration.resources import Store
 from threatres.store.database import value
 from threatres_tests.channels.fixtures import SECRET_PATH
 from threatres_tests.loopback import Reply
@@ -153,9 +154,10 @@ def test_the_address_reaches_no_log_or_error(channels, db, loopback, monkeypatch
 
 
 def test_the_schedule_asks_for_a_run_only_when_a_message_is_due(channels, db, received):
-    definitions = build(channels(soc="slack"))
+    store = Store.of(workspace := channels(soc="slack"))
+    definitions = build(workspace)
     [schedule], [job] = definitions.schedules, definitions.jobs
-    assert isinstance(schedule(), dg.SkipReason)
+    assert isinstance(schedule(store=store), dg.SkipReason)
     queue(db, "soc", "one")
-    assert isinstance(schedule(), dg.RunRequest)
-    assert job.execute_in_process().success and titles(received("soc")) == ["one"]
+    assert isinstance(schedule(store=store), dg.RunRequest)
+    assert job.execute_in_process(resources={"store": store}).success and titles(received("soc")) == ["one"]

@@ -32,7 +32,9 @@ def new_messages(workspace, loopback, monkeypatch):
 
 
 def tick(definitions, instance, name, cursor=None):
-    context = dg.build_sensor_context(instance=instance, cursor=cursor, definitions=definitions)
+    context = dg.build_sensor_context(
+        instance=instance, cursor=cursor, definitions=definitions, resources=definitions.resources
+    )
     return definitions.resolve_sensor_def(name).evaluate_tick(context)
 
 

@@ -71,18 +71,18 @@ def test_a_jump_fails_the_check_and_waits_until_it_is_accepted(workspace, db, co
     assert (events(db), resolve(later).held_because) == (49, None)
 
 
-def test_a_ratio_out_of_bounds_stops_alerts_until_the_job_releases_it(workspace, db, configure):
+def test_a_ratio_out_of_bounds_is_held_until_the_job_releases_it(workspace, db, configure):
     fill(workspace)
     bounded = configure("[gate]\nmax_reduction_percent = 60")
     load(bounded, "a", [claim(name, "2024-03-02") for name in NAMES])
     held = run_job(bounded, "resolve")
     failed = [check for check in held.get_asset_check_evaluations() if not check.passed]
-    assert not held.success
     assert [(check.check_name, "outside the bounds" in check.description) for check in failed] == [
         ("collapse_ratio", True)
     ]
-    made = {event.asset_key.to_user_string() for event in held.get_asset_materialization_events()}
-    assert not made & {"victim_registry", "event_clusters", "watchlist_alerts"}
+    made = {event.asset_key.path[0]: event.materialization for event in held.get_asset_materialization_events()}
+    assert made["event_clusters"].metadata["published"].value is False
+    assert "watchlist_alerts" in made
     assert value(db, "select sum(records) from events") == 48
     assert run_job(bounded, "accept_held_result").success
     assert value(db, "select sum(records) from events") == 72
@@ -167,7 +167,8 @@ def test_a_dry_run_changes_nothing_and_shows_what_would(workspace, db, configure
     assert sorted(pair["left"]["name"] for pair in preview["sample"]) == sorted(NAMES[:3])
     assert f"the weakest evidence, {preview['weakest_rule']}" in cli("resolve", "--dry-run").out
     (output,) = (e for e in run_job(narrow, "preview_resolve").all_events if e.is_successful_output)
-    assert output.step_output_data.metadata["groups"].value["incidents"]["types"]["event"] == preview
+    page = output.step_output_data.metadata["preview"].value
+    assert "| event | 24 | 48 | 0 | 24 | 0 | 3 |" in page and f"`{NAMES[0]}` (" in page
     assert everything(db) == before
     resolve(narrow, accept=True)
     configure("")

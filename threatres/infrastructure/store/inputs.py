@@ -23,11 +23,6 @@ _RECORDS = f"select {columns_of(Observation)} from current_observations o where 
 _HOLDER_ATTRIBUTES = ["holder", "holder_id", "holder_handle", "abuse_contact", "abuse_email"]
 
 
-def has_infrastructure(db: Database) -> bool:
-    query = "select exists (select from parses p join sources s on s.name = p.source where s.asset_group = %s)"
-    return bool(value(db, query, [INFRASTRUCTURE]))
-
-
 def all_records(db: Database, sources: Sequence[str]) -> list[Observation]:
     return _sorted_records(db, _RECORDS, {"sources": sources})
 

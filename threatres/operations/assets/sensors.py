@@ -7,7 +7,8 @@ import dagster as dg
 from threatres.operations.assets.run_statuses import report_runs
 from threatres.operations.service.alerts import send_heartbeat
 from threatres.operations.settings import OperationsSettings
-from threatres.orchestration.common import refusals_as_failures
+from threatres.orchestration.resources import Store
+from threatres.orchestration.withheld import delete_withheld
 from threatres.workspace import Workspace
 
 _RUNNING = dg.DefaultSensorStatus.RUNNING
@@ -32,16 +33,17 @@ def build(workspace: Workspace) -> dg.Definitions:
         return dg.SkipReason("Every finished run is reported.")
 
     @dg.sensor(minimum_interval_seconds=300, default_status=_RUNNING)
-    def heartbeat() -> dg.SkipReason:
+    def heartbeat(store: Store) -> dg.SkipReason:
         """Call the heartbeat address, so that its silence shows that the scheduler has stopped."""
-        with refusals_as_failures():
+        with store.guarded() as workspace:
             send_heartbeat(workspace, settings.heartbeat_url_env or "")
         return dg.SkipReason("Heartbeat sent.")
 
     @dg.sensor(minimum_interval_seconds=3600, default_status=_RUNNING)
-    def prune_old_runs(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+    def prune_old_runs(context: dg.SensorEvaluationContext, store: Store) -> dg.SkipReason:
         """Delete Dagster's log of old runs. The store's own history is not touched."""
         cutoff = datetime.now(UTC) - timedelta(days=settings.keep_runs_days)
+        delete_withheld(store.workspace.settings, cutoff)
         return dg.SkipReason(f"{prune_runs(context.instance, cutoff)} old runs deleted")
 
     return dg.Definitions(

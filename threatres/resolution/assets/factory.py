@@ -1,91 +1,82 @@
-"""What the assets of every resolver share: accepting, rebuilding and their checks."""
+"""The one way to make the assets of a resolver: a single step that publishes its tables and runs their checks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import dagster as dg
+from pydantic import Field
 
-from threatres.orchestration.common import AFTER_NEW_DATA, KINDS, STAGE, metadata, raw_keys, refusals_as_failures
-from threatres.resolution.model import BoundaryAudit, LineageAudit
-from threatres.resolution.service.audit import audit_lineage
-from threatres.resolution.service.resolve import resolve_group
-from threatres.resolution.store.resolves import Run
+from threatres.model.groups import INCIDENTS
+from threatres.orchestration.common import FIRST_IN_A_RUN
+from threatres.orchestration.resources import Store
+from threatres.orchestration.tables import TableAsset
+from threatres.resolution.assets.checks import ResolverCheck, standard_checks
+from threatres.resolution.service.resolve import UPGRADE_FIGURE, resolve_group
+from threatres.resolution.store.resolves import Run, last_run
+from threatres.store.samples import StoredRows
 from threatres.workspace import Workspace
 
-# The job's name tells each resolver to accept or rebuild, so these jobs need no config for each resolver.
-ACCEPT_JOB, REBUILD_JOB = "accept_held_result", "rebuild"
-_HOW_TO_ACCEPT = f"`threatres resolve --dry-run`, then `threatres resolve --accept` or the job {ACCEPT_JOB}"
+# Marks the steps that take a `ResolveConfig`.
+RESOLVER_TAG = "threatres/resolver"
 
 
-def run_resolver(workspace: Workspace, context: dg.AssetExecutionContext, group: str) -> Run:
-    with refusals_as_failures():
-        return resolve_group(workspace, group, context.job_name == ACCEPT_JOB, context.job_name == REBUILD_JOB)
+class ResolveConfig(dg.Config):
+    accept: bool = Field(default=False, description="Publish a result that is held, and mark the sample as read.")
+    rebuild: bool = Field(default=False, description="Rewrite all that is derived. Ids stay.")
 
 
-def resolver_asset(
-    workspace: Workspace,
-    group: str,
-    name: str,
-    description: str,
-    schema: Mapping[str, dg.TableSchema],
-    after: tuple[str, ...] = (),
+def entity_rows(scope: str) -> StoredRows:
+    return StoredRows("entities", f"type = any(array(select type from entity_types where scope = '{scope}'))")
+
+
+def link_rows(scope: str) -> StoredRows:
+    return StoredRows("links", f"scope = '{scope}'")
+
+
+def resolver_assets(
+    scope: str,
+    *tables: TableAsset,
+    resolve: Callable[[Workspace, ResolveConfig], Run] | None = None,
+    checks: Sequence[ResolverCheck] | None = None,
 ) -> dg.AssetsDefinition:
-    """A group's entities as one asset with its checks, all in one step, since each step costs time in every run."""
-    spec = dg.AssetSpec(
-        name,
-        description=description,
-        deps=[*raw_keys(workspace, group), *after],
-        metadata=schema,
-        automation_condition=AFTER_NEW_DATA,
-        skippable=True,
-        group_name=group,
-        kinds=KINDS,
-        tags={STAGE: "resolve"},
+    """The step `resolve_SCOPE`. By default it runs the resolver that `features.py` lists, with the standard checks.
+
+    The checks are on the last table. They are part of the step, so they run however it is started.
+    """
+    checked = tables[-1].key
+    chosen = standard_checks(scope, tables[-1].name) if checks is None else checks
+
+    @dg.multi_asset(
+        name=f"resolve_{scope}",
+        specs=[table.spec for table in tables],
+        check_specs=[
+            dg.AssetCheckSpec(check.name, asset=checked, description=check.description, blocking=check.blocking)
+            for check in chosen
+        ],
+        op_tags={RESOLVER_TAG: scope} | (FIRST_IN_A_RUN if scope == INCIDENTS else {}),
     )
-    held = dg.AssetCheckSpec(f"{group}_published", asset=name, blocking=True, description="No result is waiting.")
-    traced = dg.AssetCheckSpec(f"{group}_lineage", asset=name, description="Every value traces to a payload.")
+    def step(store: Store, config: ResolveConfig) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+        with store.guarded() as workspace:
+            run = (
+                resolve(workspace, config)
+                if resolve
+                else resolve_group(workspace, scope, config.accept, config.rebuild)
+            )
+            results = [_result(store, table, run) for table in tables]
+            findings = {check.name: check.test(store, run) for check in chosen}
+        yield from results
+        yield from (finding.result(dg.AssetCheckKey(checked, name)) for name, finding in findings.items())
 
-    @dg.multi_asset(name=f"resolve_{group}", specs=[spec], check_specs=[held, traced, sample_spec(spec.key)])
-    def resolved(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
-        run = run_resolver(workspace, context, group)
-        if not run.held_because:
-            yield dg.MaterializeResult(asset_key=spec.key, metadata=metadata(run.figures))
-        yield sample_result(run, spec.key)
-        yield audit_result(audit_lineage(workspace, scope=group), traced.name)
-        yield held_result(run, held, "published")
-
-    return resolved
-
-
-def held_result(run: Run, check: dg.AssetCheckSpec, if_published: str) -> dg.AssetCheckResult:
-    waiting = f"a suspect result is waiting, and is not published: {run.held_because}. See {_HOW_TO_ACCEPT}"
-    return dg.AssetCheckResult(
-        asset_key=check.asset_key,
-        check_name=check.name,
-        passed=not run.held_because,
-        description=waiting if run.held_because else if_published,
-        metadata=metadata(run.figures),
-    )
+    return step
 
 
-def sample_spec(asset: dg.AssetKey) -> dg.AssetCheckSpec:
-    about = "The input has not changed sharply since a person last read the sample of the weakest merges."
-    return dg.AssetCheckSpec(f"{asset.path[-1]}_sample", asset=asset, description=about)
-
-
-def sample_result(run: Run, asset: dg.AssetKey) -> dg.AssetCheckResult:
-    return dg.AssetCheckResult(
-        asset_key=asset,
-        check_name=sample_spec(asset).name,
-        passed=not run.sample_due,
-        severity=dg.AssetCheckSeverity.WARN,
-        description=f"read the sample again: {run.sample_due}. Use {_HOW_TO_ACCEPT}"
-        if run.sample_due
-        else "no sharp change in the input",
-    )
-
-
-def audit_result(audit: LineageAudit | BoundaryAudit, check_name: str | None = None) -> dg.AssetCheckResult:
-    description = "; ".join(audit.problems) or f"{audit.checked:,} checked, no violation"
-    return dg.AssetCheckResult(
-        check_name=check_name, passed=not audit.violations, description=description, metadata=metadata(audit)
-    )
+def _result(store: Store, table: TableAsset, run: Run) -> dg.MaterializeResult[None]:
+    if not run.held_because:
+        table = replace(table, public_figures=(*table.public_figures, UPGRADE_FIGURE))
+        return table.result(store, run.figures, run.inputs)
+    # The table still has the last published result. It is reported as that, so that the alerts below it go on.
+    with store.connect() as db:
+        published = last_run(db, run.scope, published=True)
+    result = table.result(store, {"published": False}, published.inputs if published else None)
+    store.keep_figures(table.name, run.figures)
+    return result

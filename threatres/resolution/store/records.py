@@ -1,4 +1,6 @@
-"""Looks up one id: the entity that took its place, or the versions of a record."""
+"""Looks up an id: the entity that took its place, its records, or the versions of a record."""
+
+from collections.abc import Collection
 
 from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import among
@@ -24,3 +26,12 @@ def known_type(db: Database, text: str) -> str:
 def versions_of(db: Database, record_id: str) -> list[Observation]:
     query = f"select {columns_of(Observation)} from observations o where record_id = %s {CURRENT_FIRST}"
     return fetch_all(db, Observation, query, [record_id])
+
+
+def records_of(db: Database, ids: Collection[str]) -> dict[str, set[str]]:
+    """For each id of an entity, its records, and for each id of a record, itself. An unknown id is left out."""
+    query = """select id, array_agg(record_id::text) from entities join members on entity_id = id
+            where id = any(%(ids)s::uuid[]) group by id
+        union all select record_id, array[record_id::text] from current_observations
+            where record_id = any(%(ids)s::uuid[])"""
+    return {id: set(records) for id, records in db.execute(query, {"ids": list(ids)})}

@@ -72,8 +72,8 @@ def calibrate(limit: Limit = 100, types: Types = None, as_json: AsJson = False) 
 
 
 def _materialize(workspace: "Workspace", asset: str, **config: object) -> "RunOutcome":
-    from threatres.review.judges.assets import materialize_asset
+    from threatres.review.judges.assets import run_judges
 
-    outcome = materialize_asset(workspace, asset, config)
+    outcome = run_judges(workspace, asset, config)
     fail_if(outcome.errors)
     return outcome
