@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from fastapi import Depends, FastAPI
+from fastapi import Depends, FastAPI, Request
 from fastapi.staticfiles import StaticFiles
 
 from threatres.features import FEATURES, import_all
@@ -15,9 +15,10 @@ from threatres.model.access import User
 from threatres.model.errors import Refusal
 from threatres.model.hosts import is_loopback
 from threatres.operations.store.accounts import any_account
+from threatres.resolution.store.resolves import held_results
 from threatres.store.pool import open_pool
 from threatres.web.cache import FigureCache
-from threatres.web.context import current_user
+from threatres.web.context import Db, current_user
 from threatres.web.errors import answer_errors
 from threatres.web.guard import RequestGuard, check_form_token
 from threatres.web.openapi import PROBLEM_RESPONSES
@@ -61,7 +62,9 @@ def create_app(workspace: Workspace, address: str = "127.0.0.1", names: Collecti
     )
     app.state.banners = [module.BANNER for module in pages if hasattr(module, "BANNER")]
     for module in pages:
-        signed_in = [] if getattr(module, "OPEN_TO_ALL", False) else [Depends(current_user)]
+        signed_in = (
+            [] if getattr(module, "OPEN_TO_ALL", False) else [Depends(current_user), Depends(_find_held_results)]
+        )
         app.include_router(module.router, dependencies=[*signed_in, Depends(check_form_token)], include_in_schema=False)
     api_checks = [Depends(current_user), Depends(refuse_unknown_parameters)]
     for module in import_all(feature.api for feature in FEATURES):
@@ -70,6 +73,11 @@ def create_app(workspace: Workspace, address: str = "127.0.0.1", names: Collecti
     app.add_middleware(RequestGuard, names=(address, *names), public=public)
     answer_errors(app)
     return app
+
+
+def _find_held_results(request: Request, db: Db) -> None:
+    """Every page says so when it shows an older result than the one that waits."""
+    request.state.held_results = held_results(db) if request.method == "GET" else []
 
 
 def warm_up(app: FastAPI) -> None:

@@ -111,6 +111,17 @@ def test_new_settings_wait_for_acceptance_however_little_they_regroup(workspace,
     assert not resolve(configure("")).held_because
 
 
+def test_status_and_every_page_say_that_a_result_is_held(workspace, configure, cli, client):
+    fill(workspace, NAMES[:1])
+    resolve(configure(NARROW))
+    status = cli("status", "--json")
+    assert status.code == 1 and "has been held since" in status.err and status.json["held"][0]["group"] == "incidents"
+    client.become("viewer", "green")
+    assert all("held for review" in client.get(path).text for path in ("/", "/watchlists"))
+    resolve(configure(""))
+    assert cli("status", "--json").json["held"] == [] and "held for review" not in client.get("/").text
+
+
 def release_narrower_rules(monkeypatch):
     """Stands for a release whose rules part the two claims that `fill` makes on each name."""
     resolve_reports = resolver.resolve_reports

@@ -32,20 +32,24 @@ def status(
     source: Annotated[str | None, typer.Argument(help="Show one source, with its quarantined rows.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show each source's health. Fails if one that should be fresh is not."""
+    """Show each source's health. Fails if one that should be fresh is not, or if a result is held."""
     from threatres.collect.service import health
     from threatres.collect.store.health import quarantined_rows
+    from threatres.resolution.store.resolves import held_results
 
     workspace = open_workspace()
     with workspace.connect() as db:
         found = health.status(workspace, db, only=source and workspace.registry.get(source).name)
+        held = [] if source else held_results(db)
         if source:
             quarantine = quarantined_rows(db, source)
             document = {**named_values(found), "quarantine": quarantine}
             report(document, as_json, lambda _: _print_source(found.sources[source], quarantine))
         else:
-            report(found, as_json, _print_status)
-    fail_if([*_freshness_errors(found, is_whole=not source), *found.faults.values()])
+            report({**named_values(found), "held": held}, as_json, lambda _: _print_status(found))
+    fail_if(
+        [*_freshness_errors(found, is_whole=not source), *found.faults.values(), *(result.sentence for result in held)]
+    )
 
 
 @app.command()
