@@ -5,17 +5,16 @@ from dataclasses import dataclass, field, fields
 from datetime import date
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple
 
 from threatres.model.markings import Tlp
 from threatres.screening.model import Supplier
+from threatres.screening.rules.coverage import UNCHECKED, NoMatch
 from threatres.screening.rules.findings import Finding, ScreenedRecord, by_incident, earliest
 from threatres.screening.rules.matching import HIT, why_unchecked, why_unwatchable
 from threatres.screening.rules.ties import Relation
 from threatres.screening.sheets import SupplierSheet
 from threatres.tables.reader import is_filled
 
-CLEAR, UNCHECKED = "clear", "unchecked"
 # These keep a list within the 32,767 characters of a spreadsheet cell.
 _MOST_LISTED, _MOST_OTHER_IDS, _LONGEST_REASON = 100, 800, 280
 _FOOTER = "a footer or a row of totals; if it is a supplier, give its full name or domain"
@@ -78,17 +77,12 @@ class ScreeningSummary:
     # Each source with the date of its data.
     current_sources: dict[str, date]
     stale_sources: dict[str, date]
+    # Which kinds of source are current, and through when.
+    coverage: str
     # How the sheet was read.
     read: list[str]
     # Why rows without a match are unchecked and not clear.
     warning: str | None
-
-
-class NoMatch(NamedTuple):
-    """What is said of a supplier without a match: clear, or unchecked if the store has no current data."""
-
-    status: str
-    reason: str
 
 
 def row_result(supplier: Supplier, findings: Sequence[Finding], since: date | None, no_match: NoMatch) -> RowResult:

@@ -12,13 +12,36 @@ from threatres.normalize.domains import registrable_domain
 from threatres.normalize.names import parse_name
 from threatres.resolution.store.decisions import decisions_in_force, last_decision
 from threatres.screening.rules.findings import ScreenedRecord
+from threatres.screening.rules.probes import Probes
 from threatres.screening.rules.spellings import Spelling
-from threatres.store.database import Database, array, column, columns_of, fetch_all
+from threatres.store.database import Database, Parameters, array, column, columns_of, fetch_all
+
+_TRIGRAM_LENGTH, _MOST_RECORDS_COUNTED = 3, 5000
+# `offset 0` makes each pattern one look-up in an index. The condition on other keys is that of their index.
+_PROBED = """(
+    select n.* from unnest(%(keys)s::text[]) pattern,
+        lateral (select * from normalized where name_key like pattern offset 0) n
+    union select n.* from unnest(%(keys)s::text[]) pattern, lateral (
+        select * from normalized
+        where other_keys(domain, alias_keys, remark_keys, party_keys)
+                like replace('%% ' || pattern || ' %%', '%% %%', '%%')
+            and (name_key <> split_part(domain, '.', 1) or coalesce(alias_keys, remark_keys, party_keys) is not null)
+        offset 0) n
+    union select n.* from unnest(%(words)s::text[]) word, lateral (
+        select * from normalized
+        where name_key like '%%' || word || '%%' and ' ' || tokens || ' ' like '%% ' || word || ' %%' offset 0) n
+    union select n.* from unnest(%(short_words)s::text[]) word, lateral (
+        select * from normalized where name_key like word || '%%' and tokens like word || ' %%' offset 0) n
+    union select * from normalized where domain = any(%(domains)s::text[])
+    union select * from normalized where masked and length(name) = any(%(lengths)s::integer[]))"""
 
 
 @dataclass(frozen=True)
 class SourceWithData:
     name: str
+    kind: str
+    # Counted only up to a few thousand.
+    records: int
     tlp: Tlp
     credit: str
     licence: str
@@ -32,15 +55,35 @@ def matching_state(db: Database) -> object:
     return names, last_decision(db, INCIDENTS), stored_sources(db)
 
 
-def spellings(db: Database) -> list[Spelling]:
+def spellings(db: Database, probes: Probes | None = None) -> list[Spelling]:
+    """Every spelling, or at least those that the probes ask for."""
+    if not probes:
+        return _spellings(db, "normalized")
+    short_words = {word for word in probes.words if len(word) < _TRIGRAM_LENGTH}
+    parameters = {
+        "words": list(probes.words - short_words),
+        "short_words": list(short_words),
+        "keys": list(probes.keys),
+        "domains": list(probes.domains),
+        "lengths": list(probes.mask_lengths),
+    }
+    return _spellings(db, _PROBED, parameters)
+
+
+def spellings_of(db: Database, observations: Iterable[int]) -> list[Spelling]:
+    return _spellings(db, "(select * from normalized where seq = any(%s::bigint[]))", [array(observations)])
+
+
+def _spellings(db: Database, rows: str, parameters: Parameters = None) -> list[Spelling]:
     db.execute("set local work_mem = '128MB'")
     query = f"""select {columns_of(Spelling)} from (
         select name_key as key, tokens, domain, alias_keys as aliases, remark_keys as remarks, party_keys as parties,
             is_address, cut, descriptive, case when masked then name end as mask,
-            string_agg(seq::text, ' ' order by record_id) as observations
-        from normalized group by 1, 2, 3, 4, 5, 6, 7, 8, 9, 10) spellings"""
-    # Every screening reads all spellings, and `_make` is several times faster than a row factory.
-    return [*map(Spelling._make, db.execute(query).fetchall()), *_decided_aliases(db)]
+            octet_length(name) > length(name) and name ~ '[äöüøÄÖÜØ]' as has_umlaut,
+            string_agg(seq::text, ' ') as observations
+        from {rows} n group by 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11) spellings"""
+    # There can be very many spellings, and `_make` is several times faster than a row factory.
+    return [*map(Spelling._make, db.execute(query, parameters).fetchall()), *_decided_aliases(db)]
 
 
 def _decided_aliases(db: Database) -> Iterator[Spelling]:
@@ -62,6 +105,7 @@ def _decided_aliases(db: Database) -> Iterator[Spelling]:
                 is_address=name.is_address,
                 cut=False,
                 descriptive=False,
+                has_umlaut=False,
                 mask=None,
                 observations=observation_of[alias.left],
             )
@@ -112,8 +156,9 @@ def records_with_victims(db: Database, observations: Iterable[int]) -> list[Scre
 
 def sources_with_data(db: Database) -> list[SourceWithData]:
     """The incident sources that hold records."""
-    query = """select s.name, s.tlp, s.credit, s.licence, max(a.seen_at)::date as day
+    query = """select s.name, s.kind, s.tlp, s.credit, s.licence, max(a.seen_at)::date as day,
+            (select count(*) from (select from observations where source = s.name limit %s) some_records) as records
         from sources s join arrivals a on a.source = s.name
         where s.asset_group = %s and a.error is null and a.records > 0
-        group by 1, 2, 3, 4 order by s.name"""
-    return fetch_all(db, SourceWithData, query, [INCIDENTS])
+        group by 1, 2, 3, 4, 5 order by s.name"""
+    return fetch_all(db, SourceWithData, query, [_MOST_RECORDS_COUNTED, INCIDENTS])

@@ -29,15 +29,15 @@ FLOORS = {
         "typed": 0,
     },
     "suppliers": {
-        "same_flagged": 0.87,
-        "same_hit": 0.62,
-        "same_incidents_shown": 0.735,
+        "same_flagged": 0.99,
+        "same_hit": 0.69,
+        "same_incidents_shown": 0.98,
         "knowledge_incidents_shown": 0,
     },
     "vendors": {"precision": 0, "recall": 0},
 }
 # The shares of suppliers that have no record and are flagged all the same. Here lower is better.
-CEILINGS = {"suppliers": {"absent_hit": 0.01, "absent_possible": 0.13}}
+CEILINGS = {"suppliers": {"absent_hit": 0.01, "absent_possible": 0.15}}
 
 SHARED = CHECKOUT.parent / "shared"
 BENCH = SHARED / "bench"

@@ -56,7 +56,7 @@ EXPECTED = [
     ("Dropbox, Inc.", "dropbox.com", "hit"),
     ("東京製鉄", "", "hit"),
     ("Lottery Fund", "lottery.state.gov", "hit"),
-    ("Norvale Freight", "norvale-freight.nz", "possible"),
+    ("Norvale Freight", "harbourside.nz", "possible"),
     ("ZV", "", "possible"),
     ("Quillon Press Group", "", "possible"),
     ("Norvale Frieght", "", "possible"),

@@ -11,7 +11,7 @@ from fastapi.responses import Response
 from threatres.model.access import User
 from threatres.model.errors import NotFound
 from threatres.screening.pages.uploads import Upload
-from threatres.screening.results import CLEAR, UNCHECKED
+from threatres.screening.rules.coverage import CLEAR, UNCHECKED
 from threatres.screening.rules.matching import HIT, POSSIBLE
 from threatres.screening.service.screen import Screening, screen
 from threatres.tables.writer import SheetFormat

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
+from operator import attrgetter
 from typing import NamedTuple
 
 from threatres.normalize.intervals import MONTH_LENGTH, YEAR_LENGTH, interval
@@ -9,6 +10,7 @@ from threatres.normalize.names import MIN_KEY_LENGTH
 from threatres.screening.model import Supplier
 from threatres.screening.rules.matching import HIT, POSSIBLE, MatchRule, SpellingMatch
 from threatres.screening.rules.ties import MatchedSupplier, Relation, Tie
+from threatres.screening.rules.words import are_sister_domains
 
 _DATE_LENGTH = {"year": YEAR_LENGTH, "month": MONTH_LENGTH}
 # A name that this many different victims have is too common to be a hit.
@@ -96,10 +98,10 @@ class MatchedVictims:
 
     def findings(self, supplier: Supplier, matches: Iterable[SpellingMatch]) -> list[Finding]:
         """Hits first. `matches` come strongest first, as the matcher gives them."""
-        by_victim: dict[str, list[tuple[MatchRule, ScreenedRecord]]] = {}
+        by_victim: dict[str, list[tuple[SpellingMatch, ScreenedRecord]]] = {}
         for match in matches:
-            for record in filter(None, map(self._by_seq.get, match.observations)):
-                by_victim.setdefault(record.victim_id or record.record_id, []).append((match.rule, record))
+            for record in sorted(filter(None, map(self._by_seq.get, match.observations)), key=attrgetter("record_id")):
+                by_victim.setdefault(record.victim_id or record.record_id, []).append((match, record))
         found = [finding for matched in by_victim.values() if (finding := self._finding(supplier, matched))]
         if sum(map(_is_namesake, found)) >= _MANY_NAMESAKES:
             found = [
@@ -137,14 +139,13 @@ class MatchedVictims:
                 records = [other for other in records if other.incident == record.incident]
             yield Finding(POSSIBLE, MatchRule.TIED, record, records, tie=tie)
 
-    def _finding(self, supplier: Supplier, matched: Sequence[tuple[MatchRule, ScreenedRecord]]) -> Finding | None:
-        rule, closest = matched[0]
+    def _finding(self, supplier: Supplier, matched: Sequence[tuple[SpellingMatch, ScreenedRecord]]) -> Finding | None:
+        (rule, _, is_for_another), closest = matched[0]
         records = self._victims[closest.victim_id or closest.record_id]
         if rule is MatchRule.MASK and not all(record.masked for record in records):
             # Another record gives the name behind the mask, and that name did not match.
             return None
-        if rule is MatchRule.ON_BEHALF:
-            # The filer's other incidents have nothing to do with the supplier.
+        if is_for_another and not any(match.rule.is_same_name for match, _ in matched if not match.is_for_another):
             named_in = {record.incident for _, record in matched}
             records = [record for record in records if record.incident in named_in]
         caveat = _caveat(supplier, rule, closest, records)
@@ -178,7 +179,8 @@ def _caveat(
         return f"the record is set aside ({closest.skipped})"
     if supplier.domains and rule is not MatchRule.DOMAIN:
         theirs = sorted({record.domain for record in records if record.domain})
-        if theirs and set(theirs).isdisjoint(supplier.domains):
+        names = [*supplier.names, closest.name]
+        if theirs and not any(are_sister_domains(own, other, names) for own in supplier.domains for other in theirs):
             return f"its domain is {theirs[0]}"
     return None
 

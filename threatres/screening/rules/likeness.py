@@ -1,171 +1,142 @@
-"""Names that differ and may be one organisation: longer and shorter forms, relatives and typos.
+"""Names that differ and may be one organisation: longer and shorter forms, and arms of one brand.
 
-Shared words count by their rarity, in bits. A core is a name's main words, joined.
+Each search gives cores. It needs the rarity of the supplier's own words only, so part of the catalogues is enough.
 """
 
-import re
 from collections.abc import Iterator
-from itertools import combinations, takewhile
-
-from rapidfuzz.distance import OSA
-from rapidfuzz.process import extractOne
 
 from threatres.normalize import vocabulary
-from threatres.normalize.key_index import MIN_TYPO_LENGTH
-from threatres.normalize.names import GENERIC_WORDS, LEGAL_FORMS, SOFT_FORMS, core_tokens, is_generic
 from threatres.normalize.rarity import SHORTEST_WORD
-from threatres.screening.rules.spellings import SpellingIndex, Words
+from threatres.screening.rules.spellings import SHORTEST_GLUED_START, SpellingIndex
+from threatres.screening.rules.words import (
+    COMMON_WORDS,
+    NEUTRAL_WORDS,
+    PLAIN_WORDS,
+    SURNAMES,
+    Words,
+    glued_starts,
+    is_plain,
+    share_a_trade,
+)
 
-# The bits that a whole shorter name needs: at the start of the longer name, and anywhere in it.
-_LEADING_BITS, _WITHIN_BITS = 17.0, 26.0
-# The bits that the common start of two names needs when each goes on in generic words only, and in any words.
-_SAME_START_BITS, _LONG_SAME_START_BITS = 21.0, 28.0
-# A long word that so few names have belongs to one organisation, whatever follows it.
-_MOST_NAMES_WITH_COINED_WORD, _SHORTEST_COINED_WORD = 3, 8
-# So does a word that this many names have, when only generic words follow it.
-_MOST_NAMES_IN_FAMILY = 16
-# The letters that two run-together names must share when the rest is not a known word, and when it is a generic one.
-_GLUED_LETTERS, _GLUED_LETTERS_BEFORE_GENERIC_WORD = 12, 6
-# A word of this many letters or fewer may be initials.
-_LONGEST_INITIALS = 4
-_TWO_TYPOS_LETTERS, _RESPACED_LETTERS, _RESPACED_SAME_START = 8, 10, 3
-_SHORTEST_MISSPELLED_WORD, _MOST_EDITS = 5, 2
-# A word that this many names have is a real word, and not a misspelling of another.
-_NAMES_WITH_REAL_WORD = 4
-_LONG_NAME_WORDS, _SHARED_WORDS, _RAREST_WORDS_SEARCHED = 3, 2, 4
-_FORMS = sorted(LEGAL_FORMS | SOFT_FORMS)
-_BRANCH_WORDS = vocabulary.words("branch_words") | LEGAL_FORMS | SOFT_FORMS
+# The bits that several words need to mean one organisation at the start of a name.
+_LEADING_BITS = 17.0
+# A word that more names have than this is no brand, even when it is some victim's whole name.
+_MOST_NAMES_WITH_BRAND = 40
+# Whatever follows this many letters of a name that is written without spaces, it is the same name.
+_GLUED_LETTERS = 12
+# A brand this long is coined, so it marks one group whatever follows it.
+_SHORTEST_COINED_WORD = 8
+_MOST_WORDS, _LONG_NAME_WORDS, _MOST_BRANDS_IN_NAME = 8, 3, 2
+_LOCAL_BODIES = vocabulary.words("local_bodies") | vocabulary.words("public_bodies")
 
 
-def longer_and_shorter(words: Words, index: SpellingIndex) -> Iterator[str]:
-    """The cores that contain this name, or that it contains."""
-    core = "".join(words)
-    if len(words) == 1 and index.is_brand(core):
-        # A supplier listed as just "Norvale" may be any name that starts so. For initials, the rest must be generic.
-        for other in index.cores_with[core]:
-            first, *rest = index.words_of[other]
-            if first == core and (len(core) > _LONGEST_INITIALS or is_generic(rest)):
-                yield other
-    for other in _sharing_two_words(words, index):
-        theirs = index.words_of[other]
-        if _is_longer_form(theirs, words, index) or _is_longer_form(words, theirs, index):
+def shorter_forms(words: Words, index: SpellingIndex) -> Iterator[str]:
+    """The names that are a part of this one, as `Norvale` is of `Norvale Freight` and of `Tessaro Norvale`."""
+    words = words[:_MOST_WORDS]
+    own_words = sum(word not in PLAIN_WORDS for word in words)
+    for end in range(1, len(words) + 1):
+        start, rest = words[:end], words[end:]
+        if rest and (core := "".join(start)) in index.by_core and _may_stand_for(start, rest, index):
+            yield core
+        for first in range(1, end - (own_words > _MOST_BRANDS_IN_NAME)):
+            if (core := "".join(words[first:end])) in index.by_core and index.is_distinctive(words[first:end]):
+                yield core
+    yield from (start for start in glued_starts(words[0]) if start in index.by_core and index.is_brand(start))
+
+
+def longer_forms(words: Words, index: SpellingIndex) -> Iterator[str]:
+    """The names that hold this one, as `Norvale Freight` and `Tessaro Norvale` hold `Norvale`."""
+    is_long = len("".join(words)) >= _GLUED_LETTERS and not is_plain(words)
+    for other, rest in index.continuations(words):
+        if is_long if rest is None else rest and _may_be_continued(words, rest, index):
             yield other
-    for end in range(1, len(words)):
-        if (start := "".join(words[:end])) in index.by_core and _is_longer_form(words, words[:end], index):
-            yield start
-    for other in index.cores_starting_with(core):
-        theirs = index.words_of[other]
-        is_glued = min(len(words), len(theirs)) == 1 and not is_generic(words) and _is_glued_form(other, core, index)
-        # This matches generic names too. They can never be cleared, so one more possible match costs little.
-        if is_glued or (
-            theirs[: len(words)] == words and (len(words) >= _LONG_NAME_WORDS or _is_branch(theirs, words))
-        ):
-            yield other
-    if len(words) == 1:
-        starts = (core[:end] for end in range(_LONGEST_INITIALS, len(core)))
-        yield from (start for start in starts if start in index.by_core and _is_glued_form(core, start, index))
+    if own := [word for word in words if word not in PLAIN_WORDS and len(word) >= SHORTEST_WORD]:
+        yield from _sharing_words(words, min(own, key=index.names_with), index)
 
 
-def misspellings(words: Words, index: SpellingIndex) -> Iterator[str]:
-    """The cores that differ from this name by a typing error."""
-    core = "".join(words)
-    if len(core) >= MIN_TYPO_LENGTH:
-        yield from (other for other in index.cores.typos_of(core) if _is_typo(words, index.words_of[other], index))
-    # A misspelt "Corporation" or "Group" stays in the name, where the right spelling is dropped.
-    if len(words) > 1 and len(words[-1]) > _LONGEST_INITIALS and index.names_with(words[-1]) < _NAMES_WITH_REAL_WORD:
-        name = "".join(core_tokens(words[:-1]))
-        is_form = name in index.by_core and extractOne(words[-1], _FORMS, scorer=OSA.distance, score_cutoff=1)
-        if is_form and name not in GENERIC_WORDS:
-            yield name
+def same_brand(words: Words, index: SpellingIndex) -> Iterator[str]:
+    """The names that start as this one does and then differ, as two arms of one group do."""
+    for end in range(1, min(len(words), _MOST_WORDS)):
+        start, ours = words[:end], words[end:]
+        if _may_be_brand(start, ours, index):
+            for other, theirs in index.continuations(start):
+                if theirs and (end == 1 if theirs[0] == ours[0] else are_arms(start, ours, theirs, index)):
+                    yield other
+    # A maker can stand before its product, as in `Tessaro Norvale`.
+    if len(words) == _MOST_BRANDS_IN_NAME and len(words[1]) >= SHORTEST_GLUED_START and index.is_distinctive(words[1:]):
+        yield from (other for other, rest in index.continuations(words[1:]) if rest and NEUTRAL_WORDS.issuperset(rest))
 
 
-def relatives(words: Words, index: SpellingIndex) -> Iterator[str]:
-    """The cores that start as this name does and then differ, as two branches of one group do."""
-    if len(words) < _LONG_NAME_WORDS or is_generic(words[:_LONG_NAME_WORDS]):
+def are_arms(start: Words, ours: Words, theirs: Words, index: SpellingIndex) -> bool:
+    """Whether two endings after the same start may belong to one group."""
+    if _is_local_body(theirs, (*start, *ours)):
+        return False
+    is_neutral = [NEUTRAL_WORDS.issuperset(ending) for ending in (ours, theirs)]
+    is_trade = [ending[0] in PLAIN_WORDS for ending in (ours, theirs)]
+    is_one_trade = all(is_trade) and share_a_trade(ours, theirs)
+    if len(start) > 1:
+        is_a_victim = "".join(start) in index.by_core and not is_plain(start)
+        return index.is_distinctive(start) or is_a_victim or is_one_trade or all(is_neutral)
+    (word,) = start
+    if not index.is_brand(word):
+        return False
+    if index.is_distinctive(start) or (len(word) > SHORTEST_WORD and word in index.by_core):
+        return (any(is_trade) or len(word) >= _SHORTEST_COINED_WORD) and SURNAMES.isdisjoint((ours[0], theirs[0]))
+    if len(word) <= SHORTEST_WORD:
+        return is_one_trade or (all(is_trade) and any(is_neutral))
+    return is_one_trade or any(is_neutral) or (is_plain(theirs) and not is_trade[0] and ours[0] not in SURNAMES)
+
+
+def _may_be_brand(start: Words, rest: Words, index: SpellingIndex) -> bool:
+    if len(start) == 1:
+        return index.is_brand(start[0])
+    return (index.bits(start) >= _LEADING_BITS and not is_plain(start)) or NEUTRAL_WORDS.issuperset(rest)
+
+
+def _may_stand_for(start: Words, rest: Words, index: SpellingIndex) -> bool:
+    """Whether a victim's whole name may be short for a supplier's longer one."""
+    if len(start) > 1:
+        return not (is_plain(start) and _is_local_body(rest, start))
+    (word,) = start
+    if word in PLAIN_WORDS or _is_local_body(rest, start):
+        return False
+    if len(word) < SHORTEST_WORD or word in SURNAMES:
+        # Another name after a surname makes a partnership.
+        return rest[0] in PLAIN_WORDS
+    return index.names_with(word) <= _MOST_NAMES_WITH_BRAND or NEUTRAL_WORDS.issuperset(rest)
+
+
+def _may_be_continued(words: Words, rest: Words, index: SpellingIndex) -> bool:
+    """Whether a supplier's whole name may be short for a victim's longer one."""
+    if len(words) > 1:
+        is_plain_ending = is_plain(rest) and not _is_local_body(rest, words)
+        return is_plain_ending or len(words) >= _LONG_NAME_WORDS or index.bits(words) >= _LEADING_BITS
+    (word,) = words
+    if word in PLAIN_WORDS or _is_local_body(rest, words):
+        return False
+    if NEUTRAL_WORDS.issuperset(rest):
+        return True
+    if word in COMMON_WORDS or len(word) <= SHORTEST_WORD:
+        return rest[0] in PLAIN_WORDS and (len(word) >= SHORTEST_WORD or not word.isalpha())
+    return index.is_brand(word) or rest[0] in PLAIN_WORDS
+
+
+def _sharing_words(words: Words, rarest: str, index: SpellingIndex) -> Iterator[str]:
+    """The names that have all of this one's words in any order, or whose words it all has."""
+    ours, is_distinctive = set(words), index.is_distinctive(words) or (len(words) == 1 and index.is_brand(rarest))
+    if len(words) == 1 and not is_distinctive:
         return
-    for other in index.cores_with[words[0]] & index.cores_with[words[1]]:
+    for other in index.cores_with(rarest):
         theirs = index.words_of[other]
-        start = [ours for ours, _ in takewhile(lambda pair: pair[0] == pair[1], zip(words, theirs, strict=False))]
-        if len(start) < _SHARED_WORDS or is_generic(start):
-            continue
-        # Unrelated bodies of one place also start alike, so a short start must begin with a brand.
-        is_branded = index.is_brand(start[0]) and is_generic(words[len(start) :] + theirs[len(start) :])
-        if index.bits(start) >= (_SAME_START_BITS if is_branded else _LONG_SAME_START_BITS):
+        if ours.issubset(theirs):
+            is_inside = theirs[0] != words[0] and len(rarest) > SHORTEST_WORD
+            if ours == set(theirs) or (is_distinctive and (is_inside or len(words) > 1)):
+                yield other
+        elif len(theirs) > 1 and ours.issuperset(theirs) and index.is_distinctive(theirs):
             yield other
 
 
-def _is_typo(ours: Words, theirs: Words, index: SpellingIndex) -> bool:
-    """For names a letter or two apart: whether that is a typo, and not other initials, a number or another word."""
-    our_words, their_words = (
-        [word for word in ours if word not in theirs],
-        [word for word in theirs if word not in ours],
-    )
-    our_text, their_text = "".join(our_words), "".join(their_words)
-    letters, edits = max(len(our_text), len(their_text)), OSA.distance(our_text, their_text)
-    if is_generic(theirs) and (is_generic(ours) or len(theirs) == 1):
-        return False
-    if re.sub(r"\D", "", our_text) != re.sub(r"\D", "", their_text):
-        return False
-    is_plural = our_text.removesuffix("s") == their_text.removesuffix("s")
-    if is_plural or index.bits(set(ours).intersection(theirs)) >= _WITHIN_BITS:
-        return True
-    if len(our_words) != len(their_words):
-        # A short name that differs in both spacing and spelling is another name.
-        return letters >= _RESPACED_LETTERS and our_text[:_RESPACED_SAME_START] == their_text[:_RESPACED_SAME_START]
-    if edits == 1 and letters >= _LONGEST_INITIALS and is_generic(their_words) and not is_generic(our_words):
-        return True
-    # In four letters, only a swap is more likely a typo than other initials.
-    if letters + (sorted(our_text) == sorted(their_text)) < _SHORTEST_MISSPELLED_WORD:
-        return False
-    if (edits > 1 and letters < _TWO_TYPOS_LETTERS) or edits > _MOST_EDITS:
-        return False
-    if len(ours) == 1 and our_text[:1] != their_text[:1]:
-        return False
-    return min(map(index.names_with, our_words + their_words), default=0) < _NAMES_WITH_REAL_WORD
-
-
-def _sharing_two_words(words: Words, index: SpellingIndex) -> set[str]:
-    """The cores with two of the name's rarest words, not both generic; or with all the words of a long generic name."""
-    cores_with = index.cores_with
-    if is_generic(words):
-        return set.intersection(*map(cores_with.__getitem__, words)) if index.bits(words) >= _WITHIN_BITS else set()
-    known = sorted(filter(index.names_with, set(words)), key=lambda word: (index.names_with(word), word))
-    pairs = (pair for pair in combinations(known[:_RAREST_WORDS_SEARCHED], _SHARED_WORDS) if not is_generic(pair))
-    return set().union(*(cores_with[first] & cores_with[second] for first, second in pairs))
-
-
-def _is_longer_form(longer: Words, shorter: Words, index: SpellingIndex) -> bool:
-    """Whether the longer name has all the words of the shorter, and they are rare enough for that to matter."""
-    if len(shorter) > len(longer) or not all(map(longer.__contains__, shorter)):
-        return False
-    bits, rest = index.bits(shorter), [word for word in longer if word not in shorter]
-    leads = longer[: len(shorter)] == shorter
-    if leads and _is_branch(longer, shorter):
-        return True
-    if is_generic(shorter):
-        return leads and bits >= _WITHIN_BITS
-    if not rest:
-        return True
-    if len("".join(shorter)) <= _LONGEST_INITIALS:
-        return False
-    if len(shorter) == 1:
-        (word,) = shorter
-        names = index.names_with(word)
-        is_coined = names <= _MOST_NAMES_WITH_COINED_WORD and len(word) >= _SHORTEST_COINED_WORD
-        return index.is_brand(word) and (is_coined or (is_generic(rest) and names <= _MOST_NAMES_IN_FAMILY))
-    return bits >= (_LEADING_BITS if leads else _SAME_START_BITS if longer[0] == shorter[0] else _WITHIN_BITS)
-
-
-def _is_branch(longer: Words, start: Words) -> bool:
-    """Whether the longer name adds only a part of the world or a legal form."""
-    is_a_name = len(start) > 1 or (start[0] not in GENERIC_WORDS and len(start[0]) >= SHORTEST_WORD)
-    return is_a_name and _BRANCH_WORDS.issuperset(longer[len(start) :])
-
-
-def _is_glued_form(longer: str, shorter: str, index: SpellingIndex) -> bool:
-    """Whether a core such as `norvalefreight`, written without spaces, is a longer form of `norvale`."""
-    if is_generic(index.words_of.get(shorter, (shorter,))):
-        return False
-    ending = longer[len(shorter) :]
-    ends_in_generic_word = ending in GENERIC_WORDS and len(ending) >= SHORTEST_WORD
-    return len(shorter) >= (_GLUED_LETTERS_BEFORE_GENERIC_WORD if ends_in_generic_word else _GLUED_LETTERS)
+def _is_local_body(ending: Words, ours: Words) -> bool:
+    """Whether an ending makes a name that of a county, a school or the like, which is named after its place."""
+    return not _LOCAL_BODIES.isdisjoint(ending) and _LOCAL_BODIES.isdisjoint(ours)

@@ -2,10 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 
+from threatres.normalize.domains import label_of
 from threatres.normalize.masks import BLANK, Mask
+from threatres.normalize.names import fold
+from threatres.screening.model import Supplier
+from threatres.screening.rules.readings import Certainty, Reading
 
 _LEAST_BITS = 11
 _ANY_LENGTH = 0
+
+
+def maskable_texts(supplier: Supplier, readings: Iterable[Reading]) -> set[str]:
+    """The ways in which a leak site may have written a supplier before it masked the title."""
+    names = (reading.name for reading in readings if reading.certainty is Certainty.SURE)
+    written = (text for name in names for text in (fold(name.display), " ".join(name.tokens)))
+    return {*written, *supplier.domains, *map(label_of, supplier.domains)}
 
 
 def fitting_masks(titles: Iterable[str], texts: Iterable[str]) -> Iterator[tuple[str, str]]:

@@ -1,36 +1,24 @@
 """Which spellings in the catalogues may be a supplier. Here a missed match costs more than a false one."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
 
 from threatres.normalize import vocabulary
-from threatres.normalize.domains import label_of, own_domain
-from threatres.normalize.names import (
-    GENERIC_WORDS,
-    LEGAL_FORMS,
-    MIN_KEY_LENGTH,
-    SMALL_WORDS,
-    SOFT_FORMS,
-    Name,
-    core_tokens,
-    fold,
-    is_generic,
-    parse_name,
-)
-from threatres.normalize.rarity import SHORTEST_WORD
+from threatres.normalize.domains import label_of
+from threatres.normalize.names import MIN_KEY_LENGTH, Name, is_generic, parse_name
 from threatres.screening.model import Supplier, is_prose
-from threatres.screening.rules import likeness
-from threatres.screening.rules.masks import fitting_masks
-from threatres.screening.rules.spellings import Spelling, SpellingIndex, Words
+from threatres.screening.rules import likeness, respellings
+from threatres.screening.rules.masks import fitting_masks, maskable_texts
+from threatres.screening.rules.probes import SHORTEST_CUT_KEY, Probes, probes_for
+from threatres.screening.rules.readings import Certainty, Reading, readings, without_notes
+from threatres.screening.rules.spellings import Part, Spelling, SpellingIndex
+from threatres.screening.rules.words import COMMON_WORDS, FORMS, NEUTRAL_WORDS, Words, are_initials, is_plain
 
 HIT, POSSIBLE = "hit", "possible"
+# For more suppliers than this, reading every spelling is faster than looking up what each needs.
+MOST_PROBED = 60
 _FAMILY_ENDINGS = vocabulary.words("family_endings")
-_FORMS = LEGAL_FORMS | SOFT_FORMS | SMALL_WORDS
-_SHORTEST_CUT_KEY = 10
-_SHORTEST_LABEL = 2
-# Where Japanese and Chinese characters start in Unicode. Two of them can be a whole name.
-_FIRST_IDEOGRAPH = "\u3040"
 
 
 class MatchRule(Enum):
@@ -40,11 +28,13 @@ class MatchRule(Enum):
     NAME = "same name"
     ALIAS = "another name of the victim"
     SPELLS_DOMAIN = "the name spells the domain"
+    INITIALS = "its initials, which the domain confirms"
     SHARED_NAME = "same name, which others may have too"
     SHARED_DOMAIN = "same domain, which others have too"
+    KNOWN_AS = "a record gives this as another name of the supplier"
+    FORM = "a longer or shorter form of the name"
     DOMAIN_LIKE = "the name and the domain are alike"
     TYPO = "a letter or two apart"
-    FORM = "a longer or shorter form of the name"
     ON_BEHALF = "named in a filing for or about another"
     RELATED = "perhaps a related organisation"
     MASK = "fits a masked title"
@@ -52,203 +42,257 @@ class MatchRule(Enum):
 
     @property
     def is_sure(self) -> bool:
-        return self in (MatchRule.DOMAIN, MatchRule.NAME, MatchRule.ALIAS, MatchRule.SPELLS_DOMAIN)
+        return _RANK[self] < _RANK[MatchRule.SHARED_NAME]
 
     @property
     def is_same_name(self) -> bool:
-        return self.is_sure or self is MatchRule.SHARED_NAME
+        return _RANK[self] <= _RANK[MatchRule.SHARED_NAME]
 
 
 _RANK = {rule: rank for rank, rule in enumerate(MatchRule)}
-RuleMatches = Iterator[tuple[MatchRule, Iterable[Spelling]]]
+_SEARCHES = (
+    (MatchRule.FORM, likeness.shorter_forms),
+    (MatchRule.FORM, likeness.longer_forms),
+    (MatchRule.FORM, respellings.respelled_endings),
+    (MatchRule.TYPO, respellings.misspellings),
+    (MatchRule.RELATED, likeness.same_brand),
+)
+RuleMatches = Iterator[tuple[MatchRule, Spelling]]
+# Gives an index of at least the spellings that the probes ask for, or of all when there are none.
+IndexFor = Callable[[Probes | None], SpellingIndex]
 
 
 class SpellingMatch(NamedTuple):
     rule: MatchRule
     observations: tuple[int, ...]
+    # The record is filed for another, so the rest of its victim's incidents have nothing to do with the supplier.
+    is_for_another: bool = False
+
+
+def match_suppliers(suppliers: Collection[Supplier], index_for: IndexFor) -> dict[Supplier, list[SpellingMatch]]:
+    """Each supplier's matches, strongest first."""
+    read = {supplier: readings(supplier) for supplier in suppliers}
+    index = index_for(probes_for(read) if len(read) <= MOST_PROBED else None)
+    found = {supplier: list(_matches(supplier, read[supplier], index)) for supplier in suppliers}
+    for supplier, spelling in _fitting_masked_titles(read, index):
+        found[supplier].append((MatchRule.MASK, spelling))
+    known_as = {supplier: keys for supplier in suppliers if (keys := _other_keys(found[supplier], read[supplier]))}
+    if known_as:
+        index = index_for(Probes(keys=set().union(*known_as.values())))
+    for supplier, keys in known_as.items():
+        found[supplier] += [
+            (MatchRule.KNOWN_AS, spelling)
+            for key in keys
+            for part, spelling in index.named(key)
+            if key == spelling.key
+            or part is Part.ALIAS
+            or (spelling.is_address and key == label_of(spelling.domain or ""))
+        ]
+    return {supplier: _strongest(matches) for supplier, matches in found.items() if matches}
+
+
+def _strongest(matches: Iterable[tuple[MatchRule, Spelling]]) -> list[SpellingMatch]:
+    """Each spelling once. Of those with one rule, the plainest comes first."""
+    ruled = [(_weakened(rule, spelling), spelling) for rule, spelling in matches]
+    ruled.sort(key=lambda pair: (_RANK[pair[0]], _plainness(pair[1])))
+    strongest: dict[str, SpellingMatch] = {}
+    for rule, spelling in ruled:
+        if spelling.observations not in strongest:
+            observations = tuple(map(int, spelling.observations.split()))
+            is_for_another = rule is MatchRule.ON_BEHALF or _is_filed_for_another(spelling)
+            strongest[spelling.observations] = SpellingMatch(rule, observations, is_for_another)
+    return list(strongest.values())
+
+
+def _plainness(spelling: Spelling) -> tuple[int, bool, str, str]:
+    """Orders spellings whatever the order in which the store gave them."""
+    extras = [*(spelling.aliases or ()), *(spelling.remarks or ()), *(spelling.parties or ())]
+    return len(spelling.key), bool(extras), spelling.tokens, f"{extras}{spelling.domain}{spelling.mask}{spelling.cut}"
+
+
+def _is_filed_for_another(spelling: Spelling) -> bool:
+    return bool(spelling.parties and not spelling.parties[0].startswith("its"))
+
+
+def _weakened(rule: MatchRule, spelling: Spelling) -> MatchRule:
+    """Weaken a match on a filer for another party, who may not be the one breached, a description or a cut title."""
+    if rule is MatchRule.DOMAIN:
+        return rule
+    if _is_filed_for_another(spelling):
+        return max(rule, MatchRule.ON_BEHALF, key=_RANK.__getitem__)
+    if spelling.cut and rule.is_same_name:
+        return MatchRule.FORM
+    return MatchRule.SHARED_NAME if spelling.descriptive and rule.is_sure else rule
+
+
+def _matches(supplier: Supplier, found: Sequence[Reading], index: SpellingIndex) -> RuleMatches:
+    yield from _by_domain(supplier, found, index)
+    searched: set[Words] = set()
+    for reading in found:
+        matches = _same_name(reading, index)
+        if reading.certainty is Certainty.UMLAUT:
+            yield from (match for match in (*matches, *_look_alikes(reading, index)) if match[1].has_umlaut)
+            continue
+        yield from matches
+        if reading.words and reading.words not in searched:
+            searched.add(reading.words)
+            yield from _look_alikes(reading, index)
+
+
+def _by_domain(supplier: Supplier, found: Sequence[Reading], index: SpellingIndex) -> RuleMatches:
+    names = [reading for reading in found if reading.certainty is Certainty.SURE and not reading.name.is_address]
+    for domain in supplier.domains:
+        rule = MatchRule.SHARED_DOMAIN if index.is_shared_domain(domain) else MatchRule.DOMAIN
+        yield from ((rule, spelling) for spelling in index.by_domain.get(domain, ()))
+        yield from _cut_off_titles(domain.replace(".", "").replace("-", ""), index)
+        label = label_of(domain)
+        is_initials = any(are_initials(label, reading.name.tokens) for reading in names)
+        for part, spelling in index.named(label):
+            if part is Part.NAME and spelling.key == label and not is_generic(spelling.tokens.split()):
+                if is_initials:
+                    yield MatchRule.INITIALS, spelling
+                elif not names and len(label) > MIN_KEY_LENGTH:
+                    yield MatchRule.SPELLS_DOMAIN, spelling
+
+
+def _same_name(reading: Reading, index: SpellingIndex) -> RuleMatches:
+    name, core = reading.name, "".join(reading.words)
+    entries = index.named(name.key) + (index.named(core) if core != name.key else [])
+    if reading.certainty is Certainty.FRAGMENT and len(reading.words) == 1 and not index.is_brand(core):
+        return
+    if entries:
+        # Initials are ambiguous once the catalogues give them two domains.
+        domains = {spelling.domain for part, spelling in entries if part is not Part.MENTION} - {None}
+        is_ambiguous = name.cut or name.descriptive or (len(name.key) < MIN_KEY_LENGTH and len(domains) > 1)
+        is_sure = not (is_ambiguous or is_generic(name.tokens) or index.is_kind_of_organisation(reading.words))
+        for part, spelling in entries:
+            rule = _same_name_rule(reading, part, spelling)
+            if reading.certainty in (Certainty.LIKELY, Certainty.FRAGMENT) and rule.is_same_name:
+                rule = MatchRule.FORM if reading.certainty is Certainty.LIKELY else MatchRule.RELATED
+            yield MatchRule.SHARED_NAME if rule.is_sure and not is_sure else rule, spelling
+    yield from _cut_off_titles(name.key, index)
+    if not is_plain(name.tokens):
+        yield from ((MatchRule.ON_BEHALF, spelling) for spelling in index.filed_for(name.key))
+
+
+def _same_name_rule(reading: Reading, part: Part, spelling: Spelling) -> MatchRule:
+    name = reading.name
+    if part is Part.MENTION:
+        return MatchRule.ON_BEHALF
+    if part is Part.ALIAS:
+        return MatchRule.ALIAS if len(name.key) > MIN_KEY_LENGTH else MatchRule.SHARED_NAME
+    if part is Part.LABEL:
+        is_tied = are_initials(name.key, spelling.tokens.split()) and spelling.domain == f"{name.key}.com"
+        return MatchRule.INITIALS if is_tied else MatchRule.DOMAIN_LIKE
+    if spelling.key == name.key:
+        return MatchRule.NAME
+    if name.is_address:
+        return MatchRule.DOMAIN_LIKE
+    if spelling.is_address:
+        # Initials count only under .com.
+        is_own = (
+            len(reading.words[0]) >= MIN_KEY_LENGTH
+            or len(reading.words) > 1
+            or spelling.domain == f"{reading.words[0]}.com"
+        )
+        is_whole = _FAMILY_ENDINGS.isdisjoint(name.tokens) or label_of(spelling.domain or "") == name.key
+        return MatchRule.SPELLS_DOMAIN if is_own and is_whole else MatchRule.DOMAIN_LIKE
+    is_same = "".join(reading.words) not in COMMON_WORDS and _differ_only_in_form(name.tokens, spelling.tokens.split())
+    return MatchRule.NAME if is_same else MatchRule.FORM
+
+
+def _differ_only_in_form(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """For names with the same main words: whether one only adds small words or a form such as `AG` to the other."""
+    shorter, longer = sorted((FORMS.intersection(ours), FORMS.intersection(theirs)), key=len)
+    is_long = sum(len(word) for word in ours if word not in FORMS) >= MIN_KEY_LENGTH - 1
+    return is_long and shorter <= longer and _FAMILY_ENDINGS.isdisjoint(longer - shorter)
+
+
+def _cut_off_titles(key: str, index: SpellingIndex) -> RuleMatches:
+    for end in range(SHORTEST_CUT_KEY, len(key) + 1):
+        for spelling in index.by_cut_key.get(key[:end], ()):
+            yield MatchRule.FORM, spelling
+
+
+def _look_alikes(reading: Reading, index: SpellingIndex) -> RuleMatches:
+    words = reading.words
+    is_fragment = reading.certainty is Certainty.FRAGMENT
+    if is_fragment and not index.is_distinctive(words):
+        return
+    for rule, search in _SEARCHES[: 2 if is_fragment else None]:
+        for core in search(words, index):
+            is_weak = core != "".join(words) and (core in COMMON_WORDS or len(core) < MIN_KEY_LENGTH)
+            for part, spelling in index.by_core[core]:
+                if is_weak and not _is_just(core, part, spelling, words):
+                    continue
+                if part is not Part.MENTION:
+                    yield MatchRule.RELATED if is_fragment else rule, spelling
+                elif rule is MatchRule.FORM and index.is_distinctive(words):
+                    yield MatchRule.ON_BEHALF, spelling
+
+
+def _is_just(word: str, part: Part, spelling: Spelling, supplier: Words) -> bool:
+    """Whether a victim is known by a common word or by initials alone, so that it may be the supplier's brand."""
+    if spelling.is_address or part is Part.LABEL:
+        # Anyone may hold such a domain, except under .com.
+        return spelling.domain == f"{word}.com"
+    return word not in COMMON_WORDS or spelling.key == word or NEUTRAL_WORDS.issuperset(supplier[1:])
+
+
+def _other_keys(matches: Iterable[tuple[MatchRule, Spelling]], found: Sequence[Reading]) -> set[str]:
+    """The other names that the supplier's own records give, such as its initials spelled out."""
+    keys: set[str] = set()
+    for rule, spelling in matches:
+        if rule.is_same_name and not (spelling.parties or spelling.mask or spelling.cut or spelling.descriptive):
+            keys.update(spelling.aliases or ())
+            if not (spelling.is_address or is_generic(spelling.tokens.split())):
+                keys.add(spelling.key)
+    return keys and {key for key in keys if not is_plain([key])} - {reading.name.key for reading in found}
+
+
+def _fitting_masked_titles(
+    read: Mapping[Supplier, Sequence[Reading]], index: SpellingIndex
+) -> Iterator[tuple[Supplier, Spelling]]:
+    owners: dict[str, list[Supplier]] = {}
+    for supplier, found in read.items():
+        for text in maskable_texts(supplier, found):
+            owners.setdefault(text, []).append(supplier)
+    for mask, text in fitting_masks(index.by_mask, owners):
+        yield from ((supplier, spelling) for supplier in owners[text] for spelling in index.by_mask[mask])
+
+
+# Where Japanese and Chinese characters start in Unicode. Two of them can be a whole name.
+_FIRST_IDEOGRAPH = "\u3040"
 
 
 def why_unchecked(supplier: Supplier) -> str | None:
     """Why a supplier with no match cannot be called clear, or None when it can."""
-    names = list(map(parse_name, supplier.names))
-    if supplier.domains or any(_is_usable(name) and _is_specific(name) for name in names):
+    if supplier.domains or any(map(_is_specific, _searched_names(supplier))):
         return None
-    if not names:
+    if not supplier.names:
         return "no name, and no domain of its own"
-    if names[0].masked or names[0].placeholder or names[0].descriptive or _is_not_a_name(names[0]):
+    name = parse_name(without_notes(supplier.names[0]))
+    if name.masked or name.placeholder or name.descriptive or _is_not_a_name(name):
         return "that is no organisation's name, and there is no domain of its own"
-    return f"the name is too {'generic' if is_generic(names[0].tokens) else 'short'} to check without a domain"
+    return f"the name is too {'generic' if is_generic(name.tokens) else 'short'} to check without a domain"
 
 
 def why_unwatchable(supplier: Supplier) -> str | None:
     """Why no record can ever match a supplier. A short or generic name can match, though finding none proves little."""
-    names = map(parse_name, supplier.names)
-    return None if any(_is_usable(name) and not _is_not_a_name(name) for name in names) else why_unchecked(supplier)
+    return None if _searched_names(supplier) else why_unchecked(supplier)
 
 
-def match_suppliers(
-    suppliers: Collection[Supplier], spellings: Sequence[Spelling]
-) -> dict[Supplier, list[SpellingMatch]]:
-    """Each supplier's matches, strongest first."""
-    names = {supplier: list(filter(_is_usable, map(parse_name, supplier.names))) for supplier in suppliers}
-    cores = {words for found in names.values() for name in found if (words := _core(name))}
-    index = SpellingIndex(spellings, {word for words in cores for word in words})
-    alike, masks = _look_alikes(cores, index), _fitting_masked_titles(names, index)
-    matches = {}
-    for supplier, own in names.items():
-        found = [*_by_domain(supplier, own, index), (MatchRule.MASK, masks.get(supplier, ()))]
-        for name in own:
-            found += [*_by_name(name, index), *alike.get(_core(name), ())]
-        strongest: dict[str, MatchRule] = {}
-        ruled = ((_weakened(rule, spelling), spelling.observations) for rule, matched in found for spelling in matched)
-        for rule, observations in sorted(ruled, key=lambda pair: _RANK[pair[0]]):
-            strongest.setdefault(observations, rule)
-        if strongest:
-            matches[supplier] = [SpellingMatch(rule, tuple(map(int, seqs.split()))) for seqs, rule in strongest.items()]
-    return matches
-
-
-def _weakened(rule: MatchRule, spelling: Spelling) -> MatchRule:
-    """Weaken a match on a filer for another party, who may not be the one breached, or on a description."""
-    if spelling.parties and rule is not MatchRule.DOMAIN and not spelling.parties[0].startswith("its"):
-        return MatchRule.ON_BEHALF
-    return MatchRule.SHARED_NAME if spelling.descriptive and rule.is_sure and rule is not MatchRule.DOMAIN else rule
-
-
-def _is_usable(name: Name) -> bool:
-    """A common word or a legal form alone matches nobody."""
-    common = name.key in GENERIC_WORDS or _FORMS.issuperset(name.tokens)
-    return len(name.key) > 1 and not (name.placeholder or name.masked or name.descriptive or common)
+def _searched_names(supplier: Supplier) -> list[Name]:
+    names = (reading.name for reading in readings(supplier) if reading.certainty is Certainty.SURE)
+    return [name for name in names if not _is_not_a_name(name)]
 
 
 def _is_specific(name: Name) -> bool:
-    """Whether finding no match for a name means anything."""
     long_enough = len(name.key) >= MIN_KEY_LENGTH or max(name.key) >= _FIRST_IDEOGRAPH
-    return long_enough and not is_generic(name.tokens) and not _is_not_a_name(name)
+    return long_enough and not (name.descriptive or is_generic(name.tokens))
 
 
 def _is_not_a_name(name: Name) -> bool:
     """A number, a spreadsheet's `#VALUE!`, a sentence, or a page on a shared host."""
     is_error = name.display.startswith("#") and name.display.endswith(("!", "?"))
     return name.key.isdigit() or is_error or name.is_address or is_prose(name.display)
-
-
-def _core(name: Name) -> Words:
-    if name.is_address:
-        domain = own_domain(name.host, name.key)
-        return (label_of(domain),) if domain else ()
-    return tuple(core_tokens(name.tokens))
-
-
-def _by_domain(supplier: Supplier, names: Sequence[Name], index: SpellingIndex) -> RuleMatches:
-    only_addresses = all(name.is_address for name in names)
-    for domain in supplier.domains:
-        yield (
-            MatchRule.SHARED_DOMAIN if index.is_shared_domain(domain) else MatchRule.DOMAIN,
-            index.by_domain.get(domain, ()),
-        )
-        if (label := label_of(domain)) in GENERIC_WORDS or len(label) < (
-            _SHORTEST_LABEL if only_addresses else MIN_KEY_LENGTH
-        ):
-            continue
-        named = index.by_key.get(label, ())
-        sure = only_addresses and len(label) > MIN_KEY_LENGTH
-        yield (
-            MatchRule.SPELLS_DOMAIN if sure else MatchRule.DOMAIN_LIKE,
-            [spelling for spelling in named if not is_generic(spelling.tokens.split())],
-        )
-        if len(label) > MIN_KEY_LENGTH:
-            yield MatchRule.DOMAIN_LIKE, [*index.by_core.get(label, ()), *index.by_alias.get(label, ())]
-        yield MatchRule.FORM, _cut_off_titles(domain.replace(".", "").replace("-", ""), index)
-
-
-def _by_name(name: Name, index: SpellingIndex) -> RuleMatches:
-    same = index.by_key.get(name.key, ())
-    spelled = index.by_label.get(name.key, ())
-    # Initials are ambiguous once the catalogues give them two domains.
-    ambiguous = (
-        len(name.key) < MIN_KEY_LENGTH
-        and len({spelling.domain for spelling in (*same, *spelled) if spelling.domain}) > 1
-    )
-    sure = not (ambiguous or name.cut or is_generic(name.tokens) or index.is_kind_of_organisation(_core(name)))
-    yield MatchRule.NAME if sure else MatchRule.SHARED_NAME, same
-    yield MatchRule.SPELLS_DOMAIN, [spelling for spelling in spelled if sure and _is_own_address(name.key, spelling)]
-    yield MatchRule.DOMAIN_LIKE, spelled
-    yield (
-        MatchRule.ALIAS if sure and len(name.key) > MIN_KEY_LENGTH else MatchRule.SHARED_NAME,
-        index.by_alias.get(name.key, ()),
-    )
-    for alias in name.aliases:
-        if len(alias) > MIN_KEY_LENGTH and alias not in GENERIC_WORDS:
-            named = [*index.by_key.get(alias, ()), *index.by_alias.get(alias, ())]
-            yield (
-                MatchRule.ALIAS,
-                [spelling for spelling in named if spelling.key == alias and not is_generic(spelling.tokens.split())],
-            )
-            yield MatchRule.SHARED_NAME, [*named, *index.by_label.get(alias, ())]
-    for remark in (*name.remarks, *name.parties):
-        if len(remark) > MIN_KEY_LENGTH and remark not in GENERIC_WORDS:
-            yield MatchRule.RELATED, index.by_key.get(remark, ())
-    if not name.is_address:
-        core = "".join(_core(name))
-        alike = index.by_core.get(core, ()) if len(core) >= SHORTEST_WORD and core not in GENERIC_WORDS else ()
-        yield (
-            MatchRule.NAME,
-            [spelling for spelling in alike if sure and _differ_only_in_form(name.tokens, spelling.tokens.split())],
-        )
-        if sure and _FAMILY_ENDINGS.isdisjoint(name.tokens):
-            yield MatchRule.SPELLS_DOMAIN, [spelling for spelling in alike if _is_own_address(core, spelling)]
-        yield MatchRule.FORM, alike
-    yield MatchRule.FORM, _cut_off_titles(name.key, index)
-    if name.cut and len(name.key) >= _SHORTEST_CUT_KEY:
-        yield (
-            MatchRule.FORM,
-            [spelling for core in index.cores_starting_with(name.key) for spelling in index.by_core[core]],
-        )
-    yield MatchRule.ON_BEHALF, index.by_remark.get(name.key, ())
-    yield MatchRule.ON_BEHALF, index.filed_for(name.key) if sure else index.by_party.get(name.key, ())
-
-
-def _is_own_address(key: str, spelling: Spelling) -> bool:
-    """Whether the title is the name's own address. Initials count only under .com."""
-    return spelling.is_address and (len(key) >= MIN_KEY_LENGTH or spelling.domain == f"{key}.com")
-
-
-def _differ_only_in_form(ours: Sequence[str], theirs: Sequence[str]) -> bool:
-    """Whether one name is the other with small words or a form such as `AG` added."""
-    shorter, longer = sorted((set(ours), set(theirs)), key=len)
-    return shorter <= longer and _FAMILY_ENDINGS.isdisjoint(longer - shorter)
-
-
-def _cut_off_titles(key: str, index: SpellingIndex) -> list[Spelling]:
-    return [
-        spelling for end in range(_SHORTEST_CUT_KEY, len(key) + 1) for spelling in index.by_cut_key.get(key[:end], ())
-    ]
-
-
-def _look_alikes(cores: Collection[Words], index: SpellingIndex) -> dict[Words, list[tuple[MatchRule, list[Spelling]]]]:
-    searches = {
-        MatchRule.TYPO: likeness.misspellings,
-        MatchRule.FORM: likeness.longer_and_shorter,
-        MatchRule.RELATED: likeness.relatives,
-    }
-
-    def alike(words: Words) -> Iterator[tuple[MatchRule, str]]:
-        return ((rule, other) for rule, search in searches.items() for other in sorted(set(search(words, index))))
-
-    return {words: [(rule, index.by_core[other]) for rule, other in alike(words)] for words in cores}
-
-
-def _fitting_masked_titles(
-    names: Mapping[Supplier, Sequence[Name]], index: SpellingIndex
-) -> dict[Supplier, list[Spelling]]:
-    owners: dict[str, list[Supplier]] = {}
-    for supplier, own in names.items():
-        written = (text for name in own for text in (fold(name.display), " ".join(name.tokens)))
-        for text in {*written, *supplier.domains, *map(label_of, supplier.domains)}:
-            owners.setdefault(text, []).append(supplier)
-    fits: dict[Supplier, list[Spelling]] = {}
-    for mask, text in fitting_masks(index.by_mask, owners):
-        for supplier in owners[text]:
-            fits.setdefault(supplier, []).extend(index.by_mask[mask])
-    return fits

@@ -1,25 +1,42 @@
-"""Every spelling of a victim in the catalogues, indexed for matching suppliers."""
+"""The spellings of victims in the catalogues, indexed for matching suppliers."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
+from rapidfuzz.distance import LCSseq
+
+from threatres.normalize import vocabulary
 from threatres.normalize.domains import label_of
 from threatres.normalize.key_index import KeyIndex
-from threatres.normalize.names import GENERIC_WORDS, core_tokens
+from threatres.normalize.names import GENERIC_WORDS
 from threatres.normalize.rarity import measure_rarity
 from threatres.normalize.shared_domains import unrelated_names
+from threatres.screening.rules.words import (
+    COMMON_WORDS,
+    NEUTRAL_WORDS,
+    PLAIN_WORDS,
+    Words,
+    is_plain,
+    main_words,
+    plain_words_in,
+)
 
-Words = tuple[str, ...]
-
-# A brand is this rare. Inside names it occurs at most once, plus this share of the times that it starts one.
-_LEAST_BITS_OF_BRAND, _BRAND_INSIDE_SHARE = 10.0, 0.2
+# A brand is this rare. Inside names it occurs at most this often, plus this share of the times that it starts one.
+_LEAST_BITS_OF_BRAND, _BRAND_INSIDE_NAMES, _BRAND_INSIDE_SHARE = 10.0, 3, 0.25
+_DISTINCTIVE_BITS, _BITS_OF_PLAIN_WORD = 24.0, 6.5
+_PLACE_ENDINGS = tuple(vocabulary.words("place_endings"))
+_SHORTEST_RARE_WORD, _MOST_NAMES_WITH_RARE_WORD, _NAMES_PER_LETTER = 5, 4, 2
+# A shorter start counts only as a whole word, and not as the first letters of a domain.
+SHORTEST_GLUED_START = 4
 # A name is that of a kind of organisation when this many other names end in it.
 _NAMES_OF_A_KIND = 2
 _NAMES_ON_SHARED_DOMAIN = 4
-_MOST_EXTENSIONS = 60
+_MOST_EXTENSIONS = 300
 # A name must be this long to be searched for inside a list of parties.
-_PARTY_FRAGMENT_LENGTH = 9
+PARTY_FRAGMENT_LENGTH = 9
 
 
 class Spelling(NamedTuple):
@@ -35,62 +52,82 @@ class Spelling(NamedTuple):
     is_address: bool
     cut: bool
     descriptive: bool
+    has_umlaut: bool
     # The title, when it is masked.
     mask: str | None
     # Their observations, joined by spaces.
     observations: str
 
 
-SpellingsByKey = dict[str, list[Spelling]]
+class Part(IntEnum):
+    """Which part of a record a name comes from."""
+
+    # The name, or the label of the domain when the title is an address.
+    NAME = 0
+    ALIAS = 1
+    # The label of the domain that a named record gives.
+    LABEL = 2
+    # Something in brackets, or a party that the record is filed for.
+    MENTION = 3
+
+
+Entry = tuple[Part, Spelling]
 
 
 class SpellingIndex:
-    def __init__(self, spellings: Sequence[Spelling], asked_words: Collection[str]) -> None:
-        """`cores_with` is filled only for `asked_words`, the words in the suppliers' names."""
-        self.by_domain: SpellingsByKey = {}
-        self.by_label: SpellingsByKey = {}
-        self.by_key: SpellingsByKey = {}
-        self.by_alias: SpellingsByKey = {}
-        self.by_remark: SpellingsByKey = {}
-        self.by_party: SpellingsByKey = {}
-        self.by_cut_key: SpellingsByKey = {}
-        self.by_mask: SpellingsByKey = {}
-        # A core is a name's main words, joined. The core of an address is its domain's label.
-        self.by_core: SpellingsByKey = {}
+    """A core is a name's main words, joined. The index may hold only the spellings that `probes` asks for."""
+
+    def __init__(self, spellings: Iterable[Spelling]) -> None:
+        self.by_domain: dict[str, list[Spelling]] = {}
+        self.by_mask: dict[str, list[Spelling]] = {}
+        self.by_cut_key: dict[str, list[Spelling]] = {}
+        self.by_party: dict[str, list[Spelling]] = {}
+        self.by_core: dict[str, list[Entry]] = {}
+        # The keys that differ from their cores, as `bankofnorvale` does.
+        self._core_of_key: dict[str, str] = {}
+        # Only for the cores of names. Other parts are stored without their spaces.
         self.words_of: dict[str, Words] = {}
         for spelling in spellings:
             self._add(spelling)
         self._rarity = measure_rarity(self.words_of.values())
-        self._names_led_by = Counter(words[0] for words in self.words_of.values() if words)
-        self.cores_with: dict[str, set[str]] = {word: set() for word in asked_words}
-        for core, words in self.words_of.items():
-            for word in words:
-                if word in self.cores_with:
-                    self.cores_with[word].add(core)
+        self._names_led_by = Counter(words[0] for words in self.words_of.values())
         self.cores = KeyIndex(self.by_core)
-        self._parties_with: dict[str, set[str]] = {}
-        for party in self.by_party:
-            for start in range(len(party) - _PARTY_FRAGMENT_LENGTH + 1):
-                self._parties_with.setdefault(party[start : start + _PARTY_FRAGMENT_LENGTH], set()).add(party)
+
+    def named(self, key: str) -> list[Entry]:
+        """The entries whose key or core is this."""
+        core = self._core_of_key.get(key)
+        return [*self.by_core.get(key, ()), *(self.by_core[core] if core else ())]
 
     def names_with(self, word: str) -> int:
         return self._rarity.names_with.get(word, 0)
 
     def bits(self, words: Iterable[str]) -> float:
         """How unlikely a name is to have all these words by chance."""
-        return sum(map(self._rarity.bits, words))
+        return sum(_BITS_OF_PLAIN_WORD if word in PLAIN_WORDS else self._rarity.bits(word) for word in words)
 
     def is_brand(self, word: str) -> bool:
         """Whether a word alone may mean one organisation. Surnames, places and plain words also occur mid-name."""
         starts = self._names_led_by.get(word, 0)
-        is_rare = self._rarity.bits(word) >= _LEAST_BITS_OF_BRAND
-        return is_rare and self.names_with(word) - starts <= 1 + starts * _BRAND_INSIDE_SHARE
+        is_rare = word not in COMMON_WORDS and self._rarity.bits(word) >= _LEAST_BITS_OF_BRAND
+        return is_rare and self.names_with(word) - starts <= _BRAND_INSIDE_NAMES + starts * _BRAND_INSIDE_SHARE
+
+    def is_distinctive(self, words: Words) -> bool:
+        """Whether these words mean one organisation wherever they stand in a name."""
+        if len(words) > 1:
+            return not is_plain(words) and self.bits(words) >= _DISTINCTIVE_BITS
+        (word,) = words
+        if word.endswith(_PLACE_ENDINGS):
+            return False
+        # Each letter beyond the least makes a coincidence less likely.
+        most_names = _MOST_NAMES_WITH_RARE_WORD + _NAMES_PER_LETTER * (len(word) - _SHORTEST_RARE_WORD)
+        return len(word) >= _SHORTEST_RARE_WORD and self.is_brand(word) and self.names_with(word) <= most_names
 
     def is_kind_of_organisation(self, words: Words) -> bool:
         """Whether other names end in this one, as `Norvale Teachers Credit Union` ends in `Teachers Credit Union`."""
-        if len(words) <= 1 or (words[-1] not in GENERIC_WORDS and words[0] not in GENERIC_WORDS):
+        own = [word for word in words if word not in PLAIN_WORDS]
+        if len(words) <= 1 or not own or (words[-1] not in GENERIC_WORDS and words[0] not in GENERIC_WORDS):
             return False
-        others = (self.words_of[core] for core in min(map(self.cores_with.__getitem__, words), key=len))
+        others = (self.words_of[core] for core in self.cores_with(min(own, key=self.names_with)))
         return len({theirs[0] for theirs in others if theirs[-len(words) :] == words != theirs}) >= _NAMES_OF_A_KIND
 
     def is_shared_domain(self, domain: str) -> bool:
@@ -99,38 +136,100 @@ class SpellingIndex:
         names = (spelling.tokens.split() for spelling in spellings if not (spelling.is_address or spelling.mask))
         return unrelated_names(domain, names) >= _NAMES_ON_SHARED_DOMAIN
 
-    def cores_starting_with(self, start: str) -> list[str]:
-        return self.cores.starting_with(start, _MOST_EXTENSIONS)
+    def cores_with(self, word: str) -> Collection[str]:
+        """The cores of the names that have a word which is not plain."""
+        return self._cores_by_word.get(word, ())
 
-    def filed_for(self, key: str) -> list[Spelling]:
-        """The filings on behalf of this name. A long name is also found inside a list of several parties."""
-        parties = [party for party in self._parties_with.get(key[:_PARTY_FRAGMENT_LENGTH], ()) if key in party] or [key]
-        return [spelling for party in sorted(parties) for spelling in self.by_party.get(party, ())]
+    def continuations(self, start: Words) -> Iterator[tuple[str, Words | None]]:
+        """The cores that start with these words, however spaced, each with the words that follow.
+
+        Those are None if the start ends within a word, and what follows is not plain words run together.
+        """
+        letters = "".join(start)
+        if len(start) == 1 and len(letters) < SHORTEST_GLUED_START:
+            named = ((core, self.words_of[core]) for core in self.cores_with(letters))
+            yield from ((core, words[1:]) for core, words in named if words[0] == letters)
+            return
+        is_common = letters in COMMON_WORDS
+        for core in self.cores.starting_with(letters, _MOST_EXTENSIONS):
+            length, words, position = 0, self.words_of.get(core, (core,)), 0
+            while length < len(letters):
+                length, position = length + len(words[position]), position + 1
+            glued = plain_words_in(core[len(letters) : length])
+            is_one_word = glued is None or (is_common and not NEUTRAL_WORDS.issuperset(glued))
+            yield core, None if is_one_word else (*(glued or ()), *words[position:])
+
+    def led_by(self, word: str, next_letter: str) -> Iterator[tuple[str, Words]]:
+        """The names that have this first word and then one that starts with this letter, as cores and as words."""
+        for core in self.cores.starting_with(word + next_letter, _MOST_EXTENSIONS):
+            if len(words := self.words_of.get(core, ())) > 1 and words[0] == word:
+                yield core, words
+
+    def filed_for(self, key: str) -> Iterator[Spelling]:
+        """The filings that have this long name somewhere in their list of parties."""
+        for party in self._parties_with.get(key[:PARTY_FRAGMENT_LENGTH], ()):
+            if key in party:
+                yield from self.by_party[party]
+
+    @cached_property
+    def first_words(self) -> KeyIndex:
+        return KeyIndex(self._names_led_by)
+
+    @cached_property
+    def _cores_by_word(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for core, words in self.words_of.items():
+            for word in words:
+                if word not in PLAIN_WORDS:
+                    found.setdefault(word, []).append(core)
+        return found
+
+    @cached_property
+    def _parties_with(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for party in self.by_party:
+            for start in range(len(party) - PARTY_FRAGMENT_LENGTH + 1):
+                found.setdefault(party[start : start + PARTY_FRAGMENT_LENGTH], set()).add(party)
+        return found
 
     def _add(self, spelling: Spelling) -> None:
-        key, domain = spelling.key, spelling.domain
-        if domain:
-            self.by_domain.setdefault(domain, []).append(spelling)
-            self.by_label.setdefault(label_of(domain), []).append(spelling)
+        key, label = spelling.key, ""
+        if spelling.domain:
+            self.by_domain.setdefault(spelling.domain, []).append(spelling)
+            label = label_of(spelling.domain)
         if spelling.mask:
             self.by_mask.setdefault(spelling.mask, []).append(spelling)
-            return
+            words: Words = ()
+        elif spelling.is_address:
+            # A page on a shared host has no domain, and says nothing about the host.
+            words = (label or key,)
+        else:
+            words = main_words(spelling.tokens.split())
+        if core := "".join(words):
+            self.by_core.setdefault(core, []).append((Part.NAME, spelling))
+            known = self.words_of.get(core)
+            if not known or (len(words), words) > (len(known), known):
+                self.words_of[core] = words
+            if key != core:
+                self._core_of_key[key] = core
+        if label and label != core:
+            self.by_core.setdefault(label, []).append((Part.LABEL, spelling))
         if spelling.cut:
             self.by_cut_key.setdefault(key, []).append(spelling)
         if spelling.aliases or spelling.remarks or spelling.parties:
-            for index, keys in (
-                (self.by_alias, spelling.aliases),
-                (self.by_remark, spelling.remarks),
-                (self.by_party, spelling.parties),
-            ):
-                for other in keys or ():
-                    index.setdefault(other, []).append(spelling)
-        self.by_key.setdefault(key, []).append(spelling)
-        if spelling.is_address and not domain:
-            # A page on a shared host says nothing about the host.
-            return
-        words = (label_of(domain),) if spelling.is_address and domain else tuple(core_tokens(spelling.tokens.split()))
-        core = "".join(words)
-        self.by_core.setdefault(core, []).append(spelling)
-        if len(words) > len(self.words_of.get(core, ())):
-            self.words_of[core] = words
+            self._add_other_names(spelling)
+
+    def _add_other_names(self, spelling: Spelling) -> None:
+        for alias in spelling.aliases or ():
+            self.by_core.setdefault(alias, []).append((Part.ALIAS, spelling))
+        for remark in spelling.remarks or ():
+            part = Part.ALIAS if _is_contraction(remark, spelling.key) else Part.MENTION
+            self.by_core.setdefault(remark, []).append((part, spelling))
+        for party in spelling.parties or ():
+            self.by_core.setdefault(party, []).append((Part.MENTION, spelling))
+            self.by_party.setdefault(party, []).append(spelling)
+
+
+def _is_contraction(remark: str, key: str) -> bool:
+    """As `norfreight` is of `norvalefreight`."""
+    return remark[:2] == key[:2] and LCSseq.similarity(remark, key) == len(remark)

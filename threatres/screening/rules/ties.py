@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from threatres.model.markings import Tlp
 from threatres.screening.model import Supplier, read_supplier
+from threatres.screening.rules.readings import owners
 
 
 class Relation(StrEnum):
@@ -43,5 +44,5 @@ class Tie(NamedTuple):
 def stated_parents(matched: Iterable[MatchedSupplier]) -> Iterator[Tie]:
     """The parents that the user's sheet gives."""
     for supplier, _, _ in matched:
-        for parent in supplier.parents:
+        for parent in (*supplier.parents, *owners(supplier)):
             yield Tie(supplier, Relation.FAMILY, "its parent, as the sheet says", read_supplier([parent]))

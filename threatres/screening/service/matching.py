@@ -12,6 +12,8 @@ from threatres.screening import store
 from threatres.screening.model import Supplier
 from threatres.screening.rules.findings import Finding, MatchedVictims, ScreenedRecord, matched_supplier
 from threatres.screening.rules.matching import SpellingMatch, match_suppliers
+from threatres.screening.rules.probes import Probes
+from threatres.screening.rules.spellings import SpellingIndex
 from threatres.screening.rules.ties import Tie
 from threatres.screening.service.ties import find_ties
 from threatres.store.clearance import current_reader, reading_as, unrestricted
@@ -26,6 +28,7 @@ class SupplierMatcher:
     def __init__(self, db: Database, suppliers: Iterable[Supplier]) -> None:
         self._db, self._reader, self._suppliers = db, current_reader(db), set(suppliers)
         self._matches: dict[Supplier, list[SpellingMatch]] = {}
+        self._whole_index: SpellingIndex | None = None
         self._records: dict[int, ScreenedRecord] = {}
         self._findings_by_clearance: dict[Tlp, FindingsBySupplier] = {}
 
@@ -48,13 +51,20 @@ class SupplierMatcher:
     def _named(self, suppliers: Collection[Supplier], clearance: Tlp) -> FindingsBySupplier:
         """The victims that match these suppliers by name or domain."""
         if unmatched := [supplier for supplier in suppliers if supplier not in self._matches]:
-            # Every spelling counts towards how rare a word is, so that all readers get the same matches.
-            with unrestricted(self._db):
-                found = match_suppliers(unmatched, store.spellings(self._db))
+            found = match_suppliers(unmatched, self._index_for)
             self._matches |= {supplier: found.get(supplier, []) for supplier in unmatched}
             self._read({seq for matches in found.values() for match in matches for seq in match.observations})
         victims = self._victims(clearance)
         return {supplier: victims.findings(supplier, self._matches[supplier]) for supplier in suppliers}
+
+    def _index_for(self, probes: Probes | None) -> SpellingIndex:
+        if self._whole_index:
+            return self._whole_index
+        # Every spelling counts towards how rare a word is, so that all readers get the same matches.
+        with unrestricted(self._db):
+            index = SpellingIndex(store.spellings(self._db, probes))
+        self._whole_index = None if probes else index
+        return index
 
     def _with_ties(self, own: FindingsBySupplier, clearance: Tlp) -> FindingsBySupplier:
         with reading_as(self._db, replace(self._reader, clearance=clearance)):

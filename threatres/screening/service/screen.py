@@ -12,17 +12,15 @@ from threatres.model.errors import Refusal
 from threatres.model.markings import strictest
 from threatres.model.memory import gc_paused
 from threatres.screening.results import (
-    CLEAR,
     RESULT_COLUMNS,
-    UNCHECKED,
-    NoMatch,
     RowResult,
     ScreeningSummary,
     footer_result,
     row_result,
 )
+from threatres.screening.rules.coverage import CLEAR, UNCHECKED
 from threatres.screening.rules.matching import HIT, POSSIBLE
-from threatres.screening.service.coverage import Coverage, coverage
+from threatres.screening.service.coverage import coverage
 from threatres.screening.service.matching import SupplierMatcher
 from threatres.screening.sheets import ChosenColumns, read_supplier_sheet, rename_clashes
 from threatres.store.database import snapshot
@@ -66,7 +64,7 @@ def screen(
         # Read the coverage first, so that all the data that it reports is normalised by the next step.
         covered = coverage(workspace, db, as_of)
         normalize_observations(workspace)
-        no_match = _no_match(covered, as_of, since)
+        no_match = covered.no_match(as_of, since)
         with snapshot(db):
             matcher = SupplierMatcher(db, distinct)
             by_supplier = {
@@ -90,6 +88,7 @@ def screen(
         tlp=marking,
         current_sources=covered.current,
         stale_sources=covered.stale,
+        coverage=covered.statement,
         read=list(table.notes),
         warning=no_match.reason if no_match.status == UNCHECKED else None,
     )
@@ -98,6 +97,7 @@ def screen(
         f"Period: {f'since {since}' if since else 'all dates'}. Currency was judged on {as_of or now.date()}",
         f"Current sources, with the date of their data: {_with_dates(covered.current)}",
         f"Sources that were searched, but are not current: {_with_dates(covered.stale)}",
+        f"Kinds of source, {covered.statement or 'none'}",
         f"Input: SHA-256 {sha256(data).hexdigest()}",
         *table.notes,
         f"{CAVEAT} Clear means that these sources do not name the supplier, not that it is safe",
@@ -107,17 +107,6 @@ def screen(
     added_cells = attrgetter(*RESULT_COLUMNS)
     rows = [[*row, *added_cells(result)] for row, result in zip(table.rows, results, strict=True)]
     return Screening(header, rows, notes, WrittenBack(table.separator, len(table.header)), results, summary)
-
-
-def _no_match(covered: Coverage, as_of: date | None, since: date | None) -> NoMatch:
-    if not covered.current and not covered.stale:
-        return NoMatch(UNCHECKED, "the store holds no records; run `threatres run` or `threatres import` first")
-    if not covered.current:
-        newest = max(covered.stale.values())
-        return NoMatch(UNCHECKED, f"no source is current; collect again, or screen old data with --as-of {newest}")
-    period = f"{f' since {since}' if since else ''}{f', as of {as_of}' if as_of else ''}"
-    searched = len(covered.current) + len(covered.stale)
-    return NoMatch(CLEAR, f"no match{period}; sources searched: {searched}, of which current: {len(covered.current)}")
 
 
 def _with_dates(sources: dict[str, date]) -> str:

@@ -1,0 +1,108 @@
+"""Suppliers as ledgers type them. Every case is tried by look-ups and against the whole index, which must agree."""
+
+from datetime import UTC, date, datetime
+
+import pytest
+
+from threatres.screening.model import read_supplier
+from threatres.screening.rules import matching
+from threatres.screening.rules.readings import without_notes
+from threatres.screening.service.matching import SupplierMatcher
+from threatres.screening.service.screen import screen
+from threatres.store.database import snapshot
+from threatres_tests.builders import claim, load, resolve
+
+CATALOGUE = [
+    *map(claim, ["Norvale Freight Ltd", "Quillon", "Tessaro Mutual Insurance", "Wexcombe Diagnostics Laboratories"]),
+    *map(claim, ["boehm-kaelte.de", "Grünwald Öfen", "Argomentis", "OOO Zvenimash", "RBX Paymorra", "Harris"]),
+    *map(claim, ["KVX Financial", "Ostrander Hotels", "Summit Dental", "www.halcyonic...", "Orlop County", "AT&Z"]),
+    claim("Pellucom", domain="pellucom.is"),
+    claim("Thornquist Valley Dialysis (TVD)", "2020-01-01"),
+    claim("Thornquist Valley Dialysis", "2023-01-01", country="NZ", domain="kidneys.nz"),
+    claim("Gallowglass Radio Instruments", domain="gri.com"),
+    claim("ZQL"),
+]
+CASES = [
+    ("NORVALE FREIGHT #4471 - ACH (DO NOT USE)", "hit", "Norvale Freight Ltd"),
+    ("ZZ NORVALE FREIGHT INC 0000418 REMIT TO", "hit", "Norvale Freight Ltd"),
+    ("100233 - Norvale Freight", "hit", "Norvale Freight Ltd"),
+    ("Marlowe Kiln / Norvale Freight", "hit", "Norvale Freight Ltd"),
+    ("Marlowe Kiln (formerly Norvale Freight)", "hit", "Norvale Freight Ltd"),
+    ("Marlowe Kiln dba Quillon", "hit", "Quillon"),
+    ("Quillon, a Marlowe company", "hit", "Quillon"),
+    ("Marlowe Kiln, a Quillon company", "possible", "Quillon"),
+    ("Marlowe Kiln (Quillon)", "possible", "Quillon"),
+    ("Quillon Scribeline", "possible", "Quillon"),
+    ("Marlowe Quillon", "possible", "Quillon"),
+    ("Paymorra", "possible", "RBX Paymorra"),
+    ("Norvale Freight - Chicago", "possible", "Norvale Freight Ltd"),
+    ("TESSARO MUT INS CO - LOCKBOX", "hit", "Tessaro Mutual Insurance"),
+    ("NORVALE FRT SVCS", "possible", "Norvale Freight Ltd"),
+    ("WEXCOMBE DIAGNOSTICS LABORATOR", "possible", "Wexcombe Diagnostics Laboratories"),
+    ("WEXCMOBE DIAG LABS #12", "possible", "Wexcombe Diagnostics Laboratories"),
+    ("KVX Insurance", "possible", "KVX Financial"),
+    ("Ostrander Regency Leeds", "possible", "Ostrander Hotels"),
+    ("AT&Z Mobility", "possible", "AT&Z"),
+    ("Harris Systems", "possible", "Harris"),
+    ("Böhm Kälte GmbH", "hit", "boehm-kaelte.de"),
+    ("Gruenwald Oefen", "hit", "Grünwald Öfen"),
+    ("JSC Argomentis", "hit", "Argomentis"),
+    ("Zvenimash", "hit", "OOO Zvenimash"),
+    ("GRI", "hit", "Gallowglass Radio Instruments"),
+    ("Zephyr Quartz Labs\tzql.com", "hit", "ZQL"),
+    ("Pellucom\tpellucom.com", "hit", "Pellucom"),
+    ("Pellucom\tpellucomgroup.co.uk", "hit", "Pellucom"),
+    ("Halcyonic", "possible", "www.halcyonic..."),
+    ("\x1b[1;31mQuillon\x1b[0m\0\x1b[K", "hit", "Quillon"),
+    *((name, None, None) for name in ("Zephyr Quartz Labs", "Summit Materials", "Harris & Quill LLP", "KVX Plumbing")),
+    *((name, None, None) for name in ("Orlop", "Marlowe Kiln - Freight", "Marlowe Kiln (Summit)", "Marlowe Freight")),
+]
+
+
+@pytest.mark.parametrize("most_probed", [1000, 0], ids=["looked up", "whole"])
+def test_each_way_of_typing_a_supplier(workspace, db, monkeypatch, most_probed):
+    monkeypatch.setattr(matching, "MOST_PROBED", most_probed)
+    load(workspace, "index", CATALOGUE)
+    resolve(workspace)
+    found = []
+    for typed, _, _ in CASES:
+        name, *domains = typed.split("\t")
+        with snapshot(db):
+            supplier = read_supplier([name], domains)
+            best = next(iter(SupplierMatcher(db, [supplier]).findings(supplier)), None)
+        found.append((typed, best and best.status, best and best.matched.name))
+    assert found == CASES
+
+
+@pytest.mark.parametrize(
+    "name", ["3Q Company", "Studio 54", "Wire Works", "Old Orlop Lines", "Bach", "Reach Remit Ltd"]
+)
+def test_a_name_is_not_taken_for_a_note(name):
+    assert without_notes(name) == name
+
+
+def test_initials_bring_in_the_name_that_a_record_ties_them_to(workspace):
+    load(workspace, "index", [CATALOGUE[-4]])
+    load(workspace, "other", [claim("Thornquist Valley Dialysis", "2023-01-01", "shrike")])
+    [result] = screen(workspace, b"TVD\n").results
+    assert (result.status, result.event_dates) == ("possible", ["2023-01-01", "2020-01-01"])
+
+
+def test_a_filing_for_a_supplier_brings_in_only_that_incident(workspace):
+    others = [{"name": "Brindlewick Payroll", "reported": f"201{year}-05-01"} for year in range(3)]
+    filed = {"name": "Brindlewick Payroll on behalf of Zephyrine Labs", "reported": "2022-05-01"}
+    load(workspace, "registry", [*others, filed], "notice")
+    resolve(workspace)
+    results = screen(workspace, b"Zephyrine Labs\nZEPHYRINE LABS #2001\nZephyrine\nBrindlewick Payroll\n").results
+    assert [result.events + len(result.other_events) for result in results] == [1, 1, 1, 4]
+
+
+def test_clear_says_which_kinds_of_source_are_current_and_a_tiny_source_is_not_enough(workspace):
+    filings = [{"name": f"Orlop Yard {number}", "reported": "2024-01-05"} for number in range(120)]
+    load(workspace, "registry", filings, "notice", as_of=datetime(2024, 3, 2, tzinfo=UTC))
+    load(workspace, "index", [claim("Quillon")])
+    [today] = screen(workspace, b"Marlowe Kiln\n").results
+    assert today.status == "unchecked" and "index, with too few records" in today.reason
+    [then] = screen(workspace, b"Marlowe Kiln\n", as_of=date(2024, 3, 2)).results
+    assert then.status == "clear"
+    assert "current: filings through 2024-03-02 (1 source); not covered: leak-site claims, press" in then.reason
