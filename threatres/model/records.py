@@ -49,6 +49,11 @@ class Parsed:
     leak_addresses: set[str] = field(default_factory=set)
     # The time at which the payload says that its content was current.
     as_of: datetime | None = None
+    # The fields for which the payload has no column. Records keep the values that are known for them.
+    absent_fields: set[str] = field(default_factory=set)
+    # The fields that make the records' keys, and whether copies of the list space or punctuate names differently.
+    key: tuple[str, ...] = ()
+    names_vary: bool = False
 
 
 class Observation(NamedTuple):

@@ -41,6 +41,9 @@ _UNNAMED = re.compile(r"|(unnamed|column)\d+")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 # What identifies a row whose id is blank.
 _KEY_WITHOUT_ID = ("name", "actor", "occurred", "reported")
+_EVENT_DATES = frozenset({"occurred", "discovered", "reported"})
+# A field that is read from the column of another.
+_DEPENDENT_FIELDS = {"occurred": "occurred_end", "affected": "affected_unit"}
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ class Layout:
 
     # Field name to the header, or the alternative headers, of its column. `Report` lists the fields.
     columns: Mapping[str, str | tuple[str, ...]]
-    # The fields that identify a record. Their columns must be present, as must that of `name`.
+    # The fields that identify a record. Their columns must be present, as must that of `name`. One date
+    # may be absent if the table has another.
     key: tuple[str, ...]
     # Further fields whose columns must be present.
     required: tuple[str, ...] = ()
@@ -64,6 +68,8 @@ class Layout:
     zone: tzinfo = UTC
     # Whether further breach dates continue in the unnamed columns after that of `occurred`.
     dates_run_on: bool = False
+    # Whether copies of the table space or punctuate names differently, as those taken from a PDF do.
+    names_vary: bool = False
     # Field name to a reader for its cells, in place of the usual one.
     readers: Mapping[str, Reader] = field(default_factory=dict)
     # Edits a row's fields in place, after its key is made. It can return a reason to quarantine the row.
@@ -80,11 +86,11 @@ class Layout:
         return [header for attribute in self.columns for header in self.headers_of(attribute)]
 
     def parse(self, table: Table) -> Parsed:
-        parsed = Parsed()
+        parsed = Parsed(key=self.key, names_vary=self.names_vary)
         if not table.header and not table.rows:
             return parsed
         located = self._locate(table)
-        if self.dates_run_on:
+        if self.dates_run_on and "occurred" in located:
             table = _join_overflowing_dates(table, located["occurred"])
         if self.ignored is not None:
             known = set(map(header_key, [*self.headers, *self.ignored]))
@@ -92,6 +98,7 @@ class Layout:
             parsed.unknown_fields = {text for text in named if header_key(text) not in known}
         faults = row_faults(table)
         values = self._read_columns(table, located)
+        parsed.absent_fields = self._absent_fields(table, located, values)
         parsed.leak_addresses = set(values.pop(LEAK_ADDRESS, ())) - {""}
         if _ends_in_total(values):
             faults[len(table.rows) - 1] = "a row of totals"
@@ -119,14 +126,26 @@ class Layout:
                 raise BadPayload(f"the wrong table: its column {header!r} belongs to {other_table}")
         located = {}
         for attribute in self.columns:
-            found = [present[key] for key in map(header_key, self.headers_of(attribute)) if key in present]
-            if found:
+            if found := [present[key] for key in map(header_key, self.headers_of(attribute)) if key in present]:
                 located[attribute] = found[0]
-            elif attribute in ("name", *self.key, *self.required):
+        has_a_date = not _EVENT_DATES.isdisjoint(located)
+        needed = {"name", *self.required, *(part for part in self.key if not (has_a_date and part in _EVENT_DATES))}
+        for attribute in self.columns:
+            if attribute in needed and attribute not in located:
                 shown = [text[:60] for text in table.header[:12]]
                 have = f"the columns are {shown}" if table.headed else "the file has no header"
                 raise BadPayload(f"no column {' or '.join(map(repr, self.headers_of(attribute)))}; {have}")
         return located
+
+    def _absent_fields(self, table: Table, located: Mapping[str, int], values: Columns) -> set[str]:
+        # A path into nested JSON gives an empty column when its last key is missing.
+        empty_paths = {name for name in located if "." in table.header[located[name]] and not any(values[name])}
+        absent = (self.columns.keys() - located.keys() | empty_paths) - {LEAK_ADDRESS}
+        if absent - RECORD_FIELDS.keys():
+            # A column that is no field feeds `adjust`, which can make any field that has no column.
+            absent |= RECORD_FIELDS.keys() - self.columns.keys()
+        absent |= {_DEPENDENT_FIELDS[name] for name in absent & _DEPENDENT_FIELDS.keys()} - located.keys()
+        return absent & RECORD_FIELDS.keys()
 
     def _read_columns(self, table: Table, located: Mapping[str, int]) -> Columns:
         """Each distinct cell of a column is read only once, since dates and countries repeat a lot."""
@@ -135,7 +154,7 @@ class Layout:
         dated = {name: (table.header[located[name]], distinct[name]) for name in located if name in DATE_FIELDS}
         orders = self._day_orders(dated)
         readers = _FIELD_READERS | {name: _date_reader(order, self.zone) for name, order in orders.items()}
-        if self.dates_run_on:
+        if self.dates_run_on and "occurred" in located:
             columns["occurred_end"], distinct["occurred_end"] = columns["occurred"], distinct["occurred"]
             readers["occurred_end"] = lambda text: last_date(text, orders["occurred"])
         values = {}

@@ -96,6 +96,7 @@ VISIBILITY = {
     "parses": _PAYLOAD,
     "arrivals": _PAYLOAD,
     "quarantine": _PAYLOAD,
+    "record_aliases": _PAYLOAD,
     "observations": _OBSERVATION,
     "current_observations": _OBSERVATION,
     "superseded": Visibility(_sees_observation("t.seq")),

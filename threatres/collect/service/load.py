@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -15,6 +16,7 @@ from threatres.collect.service.tombstones import reapply_redactions
 from threatres.collect.store import fetches, observations
 from threatres.collect.store.fetches import FILE, Fetch
 from threatres.collect.store.observations import Changes
+from threatres.collect.store.partial_payloads import add_aliases, may_hide_known_values
 from threatres.collect.store.precedence import choose_current_versions, superseded_in
 from threatres.collect.store.redactions import tombstones
 from threatres.model.errors import BadPayload, Refusal
@@ -72,7 +74,8 @@ class Loader:
 
     def receive_again(self, payload: str, fetch: Fetch, label: str) -> bool:
         """Log that the service still gives a payload that was parsed before."""
-        return self._load(payload, 0, fetch, label, None)
+        data = may_hide_known_values(self._db, self._source.name, payload) and self._archive.get(payload)
+        return self._load(payload, 0, fetch, label, partial(self._source.read, data, fetch.location) if data else None)
 
     @gc_paused()
     def _load(self, payload: str, size: int, fetch: Fetch, label: str, read: Callable[[], Parsed] | None) -> bool:
@@ -80,7 +83,7 @@ class Loader:
         has_arrived_before = fetch.period != FILE and fetches.earlier_reply(db, name, fetch.period)
         fetch_id = fetches.log_fetch(db, fetch, payload, size)
         changes = Changes()
-        if not read or (observations.is_parsed(db, name, payload) and not tombstones(db, name)):
+        if not read or self._has_same_reading(payload):
             changes = Changes(reordered=choose_current_versions(db, name))
         else:
             try:
@@ -126,7 +129,7 @@ class Loader:
                     self._notify(f"{self._source.name} {label}: holds no bytes")
                     continue
                 parsed = self._source.read(data, fetches.first_location(self._db, self._source.name, payload))
-                added = self._append(payload, parsed).added
+                added = self._append(payload, parsed, is_replay=True).added
                 records = fetches.records_in(self._db, self._source.name, payload)
                 self._count(PeriodOutcome(label, "ok", "", None, records, added, len(parsed.rejected)))
             except Refusal as error:
@@ -164,12 +167,19 @@ class Loader:
         self.loaded.warnings.append(f"{label}: {text}")
         self._notify(f"{self._source.name} {label}: {text}")
 
-    def _append(self, payload: str, parsed: Parsed) -> Changes:
+    def _has_same_reading(self, payload: str) -> bool:
+        """Whether the payload was parsed before, and parsing it again would change nothing."""
+        db, name = self._db, self._source.name
+        is_parsed = observations.is_parsed(db, name, payload)
+        return is_parsed and not tombstones(db, name) and not may_hide_known_values(db, name, payload)
+
+    def _append(self, payload: str, parsed: Parsed, is_replay: bool = False) -> Changes:
         endpoint = self._source.endpoint
         own_hosts = leak_hosts_in(map(host_of, endpoint.allowed_hosts)) if endpoint else set()
         fetches.add_leak_hosts(self._db, self._source.name, leak_hosts_in(parsed.leak_addresses) - own_hosts)
+        add_aliases(self._db, self._source.name, parsed, tombstones(self._db, self._source.name))
         reapply_redactions(self._archive, self._db, self._source, payload, parsed)
-        return observations.append(self._db, self._source.name, payload, parsed)
+        return observations.append(self._db, self._source.name, payload, parsed, is_replay)
 
     def _count(self, page: PeriodOutcome) -> None:
         self.loaded.payloads += 1

@@ -8,6 +8,7 @@ from sys import intern
 from typing import NamedTuple
 
 from threatres.collect.rules.record_dates import date_span
+from threatres.collect.store.partial_payloads import with_known_values
 from threatres.collect.store.precedence import choose_current_versions
 from threatres.collect.store.redactions import tombstones
 from threatres.collect.store.versions import RecordVersion, canonical, redacted, storable, versions_of
@@ -60,12 +61,13 @@ def record_parse_failure(db: Database, source: str, payload: str, error: str) ->
     )
 
 
-def append(db: Database, source: str, payload: str, parsed: Parsed) -> Changes:
+def append(db: Database, source: str, payload: str, parsed: Parsed, is_replay: bool = False) -> Changes:
     """Store one parse of a payload, in one transaction."""
     with exclusive(db, "observations"), db.transaction():
         redactions = tombstones(db, source)
         stated = list(versions_of(db, source, parsed.records, redactions))
-        versions = [redacted(version, redactions) for version in stated]
+        completed = with_known_values(db, source, stated, parsed.absent_fields, payload if is_replay else None)
+        versions = [redacted(version, redactions) for version in completed]
         query = "select record_id, digest, seq from observations where record_id = any(%s::uuid[])"
         found = db.execute(query, [array(version.record_id for version in versions)], prepare=False).fetchall()
         stored = {(record, content): seq for record, content, seq in found}
@@ -132,6 +134,7 @@ def _replace_parse(
         oldest=span.oldest,
         newest_record=next((version.record_id for version in stated if version.fields == newest_fields), None),
         newest_of_others=span.newest_of_others,
+        absent_fields=sorted(parsed.absent_fields),
         unknown_fields=storable(sorted(parsed.unknown_fields)),
         filled=json_text(storable(filled)),
     )

@@ -45,6 +45,22 @@ def versions_of(
     db: Database, source: str, records: Iterable[Record], tombstones: Tombstones
 ) -> Iterator[RecordVersion]:
     """Identical rows are one record. Different rows under one key are all kept, as records with a number."""
+    versions = list(_versions_by_key(db, source, records, tombstones))
+    query = "select alias, record_id from record_aliases where source = %s"
+    aliases: dict[str, str] = dict(db.execute(query, [source]).fetchall())
+    taken = {version.record_id for version in versions} if aliases else set()
+    for version in versions:
+        # Two rows of one payload are never one record.
+        if (record := aliases.get(version.record_id)) and record not in taken:
+            taken.add(record)
+            yield version._replace(record_id=record)
+        else:
+            yield version
+
+
+def _versions_by_key(
+    db: Database, source: str, records: Iterable[Record], tombstones: Tombstones
+) -> Iterator[RecordVersion]:
     by_key: dict[str, list[_Content]] = {}
     for record in records:
         by_key.setdefault(record.key, []).append(_Content(record.type, canonical(record.fields)))
