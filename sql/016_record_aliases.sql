@@ -6,3 +6,6 @@ create table record_aliases (
 );
 create index on record_aliases (source);
 create trigger append_only before update or delete or truncate on record_aliases execute function refuse_change();
+
+-- What a payload holds, or should hold, that was not read.
+alter table parses add column notes text[] not null default '{}';

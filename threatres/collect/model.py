@@ -97,6 +97,8 @@ class Arrival:
     unknown_fields: list[str]
     # Field name to the number of records that have it.
     filled: dict[str, int]
+    # What it holds that was not read.
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -167,6 +169,21 @@ class HealthReport:
             return get_args(SourceState).index("degraded" if is_off_with_problems else health.state), -health.records
 
         return [(name, self.sources[name]) for name in sorted(self.sources, key=rank)]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What one try of a source or a channel showed."""
+
+    kind: Literal["source", "channel"]
+    name: str
+    state: Literal["works", "blocked", "failed", "skipped"]
+    detail: str
+    advice: str = ""
+    hosts: list[str] = field(default_factory=list)
+    seconds: float = 0
+    # None unless the whole reply was read.
+    records: int | None = None
 
 
 @dataclass(frozen=True)

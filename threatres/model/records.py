@@ -51,9 +51,11 @@ class Parsed:
     as_of: datetime | None = None
     # The fields for which the payload has no column. Records keep the values that are known for them.
     absent_fields: set[str] = field(default_factory=set)
-    # The fields that make the records' keys, and whether copies of the list space or punctuate names differently.
-    key: tuple[str, ...] = ()
-    names_vary: bool = False
+    # The fields that identify a record, and whether copies of the list can give one record different keys.
+    identity: tuple[str, ...] = ()
+    keys_vary: bool = False
+    # What the payload holds, or should hold, that was not read.
+    notes: list[str] = field(default_factory=list)
 
 
 class Observation(NamedTuple):

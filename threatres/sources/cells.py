@@ -44,6 +44,17 @@ def count(cell: str) -> int | str:
     return ""
 
 
+def mended_date(cell: str) -> str:
+    """`12/19,2024` and `12-19--2024` both give `12/19/2024`."""
+    parts = re.fullmatch(r"\s*(\d\d?)([-/,. ]+)(\d\d?)([-/,. ]+)(\d{4})\s*", cell)
+    return f"{parts[1]}/{parts[3]}/{parts[5]}" if parts and parts[2] != parts[4] else cell
+
+
+def whole_item(cell: str) -> list[str] | str:
+    """A list of one item, for text whose items have commas of their own."""
+    return [cell] if text(cell) else ""
+
+
 def identifier(cell: str) -> str:
     """An id. A numeric one loses the separators, fraction and leading zeros that spreadsheets add and drop."""
     is_number = re.fullmatch(r"\d{1,15}(\.00?)?|\d{1,3}([,.'’ ]\d{3})+(\.00)?", cell)

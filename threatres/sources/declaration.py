@@ -61,7 +61,7 @@ class Endpoint:
     """Where and how often a source is fetched."""
 
     # The address of the whole list, or of the newest records when `whole_list` is false. It can hold `{today}` and
-    # `{month_ago}`. Empty for a source that only has `more`, months or an index.
+    # `{month_ago}`. Empty for a source that only has `more`, months, years or an index.
     latest: str
     hosts: tuple[str, ...]
     seconds_between_requests: float = 1
@@ -83,10 +83,12 @@ class Endpoint:
     history: str | None = None
     # Gives the address of the records of the month that starts on the given day.
     month: Callable[[date], str] | None = None
+    # The same for a service that has one file for each year.
+    year: Callable[[int], str] | None = None
     first_month: date = date.min
     # Past periods and the history are requested again after this long, for a service that changes them.
     revisit_days: int | None = None
-    # Whether HTTP 404 is how the service says that a month has no records.
+    # Whether HTTP 404 is how the service says that a month, or this year, has no records.
     missing_is_empty: bool = False
     # Whether the service refuses requests whose User-Agent has no e-mail address.
     needs_contact: bool = False

@@ -12,6 +12,7 @@ from typing import Any
 from threatres.model.errors import BadPayload
 from threatres.model.records import COUNT_FIELDS, DATE_FIELDS, RECORD_FIELDS, CellType, Fields, Parsed, Record, Rejected
 from threatres.normalize.dates import day_order, last_date, parse_date
+from threatres.normalize.intervals import DAY_LENGTH
 from threatres.normalize.places import country_code
 from threatres.sources import cells
 from threatres.tables.headers import header_key
@@ -55,6 +56,9 @@ class Layout:
     # The fields that identify a record. Their columns must be present, as must that of `name`. One date
     # may be absent if the table has another.
     key: tuple[str, ...]
+    # The fields that identify a record in a copy that gives it another key: one without the id's column, or one whose
+    # names are spaced or punctuated differently.
+    fallback_key: tuple[str, ...] = ()
     # Further fields whose columns must be present.
     required: tuple[str, ...] = ()
     # Headers that are known and not used. None when the table may have any others.
@@ -68,8 +72,10 @@ class Layout:
     zone: tzinfo = UTC
     # Whether further breach dates continue in the unnamed columns after that of `occurred`.
     dates_run_on: bool = False
-    # Whether copies of the table space or punctuate names differently, as those taken from a PDF do.
-    names_vary: bool = False
+    # Whether times are cut from dates, because other copies of the table have only the day.
+    drops_times: bool = False
+    # Whether the publisher mistypes the separators of dates, as in `12/19,2024`.
+    mends_dates: bool = False
     # Field name to a reader for its cells, in place of the usual one.
     readers: Mapping[str, Reader] = field(default_factory=dict)
     # Edits a row's fields in place, after its key is made. It can return a reason to quarantine the row.
@@ -86,7 +92,7 @@ class Layout:
         return [header for attribute in self.columns for header in self.headers_of(attribute)]
 
     def parse(self, table: Table) -> Parsed:
-        parsed = Parsed(key=self.key, names_vary=self.names_vary)
+        parsed = Parsed(identity=self.fallback_key or self.key, keys_vary=bool(self.fallback_key), notes=[*table.notes])
         if not table.header and not table.rows:
             return parsed
         located = self._locate(table)
@@ -102,7 +108,8 @@ class Layout:
         parsed.leak_addresses = set(values.pop(LEAK_ADDRESS, ())) - {""}
         if _ends_in_total(values):
             faults[len(table.rows) - 1] = "a row of totals"
-        keys, names = _keys(values, self.key), [*values, *self.constants]
+        has_key = not self.fallback_key or values.keys() >= set(self.key)
+        keys, names = _keys(values, self.key if has_key else self.fallback_key), [*values, *self.constants]
         rows = zip(*values.values(), *map(repeat, self.constants.values()), strict=False)
         for position, row in enumerate(rows):
             fields = {name: value for name, value in zip(names, row) if value != ""}  # noqa: B905
@@ -129,9 +136,9 @@ class Layout:
             if found := [present[key] for key in map(header_key, self.headers_of(attribute)) if key in present]:
                 located[attribute] = found[0]
         has_a_date = not _EVENT_DATES.isdisjoint(located)
-        needed = {"name", *self.required, *(part for part in self.key if not (has_a_date and part in _EVENT_DATES))}
+        key = {part for part in self.fallback_key or self.key if not (has_a_date and part in _EVENT_DATES)}
         for attribute in self.columns:
-            if attribute in needed and attribute not in located:
+            if attribute in ("name", *key, *self.required) and attribute not in located:
                 shown = [text[:60] for text in table.header[:12]]
                 have = f"the columns are {shown}" if table.headed else "the file has no header"
                 raise BadPayload(f"no column {' or '.join(map(repr, self.headers_of(attribute)))}; {have}")
@@ -150,10 +157,12 @@ class Layout:
     def _read_columns(self, table: Table, located: Mapping[str, int]) -> Columns:
         """Each distinct cell of a column is read only once, since dates and countries repeat a lot."""
         columns = {attribute: list(map(itemgetter(position), table.rows)) for attribute, position in located.items()}
+        if self.mends_dates:
+            columns |= {name: list(map(cells.mended_date, columns[name])) for name in DATE_FIELDS if name in columns}
         distinct = {attribute: set(column) for attribute, column in columns.items()}
         dated = {name: (table.header[located[name]], distinct[name]) for name in located if name in DATE_FIELDS}
         orders = self._day_orders(dated)
-        readers = _FIELD_READERS | {name: _date_reader(order, self.zone) for name, order in orders.items()}
+        readers = _FIELD_READERS | {name: self._date_reader(order) for name, order in orders.items()}
         if self.dates_run_on and "occurred" in located:
             columns["occurred_end"], distinct["occurred_end"] = columns["occurred"], distinct["occurred"]
             readers["occurred_end"] = lambda text: last_date(text, orders["occurred"])
@@ -177,9 +186,9 @@ class Layout:
         saved_as = next(order for name, order in orders.items() if order != declared[name])
         return {name: day_order(texts, header, saved_as) for name, (header, texts) in dated.items()}
 
-
-def _date_reader(dayfirst: bool, zone: tzinfo) -> Reader:
-    return lambda text: parse_date(text, dayfirst, zone)
+    def _date_reader(self, dayfirst: bool) -> Reader:
+        length = DAY_LENGTH if self.drops_times else None
+        return lambda text: parse_date(text, dayfirst, self.zone)[:length]
 
 
 def _join_overflowing_dates(table: Table, position: int) -> Table:

@@ -17,7 +17,7 @@ from threatres.tables.unpack import MAX_VALUES
 
 MAX_ROWS = 5_000_000
 MAX_LINE_LENGTH = 10_000_000
-_SEPARATORS = "\t;|,"
+_SEPARATORS = "\t;|,^"
 # Excel's hint, on the first line.
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(\r\n?|\n)', re.IGNORECASE)
 _SAMPLE_LENGTH, _SAMPLE_ROWS = 200_000, 200

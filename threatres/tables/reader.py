@@ -1,4 +1,4 @@
-"""The one table reader: delimited text, plain lists, workbooks, pages and JSON, packed or not, as rows of text."""
+"""The one table reader: delimited text, lists, workbooks, pages, PDFs and JSON, packed or not, as rows of text."""
 
 import json
 import re
@@ -11,6 +11,7 @@ from threatres.tables.cells import workbook_cell
 from threatres.tables.delimited import is_row, read_delimited
 from threatres.tables.headers import find_header, header_key, known_names
 from threatres.tables.markup import Rows, html_tables, markdown_tables
+from threatres.tables.pdf import PDF, pdf_tables
 from threatres.tables.unpack import MAX_VALUES, archive_members, decode, read_json, refuse_misread, unpack
 from threatres.tables.workbook_reader import XLS, NumberFormats, is_workbook, number_formats, sheet_values
 
@@ -119,6 +120,8 @@ def read_tables(data: bytes, expected: Collection[str] = (), as_saved: bool = Fa
         members = archive_members(data)
     if (members and is_workbook(members)) or data.startswith(XLS):
         return _workbook_tables(data, members or {}, wanted, as_saved)
+    if data.startswith(PDF):
+        return _pdf_tables(data, wanted, as_saved)
     text = _text(data)
     if _JSON.match(text):
         return {"": json_table(_json_document(text), expected)}
@@ -135,8 +138,6 @@ def is_filled(row: Sequence[str]) -> bool:
 
 
 def _text(data: bytes) -> str:
-    if data.startswith(b"%PDF"):
-        raise BadPayload("a PDF, where a CSV, JSON or Excel file was expected")
     text = decode(data).lstrip("\r\n").removesuffix("\x1a")
     if text.startswith("```"):
         # Pasted from a chat or a wiki.
@@ -194,6 +195,14 @@ def _html_page_tables(text: str, wanted: Collection[str], as_saved: bool) -> dic
         return tables
     title = re.search(r"<title>([^<]{1,100})", text[:_PAGE_TITLE_SEARCH_LENGTH], re.IGNORECASE)
     raise BadPayload(f"an HTML or XML page{f' ({title[1]!r})' if title else ''} with no table of data")
+
+
+def _pdf_tables(data: bytes, wanted: Collection[str], as_saved: bool) -> dict[str, Table]:
+    found = pdf_tables(data)
+    pages = ", ".join(map(str, found.unread_pages))
+    notes = [f"Page {pages} of the PDF was NOT read: it has no table that is drawn with lines"] if pages else []
+    tables = _tables(_numbered(found.tables), wanted, as_saved)
+    return {name: table._replace(notes=notes) for name, table in tables.items()}
 
 
 def _numbered(tables: Iterable[Rows]) -> dict[str, Rows]:

@@ -41,16 +41,9 @@ def test_a_gap_between_polls_is_filled_from_the_dated_api(poll, loopback):
 
 def test_without_a_dated_api_a_gap_is_filled_from_the_history(poll, loopback):
     loopback.route("/offset/500", posts(1), posts(3))
-    loopback.route("/offset/100000", posts(1), posts(1, 2, 3))
+    loopback.route("/offset/1000", posts(1), posts(1, 2, 3))
     poll("ransomfeed")
     assert poll("ransomfeed")[2].records == 3
-
-
-def test_comparitech_months_may_be_absent(poll, loopback):
-    item = {"slug": "norvale", "organization_name": "Norvale", "occurred_month": f"{NOW:%Y-%m}"}
-    loopback.route(f"/data/incidents/observations/{MONTHS[0]:%Y-%m}.json", {"data": {"items": [item]}})
-    loaded, asked, health = poll("comparitech")
-    assert (loaded.errors, len(set(asked)), health.records, health.missing_periods) == ([], len(MONTHS), 1, [])
 
 
 def test_sec_is_asked_by_dates_and_only_with_a_contact(poll, loopback, configure):
@@ -75,7 +68,7 @@ def test_a_whole_list_takes_one_request(poll, loopback, name, reply):
     loopback.route("/", reply)
     loaded, asked, _ = poll(name)
     assert (loaded.errors, loaded.added, len(asked)) == ([], 1, 1)
-    assert len(poll(name)[1]) == (0 if name == "vcdb" else 1)
+    assert len(poll(name)[1]) == 0
 
 
 def test_offline_asks_for_nothing(poll, loopback):

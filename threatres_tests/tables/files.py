@@ -7,6 +7,8 @@ import tarfile
 import zipfile
 
 import xlsxwriter
+from pypdf import PdfWriter
+from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 
 def as_csv(rows, encoding="utf-8", **dialect):
@@ -61,4 +63,34 @@ def as_tar(members, mode="w:gz"):
             else:
                 member.size = len(content)
                 archive.addfile(member, io.BytesIO(content))
+    return data.getvalue()
+
+
+def as_pdf(rows, rows_per_page=20, width=130, ruled=True, open_bottom=False):
+    """A table with its header on every page. A line break in a cell wraps it, and longer text runs over the next."""
+    writer, header, height = PdfWriter(), rows[0], 24
+    font = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica", "/Encoding": "/WinAnsiEncoding"}
+    fonts = DictionaryObject(
+        {NameObject("/F"): DictionaryObject({NameObject(k): NameObject(v) for k, v in font.items()})}
+    )
+    for start in range(1, max(len(rows), 2), rows_per_page):
+        shown = [header, *rows[start : start + rows_per_page]]
+        lefts = [20 + width * column for column in range(len(header) + 1)]
+        tops = [700 - height * row for row in range(len(shown) + 1)]
+        texts = [(20, 740, "Yearly report"), (20, 30, f"Page {1 + start // rows_per_page}")] + [
+            (left + 2, top - 10 * number, line)
+            for top, row in zip(tops, shown, strict=False)
+            for left, cell in zip(lefts, row, strict=False)
+            for number, line in enumerate(cell.splitlines(), 1)
+        ]
+        drawing = [f"BT /F 8 Tf {x} {y} Td <{text.encode('cp1252').hex()}> Tj ET" for x, y, text in texts]
+        if ruled:
+            drawing += [f"{lefts[0]} {y} m {lefts[-1]} {y} l S" for y in (tops[:-1] if open_bottom else tops)]
+            drawing.append("15 25 100 15 re S")
+            drawing += [f"{x} {tops[0]} m {x} {tops[-1]} l S" for x in lefts]
+        page, content = writer.add_blank_page(lefts[-1] + 20, 792), DecodedStreamObject()
+        page[NameObject("/Resources")] = DictionaryObject({NameObject("/Font"): fonts})
+        content.set_data("\n".join(drawing).encode())
+        page.replace_contents(content)
+    writer.write(data := io.BytesIO())
     return data.getvalue()

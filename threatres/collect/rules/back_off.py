@@ -37,6 +37,6 @@ def warning_text(source: Source, failure: PeriodOutcome) -> str:
 
 def import_advice(source: Source) -> str:
     assert source.endpoint
-    # The address of a user's own source can hold a key, so only a declared text is shown.
+    # The address of a user's own source can hold a key, so it is not shown.
     what = source.endpoint.save_by_hand or "its list"
     return f"save {what} by hand, and run `threatres import {source.name} FILE`"

@@ -16,7 +16,7 @@ _MAX_PERIODS_NAMED = 5
 def missing_periods(source: Source, start: date, progress: Progress) -> list[str]:
     endpoint = source.endpoint
     assert endpoint
-    if endpoint.month or endpoint.history or endpoint.index:
+    if endpoint.month or endpoint.year or endpoint.history or endpoint.index:
         return [request.period for request in periods.missing_requests(endpoint, start, progress)]
     # Only a file can fill a gap in a feed that offers no history.
     imported = progress.arrived_at(FILE)

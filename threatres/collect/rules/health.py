@@ -32,9 +32,10 @@ def content_problems(source: Source, arrivals: Sequence[Arrival], limits: Health
     """The problems in what recently arrived, by aspect. `arrivals` come newest first."""
     good = [arrival for arrival in arrivals if not arrival.error and arrival.period != INDEX]
     run, polls = _last_run(good), _polls(good)
+    has_steady_size = source.endpoint and not source.endpoint.may_be_empty
     problems = {
         "fetch": _failed_fetch(_last_run([arrival for arrival in arrivals if arrival.period != FILE])),
-        "volume": _unusual_volume(polls, limits) if source.endpoint and not source.endpoint.may_be_empty else None,
+        "volume": _unread_part(run) or (_unusual_volume(polls, limits) if has_steady_size else None),
         "fill": _missing_key_field(source, run, limits) or _fallen_fill(polls, limits),
         "fields": _unknown_fields(source, run),
         "quarantine": _too_many_quarantined(run, limits),
@@ -54,6 +55,11 @@ def refused_files(imports: Sequence[Arrival]) -> str | None:
         return None
     others = f" (and {len(refused) - 1} more)" if len(refused) > 1 else ""
     return f"{refused[0].location}{others} was refused on {refused[0].fetched_at:%Y-%m-%d}: {refused[0].error}"
+
+
+def _unread_part(run: Sequence[Arrival]) -> str | None:
+    """A file's notes are not a problem, since the user saw them when importing it."""
+    return next((arrival.notes[0] for arrival in run if arrival.notes and arrival.period != FILE), None)
 
 
 def _unknown_fields(source: Source, run: Sequence[Arrival]) -> str | None:

@@ -75,7 +75,8 @@ def current_requests(endpoint: Endpoint, more: Iterable[str], progress: Progress
         url = endpoint.latest.format(today=today, month_ago=today - timedelta(days=31))
         current = [Request(LATEST, url, endpoint.may_be_empty, is_independent=bool(endpoint.more))]
     else:
-        newest = _requests_for_months(endpoint, [today.replace(day=1)], progress) or _listed_requests(progress)[-1:]
+        this_month = _requests_for_months(endpoint, [today.replace(day=1)], progress)
+        newest = this_month or _requests_for_years(endpoint, progress)[-1:]
         current = [request._replace(is_independent=True) for request in newest]
     return [*current, *map(item_request, more)]
 
@@ -104,7 +105,8 @@ def missing_requests(endpoint: Endpoint, start: date, progress: Progress) -> lis
     if endpoint.history and (not history or (open_gaps and not endpoint.month)):
         return [Request(HISTORY, endpoint.history, is_optional=True)]
     if not endpoint.month:
-        return [request for request in _listed_requests(progress, start) if not progress.arrived_at(request.period)]
+        years = _requests_for_years(endpoint, progress, start)
+        return [request for request in years if not progress.arrived_at(request.period)]
     due = month_requests(endpoint, history.date() if history else start, progress.now.date(), progress)
     for before, after in open_gaps:
         spanned = _requests_for_months(endpoint, months(before.date(), after.date()), progress)
@@ -124,7 +126,7 @@ def month_requests(endpoint: Endpoint, first: date, last: date, progress: Progre
 
 def revisit_requests(endpoint: Endpoint, start: date, progress: Progress) -> list[Request]:
     """Past periods that are due again: the index shows a change, the last try failed, or `revisit_days` have passed."""
-    past = _listed_requests(progress, start)
+    past = _requests_for_years(endpoint, progress, start)
     if endpoint.month:
         past = _requests_for_months(endpoint, months(max(start, endpoint.first_month), progress.now.date()), progress)
     if endpoint.history:
@@ -155,11 +157,16 @@ def _requests_for_months(endpoint: Endpoint, wanted: Iterable[date], progress: P
     ]
 
 
-def _listed_requests(progress: Progress, start: date = date.min) -> list[Request]:
-    """The years that the index gives an address for, oldest first."""
+def _requests_for_years(endpoint: Endpoint, progress: Progress, start: date = date.min) -> list[Request]:
+    """The years that the source or its index gives an address for, oldest first."""
     urls = {listed.period: listed.url for listed in progress.listing.periods if listed.url}
-    wanted = sorted(year for year in urls if year >= f"{start.year:04}")
-    return [Request(year, urls[year], is_optional=year < max(urls)) for year in wanted]
+    if endpoint.year:
+        urls = {str(year): endpoint.year(year) for year in range(endpoint.first_month.year, progress.now.year + 1)}
+    return [
+        Request(year, url, may_be_empty=year == str(progress.now.year), is_optional=year < max(urls))
+        for year, url in sorted(urls.items())
+        if int(year) >= start.year
+    ]
 
 
 def _is_older(progress: Progress, period: str, interval: timedelta) -> bool:

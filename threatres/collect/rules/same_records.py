@@ -1,7 +1,7 @@
 """Finds the stored record that a row states, when its key cannot show it.
 
 An extract that lacks one of the key's dates gives its rows other keys than the full list does. So does a list whose
-names lose their spaces in some copies.
+names lose their spaces in some copies, or whose ids are missing from some.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -22,7 +22,9 @@ def same_records(
     def spelling(fields: Fields) -> tuple[str, ...]:
         return tuple(header_key(str(fields.get(name, ""))) for name in key if name not in DATE_FIELDS)
 
-    def dates_agree(left: Fields, right: Fields) -> bool:
+    def agree(left: Fields, right: Fields) -> bool:
+        if "source_id" in left and left["source_id"] != right.get("source_id", left["source_id"]):
+            return False
         differing = [name for name in key_dates if left.get(name) != right.get(name)]
         shared = [name for name in DATE_FIELDS if name in left and left[name] == right.get(name)]
         return bool(shared) and all(name in absent and not (name in left and name in right) for name in differing)
@@ -36,7 +38,7 @@ def same_records(
         equal_fields = {
             record: sum(stored[record].get(name) == stated for name, stated in fields.items())
             for record in namesakes[:_MAX_COMPARED]
-            if dates_agree(fields, stored[record])
+            if agree(fields, stored[record])
         }
         if equal_fields:
             found[row] = max(equal_fields, key=equal_fields.__getitem__)

@@ -126,7 +126,7 @@ def is_collected(workspace: Workspace, source: Source) -> bool:
     if not endpoint or not source.enabled or workspace.settings.section(CollectSettings).offline:
         return False
     has_listed = endpoint.more and any(endpoint.more(workspace.settings))
-    return bool(endpoint.latest or endpoint.month or endpoint.index or has_listed)
+    return bool(endpoint.latest or endpoint.month or endpoint.year or endpoint.index or has_listed)
 
 
 def _coverages(

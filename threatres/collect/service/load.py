@@ -96,6 +96,8 @@ class Loader:
             return False
         outcome: Outcome = "unchanged" if has_arrived_before and not any(changes) else "ok"
         self._count(PeriodOutcome(label, outcome, "", None, arrival.records, changes.added, arrival.rejected))
+        for note in arrival.notes:
+            self._warn(label, note)
         if fetch.period == FILE and (older := superseded_in(db, name, payload)):
             self.loaded.set_aside += older
             self._warn(label, f"{older:,} of its rows are set aside as older than those held; {_AS_OF_ADVICE}")

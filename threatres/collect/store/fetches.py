@@ -17,7 +17,9 @@ from threatres.store.database import Database, column, columns_of, fetch_all, fe
 # A fetch that failed has no parse, and so no counts.
 ARRIVAL_COLUMNS = """source, period, location, fetched_at, completes_period, error, severity,
     coalesce(records, 0) as records, coalesce(rejected, 0) as rejected,
-    coalesce(unknown_fields, '{}') as unknown_fields, coalesce(filled, '{}') as filled"""
+    coalesce(unknown_fields, '{}') as unknown_fields, coalesce(filled, '{}') as filled,
+    coalesce((select notes from parses p where (p.source, p.payload) = (arrival.source, arrival.payload)), '{}')
+        as notes"""
 
 
 class Fetch(NamedTuple):
@@ -92,7 +94,7 @@ def log_fetch(db: Database, fetch: Fetch, payload: str | None = None, size: int 
 
 
 def arrival(db: Database, fetch_id: int) -> Arrival:
-    return fetch_one(db, Arrival, f"select {ARRIVAL_COLUMNS} from arrivals where id = %s", [fetch_id])
+    return fetch_one(db, Arrival, f"select {ARRIVAL_COLUMNS} from arrivals arrival where id = %s", [fetch_id])
 
 
 def progress(db: Database, source: Source) -> Progress:

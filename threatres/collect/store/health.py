@@ -45,7 +45,7 @@ def source_activity(db: Database, sources: Sequence[str]) -> dict[str, SourceAct
 def recent_arrivals(db: Database, sources: Sequence[str]) -> dict[str, list[Arrival]]:
     """For each of these sources, newest first."""
     query = f"""select {ARRIVAL_COLUMNS} from unnest(%s::text[]) name,
-        lateral (select * from arrivals where source = name order by id desc limit %s) recent order by id desc"""
+        lateral (select * from arrivals where source = name order by id desc limit %s) arrival order by id desc"""
     return _by_source(sources, fetch_all(db, Arrival, query, [list(sources), RECENT_ARRIVALS]))
 
 
@@ -58,7 +58,7 @@ def blocked_sources(db: Database, sources: Sequence[str]) -> set[str]:
 
 def recent_imports(db: Database, sources: Sequence[str], since: datetime) -> dict[str, list[Arrival]]:
     """For each of these sources, the files that were imported or refused, newest first."""
-    query = f"""select {ARRIVAL_COLUMNS} from arrivals
+    query = f"""select {ARRIVAL_COLUMNS} from arrivals arrival
         where source = any(%s) and period = %s and fetched_at > %s order by id desc"""
     return _by_source(sources, fetch_all(db, Arrival, query, [list(sources), FILE, since]))
 

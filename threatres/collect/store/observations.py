@@ -135,6 +135,7 @@ def _replace_parse(
         newest_record=next((version.record_id for version in stated if version.fields == newest_fields), None),
         newest_of_others=span.newest_of_others,
         absent_fields=sorted(parsed.absent_fields),
+        notes=storable(parsed.notes),
         unknown_fields=storable(sorted(parsed.unknown_fields)),
         filled=json_text(storable(filled)),
     )

@@ -13,15 +13,15 @@ from threatres.store.database import Database, array, column, value
 def add_aliases(db: Database, source: str, parsed: Parsed, tombstones: Tombstones) -> None:
     """Note which stored records the payload's rows state under another key. `versions_of` then gives their ids."""
     ever_absent = column(db, "select distinct unnest(absent_fields) from parses where source = %s", [source])
-    absent = {*ever_absent, *parsed.absent_fields}.intersection(parsed.key)
-    if not absent and not parsed.names_vary:
+    absent = {*ever_absent, *parsed.absent_fields}.intersection(parsed.identity)
+    if not absent and not parsed.keys_vary:
         return
     query = "select record_id, fields from current_observations where source = %s order by seq"
     stored: dict[str, Fields] = dict(db.execute(query, [source]).fetchall())
     versions = {version.record_id: version for version in versions_of(db, source, parsed.records, tombstones)}
     new = {record: orjson.loads(version.fields) for record, version in versions.items() if record not in stored}
     others = {record: fields for record, fields in stored.items() if record not in versions}
-    aliases = same_records(new, others, parsed.key, absent)
+    aliases = same_records(new, others, parsed.identity, absent)
     db.execute(
         """insert into record_aliases (alias, record_id, source)
         select unnest(%s::uuid[]), unnest(%s::uuid[]), %s on conflict do nothing""",

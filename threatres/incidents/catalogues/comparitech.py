@@ -3,8 +3,9 @@
 from datetime import date
 
 from threatres.model.records import Fields
-from threatres.sources.declaration import Endpoint, Source
+from threatres.sources.declaration import Endpoint, Index, ListedPeriod, Listing, Source
 from threatres.sources.layout import Layout
+from threatres.tables.unpack import decode, read_json
 
 _MONTHS = "https://ransomware.comparitech.com/data/incidents/observations"
 
@@ -13,6 +14,11 @@ def _add_unit(fields: Fields) -> None:
     """Its `records_affected` is the number of people who were notified."""
     if "affected" in fields:
         fields["affected_unit"] = "people"
+
+
+def _manifest(data: bytes) -> Listing:
+    months = read_json(decode(data))["data"]["periods"]
+    return Listing(tuple(ListedPeriod(str(month["period"]), int(month["incident_count"])) for month in months))
 
 
 SOURCE = Source(
@@ -25,13 +31,14 @@ SOURCE = Source(
     fresh_days=21,
     key_fields=("occurred",),
     endpoint=Endpoint(
-        latest=_MONTHS + "/{today:%Y-%m}.json",
-        whole_list=False,
-        may_be_empty=True,
+        latest="",
         month=lambda first: f"{_MONTHS}/{first:%Y-%m}.json",
         first_month=date(2018, 1, 1),
-        # An attack is filed under the month in which it happened, often long after.
-        revisit_days=7,
+        refresh_hours=24,
+        # An attack is filed under the month in which it happened, often long after. The manifest's counts show where.
+        index=Index(f"{_MONTHS}/manifest.json", _manifest),
+        # An edit changes no count.
+        revisit_days=30,
         missing_is_empty=True,
         hosts=("ransomware.comparitech.com",),
     ),

@@ -16,6 +16,7 @@ SOURCE = Source(
     endpoint=Endpoint(
         latest="https://raw.githubusercontent.com/Casualtek/Cyberwatch/main/cyberattacks.json",
         hosts=("raw.githubusercontent.com",),
+        refresh_hours=6,
     ),
     parse=Layout(
         columns={

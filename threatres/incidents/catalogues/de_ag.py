@@ -39,8 +39,7 @@ SOURCE = state_notices(
             *(":id", "sample_of_notice"),
             *("supplemental_de_residents_affected", "supplemental_total_affected"),
         ),
-        # Its items have commas of their own, so the text stays whole.
-        readers={"data_types": lambda cell: [cell] if cells.text(cell) else ""},
+        readers={"data_types": cells.whole_item},
         adjust=_drop_placeholder_dates,
     ),
 )

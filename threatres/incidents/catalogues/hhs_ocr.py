@@ -1,7 +1,8 @@
-"""The US health department's breach portal. It has no usable endpoint, so its CSV exports are imported."""
+"""The US health department's breach portal. It exports its open cases and its archive as two CSV files."""
 
+from threatres.incidents.catalogues._hhs_portal import ARCHIVE, OPEN_CASES, export_steps
 from threatres.model.records import Parsed
-from threatres.sources.declaration import Source
+from threatres.sources.declaration import Endpoint, Source
 from threatres.sources.layout import Layout
 from threatres.tables.headers import header_key
 from threatres.tables.reader import Table
@@ -18,6 +19,7 @@ _LAYOUT = Layout(
     # The count is left out because it is revised in place.
     key=("name", "region", "reported"),
     ignored=("Covered Entity Type", "Location of Breached Information", "Business Associate Present"),
+    foreign={"Name of Part 2 Program": "the portal's list of substance use treatment programmes"},
     # The portal lists only breaches of protected health information.
     constants={"country": "US", "sector": "Healthcare", "data_types": ["Health information"]},
 )
@@ -43,5 +45,19 @@ SOURCE = Source(
     licence="US federal work, public domain",
     credit="US Department of Health and Human Services, Office for Civil Rights breach portal",
     reliability="A",
+    # Breaches are posted weeks after they are submitted.
+    fresh_days=60,
+    endpoint=Endpoint(
+        latest=OPEN_CASES,
+        history=ARCHIVE,
+        steps=export_steps,
+        refresh_hours=24,
+        # A case gets its description when it moves to the archive.
+        revisit_days=7,
+        timeout_seconds=300,
+        hosts=("ocrportal.hhs.gov",),
+        seconds_between_requests=2,
+        save_by_hand=f'"Export as CSV" from both tabs of {OPEN_CASES}',
+    ),
     parse=parse,
 )

@@ -4,6 +4,7 @@ from threatres.model.records import Fields
 from threatres.sources.declaration import Endpoint, Source
 from threatres.sources.layout import Layout
 
+_BREACHES = "https://haveibeenpwned.com/api/v3/breaches"
 _NOT_VICTIMS = {
     "IsSpamList": "spam list",
     "IsMalware": "malware",
@@ -28,7 +29,11 @@ SOURCE = Source(
     fresh_days=45,
     key_fields=("occurred", "reported", "domain"),
     endpoint=Endpoint(
-        latest="https://haveibeenpwned.com/api/v3/breaches", hosts=("haveibeenpwned.com",), seconds_between_requests=6
+        latest=_BREACHES,
+        save_by_hand=_BREACHES,
+        hosts=("haveibeenpwned.com",),
+        seconds_between_requests=6,
+        refresh_hours=6,
     ),
     parse=Layout(
         columns={

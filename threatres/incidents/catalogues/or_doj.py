@@ -2,9 +2,8 @@
 
 import re
 
-from threatres.incidents.catalogues._notices import KEY, state_notices
+from threatres.incidents.catalogues._notices import KEY, state_notices, table_page
 from threatres.model.records import Parsed
-from threatres.sources.declaration import Endpoint
 from threatres.sources.layout import Layout
 from threatres.tables.markup import html_tables
 from threatres.tables.reader import Table
@@ -51,6 +50,6 @@ SOURCE = state_notices(
     "or_doj",
     "Oregon Department of Justice",
     fresh_days=30,
-    endpoint=Endpoint(latest="https://justice.oregon.gov/consumer/DataBreach/", hosts=("justice.oregon.gov",)),
+    endpoint=table_page("https://justice.oregon.gov/consumer/DataBreach/"),
     parse=parse,
 )

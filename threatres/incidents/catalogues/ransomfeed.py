@@ -1,4 +1,4 @@
-"""Ransomfeed: its JSON API, its RSS feed, and CSV exports with ransomwatch's columns."""
+"""Ransomfeed: its JSON API, its RSS feed, its own export, and CSV copies with ransomwatch's columns."""
 
 import html
 import re
@@ -6,11 +6,11 @@ from dataclasses import replace
 from zoneinfo import ZoneInfo
 
 from threatres.model.records import Parsed
-from threatres.sources.declaration import Endpoint, Source
+from threatres.sources.declaration import Endpoint, Index, Listing, Source
 from threatres.sources.layout import Layout
 from threatres.tables.headers import header_key
 from threatres.tables.reader import Table
-from threatres.tables.unpack import decode, read_xml, unpack
+from threatres.tables.unpack import decode, read_json, read_xml, unpack
 
 _LAYOUT = Layout(
     columns={
@@ -21,12 +21,12 @@ _LAYOUT = Layout(
         "country": "country",
         "region": "region",
         "sector": "work_sector",
-        "description": "description",
+        "description": ("description", "descr"),
     },
     key=("name", "actor", "reported"),
-    ignored=("id", "hash", "city", "dataset_pub", "victim_notes", "fortibleed_leak"),
+    ignored=("id", "hash", "guid", "city", "dataset_pub", "victim_notes", "fortibleed_leak"),
 )
-# The API writes Italian local time. Exports are in UTC, and the RSS feed names its zone.
+# The API and the export write Italian local time. Copies are in UTC, and the RSS feed names its zone.
 _API_LAYOUT = replace(_LAYOUT, zone=ZoneInfo("Europe/Rome"))
 
 
@@ -50,11 +50,15 @@ def parse(data: bytes) -> Parsed:
     return (_API_LAYOUT if "gang" in map(header_key, table.header) else _LAYOUT).parse(table)
 
 
+def _stated_total(data: bytes) -> Listing:
+    return Listing(total=int(read_json(decode(data))["total"]))
+
+
 SOURCE = Source(
     name="ransomfeed",
     title="Ransomfeed",
     kind="claim",
-    licence="CC BY 4.0",
+    licence="None named; its feeds are free to all, commercial use included",
     credit="Ransomfeed (https://ransomfeed.it)",
     reliability="C",
     copies=("ransomwatch",),
@@ -62,7 +66,10 @@ SOURCE = Source(
     endpoint=Endpoint(
         latest="https://api.ransomfeed.it/offset/500",
         whole_list=False,
-        history="https://api.ransomfeed.it/offset/100000",
+        # The API gives no more than this. The rest is only in an export that is closed to programs.
+        history="https://api.ransomfeed.it/offset/1000",
+        index=Index("https://api.ransomfeed.it/stats", _stated_total, refresh_hours=24),
+        save_by_hand="https://www.ransomfeed.it/export-data.php",
         hosts=("api.ransomfeed.it",),
         seconds_between_requests=12,
     ),

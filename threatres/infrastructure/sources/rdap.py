@@ -34,6 +34,8 @@ _REGISTRIES = {
     "lacnic": "https://rdap.lacnic.net/rdap",
     "ripencc": "https://rdap.db.ripe.net",
 }
+# APNIC and LACNIC redirect to these for what their national registries hold.
+_NATIONAL_HOSTS = (*(f"{name}.rdap.apnic.net" for name in ("idnic", "jpnic", "krnic", "twnic")), "rdap.registro.br")
 _DOMAIN_REGISTRIES = {
     "com": "https://rdap.verisign.com/com/v1",
     "net": "https://rdap.verisign.com/net/v1",
@@ -197,8 +199,9 @@ SOURCE = Source(
     endpoint=Endpoint(
         latest=_BOOTSTRAP[0],
         more=_requests,
-        hosts=tuple(
-            {url.split("/")[2]: None for url in (*_BOOTSTRAP, *_REGISTRIES.values(), *_DOMAIN_REGISTRIES.values())}
+        hosts=(
+            *{url.split("/")[2]: None for url in (*_BOOTSTRAP, *_REGISTRIES.values(), *_DOMAIN_REGISTRIES.values())},
+            *_NATIONAL_HOSTS,
         ),
         # Registries block clients that ask in bulk.
         seconds_between_requests=6,

@@ -45,7 +45,7 @@ def test_a_bad_reply_is_refused_and_changes_nothing(shared, workspace, db, sourc
     loader = Loader(workspace, db, workspace.registry.get(source), lambda _: None)
     loader.import_files([shared / "data/bad_replies" / file])
     assert cause in loader.loaded.errors[0]
-    assert (value(db, "select count(*) from fetches"), workspace.archive.stored()) == (0, set())
+    assert (value(db, "select count(*) from payloads"), workspace.archive.stored()) == (0, set())
 
 
 OTHER_TABLES = """
