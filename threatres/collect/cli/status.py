@@ -1,5 +1,6 @@
 """Commands that show the health and scores of sources."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Annotated
@@ -16,7 +17,7 @@ from threatres.cli.output import (
     printable,
     report,
 )
-from threatres.collect.model import HealthReport, QuarantinedRow, SourceHealth, SourceScore
+from threatres.collect.model import Finding, HealthReport, QuarantinedRow, SourceHealth, SourceScore
 
 app = typer.Typer()
 
@@ -25,6 +26,7 @@ _COLUMNS = (
     *("last_attempt", "last_success", "last_new_record", "quarantined", "missing"),
 )
 _MAX_QUARANTINED_SHOWN = 50
+_NAME_WIDTH = 20
 
 
 @app.command()
@@ -50,6 +52,23 @@ def status(
     fail_if(
         [*_freshness_errors(found, is_whole=not source), *found.faults.values(), *(result.sentence for result in held)]
     )
+
+
+@app.command()
+def doctor(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="Sources and channels. By default, all that are on.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Try each source with one small request, and each channel with a test message. Nothing is stored."""
+    from threatres.operations.service.doctor import diagnose
+
+    diagnosis = diagnose(open_workspace(), names or (), (lambda _: None) if as_json else _print_finding)
+    counts = Counter(finding.state for finding in diagnosis.findings)
+    report(diagnosis, as_json, lambda _: print(f"\n{printable(counts)}"))
+    failed = [finding.name for finding in diagnosis.findings if finding.state == "failed"]
+    fail_if([f"these do not work: {', '.join(failed)}"] if failed else [])
 
 
 @app.command()
@@ -104,6 +123,13 @@ def _print_source(health: SourceHealth, quarantine: Sequence[QuarantinedRow]) ->
     if quarantine:
         print()
         print_table(quarantine[:_MAX_QUARANTINED_SHOWN], ("position", "rows", "reason", "excerpt"))
+
+
+def _print_finding(finding: Finding) -> None:
+    name = printable(finding.name) if finding.kind == "source" else f"channel {printable(finding.name)}"
+    print(f"{finding.state:<8}{name:<{_NAME_WIDTH}} {printable(finding.detail)}", flush=True)
+    if finding.advice:
+        print(f"{'':<8}{'':<{_NAME_WIDTH}} {finding.advice}")
 
 
 def _print_scorecard(scores: Sequence[SourceScore]) -> None:
