@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup demo test lint bench constraints
+.PHONY: setup demo test test-live lint bench constraints
 
 setup: $(INSTALLED)
 
@@ -23,6 +23,11 @@ lint: setup
 
 test: lint
 	$(BIN)/pytest -n 2
+
+# Contacts the real services, so nothing runs it but a maintainer.
+SETTINGS ?= live_tests/threatres.toml
+test-live: setup
+	LIVE_SETTINGS=$(SETTINGS) $(BIN)/pytest live_tests -ra
 
 bench: setup
 	$(BIN)/python -m benchmarks
