@@ -7,6 +7,7 @@ import sys
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -47,30 +48,41 @@ def isolated(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def new_database(tmp_path_factory):
-    """A function that returns the URL of a new database: migrated, or with `empty=True` holding nothing."""
-    home = tmp_path_factory.mktemp("server")
-    embedded = Workspace(Settings(home=home, database_url=None))
-
-    def create(name, template):
-        admin.execute(f"create database {name} template {template} strategy file_copy")
-        return embedded.database_url.replace("@/postgres", f"@/{name}")
-
+def server_admin(tmp_path_factory):
+    """A connection to this process's own server, and that server's URL."""
+    embedded = Workspace(Settings(home=tmp_path_factory.mktemp("server"), database_url=None))
     try:
         with embedded.connect() as admin:
             admin.execute("alter system set fsync = off")
             admin.execute("select pg_reload_conf()")
-            with open_instance(Workspace(Settings(home=home, database_url=create("migrated", "template1")))):
-                pass
-            yield lambda empty=False: create(f"test_{next(_databases)}", "template1" if empty else "migrated")
+            yield admin, embedded.database_url
     finally:
         embedded.server.stop()
 
 
+@pytest.fixture(scope="session")
+def new_database(server_admin, tmp_path_factory):
+    """A function that returns the URL of a new database: migrated, or with `empty=True` holding nothing."""
+    admin, url = server_admin
+
+    def create(name, template):
+        admin.execute(f"create database {name} template {template} strategy file_copy")
+        return url.replace("@/postgres", f"@/{name}")
+
+    settings = Settings(home=tmp_path_factory.mktemp("template"), database_url=create("migrated", "template1"))
+    with open_instance(Workspace(settings)):
+        pass
+    return lambda empty=False: create(f"test_{next(_databases)}", "template1" if empty else "migrated")
+
+
 @pytest.fixture
-def workspace(isolated, new_database, monkeypatch):
-    monkeypatch.setenv("THREATRES_DATABASE_URL", new_database())
-    return Workspace()
+def workspace(isolated, server_admin, new_database, monkeypatch):
+    url = new_database()
+    monkeypatch.setenv("THREATRES_DATABASE_URL", url)
+    yield Workspace()
+    # This frees the disk, and ends the connections that Dagster's storage leaves open until they are collected.
+    admin, _ = server_admin
+    admin.execute(f"drop database {urlsplit(url).path[1:]} with (force)")
 
 
 @pytest.fixture
