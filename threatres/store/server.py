@@ -4,6 +4,7 @@ import fcntl
 import os
 import pwd
 import shutil
+import socket
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from threatres.store.settings import StorageSettings
 
 VERSION = 17
 _MAX_SOCKET_FOLDER = 85
+_SOCKET = ".s.PGSQL.5432"
 _OPTIONS = {
     "listen_addresses": "''",
     # An eighth of the machine, up to 2 GB. Ids are random, so a large load touches every page of an index.
@@ -55,19 +57,27 @@ class EmbeddedServer:
             if not (self._folder / "data").exists():
                 self._initialise()
             if not self.running():
+                # A crash or a copy of the home leaves these behind, and the process that they name may be another's.
+                # PostgreSQL's shared memory still stops a second server from opening the same data.
+                for lock in (self._folder / "data/postmaster.pid", self._socket_folder / f"{_SOCKET}.lock"):
+                    lock.unlink(missing_ok=True)
                 # pg_ctl passes this through a shell. The server runs in `data`, so ".." avoids quoting the path.
                 sockets = ".." if self._socket_folder == self._folder else self._socket_folder
                 self._control("start", "-l", "{folder}/log", "-o", f"-k {sockets}")
 
     def running(self) -> bool:
-        return (self._folder / "data/postmaster.pid").exists() and self._control("status", check=False)
+        """Whether a server listens on this home's socket. The pid file cannot tell, since it can be stale or copied."""
+        with socket.socket(socket.AF_UNIX) as probe:
+            return probe.connect_ex(str(self._socket_folder / _SOCKET)) == 0
 
     def stop(self) -> bool:
         """Stop the server, and return whether it was running."""
-        stopped = self.running() and self._control("stop", "-m", "fast")
-        if stopped and self._socket_folder != self._folder:
+        if not self.running():
+            return False
+        self._control("stop", "-m", "fast")
+        if self._socket_folder != self._folder:
             shutil.rmtree(self._socket_folder, ignore_errors=True)
-        return stopped
+        return True
 
     def program(self, name: str) -> Path:
         folder = self._settings.section(StorageSettings).postgres_bin or _installed_binaries()
@@ -88,10 +98,10 @@ class EmbeddedServer:
             conf.writelines(f"{name} = {value}\n" for name, value in _OPTIONS.items())
         draft.rename(self._folder / "data")
 
-    def _control(self, *arguments: str, check: bool = True) -> bool:
-        return self._run("pg_ctl", "-D", "{folder}/data", "-t", "600", *arguments, check=check)
+    def _control(self, *arguments: str) -> None:
+        self._run("pg_ctl", "-D", "{folder}/data", "-t", "600", *arguments)
 
-    def _run(self, name: str, *arguments: str, check: bool = True) -> bool:
+    def _run(self, name: str, *arguments: str) -> None:
         """Run a server program, with `{folder}` in its arguments standing for the cluster's folder."""
         account = _server_account()
         handle = os.open(self._folder, os.O_RDONLY)
@@ -113,9 +123,8 @@ class EmbeddedServer:
             )
         finally:
             os.close(handle)
-        if check and done.returncode:
+        if done.returncode:
             raise Refusal(f"{name} failed: {' '.join(done.stderr.split())} (log: {self._folder / 'log'})")
-        return done.returncode == 0
 
 
 def _server_account() -> pwd.struct_passwd | None:

@@ -1,4 +1,5 @@
 import stat
+import subprocess
 
 import pytest
 
@@ -22,6 +23,29 @@ def test_the_embedded_server_is_private_and_changes_no_permissions(tmp_path, nam
     assert not workspace.server.running()
     for folder in (closed, workspace.settings.home, workspace.settings.home / "postgres"):
         assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+
+
+def test_a_copied_or_stale_pid_file_stops_nothing_and_does_not_keep_the_server_from_starting(tmp_path):
+    original, copy = (Workspace(Settings(home=tmp_path / name)) for name in ("original", "copy"))
+    pid_file = tmp_path / "copy/postgres/data/postmaster.pid"
+    try:
+        original.connect().close()
+        subprocess.run(["cp", "-a", tmp_path / "original", tmp_path / "copy"], check=True)
+        assert not copy.server.stop()
+        copied_lines = pid_file.read_text().splitlines()
+        with copy.connect() as db:
+            assert value(db, "select count(*) from migrations")
+        assert copy.server.stop()
+        assert original.server.running()
+
+        with subprocess.Popen(["cat"], stdin=subprocess.PIPE, user=pid_file.parent.stat().st_uid) as unrelated:
+            pid_file.write_text("\n".join([str(unrelated.pid), *copied_lines[1:]]))
+            assert not copy.server.stop()
+            copy.connect().close()
+            assert unrelated.poll() is None
+    finally:
+        original.server.stop()
+        copy.server.stop()
 
 
 def test_binaries_named_by_setting_are_the_ones_used(configure, cli, tmp_path):
