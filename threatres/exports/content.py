@@ -81,6 +81,7 @@ class ExportedRecord:
     date_meaning: str | None
     affected: int | None
     affected_unit: str | None
+    vendor: str | None
 
 
 # The whole record also has every other field that `Report` marks as exported, and the rule that placed it.

@@ -209,6 +209,10 @@ def _terms(db: Database) -> TermsBySource:
 
 def _caveats(db: Database, marking: Tlp, selection: Selection) -> list[str]:
     """They are measured at the export's own marking, so that they reveal nothing that is marked higher."""
-    approximate = ["No name holds the search text, so these are similar spellings."] if selection.approximate else []
+    approximate = (
+        ["No name holds the search text, so these mention it or are similar spellings."]
+        if selection.approximate
+        else []
+    )
     with reading_as(db, owner_at(marking)):
         return [*approximate, *stats(db).caveats]

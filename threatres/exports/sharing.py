@@ -18,8 +18,8 @@ from threatres.model.markings import TLP_RANK
 from threatres.model.records import DATE_FIELDS
 
 _FIELDS = {field.name: field for field in ALL_FIELDS}
-# These are replaced by `_title`, `_replace_date`, `_replace_unit` and `summarise_records`.
-_WITH_OWN_RULE = ("victim", "date", "date_precision", "date_meaning", "affected_unit", *RECORD_SUMMARIES)
+# These are replaced by `_title`, `_replace_date`, `_replace_unit`, `_restrict_event` and `summarise_records`.
+_WITH_OWN_RULE = ("victim", "date", "date_precision", "date_meaning", "affected_unit", "vendors", *RECORD_SUMMARIES)
 # Every other field is withheld, unless it is a conclusion or a permitted record states it under the same name.
 _CHECKED_FIELDS = [field for field in ALL_FIELDS if not field.conclusion and field.name not in _WITH_OWN_RULE]
 # The values that count as left out. A record's dates count as one.
@@ -82,6 +82,8 @@ def _restrict_event(event: EventWithRecords, permitted: set[str], notes: ExportN
     for field in _CHECKED_FIELDS:
         setattr(event, field.name, permitted_value(field, getattr(event, field.name), kept))
     _replace_unit(event, kept)
+    # A vendor's one name can come from any source, so each is given as a permitted record spells it.
+    event.vendors = sorted({record.vendor for record in kept if record.vendor})
     event.observations = kept
     event.summarise_records(notes.terms)
     return True

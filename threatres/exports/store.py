@@ -20,6 +20,7 @@ from threatres.exports.content import (
 from threatres.exports.versions import Ledger, ObjectVersion
 from threatres.incidents.fields import ALL_FIELDS, ExportedEvent
 from threatres.incidents.store.events import AT_PRECISION, Selection, with_fields
+from threatres.incidents.vendors.store.lookup import RECORD_VENDOR
 from threatres.model.markings import Tlp
 from threatres.store.clearance import unrestricted
 from threatres.store.database import Database, Parameters, array, column, copy_rows, exclusive, value
@@ -39,6 +40,7 @@ _RECORD_EXPRESSIONS = {
     "date": AT_PRECISION.format("n"),
     "date_precision": "n.date_precision",
     "date_meaning": "n.date_meaning",
+    "vendor": RECORD_VENDOR,
     "rule": "m.rule",
 }
 # Each record is a JSON array of the arguments of `WholeRecord`, which is much faster to build than an object.

@@ -155,6 +155,21 @@ class Event(StoredEvent):
             filters=(Filter("Added or changed after this time.", "changed_since", ">", api_only=True),),
         ),
     ]
+    vendors: Annotated[
+        list[str],
+        EventField(
+            "The vendors that its records say the breach came through. A product is listed under its maker.",
+            filters=(Filter("A record says that it came through this vendor or product.", "vendor"),),
+            description_label="Came through",
+        ),
+    ]
+    inferred_vendors: Annotated[
+        list[str],
+        EventField(
+            "The vendor that no record names, but that its breach date points to.",
+            filters=(Filter("Its breach date points to this vendor or product.", "inferred_vendor"),),
+        ),
+    ]
 
 
 @dataclass(kw_only=True)

@@ -132,6 +132,8 @@ class Report(NamedTuple):
     residents: Annotated[int | None, RecordField(CellType.COUNT)] = None
     description: Annotated[str, RecordField(sensitive=True)] = ""
     alias: Annotated[str, RecordField()] = ""
+    # The third party that the breach came through. Exports give the one that is read from any of the record's fields.
+    vendor: Annotated[str, RecordField(exported=True)] = ""
     cause: Annotated[str, RecordField()] = ""
     reference: Annotated[str, RecordField()] = ""
     source_id: Annotated[str, RecordField(CellType.IDENTIFIER)] = ""

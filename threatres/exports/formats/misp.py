@@ -86,6 +86,7 @@ def _content(incident: EventWithRecords, notes: ExportNotes, tlp_version: int) -
         ("Targeting data", "target-external", "The victim's domain; not an indicator", incident.domains),
         ("Targeting data", "target-location", "Country", [incident.country]),
         ("Other", "text", "Sector", [incident.sector]),
+        ("Other", "other", "The vendor that it came through", incident.vendors),
         ("Attribution", "threat-actor", "The group that makes the claim", [incident.actor]),
         ("Other", "comment", "Credits and caveats", ["\n".join(comment_lines)]),
     ]

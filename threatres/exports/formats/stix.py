@@ -78,6 +78,7 @@ class Bundle:
         """The ids under which the ledger keeps the objects of these victims."""
         events = [event for victim in victims for event in victim.events]
         shared = {_actor_id(event.actor) for event in events if event.actor}
+        shared |= {_vendor_id(vendor, event.tlp) for event in events for vendor in event.vendors}
         shared |= {_country_id(victim.country) for victim in victims if victim.country}
         return [*(victim.id for victim in victims), *(event.id for event in events), *(shared - self._written)]
 
@@ -120,6 +121,11 @@ class Bundle:
             external_references=self._references(event.observations),
         )
         self._add_relationship(ledger, event.id, event.tlp, incident, "targets", identity)
+        for name in event.vendors:
+            # The suffix keeps OpenCTI from merging it with a victim that only has the same name.
+            details = {"name": f"{name} (vendor)", "identity_class": "organization"}
+            vendor = self._add_once(ledger, "identity", _vendor_id(name, event.tlp), event.tlp, **details)
+            self._add_relationship(ledger, event.id, event.tlp, incident, "related-to", vendor)
         if event.actor:
             level = min(event.tlp, self._actor_markings.get(event.actor, event.tlp), key=TLP_RANK.__getitem__)
             actor = self._add_once(ledger, "intrusion-set", _actor_id(event.actor), level, name=event.actor)
@@ -184,6 +190,11 @@ class Bundle:
 @lru_cache(maxsize=4096)
 def _actor_id(name: str) -> str:
     return make_id("intrusion-set", name)
+
+
+def _vendor_id(name: str, level: Tlp) -> str:
+    """One for each marking, so that no incident refers to an object that is marked higher than itself."""
+    return make_id("vendor", f"{level}:{name}")
 
 
 @lru_cache

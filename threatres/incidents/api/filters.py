@@ -31,7 +31,7 @@ def _parameter(declared: FieldFilter) -> Parameter:
 
 
 def _event_filter(
-    q: Annotated[str, Query(max_length=LONGEST_TEXT, description="A name, alias, domain or actor.")] = "",
+    q: Annotated[str, Query(max_length=LONGEST_TEXT, description="A name, alias, domain, actor or vendor.")] = "",
     sort: Annotated[Sort, Query(description=SORT_HELP)] = Sort.RELEVANCE,
     **values: Any,
 ) -> EventFilter:

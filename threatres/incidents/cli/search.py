@@ -20,11 +20,11 @@ _COLUMNS = ("id", "date", "victim", "actor", "confidence", "sources")
 def search(
     wanted: EventFilter,
     reader: User,
-    text: Annotated[str, typer.Argument(help="A name, alias, domain or actor.")] = "",
+    text: Annotated[str, typer.Argument(help="A name, alias, domain, actor or vendor.")] = "",
     limit: Annotated[int, typer.Option(min=1, max=10**6, help="The most incidents to list.")] = 25,
     as_json: AsJson = False,
 ) -> None:
-    """Find incidents by name, domain or actor, and by filters."""
+    """Find incidents by name, domain, actor or vendor, and by filters."""
     from threatres.incidents.store.search import search_events
 
     with open_workspace().connect(reader) as db:
@@ -61,9 +61,10 @@ def _print_results(found: SearchResults) -> None:
     from threatres.incidents.cli.details import print_events
 
     if found.approximate:
-        print("No name holds that text. These are similar:")
+        print("No name holds that text. These mention it, or have a similar name:")
     if found.results:
-        print_events(found.results, _COLUMNS)
+        has_vendors = any(event.vendors for event in found.results)
+        print_events(found.results, (*_COLUMNS[:-1], "vendors", _COLUMNS[-1]) if has_vendors else _COLUMNS)
     else:
         print("No incident matches.")
     if found.total > len(found.results):

@@ -13,6 +13,10 @@ class Stats:
     observations_unresolved: int
     events_total: int
     events_if_declined_were_merged: int
+    vendor_incidents_total: int
+    # With each vendor incident counted once: its named members only, and its inferred ones too.
+    events_if_vendor_incidents_were_one: int
+    events_if_inferred_were_one_too: int
     victims_total: int
     records_per_event: float
     events_per_victim: float

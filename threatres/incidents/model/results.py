@@ -15,7 +15,7 @@ class SearchHit(Event):
 @dataclass(frozen=True)
 class SearchResults:
     total: int
-    # No name contains the text, so these are similar spellings.
+    # No name contains the text, so these are the events whose records mention it, and then similar spellings.
     approximate: bool
     next_cursor: str | None
     results: list[SearchHit]

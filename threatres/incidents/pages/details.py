@@ -6,6 +6,7 @@ from fastapi.responses import RedirectResponse, Response
 from threatres.incidents.model.details import RECORD
 from threatres.incidents.pages import wording
 from threatres.incidents.store import details
+from threatres.incidents.vendors.store.incidents import vendors_of
 from threatres.model.entities import EVENT, VICTIM
 from threatres.web.context import Db
 from threatres.web.rendering import render
@@ -27,4 +28,5 @@ def show(request: Request, db: Db, id: str) -> Response:
     template = found.type if found.type in (EVENT, VICTIM, RECORD) else "entity"
     by_seq = {observation.seq: observation for observation in found.observations}
     section = "/entities" if template == "entity" else "/search"
-    return render(request, f"{template}.html", found=found, by_seq=by_seq, section=section)
+    vendors = vendors_of(db, found.id) if found.type == EVENT else []
+    return render(request, f"{template}.html", found=found, by_seq=by_seq, section=section, vendors=vendors)

@@ -12,8 +12,8 @@ from threatres.incidents.model.counts import EventCounts
 from threatres.incidents.model.filters import EVENT_FILTERS, FieldFilter, Sort
 from threatres.incidents.pages import wording
 from threatres.incidents.store.overview import event_counts, incident_sources
-from threatres.incidents.store.search import search_events
-from threatres.incidents.store.text_search import MOST_TEXT_MATCHES
+from threatres.incidents.store.search import MOST_TEXT_MATCHES, search_events
+from threatres.incidents.vendors.store.lookup import VENDOR_FIELDS
 from threatres.web.context import Cached, Db
 from threatres.web.parameters import refuse_unknown_parameters
 from threatres.web.rendering import Nav, render
@@ -44,7 +44,7 @@ def search(request: Request, db: Db, cached: Cached, wanted: Wanted, cursor: str
         FilterControl(
             name,
             declared.option.label or label(name),
-            _INPUT_TYPES.get(declared.field.value_type),
+            "text" if declared.field.name in VENDOR_FIELDS else _INPUT_TYPES.get(declared.field.value_type),
             [(choice, choice) for choice in names[name]] if name in names else _options(declared, counts),
         )
         for name, declared in EVENT_FILTERS.items()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 
 from threatres.collect.store import observations
 from threatres.incidents import summaries
@@ -11,6 +12,7 @@ from threatres.incidents.rules.resolve import Resolution, resolve_reports
 from threatres.incidents.service.normalize import as_report
 from threatres.incidents.settings import ResolveSettings
 from threatres.incidents.store.events import write_events
+from threatres.incidents.vendors.service import EventRecord, products_state, update_vendors
 from threatres.model.entities import EVENT, VICTIM, Description, Link
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import strictest
@@ -69,7 +71,7 @@ def _compute(inputs: Inputs) -> Result:
 RESOLVER = Resolver(
     _compute,
     rules=lambda workspace: (RULES_VERSION, workspace.settings.section(ResolveSettings).rules()),
-    state=lambda _: FIELDS_VERSION,
+    state=lambda db: (FIELDS_VERSION, products_state(db)),
     settings=lambda workspace: workspace.settings.section(ResolveSettings).chosen(),
     first_release_rules=lambda workspace: workspace.settings.section(ResolveSettings).first_release_rules(),
 )
@@ -143,7 +145,16 @@ def _publish(
     entities.publish_skips(db, INCIDENTS, ((ordered[node], reason) for node, reason in resolution.skipped.items()))
     if is_bulk_write(events.created, len(events.ids)):
         analyze(db, "events", "links", "skips")
+    update_vendors(db, partial(_records_of, resolution, events.ids))
     return {"events_created": events.created, "events_joined": events.joined, "victims_created": victims.created}
+
+
+def _records_of(resolution: Resolution, event_ids: Sequence[str], wanted: set[str]) -> Iterator[EventRecord]:
+    for event_id, members in zip(event_ids, resolution.events.clusters, strict=True):
+        if event_id in wanted:
+            yield from (
+                EventRecord(event_id, resolution.reports[node], resolution.normalized[node]) for node in members
+            )
 
 
 def _links(

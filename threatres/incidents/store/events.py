@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from threatres.incidents.fields import EVENT_FIELDS, STORED_FIELDS, StoredEvent
 from threatres.incidents.model.declarations import EventField
+from threatres.incidents.vendors.store.lookup import VENDOR_FIELDS, vendors_of_event
 from threatres.model.groups import INCIDENTS
 from threatres.store.database import Database, sync_rows
 
@@ -18,6 +19,7 @@ _EXPRESSIONS = {
     "victim": "coalesce(v.title, own.title)",
     "tlp": "own.tlp",
     "changed_at": "own.changed_at",
+    **{name: vendors_of_event(name) for name in VENDOR_FIELDS},
 }
 
 
@@ -26,7 +28,7 @@ class Selection(NamedTuple):
 
     sql: str
     parameters: dict[str, object]
-    # No name contains the text, so these are similar spellings.
+    # No name contains the text, so these mention it or are similar spellings.
     approximate: bool = False
     # How to sort them, over the same rows as `e`.
     order: str = SEARCH_ORDER

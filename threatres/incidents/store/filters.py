@@ -6,6 +6,7 @@ from threatres.incidents.model.declarations import EventField
 from threatres.incidents.model.filters import EVENT_FILTERS, EventFilter, FieldFilter, Sort
 from threatres.incidents.store.events import SEARCH_ORDER, Selection, field_sql
 from threatres.incidents.store.name_search import actor_names, named_events
+from threatres.incidents.vendors.store.lookup import is_in_vendor_incidents, required_incidents
 from threatres.model.errors import among, unknown_value
 from threatres.normalize.places import known_country
 from threatres.store.database import Database, column, value
@@ -27,6 +28,8 @@ _OWN_CONDITIONS = {
     # An event that is dated only to a month or a year matches if any of its days does.
     "since": f"e.date >= date_trunc('year', %(since)s::date)::date and {_LAST_DAY} >= %(since)s",
     "changed_since": "e.id in (select id from entities where type = 'event' and changed_at > %(changed_since)s)",
+    "vendor": is_in_vendor_incidents("vendors", "vendor"),
+    "inferred_vendor": is_in_vendor_incidents("inferred_vendors", "inferred_vendor"),
     "watchlist": "e.victim_id in (select victim_id from watchlist_matches where watchlist = any(%(watchlist)s))",
 }
 
@@ -82,6 +85,8 @@ def _exact_values(db: Database, declared: FieldFilter, texts: Iterable[str]) -> 
             return [known_country(text) for text in texts]
         case "source":
             return [among(name, text, column(db, "select name from sources order by 1")) for text in texts]
+        case "vendor" | "inferred_vendor":
+            return [incident for text in texts for incident in required_incidents(db, text)]
         case "watchlist":
             return [among(name, text, column(db, "select name from watchlists order by 1")) for text in texts]
     field = declared.field

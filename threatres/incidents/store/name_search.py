@@ -1,6 +1,8 @@
-"""Finds the events that a piece of text names: by a victim's spellings, aliases and domains, or by actor."""
+"""Finds the events that a piece of text names: by their victim, their actor or their vendor."""
 
 from threatres.incidents.store.events import Selection
+from threatres.incidents.store.text_search import events_mentioning
+from threatres.incidents.vendors.store.lookup import incidents_named, named_members
 from threatres.normalize.actors import canonical_actor
 from threatres.normalize.domains import label_of, registrable_domain
 from threatres.normalize.names import SMALL_WORDS, Name, is_generic, parse_name
@@ -19,10 +21,18 @@ _PREFIX_PENALTY = 3
 _LONG_NAME, _SHORT_NAME_THRESHOLD, _LONG_NAME_THRESHOLD = 14, 0.4, 0.55
 _MOST_CANDIDATES = 500
 
+# Relevance, best first. When no name holds the text, mentions of it are `_EXACT` and similar names follow.
+_EXACT, _VENDOR, _PREFIX, _CONTAINED, _VENDOR_PREFIX = range(5)
+
 _EVENTS = """select e.*, 0 as relevance from events e where e.actor = any(%(named_actors)s::text[])
     union all
-    select e.*, named.relevance from unnest(%(victims)s::uuid[], %(relevances)s::int[]) named (victim_id, relevance)
-    join events e using (victim_id) where e.actor is null or e.actor <> all(%(named_actors)s::text[])"""
+    select e.*, named.relevance from (
+        select id, min(relevance) as relevance from (
+            select e.id, relevance from unnest(%(victims)s::uuid[], %(relevances)s::int[]) named (victim_id, relevance)
+            join events e using (victim_id)
+            union all select unnest(%(other_events)s::uuid[]), %(other_relevance)s
+        ) found group by id
+    ) named join events e using (id) where e.actor is null or e.actor <> all(%(named_actors)s::text[])"""
 
 
 def actor_names(db: Database, text: str) -> list[str]:
@@ -31,22 +41,33 @@ def actor_names(db: Database, text: str) -> list[str]:
 
 
 def named_events(db: Database, text: str) -> Selection:
-    """Relevance is 0 for the exact name, domain or actor, 1 for a name that starts with it, and 2 for any other."""
+    """The exact name, domain or actor comes first, then what came through that vendor, then longer names."""
     # The text can be a defanged domain or an e-mail address.
     domain = registrable_domain(text.replace("[.]", ".").rpartition("@")[2])
     name = parse_name(domain or text)
     actors = _actors_with_events(db, actor_names(db, text))
     victims = _victims_containing(db, name, domain)
-    approximate = not (actors or victims) and len(name.key) >= _SHORTEST_MISSPELT
+    vendor = incidents_named(db, domain or text)
+    others, other_relevance = named_members(db, vendor.ids), _VENDOR if vendor.is_exact else _VENDOR_PREFIX
+    approximate = not (actors or victims or others) and len(name.key) >= _SHORTEST_MISSPELT
     if approximate:
+        others, other_relevance = _mentioning(db, text), _EXACT
         name = parse_name(label_of(domain)) if domain else name
-        victims = _victims_named_by_first_words(db, name) | _victims_spelled_similarly(db, name)
+        similar = _victims_named_by_first_words(db, name) | _victims_spelled_similarly(db, name)
+        victims = {victim: _EXACT + 1 + distance for victim, distance in similar.items()}
     parameters: dict[str, object] = {
         "named_actors": actors,
         "victims": array(victims),
         "relevances": array(victims.values()),
+        "other_events": array(others),
+        "other_relevance": other_relevance,
     }
     return Selection(_EVENTS, parameters, approximate)
+
+
+def _mentioning(db: Database, text: str) -> list[str]:
+    events = events_mentioning(text)
+    return column(db, f"select distinct id from ({events.sql}) e", events.parameters) if events else []
 
 
 def _actors_with_events(db: Database, actors: list[str]) -> list[str]:
@@ -69,8 +90,8 @@ def _victims_containing(db: Database, name: Name, domain: str) -> dict[str, int]
         # A short text must match whole words: "HP" finds "HP Enterprise", and not "HPC Clinic".
         loose = "n.name_key like %(prefix)s and n.tokens like %(first_words)s"
         parameters["first_words"] = f"{' '.join(name.tokens)} %"
-    records = f"""select n.record_id, case when {exact} or split_part(n.domain, '.', 1) = %(key)s then 0
-            when n.name_key like %(prefix)s then 1 else 2 end
+    records = f"""select n.record_id, case when {exact} or split_part(n.domain, '.', 1) = %(key)s then {_EXACT}
+            when n.name_key like %(prefix)s then {_PREFIX} else {_CONTAINED} end
         from normalized n where {exact} or {loose}"""
     return _victims_of(db, records, parameters)
 

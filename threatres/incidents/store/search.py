@@ -5,12 +5,15 @@ from uuid import UUID
 
 from threatres.incidents.model.filters import EventFilter, Sort
 from threatres.incidents.model.results import SearchHit, SearchResults
-from threatres.incidents.store.events import with_fields
+from threatres.incidents.store.events import SEARCH_ORDER, Selection, with_fields
 from threatres.incidents.store.filters import select_events
-from threatres.incidents.store.text_search import text_matches
+from threatres.incidents.store.text_search import events_mentioning
 from threatres.store.cursors import cursor_after, decode_cursor, encode_cursor, offset_of
 from threatres.store.database import Database, fetch_all, snapshot, value
 
+MOST_TEXT_MATCHES = 50
+# Several matching records can belong to one event, so more are read than are listed.
+_MOST_RECORDS = 6 * MOST_TEXT_MATCHES
 _AFTER_CURSOR = """relevance > %(after_relevance)s or relevance = %(after_relevance)s and (
     coalesce(date, '0001-01-01') < %(after_date)s
     or coalesce(date, '0001-01-01') = %(after_date)s and id > %(after_id)s::uuid)"""
@@ -33,7 +36,7 @@ def search_events(db: Database, wanted: EventFilter, limit: int, cursor: str | N
         query = f"{with_fields(page, also=['e.relevance'])} order by {selection.order}"
         hits = fetch_all(db, SearchHit, query, parameters)
         total = value(db, f"select count(*) {matching}", parameters) if cursor or len(hits) > limit else len(hits)
-        others = [] if cursor else text_matches(db, wanted, selection)
+        others = [] if cursor or selection.approximate else _text_matches(db, wanted, selection)
     next_cursor = cursor_after(offset, limit, hits)
     if next_cursor and by_last_row:
         last = hits[limit - 1]
@@ -45,3 +48,17 @@ def search_events(db: Database, wanted: EventFilter, limit: int, cursor: str | N
         results=hits[:limit],
         text_matches=others,
     )
+
+
+def _text_matches(db: Database, wanted: EventFilter, named: Selection) -> list[SearchHit]:
+    """Events that pass the same filters, are not among the `named` ones, and have the text as whole words."""
+    if not (
+        mentioning := events_mentioning(wanted.text, select_events(db, EventFilter("", wanted.sort, **wanted.values)))
+    ):
+        return []
+    events = f"""select distinct * from (select * from ({mentioning.sql}) e
+        where victim_id <> all(%(victims)s::uuid[]) and id <> all(%(other_events)s::uuid[])
+            and (actor is null or actor <> all(%(named_actors)s::text[]))
+        limit {_MOST_RECORDS}) e"""
+    query = f"{with_fields(events, also=['e.relevance'])} order by {SEARCH_ORDER} limit {MOST_TEXT_MATCHES}"
+    return fetch_all(db, SearchHit, query, named.parameters | mentioning.parameters)

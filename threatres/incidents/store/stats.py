@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from threatres.incidents.model.counts import Stats
+from threatres.incidents.vendors.store.counts import vendor_totals
 from threatres.model.entities import DECLINED, EVENT, Edge
 from threatres.model.records import REPORT
 from threatres.resolution.rules.clustering import cluster
@@ -54,6 +55,7 @@ def stats(db: Database) -> Stats:
         totals = fetch_one(db, _EventTotals, _EVENT_TOTALS)
         observations = fetch_one(db, _ObservationTotals, _OBSERVATION_TOTALS)
         victims = value(db, _VICTIM_TOTAL)
+        vendors = vendor_totals(db)
         declined = db.execute(_DECLINED_PAIRS).fetchall()
     events = totals.events
 
@@ -66,6 +68,9 @@ def stats(db: Database) -> Stats:
         observations_unresolved=observations.unresolved,
         events_total=events,
         events_if_declined_were_merged=events - _count_merges(declined),
+        vendor_incidents_total=vendors.incidents,
+        events_if_vendor_incidents_were_one=events - vendors.repeats,
+        events_if_inferred_were_one_too=events - vendors.repeats_with_inferred,
         victims_total=victims,
         records_per_event=round(totals.records / events, 2) if events else 0.0,
         events_per_victim=round(events / victims, 2) if victims else 0.0,
@@ -103,6 +108,11 @@ def _caveats(figures: Stats) -> list[str]:
             f"{figures.on_first_of_month_percent}% on the first of a month. {precision['month']}% give only a "
             f"month, {precision['year']}% only a year, and {precision['undated']}% no date.",
         ]
+    if figures.events_if_vendor_incidents_were_one < figures.events_total:
+        sentences.append(
+            "One breach at a vendor is an event at each of its customers. Counting it once, where records name the "
+            f"vendor, there would be {figures.events_if_vendor_incidents_were_one:,} events."
+        )
     if figures.observations_unresolved:
         sentences.append(f"Records not yet resolved, and so in no event: {figures.observations_unresolved:,}.")
     return [*sentences, "Nothing here verifies that an incident happened."]

@@ -3,16 +3,11 @@
 import re
 from typing import NamedTuple
 
-from threatres.incidents.model.filters import EventFilter
-from threatres.incidents.model.results import SearchHit
-from threatres.incidents.store.events import SEARCH_ORDER, Selection, with_fields
-from threatres.incidents.store.filters import select_events
-from threatres.store.database import Database, exclusive, fetch_all, value
+from threatres.incidents.store.events import Selection
+from threatres.store.database import Database, exclusive, value
 
-MOST_TEXT_MATCHES = 50
-# Several matching records can belong to one event, so more are read than are listed.
-_MOST_RECORDS = 6 * MOST_TEXT_MATCHES
 _SHORTEST_WORD = 3
+_ALL_EVENTS = Selection("select e.*, 0 as relevance from events e", {})
 
 
 class _SearchedText(NamedTuple):
@@ -32,29 +27,22 @@ _SEARCHED = (
 )
 
 
-def text_matches(db: Database, wanted: EventFilter, named: Selection) -> list[SearchHit]:
-    """Events that pass the same filters, are not among the `named` ones, and have the text as whole words."""
-    words = re.findall(r"[^\W_]+", wanted.text)
+def events_mentioning(text: str, among: Selection = _ALL_EVENTS) -> Selection | None:
+    """An event for each record that has the text as whole words. None when the text is too short to look for."""
+    words = re.findall(r"[^\W_]+", text)
     if max(map(len, words), default=0) < _SHORTEST_WORD:
-        return []
-    filtered = select_events(db, EventFilter("", wanted.sort, **wanted.values))
+        return None
     records = " union all ".join(
-        f"""select record_id, seq from {text.table}
-        where {text.expression} ilike %(fragments)s and {text.expression} ~* %(phrase)s and {text.condition}"""
-        for text in _SEARCHED
+        f"""select record_id, seq from {searched.table} where {searched.condition}
+            and {searched.expression} ilike %(fragments)s and {searched.expression} ~* %(phrase)s"""
+        for searched in _SEARCHED
     )
     # `offset 0` stops the planner from starting at the events, which it does when it misjudges how rare the text is.
-    events = f"""select distinct * from (
-        select e.* from ({records} offset 0) o, lateral (
-            select e.* from members m join ({filtered.sql}) e on e.id = m.entity_id
-            where m.record_id = o.record_id and m.entity_type = 'event' and (m.observation = o.seq) is true offset 0
-        ) e
-        where e.victim_id <> all(%(victims)s::uuid[]) and (e.actor is null or e.actor <> all(%(named_actors)s::text[]))
-        limit {_MOST_RECORDS}
-    ) e"""
+    events = f"""select e.* from ({records} offset 0) o, lateral (
+        select e.* from members m join ({among.sql}) e on e.id = m.entity_id
+        where m.record_id = o.record_id and m.entity_type = 'event' and (m.observation = o.seq) is true offset 0) e"""
     patterns = {"fragments": f"%{'%'.join(words)}%", "phrase": r"\m" + r"\W+".join(words) + r"\M"}
-    query = f"{with_fields(events, also=['e.relevance'])} order by {SEARCH_ORDER} limit {MOST_TEXT_MATCHES}"
-    return fetch_all(db, SearchHit, query, named.parameters | filtered.parameters | patterns)
+    return Selection(events, among.parameters | patterns)
 
 
 def create_text_indexes(db: Database) -> None:

@@ -1,0 +1,1 @@
+"""What records say of vendors, and the vendor incidents that users read."""

@@ -1,0 +1,1 @@
+"""Reading vendors from records, and grouping them into vendor incidents."""

@@ -1,0 +1,1 @@
+"""The tables of vendor mentions and vendor incidents."""
