@@ -124,18 +124,13 @@ def _disclosures(random: Random, incident: InventedIncident, seed: int) -> Itera
         name = spellings.filing_name(random, victim)
         row = {"Name of Covered Entity": name, "State": victim.state, "Covered Entity Type": "Healthcare Provider"}
         row |= {"Individuals Affected": incident.affected, "Breach Submission Date": f"{filed:%m/%d/%Y}"}
-        row |= {"Type of Breach": "Hacking/IT InventedIncident", "Location of Breached Information": "Network Server"}
+        row |= {"Type of Breach": "Hacking/IT Incident", "Location of Breached Information": "Network Server"}
         yield CatalogueEntry(
             "hhs_ocr", name, filed, row | {"Business Associate Present": "No", "Web Description": "\\N"}
         )
     if in_us and random.random() < 0.6 * odds:
-        name, style = spellings.filing_name(random, victim), "%Y %b %d 12:00:00 AM"
-        aware = breached + timedelta(days=random.uniform(0, 10))
-        row = {"DateAware": aware.strftime(style), "DateSubmitted": filed.strftime(style)}
-        row |= {"DataBreachCause": "Cyberattack", "DateStart": breached.strftime(style), "DateEnd": "", "Name": name}
-        row |= {"Id": f"{seed * 10**7 + incident.number:,}", "CyberattackType": "Ransomware" if incident.group else ""}
-        row |= {"WashingtoniansAffected": f"{500 + incident.affected // 40:,}", "IndustryType": victim.sector}
-        yield CatalogueEntry("wa_ag", name, filed, row)
+        name = spellings.filing_name(random, victim)
+        yield state_notice(incident, name, filed, breached + timedelta(days=random.uniform(0, 10)), seed)
     if random.random() < 0.2 * odds:
         row = {"Name": f"{victim.domain}-{seed}-{incident.number}", "Title": victim.name, "Domain": victim.domain}
         row |= {"BreachDate": f"{breached:%Y-%m-%d}", "AddedDate": f"{filed:%Y-%m-%dT%H:%M:%SZ}"}
@@ -143,6 +138,15 @@ def _disclosures(random: Random, incident: InventedIncident, seed: int) -> Itera
         yield CatalogueEntry(
             "hibp", victim.name, filed, row | {"IsVerified": True, "IsSpamList": random.random() < 0.03}
         )
+
+
+def state_notice(incident: InventedIncident, name: str, filed: datetime, aware: datetime, seed: int = 1) -> CatalogueEntry:
+    style = "%Y %b %d 12:00:00 AM"
+    row: dict[str, object] = {"DateAware": aware.strftime(style), "DateSubmitted": filed.strftime(style)}
+    row |= {"DataBreachCause": "Cyberattack", "DateStart": incident.breached.strftime(style), "DateEnd": "", "Name": name}
+    row |= {"Id": f"{seed * 10**7 + incident.number:,}", "CyberattackType": "Ransomware" if incident.group else ""}
+    row |= {"WashingtoniansAffected": f"{500 + incident.affected // 40:,}", "IndustryType": incident.victim.sector}
+    return CatalogueEntry("wa_ag", name, filed, row)
 
 
 def _csv(rows: list[dict[str, object]]) -> bytes:

@@ -33,7 +33,7 @@ def demo(
 
     workspace = service.fresh_demo_workspace(open_workspace())
     say(f"Inventing {records:,} records")
-    catalogues, folder = service.invent_until_today(records), workspace.settings.folder("catalogues")
+    catalogues, folder = service.demo_catalogues(records), workspace.settings.folder("catalogues")
     # Load the newest records in a second run. The first run raises only a digest, and no single alerts.
     history, news = catalogues.split(_NEWS_SHARE)
     outcome = RunOutcome()
@@ -75,6 +75,6 @@ def _print_next_steps(home: str, victim: str | None) -> None:
     print("\nWhat to type next:\n")
     program = shlex.quote(sys.argv[0])
     search = [f"search {shlex.quote(victim)}"] if victim else []
-    for command in (*search, f"screen {shlex.quote(home)}/suppliers.csv -o screened.csv", "serve", "ui"):
+    for command in (*search, "vendors list", f"screen {shlex.quote(home)}/suppliers.csv -o screened.csv", "serve", "ui"):
         print(f"  THREATRES_HOME={shlex.quote(home)} {program} {command}")
     print(f"\nFor real data, leave THREATRES_HOME out: {program} run")

@@ -9,6 +9,7 @@ from threatres.alerts.service.watchlists import import_watchlist
 from threatres.collect.store.observations import current_observations
 from threatres.demo.catalogues import Catalogues, invent, truth_key
 from threatres.demo.scoring import PairAccuracy, pair_accuracy
+from threatres.demo.vendor_incident import WATCHED_CUSTOMER, vendor_incident
 from threatres.model.entities import EVENT
 from threatres.model.errors import Refusal
 from threatres.model.records import REPORT
@@ -43,7 +44,19 @@ def fresh_demo_workspace(real: Workspace) -> Workspace:
 
 
 def invent_until_today(records: int, seed: int = 1) -> Catalogues:
-    return invent(records, datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0, tzinfo=None), seed)
+    return invent(records, _today(), seed)
+
+
+def demo_catalogues(records: int) -> Catalogues:
+    """The last few records are those of a breach at a vendor, unless there are too few to spare."""
+    vendor = vendor_incident(_today()).entries
+    if records <= 2 * len(vendor):
+        return invent_until_today(records)
+    return Catalogues(invent_until_today(records - len(vendor)).entries + vendor)
+
+
+def _today() -> datetime:
+    return datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0, tzinfo=None)
 
 
 def write_files(catalogues: Catalogues, folder: Path) -> dict[str, list[Path]]:
@@ -57,9 +70,9 @@ def write_files(catalogues: Catalogues, folder: Path) -> dict[str, list[Path]]:
 
 
 def watch_some_suppliers(workspace: Workspace, history: Catalogues, news: Catalogues) -> None:
-    """Watch three suppliers that were hit long ago, two that are about to be, and two that never are."""
+    """Watch three suppliers that were hit long ago, a vendor's customer, two that are about to be, and two that never are."""
     known = set(history.victims)
-    hit = [*history.victims[:3], *[victim for victim in news.victims if victim not in known][:2]]
+    hit = [*history.victims[:3], WATCHED_CUSTOMER, *[victim for victim in news.victims if victim not in known][:2]]
     rows = [
         *(f"{victim.name} {victim.legal_form},{victim.domain}" for victim in hit),
         "Oxmoor Stationery,",

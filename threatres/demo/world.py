@@ -38,8 +38,9 @@ class InventedCountry(NamedTuple):
     legal_forms: tuple[str, ...]
 
 
+UNITED_STATES = InventedCountry("US", "USA", "com", ("Inc.", "LLC", "Corporation"))
 _COUNTRIES = {
-    InventedCountry("US", "USA", "com", ("Inc.", "LLC", "Corporation")): 12,
+    UNITED_STATES: 12,
     InventedCountry("GB", "GBR", "co.uk", ("Ltd", "Limited", "plc")): 2,
     InventedCountry("DE", "DEU", "de", ("GmbH",)): 2,
     InventedCountry("CA", "CAN", "ca", ("Inc.", "Ltd.")): 1,
