@@ -140,10 +140,17 @@ def _disclosures(random: Random, incident: InventedIncident, seed: int) -> Itera
         )
 
 
-def state_notice(incident: InventedIncident, name: str, filed: datetime, aware: datetime, seed: int = 1) -> CatalogueEntry:
+def state_notice(
+    incident: InventedIncident, name: str, filed: datetime, aware: datetime, seed: int = 1
+) -> CatalogueEntry:
     style = "%Y %b %d 12:00:00 AM"
     row: dict[str, object] = {"DateAware": aware.strftime(style), "DateSubmitted": filed.strftime(style)}
-    row |= {"DataBreachCause": "Cyberattack", "DateStart": incident.breached.strftime(style), "DateEnd": "", "Name": name}
+    row |= {
+        "DataBreachCause": "Cyberattack",
+        "DateStart": incident.breached.strftime(style),
+        "DateEnd": "",
+        "Name": name,
+    }
     row |= {"Id": f"{seed * 10**7 + incident.number:,}", "CyberattackType": "Ransomware" if incident.group else ""}
     row |= {"WashingtoniansAffected": f"{500 + incident.affected // 40:,}", "IndustryType": incident.victim.sector}
     return CatalogueEntry("wa_ag", name, filed, row)

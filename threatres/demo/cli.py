@@ -75,6 +75,12 @@ def _print_next_steps(home: str, victim: str | None) -> None:
     print("\nWhat to type next:\n")
     program = shlex.quote(sys.argv[0])
     search = [f"search {shlex.quote(victim)}"] if victim else []
-    for command in (*search, "vendors list", f"screen {shlex.quote(home)}/suppliers.csv -o screened.csv", "serve", "ui"):
+    for command in (
+        *search,
+        "vendors list",
+        f"screen {shlex.quote(home)}/suppliers.csv -o screened.csv",
+        "serve",
+        "ui",
+    ):
         print(f"  THREATRES_HOME={shlex.quote(home)} {program} {command}")
     print(f"\nFor real data, leave THREATRES_HOME out: {program} run")

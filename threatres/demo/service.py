@@ -70,7 +70,7 @@ def write_files(catalogues: Catalogues, folder: Path) -> dict[str, list[Path]]:
 
 
 def watch_some_suppliers(workspace: Workspace, history: Catalogues, news: Catalogues) -> None:
-    """Watch three suppliers that were hit long ago, a vendor's customer, two that are about to be, and two that never are."""
+    """Watch three suppliers hit long ago, a vendor's customer, two that are about to be hit, and two never hit."""
     known = set(history.victims)
     hit = [*history.victims[:3], WATCHED_CUSTOMER, *[victim for victim in news.victims if victim not in known][:2]]
     rows = [

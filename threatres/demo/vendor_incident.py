@@ -29,7 +29,9 @@ def vendor_incident(now: datetime) -> Catalogues:
     breached = (now - timedelta(days=30 * _MONTHS_AGO)).replace(day=_DAY_OF_BREACH)
     entries = []
     for position, name in enumerate((VENDOR, *_NAMING_CUSTOMERS, *_SILENT_CUSTOMERS)):
-        incident = InventedIncident(_FIRST_NUMBER + position, _organisation(name), "", breached, _PEOPLE // (position + 1))
+        incident = InventedIncident(
+            _FIRST_NUMBER + position, _organisation(name), "", breached, _PEOPLE // (position + 1)
+        )
         title = f"{name} ({VENDOR})" if name in _NAMING_CUSTOMERS else name
         filed = breached + timedelta(days=_DAYS_TO_FIRST_NOTICE + position)
         entries.append((state_notice(incident, title, filed, aware=filed - timedelta(weeks=2)), incident))

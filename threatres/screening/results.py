@@ -9,7 +9,7 @@ from operator import attrgetter
 from threatres.model.markings import Tlp
 from threatres.screening.model import Supplier
 from threatres.screening.rules.coverage import UNCHECKED, NoMatch
-from threatres.screening.rules.findings import Finding, ScreenedRecord, by_incident, earliest
+from threatres.screening.rules.findings import Finding, ScreenedRecord, by_incident, earliest, vendors_named
 from threatres.screening.rules.matching import HIT, why_unchecked, why_unwatchable
 from threatres.screening.rules.ties import Relation
 from threatres.screening.sheets import SupplierSheet
@@ -57,6 +57,8 @@ class RowResult:
     # The incidents that `event_ids` leaves out: of possible matches, of its family, and those that came through it.
     other_event_ids: list[str] = field(default_factory=list)
     other_events: list[OtherEvent] = field(default_factory=list)
+    # The vendors that the incidents in `event_ids` came through.
+    breached_through: list[str] = field(default_factory=list)
 
 
 # The user's sheet has the supplier already.
@@ -101,10 +103,12 @@ def row_result(supplier: Supplier, findings: Sequence[Finding], since: date | No
     records = [record for event in own for record in event]
     pending = "" if all(record.resolved or record.skipped for record in records) else " (not yet resolved)"
     opening = best.reason + pending if own else "no record names the supplier itself"
+    vendors = _shortened(vendors_named(records))
+    through = [f"breached through its vendor {', '.join(vendors)}"] if vendors else []
     return RowResult(
         supplier=supplier.label,
         status=best.status,
-        reason="; ".join([opening, *_summaries(others)]),
+        reason="; ".join([opening, *through, *_summaries(others)]),
         events=len(own),
         latest_event=_date(own[0]) if own else "",
         matched_names=_shortened(dict.fromkeys(record.name for record in [best.matched, *records] if own)),
@@ -119,6 +123,7 @@ def row_result(supplier: Supplier, findings: Sequence[Finding], since: date | No
         ),
         other_event_ids=_shortened((other.event_id for other in others if other.event_id), _MOST_OTHER_IDS),
         other_events=others[:_MOST_LISTED],
+        breached_through=vendors,
     )
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import date
 
 from threatres.collect.store.fetches import stored_sources
+from threatres.incidents.vendors.store.customers import customers_filed_for
 from threatres.model.decisions import Verdict
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
 from threatres.normalize.domains import registrable_domain
-from threatres.normalize.names import parse_name
+from threatres.normalize.names import Name, parse_name
 from threatres.resolution.store.decisions import decisions_in_force, last_decision
 from threatres.screening.rules.findings import ScreenedRecord
 from threatres.screening.rules.probes import Probes
@@ -83,7 +84,7 @@ def _spellings(db: Database, rows: str, parameters: Parameters = None) -> list[S
             string_agg(seq::text, ' ') as observations
         from {rows} n group by 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11) spellings"""
     # There can be very many spellings, and `_make` is several times faster than a row factory.
-    return [*map(Spelling._make, db.execute(query, parameters).fetchall()), *_decided_aliases(db)]
+    return [*map(Spelling._make, db.execute(query, parameters).fetchall()), *_decided_aliases(db), *_filed_for(db)]
 
 
 def _decided_aliases(db: Database) -> Iterator[Spelling]:
@@ -95,20 +96,30 @@ def _decided_aliases(db: Database) -> Iterator[Spelling]:
     observation_of: dict[str, str] = dict(db.execute(query, [array(alias.left for alias in aliases)]).fetchall())
     for alias in aliases:
         if alias.value and alias.left in observation_of and (name := parse_name(alias.value)).key:
-            yield Spelling(
-                key=name.key,
-                tokens=" ".join(name.tokens),
-                domain=registrable_domain(name.host) or None,
-                aliases=(),
-                remarks=(),
-                parties=(),
-                is_address=name.is_address,
-                cut=False,
-                descriptive=False,
-                has_umlaut=False,
-                mask=None,
-                observations=observation_of[alias.left],
-            )
+            yield _spelling(name, observation_of[alias.left])
+
+
+def _filed_for(db: Database) -> Iterator[Spelling]:
+    """The customers that records in a vendor's name are about. Having a party makes each match only possible."""
+    for customer, vendor, observation in customers_filed_for(db):
+        yield _spelling(parse_name(customer), str(observation))._replace(parties=(parse_name(vendor).key,))
+
+
+def _spelling(name: Name, observation: str) -> Spelling:
+    return Spelling(
+        key=name.key,
+        tokens=" ".join(name.tokens),
+        domain=registrable_domain(name.host) or None,
+        aliases=(),
+        remarks=(),
+        parties=(),
+        is_address=name.is_address,
+        cut=False,
+        descriptive=False,
+        has_umlaut=False,
+        mask=None,
+        observations=observation,
+    )
 
 
 def observations_of(db: Database, records: Iterable[str]) -> list[int]:
@@ -139,7 +150,10 @@ def records_with_victims(db: Database, observations: Iterable[int]) -> list[Scre
         select wanted.seq, n.record_id, o.source, s.kind, s.tlp, n.name, n.name_key, n.domain, n.masked, n.actor,
             n.date, n.date_precision, n.date_meaning, o.reported,
             e.victim_id, (select id from events where id = e.id) as event_id,
-            coalesce(e.id, n.record_id) as incident, e.id is not null as resolved, k.reason as skipped
+            coalesce(e.id, n.record_id) as incident, e.id is not null as resolved, k.reason as skipped,
+            array(select vendor from vendor_members where record_id = n.record_id and role = 'customer'
+                order by rank) as vendors,
+            array(select vendor from vendor_members where event_id = e.id and role = 'inferred') as inferred_vendors
         from wanted
         cross join lateral (select * from normalized where seq = wanted.seq offset 0) n
         cross join lateral (

@@ -42,6 +42,9 @@ class ScreenedRecord(NamedTuple):
     resolved: bool
     # Why resolution set it aside, if it did.
     skipped: str | None
+    # The vendors that it says the breach came through, and those that only its incident's breach date points to.
+    vendors: Sequence[str] = ()
+    inferred_vendors: Sequence[str] = ()
 
     @property
     def when(self) -> str:
@@ -205,6 +208,16 @@ def by_incident(records: Iterable[ScreenedRecord]) -> Mapping[str, list[Screened
     for record in records:
         incidents.setdefault(record.incident, []).append(record)
     return incidents
+
+
+def vendors_named(records: Iterable[ScreenedRecord]) -> list[str]:
+    """The vendors that these records' incidents came through. One that no record names is marked as inferred."""
+    named, inferred = dict[str, None](), dict[str, None]()
+    for record in records:
+        named |= dict.fromkeys(record.vendors)
+        # An inference rests on the whole incident, so it is hidden with the incident.
+        inferred |= dict.fromkeys(record.inferred_vendors if record.event_id else ())
+    return [*named, *(f"{vendor} (inferred from the breach date)" for vendor in inferred if vendor not in named)]
 
 
 def earliest(records: Sequence[ScreenedRecord]) -> ScreenedRecord:

@@ -224,7 +224,9 @@ def test_a_redaction_removes_what_was_read_from_the_record_at_once(workspace, db
 def test_commands_routes_and_pages_show_it(cli, client, quillon):
     assert "Quillon  2024-02-07  2024-08-11  2          9         5,000" in cli("vendors", "list").out
     shown = cli("vendors", "show", "Quillon").out
-    assert "The vendor states 5,000 people, and its named customers 1,300" in shown and "Halden School (Quillon)" in shown
+    assert (
+        "The vendor states 5,000 people, and its named customers 1,300" in shown and "Halden School (Quillon)" in shown
+    )
     document = json.loads(cli("vendors", "show", "Quillon", "--json").out)
     assert client.get("/api/v1/vendors/Quillon").json()["incidents"] == document["incidents"]
     assert client.get("/api/v1/vendors?min_customers=3").json()["total"] == 0

@@ -35,10 +35,10 @@ class VendorName(NamedTuple):
 @lru_cache(maxsize=1 << 14)
 def words_of(name: str) -> Words:
     """The words that identify a name. `The Quillon Group, LLC` gives `quillon`."""
-    return _words(parse_name(name))
+    return name_words(parse_name(name))
 
 
-def _words(name: Name) -> Words:
+def name_words(name: Name) -> Words:
     return tuple(core_tokens(name.tokens[:-1] if name.is_address else name.tokens))
 
 
@@ -62,7 +62,7 @@ def leads_of(names: Iterable[str]) -> set[str]:
 
 
 def name_leads(name: Name) -> set[str]:
-    words = _words(name)
+    words = name_words(name)
     return {lead_of(words), "".join(words), name.key, *name.aliases} - {""}
 
 

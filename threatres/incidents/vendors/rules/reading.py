@@ -102,10 +102,11 @@ def _either_way(subject: Name, second: str, evidence: str) -> Iterator[VendorMen
     # A list in brackets is read by its first name. Any other text there is a remark.
     first = re.match(rf"(?:[Tt]he )?({FULL_NAME}(?:'s)?)(?:[,;]|$)", second)
     names, own_names = names_in(first[1]) if first else (), _leading_names(subject.display)
-    if not names or not own_names or is_same_party(parse_name(second), subject) or parse_name(second).is_address:
+    if not names or is_same_party(parse_name(second), subject) or parse_name(second).is_address:
         return
     yield VendorMention(names[0], Cue.BRACKET, evidence, other_names=names[1:])
-    yield VendorMention(own_names[0], Cue.BEFORE_BRACKET, evidence, is_own=True, customer=names[0])
+    if own_names:
+        yield VendorMention(own_names[0], Cue.BEFORE_BRACKET, evidence, is_own=True, customer=names[0])
 
 
 def _leading_names(text: str) -> tuple[str, ...]:
