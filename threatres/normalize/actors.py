@@ -31,6 +31,11 @@ def canonical_actor(text: str) -> str:
     return next(iter(named_actors(text)), "")
 
 
+@lru_cache(maxsize=1 << 16)
+def actor_set(text: str) -> frozenset[str]:
+    return frozenset(named_actors(text))
+
+
 def _actor_key(text: str) -> str:
     name = _OPENING_OR_ENDINGS.sub("", text)
     key = _ZERO_FOR_O.sub("o", _GLUED_ENDING.sub("", re.sub(r"[\W_]", "", name)))

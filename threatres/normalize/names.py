@@ -23,10 +23,16 @@ _INNER_FORMS = words("inner_legal_forms")
 _REWRITTEN_WORDS = _INNER_FORMS.union(_ABBREVIATIONS)
 _SCHOOL_SYSTEMS = frozenset(tuple(ending.split()) for ending in words("school_systems"))
 _SCHOOL_SYSTEM_WORDS = 2
+_COUNTY_OF = "county", "of"
+_SHORT_LEGAL_FORMS = {"corporation": "corp", "incorporated": "inc", "limited": "ltd"}
 _MIN_ACRONYM_LENGTH = 2
+MIN_INITIALS = 3
 # The words that `_FORMAL_OPENING` can start with. Checking them first spares most names the pattern.
-_OPENINGS = frozenset({"us", "board", "trustees", "regents", "dr"})
-_FORMAL_OPENING = re.compile(r"us (?=department|office|bureau)|(?:board )?(?:trustees|regents) (?=.)|dr (?=\S+ )")
+_OPENINGS = frozenset({"us", "board", "trustees", "regents", "dr", "state", "commonwealth"})
+_FORMAL_OPENING = re.compile(
+    r"us (?=department|office|bureau)|(?:board )?(?:trustees|regents) (?=.)|dr (?=\S+ )"
+    rf"|(?:state|commonwealth) (?=(?:{'|'.join(spellings('states'))}) .)"
+)
 # A name with none of these words is its own core.
 _CHANGED_IN_CORE = SMALL_WORDS.union(_IN_ENGLISH, _OPENINGS, SOFT_FORMS, LEGAL_FORMS, *_SCHOOL_SYSTEMS)
 
@@ -37,6 +43,8 @@ _LOWER_WORD = re.compile(r"(?<= )[a-z]{4,}\b")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
 _MASK = re.compile(r"\*\*|\w\?\?+\w|\b\w\?\?|(?<![\w?])\?\?|[*?]\w{1,2}[*?]\w|\w\*\w+\*|[•█]{2}|^[*?\s]+$")
+# As in `Norvale.com, LLC`. An ending in capitals is more often an abbreviation.
+_OPENING_HOST = re.compile(r"(?:https?://)?(?:[\w-]+\.)*[\w-]{3,}(?:\.co)?\.(?:[a-z]{2,3}|COM|Com)(?=/?[ ,])")
 # Most titles are a bare name. Only these signs and words call for taking one apart.
 _PACKING = re.compile(r"[(\[<|\\/:%]| -|[,;] ?\d|\d{5}")
 _PACKING_WORDS = words("packing_words")
@@ -65,6 +73,8 @@ class Name(NamedTuple):
     follow_up: bool = False
     # The title is an address and no more, so `tokens` are the labels of its host.
     is_address: bool = False
+    # The first word of the legal form that was dropped from its end, in its short spelling.
+    legal_form: str = ""
 
 
 def fold(text: str) -> str:
@@ -78,7 +88,7 @@ def fold(text: str) -> str:
 def split_words(text: str) -> list[str]:
     """Folded words, as they were spelled."""
     text = fold(text).removeprefix("www.").replace(".", "").replace("'", "").replace("&", " and ")
-    text = text.replace(" + ", " and ").replace("united states", "us")
+    text = text.replace(" + ", " and ").replace(" a/s", " as").replace("united states", "us")
     if text.isascii() and text.replace(" ", "").isalnum():
         return text.split()
     return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
@@ -127,7 +137,10 @@ def first_own_word(tokens: Sequence[str]) -> str:
 
 
 def core_tokens(tokens: Sequence[str]) -> list[str]:
-    """A name without small words, an opening such as `Dr` or `Trustees of`, or an ending such as `Co` or `PC`."""
+    """A name without small words, an opening such as `Dr` or `Trustees of`, or an ending such as `Co` or `PC`.
+
+    `County of Norvale` gives the words of `Norvale County`.
+    """
     if _CHANGED_IN_CORE.isdisjoint(tokens):
         return list(tokens)
     core = [_IN_ENGLISH.get(token, token) for token in tokens if token not in SMALL_WORDS] or list(tokens)
@@ -135,16 +148,53 @@ def core_tokens(tokens: Sequence[str]) -> list[str]:
         del core[: opening[0].count(" ")]
     while len(core) > 1 and (core[-1] in SOFT_FORMS or core[-1] in LEGAL_FORMS):
         core.pop()
+    if len(tokens) > len(_COUNTY_OF) and tuple(tokens[: len(_COUNTY_OF)]) == _COUNTY_OF:
+        core.append(core.pop(0))
     if len(core) > _SCHOOL_SYSTEM_WORDS and (core[-2], core[-1]) in _SCHOOL_SYSTEMS:
         core[-_SCHOOL_SYSTEM_WORDS:] = ["schools"]
     return core
 
 
 def _plain_name(display: str, text: str, spelled: list[str], masked: bool) -> Name:
-    tokens = _tokens(spelled)
+    last_word, tokens = spelled[-1] if spelled else "", _tokens(spelled)
     kind = classify_title(text, tokens, GENERIC_WORDS)
-    placeholder = kind.placeholder and not masked
-    return Name(display, "".join(tokens), tokens, masked=masked, placeholder=placeholder, descriptive=kind.descriptive)
+    aliases: tuple[str, ...] = ()
+    host = legal_form = ""
+    if len(tokens) > MIN_INITIALS and (initials := _packed_initials(tokens)):
+        aliases, tokens = (initials,), tuple(token for token in tokens if token != initials)
+    if last_word in LEGAL_FORMS and last_word != tokens[-1]:
+        legal_form = _SHORT_LEGAL_FORMS.get(last_word, last_word)
+    if (
+        "." in text
+        and not kind.descriptive
+        and (opening := _OPENING_HOST.match(text))
+        and registrable_domain(opening[0])
+    ):
+        host = host_of(opening[0])
+    return Name(
+        display,
+        "".join(tokens),
+        tokens,
+        aliases,
+        masked,
+        kind.placeholder and not masked,
+        host,
+        descriptive=kind.descriptive,
+        legal_form=legal_form,
+    )
+
+
+def _packed_initials(tokens: tuple[str, ...]) -> str:
+    """The first or the last word, if it is the initials of the others, as in `NFL Norvale Freight Lines`."""
+    if tokens[0][0] == tokens[1][0] and tokens[0] in initials_of(tokens[1:]):
+        return tokens[0]
+    return tokens[-1] if tokens[-1][0] == tokens[0][0] and tokens[-1] in initials_of(tokens[:-1]) else ""
+
+
+def initials_of(tokens: Sequence[str]) -> set[str]:
+    """With and without those of small words, if they are three letters or more."""
+    spellings = "".join([token[0] for token in tokens]), "".join([t[0] for t in tokens if t not in SMALL_WORDS])
+    return {initials for initials in spellings if len(initials) >= MIN_INITIALS}
 
 
 def _address_name(text: str) -> Name:
@@ -156,12 +206,17 @@ def _address_name(text: str) -> Name:
 
 def _packed_name(text: str, masked: bool) -> Name:
     title = take_apart(text)
+    if len(parts := title.name.split(" - ")) == 2:
+        for short, full in (parts, parts[::-1]):
+            if " " not in short and " " in full and _abbreviates(short, "".join(split_words(full))):
+                title = title._replace(name=full, aliases=[*title.aliases, short])
     if " " not in title.name and registrable_domain(title.name):
         name = _address_name(title.name)
     else:
         name = _plain_name(title.display, title.name, split_words(title.name), masked)
+    label = title.name.partition(".")[0] if name.is_address else title.name
     acronyms = [
-        remark for remark in title.remarks if _abbreviates(remark, name.key) or _abbreviates(title.name, fold(remark))
+        remark for remark in title.remarks if _abbreviates(remark, name.key) or _abbreviates(label, fold(remark))
     ]
 
     def keys(texts: Iterable[str]) -> tuple[str, ...]:
@@ -171,7 +226,7 @@ def _packed_name(text: str, masked: bool) -> Name:
     return name._replace(
         display=title.display,
         host=name.host or title.host,
-        aliases=keys([*title.aliases, *acronyms]),
+        aliases=keys([*title.aliases, *acronyms, *name.aliases]),
         remarks=keys(remark for remark in title.remarks if remark not in acronyms),
         parties=keys(title.parties),
         follow_up=title.follow_up,
@@ -181,7 +236,7 @@ def _packed_name(text: str, masked: bool) -> Name:
 def _tokens(spelled: list[str]) -> tuple[str, ...]:
     if len(spelled) > 1 and spelled[0] == "the":
         del spelled[0]
-    while len(spelled) > 1 and (spelled[-1] in LEGAL_FORMS or spelled[-1] == "the"):
+    while len(spelled) > 1 and (spelled[-1] in LEGAL_FORMS or spelled[-1] in ("the", "and")):
         spelled.pop()
     if _REWRITTEN_WORDS.isdisjoint(spelled) or len(spelled) == 1:
         return tuple(spelled)

@@ -13,7 +13,8 @@ _COUNTRY_PREFIX = re.compile(r"^..-", re.DOTALL)
 
 
 @cache
-def _countries() -> dict[str, str]:
+def country_names() -> dict[str, str]:
+    """Each name and code of a country, in lower case, with its alpha-2 code."""
     import pycountry
 
     fields = ("alpha_2", "alpha_3", "name", "official_name", "common_name")
@@ -25,14 +26,14 @@ def _countries() -> dict[str, str]:
 
 def country_code(text: str) -> str:
     """From a two- or three-letter code or an English name; empty when it is none of those."""
-    return _countries().get(text.strip().lower(), "") if text else ""
+    return country_names().get(text.strip().lower(), "") if text else ""
 
 
 def known_country(text: str) -> str:
     """The code of a country that a user typed. Raises a Refusal if it names none."""
     if code := country_code(text):
         return code
-    names = {name: code for name, code in _countries().items() if len(name) >= MIN_COUNTRY_NAME_LENGTH}
+    names = {name: code for name, code in country_names().items() if len(name) >= MIN_COUNTRY_NAME_LENGTH}
     raise unknown_value("country", text, names, "give an ISO 3166 code or an English name")
 
 

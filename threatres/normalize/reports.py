@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from threatres.model.records import Report
-from threatres.normalize.actors import canonical_actor
+from threatres.normalize.actors import actor_set, canonical_actor
 from threatres.normalize.domains import own_domain
 from threatres.normalize.incident_types import affected_unit, data_types, incident_type
 from threatres.normalize.intervals import Interval, interval
@@ -23,6 +23,8 @@ class Normalized(NamedTuple):
     incident_type: str
     data_types: tuple[str, ...]
     affected_unit: str
+    # Every group that the report names. Resolution adds their aliases.
+    actors: frozenset[str]
 
 
 def normalize(report: Report) -> Normalized:
@@ -52,4 +54,5 @@ def normalize(report: Report) -> Normalized:
         incident_type(report),
         data_types(report),
         affected_unit(report),
+        actor_set(report.actor),
     )

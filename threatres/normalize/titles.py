@@ -27,7 +27,8 @@ _HAS_FOLLOW_UP = re.compile(rf"\b(?:{_FOLLOW_UP})", re.IGNORECASE)
 _HAS_STATUS = re.compile(rf"\b(?:{_STATUS})", re.IGNORECASE)
 _STATUS_HEAD = re.compile(
     r"^(?:(?:announcement|protected|updates?|(?:new )?(?:data )?leak|dormant|duplicate|breach at|sold|business name\*?)"
-    r" ?[:*]|(?:leaked|published|disclosed|hacked|updated) ?(?::|[-|] )|(?:full |new )?(?:data )?leak (?:of|from)\b) *",
+    r" ?[:*]|(?:(?:full|fully) )?(?:leak|leaked|published|disclosed|hacked|updated) ?(?:[:!]|[-|] )"
+    r"|(?:(?:full|new) )?(?:data |security )?(?:leak|leaks|leakage|breach) (?:of|from)\b(?: company\b)?) *",
     re.IGNORECASE,
 )
 # After a separator any status word ends the name. Without one, only phrases that no name contains do.
@@ -35,7 +36,10 @@ _STATUS_TAIL = re.compile(
     rf"(?: ?[-|/:] | [-|/]|[.,!] )[ -]*(?:{_STATUS})(?<!supplemental)(?<!supplement).*"
     r"|[ -]+supplement(?:al)?(?: notice)?$"
     r"|[ -]+(?:(?:was|has been|have been|is|will be|going to be) (?:hacked|leaked|breached|published)|hacked\b"
-    r"|(?:(?:full|new|huge) )?(?:(?:data|files?) )?leak(?:ed|age)?\W*$|(?:files )*part ?\d|(?:data|security) ?breach"
+    r"|(?:(?:full|fully|new|huge) )*(?:(?:data|files?) )?leak(?:ed|age)?(?: data)?\W*$"
+    r"|fully (?:published|disclosed|uploaded)|(?:first|second|third|next|last|final|1st|2nd|3rd) (?:batch|part|pack)\b"
+    r"|(?:(?:all|full|\d+ ?[gt]b) )?data (?:stolen|dump|download|upload(?:ed)?)\W*$"
+    r"|(?:files )*part ?\d|(?:data|security) ?breach"
     r"|(?:breach|incident) ?notification|press release$|\d+% ?disclosed"
     r"|\*?(?:updated?|addendum|amended|breach|disclosed|published|(?-i:(?<=[a-z] )SOLD))\*?$"
     r"|data ?(?:base)? (?:on|for) sale|(?:full )?data ?base$"
@@ -62,15 +66,16 @@ _ADDRESS = re.compile(
 _BRACKET = re.compile(r"[(\[<]([^()\[\]<>]*)(?:[)\]>]|$)")
 _FOR_PARTY = re.compile(r"[ ,(\[-]+(?:(?:reporting|filing) )?(?:on ?behalf ?of|o/b/o|obo)\b[ :]*", re.IGNORECASE)
 _OTHER_NAME = re.compile(
-    r"(?:^|[ ,;-]+)(?:[dfan][/.]? ?[bk][/.]a\b[/.]?|dba\b|fka\b|aka\b|doing business as|t/a\b|trading as"
-    r"|(?:formerly|also|now|previously) known as|formerly\b)[ :,]*",
+    r"(?:^|[ ,;-]+)(?:[dfan][/.]? ?[bk][/.]a\b[/.]?|dba\b|fka\b|aka\b|t/a\b|trading as"
+    r"|(?:which )?(?:doing|does) business (?:as|under)|(?:formerly|also|now|previously) known as|formerly\b)[ :,]*",
     re.IGNORECASE,
 )
 _AND_FAMILY = re.compile(
     r"(?:,? (?:and ?/ ?or|and|&|including)|,) (?:(?:its?|their|certain|all|of|wholly|owned)[ -])*"
     r"(?:affiliate[sd]|subsidiar(?:y|ies)|related (?:entities|companies))\b.*"
     r"|,? an? (?:\w+ ){1,3}(?:corporation|liability company)\b|(?:,| -) an? (?:\w+ ){1,3}company$"
-    r"|,? an? (?:wholly[ -]owned )?(?:division|subsidiary|member|part) of .*",
+    r"|,? an? (?:wholly[ -]owned )?(?:division|subsidiary|member|part) of .*"
+    r"|, (?:subs\.?|subsidiary) of .*",
     re.IGNORECASE,
 )
 

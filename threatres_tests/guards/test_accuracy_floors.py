@@ -16,12 +16,12 @@ from threatres_tests.guards.installation import CHECKOUT, TIMEOUT_SECONDS, Insta
 FLOORS = {
     "invented victims": {"precision": 0.999, "recall": 0.976},
     "invented events": {"precision": 0.999, "recall": 0.977},
-    "victim pairs": {"precision": 0.994, "recall": 0.94},
-    "event pairs": {"precision": 0.998, "recall": 0.922},
+    "victim pairs": {"precision": 0.994, "recall": 0.95},
+    "event pairs": {"precision": 0.998, "recall": 0.942},
     "landmarks": {
         "incidents": 69,
         "right": 0.5,
-        "whole": 0.68,
+        "whole": 0.89,
         "clean": 0.99,
         "dated": 0.88,
         "titled": 0.91,

@@ -25,8 +25,9 @@ def stored(workspace):
 
 
 def test_a_declined_merge_is_stored_as_a_link_with_its_reason(stored, db):
-    assert db.execute("select entity_type, type, reason from links").fetchall() == [
-        ("event", "declined", "58 days apart, beyond the window of 30")
+    assert db.execute("select entity_type, type, reason from links order by type").fetchall() == [
+        ("event", "declined", "58 days apart, beyond the window of 30"),
+        ("event", "relisted", "claimed by nightjar, and by it again 58 days later"),
     ]
 
 

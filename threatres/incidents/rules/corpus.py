@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from threatres.incidents.rules.actor_aliases import FeedActors, alias_finder
 from threatres.incidents.rules.statistics import (
     CorpusStatistics,
     corpus_statistics,
@@ -11,6 +12,7 @@ from threatres.incidents.rules.statistics import (
 )
 from threatres.model.records import Report
 from threatres.normalize.reports import Normalized, normalize
+from threatres.normalize.site_notices import is_site_notice
 
 _AFTER_EVERY_DATE = "9999"
 
@@ -28,7 +30,9 @@ class Corpus(NamedTuple):
         return self.statistics.load_flags(self.reports[node], self.records[node]).bulk_loaded
 
 
-def build_corpus(reports: Iterable[Report], junk_ids: Collection[str], statistics: CorpusStatistics | None) -> Corpus:
+def build_corpus(
+    reports: Iterable[Report], junk_ids: Collection[str], statistics: CorpusStatistics | None, feeds: FeedActors
+) -> Corpus:
     """Without `statistics`, they are measured on these reports."""
     ordered = sorted(
         reports, key=lambda report: f"{report.reported or report.occurred or _AFTER_EVERY_DATE} {report.id}"
@@ -36,14 +40,19 @@ def build_corpus(reports: Iterable[Report], junk_ids: Collection[str], statistic
     records = list(map(normalize, ordered))
     statistics = statistics or corpus_statistics(ordered, records, junk_ids)
     shared_domains, stand_in_names = statistics.shared_domains, statistics.stand_in_names
+    with_aliases = alias_finder(feeds, statistics.claiming_groups)
     skipped = {}
     for node, (report, record) in enumerate(zip(ordered, records, strict=True)):
         if record.domain in shared_domains:
             records[node] = record = record._replace(domain=own_domain_of(report, record, shared_domains))
+        if record.actor and report.kind != "claim":
+            records[node] = record = record._replace(actors=with_aliases(record.actors))
         if report.name in stand_in_names and has_stand_in_name(report, stand_in_names):
             records[node] = record._replace(name=record.name._replace(descriptive=True))
         if junk_ids and report.id in junk_ids:
             skipped[node] = "judged junk"
         elif report.not_a_victim or (not record.domain and record.name.placeholder):
             skipped[node] = report.not_a_victim or "placeholder name"
+        elif report.kind == "claim" and is_site_notice(report, record):
+            skipped[node] = "leak-site notice"
     return Corpus(ordered, records, statistics, skipped)

@@ -1,28 +1,29 @@
 """Evidence, other than the name, that two records describe the same incident."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
-from functools import lru_cache
 from typing import NamedTuple
 
 from threatres.incidents.rules.corpus import Corpus
-from threatres.incidents.rules.periods import MONTH, WEEK, YEAR
-from threatres.normalize.intervals import DAY_LENGTH, Interval, gap
-from threatres.normalize.places import region_code
+from threatres.incidents.rules.counts import are_one_dump, are_similar_counts, is_distinctive, significant_digits
+from threatres.incidents.rules.periods import MONTH, SIX_MONTHS, TWO_YEARS, WEEK, YEAR
+from threatres.model.records import Report
+from threatres.normalize.intervals import Interval, gap, interval
+from threatres.normalize.places import nation, nation_of_domain
+from threatres.normalize.reports import Normalized
 
 # Among more pairs of records than this, some would agree by chance.
 _MOST_PAIRS = 2500
 _DAYS_FROM_BREACH_TO_REPORT = 2 * MONTH
-_LARGEST_COMMON_COUNT, _DISTINCTIVE_DIGITS = 100, 3
-# Sources write 501 for "500 or more", and the largest 32-bit number for a count that does not fit.
-_STAND_IN_COUNTS = (501, 2**31 - 1)
+_NEWS_DAYS = 3
+_HUGE_COUNT, _SAME_SCALE_RATIO = 1_000_000, 0.5
 
 
 class EvidenceLevel(IntEnum):
     NONE = 0
     # Reports of different kinds or regulators, within weeks of each other.
     NEAR = 1
-    # The same group and month, or the same breach date.
+    # The same group and month, the same breach date, similar large counts, or news of the same days.
     FIRM = 2
     # The same distinctive count, the same post, or the same breach date and a close report date.
     STRONG = 3
@@ -41,18 +42,6 @@ class PairEvidence(NamedTuple):
     text: str = ""
 
 
-# Looks for something that two groups of records share, and that can count as `NEAR` when their dates do not.
-Circumstance = Callable[[Corpus, Sequence[int], Sequence[int]], PairEvidence | None]
-
-
-@lru_cache(maxsize=1 << 16)
-def is_distinctive(count: int | None) -> bool:
-    """Whether two reports are unlikely to share this count by chance."""
-    if not count or count <= _LARGEST_COMMON_COUNT or count in _STAND_IN_COUNTS:
-        return False
-    return len(str(count).rstrip("0")) >= _DISTINCTIVE_DIGITS
-
-
 def same_day(left: Interval | None, right: Interval | None) -> bool:
     return bool(left and right and left.first == left.last == right.first == right.last)
 
@@ -68,25 +57,64 @@ def same_post(corpus: Corpus, left: int, right: int) -> bool:
 def evidence_between(corpus: Corpus, left_node: int, right_node: int) -> tuple[EvidenceLevel, str]:
     """How well two records agree in their counts, groups and dates, and a phrase that says in what."""
     left, right = corpus.records[left_node], corpus.records[right_node]
-    if not (left.date and right.date) or (left.actor and right.actor and left.actor != right.actor):
+    if left.actor and right.actor and left.actors.isdisjoint(right.actors):
         return _NO_EVIDENCE
     left_report, right_report = corpus.reports[left_node], corpus.reports[right_node]
-    kinds, count = (left_report.kind, right_report.kind), left_report.affected
-    if (
-        count == right_report.affected
-        and is_distinctive(count)
-        and (
-            kinds == ("directory", "directory") or gap(left.reported or left.date, right.reported or right.date) <= YEAR
-        )
-    ):
-        return STRONG, f"both count {count:,}"
+    by_dates = _date_evidence(corpus, left_node, right_node)
+    if by_dates[0] is NEAR and "press" in (left_report.kind, right_report.kind):
+        country = nation(left_report.country) or nation_of_domain(left.domain)
+        # Most records are from the United States, so only another country narrows things down.
+        if country not in ("", "US") and country == (nation(right_report.country) or nation_of_domain(right.domain)):
+            by_dates = FIRM, f"{by_dates[1]}, both in {country}"
+    if left_report.affected and right_report.affected:
+        by_counts = _count_evidence(left_report, left, right_report, right)
+        return by_counts if by_counts[0] >= by_dates[0] else by_dates
+    return by_dates
+
+
+def _count_evidence(
+    left_report: Report, left: Normalized, right_report: Report, right: Normalized
+) -> tuple[EvidenceLevel, str]:
+    smaller, larger = sorted((left_report.affected or 0, right_report.affected or 0))
+    if smaller < larger * _SAME_SCALE_RATIO:
+        return _NO_EVIDENCE
+    kinds, are_two_sources = (left_report.kind, right_report.kind), left_report.source != right_report.source
+    if kinds == ("directory", "directory"):
+        # A directory can index a dump any number of years later, or give no date.
+        days = 0
+        if are_two_sources and smaller < larger and are_one_dump(smaller, larger):
+            return STRONG, f"counts of {smaller:,} and {larger:,}"
+    elif left.date and right.date:
+        days = min(gap(left.date, right.date), gap(left.reported or left.date, right.reported or right.date))
+    else:
+        return _NO_EVIDENCE
+    is_huge_and_exact = are_two_sources and smaller >= _HUGE_COUNT and significant_digits(smaller) > 1
+    if smaller == larger and (is_distinctive(smaller) or is_huge_and_exact) and days <= YEAR:
+        return STRONG, f"both count {smaller:,}"
+    if are_two_sources and days <= (TWO_YEARS if "directory" in kinds or smaller == larger else YEAR):
+        if are_similar_counts(smaller, larger):
+            return FIRM, f"counts of {smaller:,} and {larger:,}"
+        if smaller >= _HUGE_COUNT and kinds != ("directory", "directory"):
+            return NEAR, f"counts of {smaller:,} and {larger:,}"
+    return _NO_EVIDENCE
+
+
+def _date_evidence(corpus: Corpus, left_node: int, right_node: int) -> tuple[EvidenceLevel, str]:
+    left, right = corpus.records[left_node], corpus.records[right_node]
+    if not (left.date and right.date):
+        return _NO_EVIDENCE
+    left_report, right_report = corpus.reports[left_node], corpus.reports[right_node]
+    kinds = left_report.kind, right_report.kind
     report_gap = gap(left.reported, right.reported) if left.reported and right.reported else None
+    days = gap(left.date, right.date)
     if left.actor and right.actor:
         if same_post(corpus, left_node, right_node):
             return STRONG, f"both posted by {left.actor} at {left_report.reported}"
-        if report_gap is not None and report_gap <= MONTH:
-            return FIRM, f"both by {left.actor}, {report_gap} days apart"
-    if kinds == ("claim", "claim"):
+        # A group names its victim some time after the attack, and a bulk load is later still.
+        limit = MONTH if kinds[0] == kinds[1] else SIX_MONTHS
+        if (apart := days if report_gap is None else min(days, report_gap)) <= limit:
+            return FIRM, f"both by {min(left.actors & right.actors)}, {apart} days apart"
+    if kinds == ("claim", "claim") or (days > TWO_YEARS and (report_gap is None or report_gap > MONTH)):
         return _NO_EVIDENCE
     if left.breach and same_day(left.breach, right.breach):
         crowded = left.breach.first in corpus.statistics.crowded_days
@@ -97,6 +125,8 @@ def evidence_between(corpus: Corpus, left_node: int, right_node: int) -> tuple[E
         return _NO_EVIDENCE
     if report_gap is not None and report_gap <= 1 and kinds == ("notice", "notice"):
         return FIRM, "filed with two regulators at once"
+    if "press" in kinds and (apart := _days_between_news(corpus, left_node, right_node)) <= _NEWS_DAYS:
+        return FIRM, f"in the news {apart} days apart"
     if report_gap is not None and report_gap <= MONTH and "directory" not in kinds:
         return NEAR, f"reported {report_gap} days apart"
     # Without a breach date, a directory entry has only the day on which it was indexed.
@@ -104,10 +134,28 @@ def evidence_between(corpus: Corpus, left_node: int, right_node: int) -> tuple[E
         right_report.kind == "directory" and not right.breach
     )
     if not only_indexed and "year" not in (left.date.precision, right.date.precision):
-        days = gap(left.date, right.date)
         if days <= (MONTH if bool(left.breach) == bool(right.breach) else _DAYS_FROM_BREACH_TO_REPORT):
             return NEAR, f"dated {days} days apart"
+        if "press" in kinds and (apart := _days_between_news(corpus, left_node, right_node)) <= MONTH:
+            return NEAR, f"in the news {apart} days apart"
     return _NO_EVIDENCE
+
+
+def _days_between_news(corpus: Corpus, left_node: int, right_node: int) -> int:
+    """The press dates an incident by its breach, its discovery or its report, so any two exact days are compared."""
+    lefts, rights = _exact_days(corpus, left_node), _exact_days(corpus, right_node)
+    return min((abs(left - right) for left in lefts for right in rights), default=YEAR)
+
+
+def _exact_days(corpus: Corpus, node: int) -> list[int]:
+    report, record = corpus.reports[node], corpus.records[node]
+    if report.kind == "claim":
+        dates = [None if corpus.is_bulk_loaded(node) else record.date]
+    elif report.kind == "directory":
+        dates = [record.breach, record.breach and record.reported]
+    else:
+        dates = [record.breach, record.reported, interval(report.discovered)]
+    return [date.first for date in dates if date and date.first == date.last]
 
 
 def strongest_evidence(corpus: Corpus, lefts: Sequence[int], rights: Sequence[int]) -> PairEvidence:
@@ -122,44 +170,3 @@ def strongest_evidence(corpus: Corpus, lefts: Sequence[int], rights: Sequence[in
                     if level is STRONG:
                         return strongest
     return strongest
-
-
-def same_group(corpus: Corpus, lefts: Sequence[int], rights: Sequence[int]) -> PairEvidence | None:
-    """The same group at any time. Directories count as one group, as they name a site with or without its domain."""
-
-    def group(node: int) -> str:
-        return corpus.records[node].actor or ("directories" if corpus.reports[node].kind == "directory" else "")
-
-    groups = {group(node): node for node in lefts}
-    for node in rights:
-        if group(node) and group(node) in groups:
-            return PairEvidence(NEAR, groups[group(node)], node, f"both named by {group(node)}")
-    return None
-
-
-def same_region(corpus: Corpus, lefts: Sequence[int], rights: Sequence[int]) -> PairEvidence | None:
-    regions = {region_code(corpus.reports[node].region): node for node in lefts if corpus.reports[node].region}
-    for node in rights if regions else ():
-        if (region := region_code(corpus.reports[node].region)) in regions:
-            return PairEvidence(NEAR, regions[region], node, f"both in {region}")
-    return None
-
-
-def same_regulator(corpus: Corpus, lefts: Sequence[int], rights: Sequence[int]) -> PairEvidence | None:
-    regulators = {corpus.reports[node].source: node for node in lefts if corpus.reports[node].kind == "notice"}
-    for node in rights if regulators else ():
-        if (source := corpus.reports[node].source) and source in regulators:
-            return PairEvidence(NEAR, regulators[source], node, f"both file with {source}")
-    return None
-
-
-def listed_side_by_side(corpus: Corpus, lefts: Sequence[int], rights: Sequence[int]) -> bool:
-    """Whether one source listed both names on one day, which suggests that they are two organisations."""
-
-    def listing_days(nodes: Sequence[int]) -> set[tuple[str, str]]:
-        reports = (corpus.reports[node] for node in nodes)
-        return {
-            (report.source, report.reported[:DAY_LENGTH]) for report in reports if report.source and report.reported
-        }
-
-    return not listing_days(lefts).isdisjoint(listing_days(rights))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from threatres.incidents.rules.actor_aliases import NO_FEEDS, FeedActors
 from threatres.incidents.rules.corpus import build_corpus
 from threatres.incidents.rules.events.grouping import group_events
 from threatres.incidents.rules.statistics import CorpusStatistics
@@ -36,10 +37,11 @@ def resolve_reports(
     rules: Rules,
     decisions: Sequence[Decision] = (),
     statistics: CorpusStatistics | None = None,
+    feeds: FeedActors = NO_FEEDS,
 ) -> Resolution:
     """To resolve a part of a corpus, pass the `statistics` of the whole."""
     junk_ids = {decision.left for decision in decisions if decision.verdict is Verdict.JUNK}
-    corpus = build_corpus(reports, junk_ids, statistics)
+    corpus = build_corpus(reports, junk_ids, statistics, feeds)
     nodes = [node for node in range(len(corpus.reports)) if node not in corpus.skipped]
     position = {corpus.reports[node].id: node for node in nodes} if decisions else {}
     on_victims, on_events = decided_edges(decisions, VICTIM, position), decided_edges(decisions, EVENT, position)

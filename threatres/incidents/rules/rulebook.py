@@ -1,11 +1,20 @@
 """The one list of resolution rules. A test holds the tables in docs/rules.md to it."""
 
-from threatres.incidents.rules.events import claims, close_dates, exact_facts, listings, repeated_filings, sequence
+from threatres.incidents.rules.events import (
+    claims,
+    close_dates,
+    exact_facts,
+    listings,
+    repeated_filings,
+    sequence,
+    similar_counts,
+)
 from threatres.incidents.rules.events.declaration import EventRule
 from threatres.incidents.rules.victims import (
     aliases,
     cut_names,
     domains,
+    headlines,
     longer_names,
     namesakes,
     similar_names,
@@ -20,11 +29,13 @@ RULES: tuple[VictimRule | EventRule, ...] = (
     domains.SAME_DOMAIN,
     namesakes.SAME_NAME,
     aliases.ALIAS,
+    domains.SIMILAR_DOMAIN,
     domains.NAME_IN_DOMAIN,
     variants.NAME_VARIANT,
     variants.WORD_ORDER,
     typos.TYPO,
     longer_names.LONGER_NAME,
+    headlines.HEADLINE,
     similar_names.SIMILAR_NAME,
     cut_names.CUT_OFF,
     weak_names.WEAK_NAME,
@@ -37,6 +48,7 @@ RULES: tuple[VictimRule | EventRule, ...] = (
     claims.BULK_DATE,
     repeated_filings.REPEATED_FILING,
     listings.SAME_LISTING,
+    similar_counts.SIMILAR_COUNT,
     close_dates.FILED_TOGETHER,
     close_dates.COARSE_DATE,
     close_dates.CLOSE_DATES,

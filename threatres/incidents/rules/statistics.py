@@ -10,6 +10,7 @@ from enum import Enum, auto
 from typing import NamedTuple, TypeVar
 
 from threatres.model.records import Report
+from threatres.normalize.actors import canonical_actor
 from threatres.normalize.domains import host_of, is_provider, label_of, registrable_domain, tenant_of
 from threatres.normalize.intervals import DAY_LENGTH
 from threatres.normalize.names import core_tokens, first_own_word, is_weak
@@ -61,6 +62,8 @@ class CorpusStatistics(NamedTuple):
     # Days on which many organisations were breached at once, as through a vendor.
     crowded_days: Set[int]
     rarity: Rarity
+    # The groups that have a claim, and so a leak site of their own.
+    claiming_groups: Set[str]
 
     def load_flags(self, report: Report, record: Normalized) -> LoadFlags:
         """Whether a record is a claim from a bulk load, and whether it is one that was scraped in a batch."""
@@ -93,7 +96,8 @@ def corpus_statistics(
         ):
             words_by_key[name.key] = name.tokens
     rarity = measure_rarity(words_by_key.values())
-    return CorpusStatistics(shared_domains, stand_in_names, bulk_days, batch_minutes, crowded_days, rarity)
+    groups = {canonical_actor(actor) for actor in {report.actor for report in reports if report.kind == "claim"}}
+    return CorpusStatistics(shared_domains, stand_in_names, bulk_days, batch_minutes, crowded_days, rarity, groups)
 
 
 def own_domain_of(report: Report, record: Normalized, shared_domains: Mapping[str, DomainSharing]) -> str:

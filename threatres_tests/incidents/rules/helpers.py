@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 
+from threatres.incidents.rules.actor_aliases import NO_FEEDS
 from threatres.incidents.rules.resolve import resolve_reports
 from threatres.incidents.summaries import summarise_events
 from threatres.model.records import Report
@@ -25,6 +26,10 @@ def press(name="Norvale Freight", breach=0, source=None, **fields):
     return {"kind": "press", "name": name, "source": source, "occurred": day(breach)} | fields
 
 
+def listing(name="Norvale Freight", source=None, **fields):
+    return {"kind": "directory", "name": name, "source": source} | fields
+
+
 def reports(rows):
     """A row's id is its position, and it has a source of its own unless it names one."""
     return [Report(id=f"{at:06}", **row | {"source": row["source"] or f"source{at}"}) for at, row in enumerate(rows)]
@@ -33,8 +38,8 @@ def reports(rows):
 class Resolved:
     """Clusters and links, by the position of each row as it was given."""
 
-    def __init__(self, *rows, rules=None, decisions=(), copies=None):
-        self.resolution = resolution = resolve_reports(reports(rows), rules or Rules(), decisions)
+    def __init__(self, *rows, rules=None, decisions=(), copies=None, feeds=NO_FEEDS):
+        self.resolution = resolution = resolve_reports(reports(rows), rules or Rules(), decisions, feeds=feeds)
         given = [int(report.id) for report in resolution.reports]
         self.victims, self.events = (
             sorted(sorted(given[node] for node in members) for members in grouping.clusters)

@@ -6,6 +6,7 @@ from threatres_tests.incidents.rules.helpers import (
     claim,
     day,
     invented_names,
+    listing,
     notice,
     one_event,
     one_victim,
@@ -73,9 +74,6 @@ def test_an_actorless_record_that_fits_two_events_joins_neither(between):
 
 
 def test_directories_that_list_one_dump():
-    def listing(**fields):
-        return {"kind": "directory", "name": "norvale.com", "source": None} | fields
-
     assert one_event(listing(occurred="2019-04", affected=48213), listing(reported=day(0), affected=48190))
     assert not one_event(listing(occurred="2019-04", affected=48213), listing(occurred="2022-01", affected=917))
 
@@ -112,7 +110,10 @@ def test_further_evidence_places_a_masked_or_short_name(name):
     assert one_event(claim(name, affected=48213), claim(name, on=60, affected=48213))
     assert one_event(claim(name), claim(f"{name} (Part 2)", on=60))
     assert [0, 1] in Resolved(claim(name), claim(name, on=200, source="late"), *BULK_LOAD).events
-    assert not one_victim(claim(name, time="10:11:12"), claim(name, time="10:11:13"))
+    assert one_event(claim(name, time="10:11:12"), claim(name, time="13:40:00"))
+    assert not one_victim(claim(name, time="10:11:12"), claim(name, on=1, time="10:11:12"))
+    twice = [claim(name, time=time, source="a") for time in ("10:11:12", "10:11:13")]
+    assert len(Resolved(*twice, claim(name, time="13:40:00")).victims) == 3
     assert not one_victim(claim(name), claim(name))
 
 

@@ -51,7 +51,8 @@ def test_the_promises_hold_for_any_input(rows):
     for event in resolved.events:
         assert any(set(event) <= set(victim) for victim in resolved.victims)
         assert len({rows[at]["actor"] for at in event} - {""}) <= 1
-        assert len(event) == 1 or all(rows[at]["reported"] or rows[at]["occurred"] for at in event)
+        undated = [rows[at] for at in event if not (rows[at]["reported"] or rows[at]["occurred"])]
+        assert len(event) == 1 or all(row["kind"] == "directory" and row["affected"] for row in undated)
 
 
 @quickly

@@ -8,7 +8,7 @@ from threatres.incidents.rules.events.pairs import PairKind
 from threatres.incidents.rules.rulebook import EVENT_PASS, RULES, VICTIM_PASS
 from threatres.model.errors import Refusal
 from threatres.model.rules import EVENT_RULES, VICTIM_RULES, Rules
-from threatres_tests.incidents.rules.helpers import Resolved, claim, day, invented_names, notice, press
+from threatres_tests.incidents.rules.helpers import Resolved, claim, day, invented_names, listing, notice, press
 
 MANUAL = Path(__file__).parents[3] / "docs" / "rules.md"
 BRANCH_IDS = [rule.branch_id(branch) for rule in RULES for branch in rule.branches]
@@ -50,15 +50,12 @@ def test_the_manual_lists_the_rules_as_they_are_declared(heading):
     assert written == declared, f"under {heading!r}, docs/rules.md needs these rows:\n{missing}"
 
 
-def listing(**fields):
-    return {"kind": "directory", "name": "Norvale Freight", "source": None} | fields
-
-
 def in_one_week(left, right):
     return claim(left), claim(right, on=3)
 
 
 COUNT, TINY, TIME = {"affected": 48213}, {"affected": 4}, "10:11:12"
+HACKING, RANSOMWARE = {"cause": "Hacking"}, {"cause": "Ransomware", "actor": "nightjar"}
 QUIET_DAYS = [claim(name, on=-900 - 9 * number, source="late") for number, name in enumerate(invented_names(196)[::20])]
 BULK_LOAD = [claim(name, on=200, time=TIME, source="late") for name in invented_names(196)[1::7]]
 FREQUENT = [notice(on=on, breach=on - 5, source="a") for on in (-150, -100, 120)]
@@ -82,6 +79,33 @@ EXAMPLES = {
     "cut_off.completed": in_one_week("norvalefrei...", "norvalefreight.com"),
     "weak_name.same_title": [claim("NVF", time=TIME), claim("NVF", time=TIME)],
     "weak_name.unmasked": [claim("N****** F******", time=TIME), claim(time=TIME)],
+    "alias.initials": [notice("NFL", breach=-9), notice("Norvale Freight Lines", breach=-9)],
+    "similar_domain.same_label": [listing("norvale.com", **COUNT), listing("norvale.net", **COUNT)],
+    "name_variant.place": [press("Belgian Foreign Ministry"), press("Ministry of Foreign Affairs", 900, country="BE")],
+    "headline.names_victim": in_one_week("Norvale", "Hot news straight from Norvale today"),
+    "similar_name.same_brand": [press("Norvale Software"), press("Norvale Global", 1)],
+    "weak_name.short_name": [notice("NV Corporation"), notice("N.V. Corp", on=900)],
+    "repeated_filing.story_with_same_count": [
+        press(occurred="2024", source="a", affected=count) for count in (820_000, 800_000)
+    ],
+    "repeated_filing.story_of_same_weeks": [press(occurred="2024", reported=day(on), source="a") for on in (0, 9)],
+    "repeated_filing.story_of_same_group": [press(breach=on, source="a", **RANSOMWARE) for on in (0, 60)],
+    "repeated_filing.parts_of_one_dump": [
+        listing(occurred="2019-04", source="a", affected=count) for count in (9, 907)
+    ],
+    "repeated_filing.filed_in_parts": [notice(source="a", affected=count, **HACKING) for count in (803, 7411)],
+    "repeated_filing.completed_count": [notice(source="a", affected=501), notice(on=32, source="a", **COUNT)],
+    "repeated_filing.two_periods": [notice(breach=-40, source="a"), notice(breach=-200, source="a")],
+    "same_listing.undated": [listing(**COUNT), listing(affected=48190)],
+    "similar_count.large": [notice(breach=-300, affected=750_000), notice(on=200, breach=100, affected=749_017)],
+    "similar_count.wrong_year": [press(occurred="2017", affected=4_000_000), notice(affected=4_000_000)],
+    "similar_count.indexed_after_report": [
+        notice(breach=-90, affected=18_000_000),
+        listing(occurred="2013-08", reported=day(40), affected=99_000_000),
+    ],
+    "coarse_date.close_reports": [press(occurred="2022", reported=day(10)), notice()],
+    "close_dates.discovery": [press(), notice(on=600, breach=-240, discovered=day(-4))],
+    "sequence.relisting_near_date": [claim(), press(occurred="", reported=day(40)), claim(on=-300)],
     "domain_window.claims": [claim(domain="norvale.com"), claim(on=80, domain="norvale.com")],
     "name_window.claims": [claim(), claim(on=20)],
     "same_count.claims": [claim(**COUNT), claim(on=120, **COUNT)],

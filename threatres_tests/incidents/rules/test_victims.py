@@ -135,7 +135,9 @@ def test_a_franchise_name_does_not_fuse_its_holders():
     assert len(Resolved(*rows, notice("Sleepwell Inn", on=900)).victims) == 3
 
 
-@pytest.mark.parametrize("name", ["Unknown", "Multiple targets", "Undisclosed law firm", "Private company #2", ""])
+@pytest.mark.parametrize(
+    "name", ["Unknown", "Undetermined", "Multiple targets", "Undisclosed law firm", "Private company #2", ""]
+)
 def test_placeholders_are_skipped(name):
     assert Resolved(claim(name), claim(name)).skipped == {0: "placeholder name", 1: "placeholder name"}
 

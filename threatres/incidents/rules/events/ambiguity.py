@@ -37,7 +37,7 @@ def drop_ambiguous(
 
     def tied_rivals(core: int, options: Mapping[int, EventMatch]) -> set[int]:
         """The cores that this one matches equally well, and that cannot be one event."""
-        if len(options) == 1 or len(set(map(_quality, options.values()))) == len(options):
+        if len(options) == 1 or len({match.strength for match in options.values()}) == len(options):
             return set()
         possible = [
             other
@@ -47,7 +47,7 @@ def drop_ambiguous(
         return {
             rival
             for first, second in combinations(possible[:_MOST_RIVALS], 2)
-            if _quality(options[first]) == _quality(options[second])
+            if _fit_equally(options[first], options[second], facts(first), facts(second))
             and vetoes.reason_against(facts(first), facts(second), options[first].edge)
             for rival in (first, second)
         }
@@ -65,5 +65,10 @@ def drop_ambiguous(
     return kept, declined
 
 
-def _quality(match: EventMatch) -> tuple[float, int]:
-    return match.strength, match.days_apart
+def _fit_equally(first: EventMatch, second: EventMatch, first_event: EventFacts, second_event: EventFacts) -> bool:
+    if first.strength != second.strength:
+        return False
+    # Of one group's several listings, the closest is that of the incident.
+    are_one_groups = not first_event.claimed_by.isdisjoint(second_event.claimed_by)
+    tie_days = 0 if are_one_groups else max(first.branch.tie_days, second.branch.tie_days)
+    return abs(first.days_apart - second.days_apart) <= tie_days

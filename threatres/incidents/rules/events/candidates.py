@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations, pairwise
 
-from threatres.incidents.rules.events.pairs import DatedRecord
+from threatres.incidents.rules.events.pairs import UNDATED, DatedRecord
 from threatres.incidents.rules.periods import YEAR
 
 _ALL_PAIRS_UP_TO = 16
@@ -27,11 +27,27 @@ def claim_pairs(claims: Sequence[DatedRecord]) -> Pairs:
 
 
 def mixed_pairs(records: Sequence[DatedRecord]) -> Pairs:
-    """The pairs that `claim_pairs` does not cover. Two claims are among them only if just one names a group."""
+    """The pairs that `claim_pairs` does not cover. Two claims are among them only if they may be one group's."""
     return (
         (left, right)
         for left, right in _nearby_pairs(records)
-        if left.kind != "claim" or right.kind != "claim" or bool(left.actor) != bool(right.actor)
+        if left.kind != "claim" or right.kind != "claim" or _may_be_one_group(left, right)
+    )
+
+
+def _may_be_one_group(left: DatedRecord, right: DatedRecord) -> bool:
+    """For claims whose first group differs: whether just one names any, or they share a partner."""
+    return left.actor != right.actor and not (left.actor and right.actor and left.actors.isdisjoint(right.actors))
+
+
+def undated_pairs(undated: Sequence[DatedRecord], dated: Sequence[DatedRecord]) -> Pairs:
+    """Each undated entry with its neighbours by count."""
+    ordered = _by_count([*undated, *(record for record in dated if record.kind != "claim")])
+    return (
+        (left, right) if left.node < right.node else (right, left)
+        for step in range(1, _DATE_NEIGHBOURS + 1)
+        for left, right in zip(ordered, ordered[step:], strict=False)
+        if left.date is UNDATED or right.date is UNDATED
     )
 
 
@@ -74,6 +90,16 @@ def mark_filing_habits(records: Sequence[DatedRecord]) -> None:
             day, days = record.known_by.first, report_days.get(record.source, [])
             nearby = bisect_right(days, day + _FREQUENT_DAYS) - bisect_left(days, day - _FREQUENT_DAYS)
             record.frequent = nearby >= _FREQUENT_INCIDENTS
+
+
+def mark_relistings(claims: Sequence[DatedRecord], window: int) -> None:
+    """Fill in `first_listed` for one group's claims on one victim, given in order of date."""
+    first_day = claims[0].date.first
+    for claim in claims:
+        if claim.date.first > first_day + YEAR:
+            first_day = claim.date.first
+        elif claim.date.first > first_day + window:
+            claim.first_listed = first_day
 
 
 def _by_count(records: Iterable[DatedRecord]) -> list[DatedRecord]:

@@ -7,6 +7,7 @@ from threatres.incidents.rules.periods import FORTNIGHT, MONTH, QUARTER, SIX_MON
 from threatres.normalize.intervals import gap
 
 _FILED_TOGETHER_DAYS = 3
+_SAME_SCALE_RATIO = 0.25
 _DIRECTORY_BREACH_DAYS = 2 * MONTH
 
 
@@ -50,7 +51,7 @@ def _same_year(pair: RecordPair) -> PairAgreement | None:
         yearly, other = records
         reported_that_year = yearly.kind == "press" and other.reported and not gap(yearly.date, other.reported)
         if reported_that_year or not pair.date_gap:
-            return PairAgreement("in the same year")
+            return PairAgreement("in the same year", is_better=(pair.count_ratio or 0) >= _SAME_SCALE_RATIO)
     return None
 
 
@@ -74,6 +75,23 @@ def _close_reports_despite_breach_dates(pair: RecordPair) -> PairAgreement | Non
 
 def _close_report_dates(pair: RecordPair) -> PairAgreement | None:
     return _reported_within(pair, pair.window)
+
+
+def _close_report_dates_in_year(pair: RecordPair) -> PairAgreement | None:
+    are_exact = all(record.known_by.precision != "year" for record in (pair.left, pair.right))
+    return _reported_within(pair, pair.window) if are_exact and not pair.breach_gap else None
+
+
+def _near_discovery(pair: RecordPair) -> PairAgreement | None:
+    for found, other in ((pair.left, pair.right), (pair.right, pair.left)):
+        if found.discovered and found.discovered.first == found.discovered.last:
+            dates = (other.date, other.discovered) if other.kind != "directory" else ()
+            days = min(
+                (gap(found.discovered, date) for date in dates if date and date.precision != "year"), default=YEAR
+            )
+            if days <= FORTNIGHT:
+                return PairAgreement(f"dated {days} days from the discovery")
+    return None
 
 
 def _frequent_filers_week(pair: RecordPair) -> PairAgreement | None:
@@ -124,11 +142,19 @@ COARSE_DATE = EventRule(
     can_drift=True,
     branches=(
         EventBranch(
+            name="close_reports",
+            candidates=(PairKind.YEAR_ONLY,),
+            needs="report dates within the window, and no breach date outside the year",
+            test=_close_report_dates_in_year,
+            strength=0.64,
+        ),
+        EventBranch(
             name="same_year",
             candidates=_MAY_GIVE_A_YEAR,
-            needs="a date in the year that the other gives",
+            needs="a date in the year that the other gives; better with counts within a factor of four",
             test=_same_year,
             strength=0.3,
+            better_grade=Grade(0.33),
         ),
         EventBranch(
             name="next_year",
@@ -166,6 +192,13 @@ CLOSE_DATES = EventRule(
             needs="report dates within the window",
             test=_close_report_dates,
             strength=0.7,
+        ),
+        EventBranch(
+            name="discovery",
+            candidates=(PairKind.TWO_BREACH_DATES, PairKind.OTHER_REPORTS),
+            needs="a date within 14 days of the other's discovery",
+            test=_near_discovery,
+            strength=0.68,
         ),
         EventBranch(
             name="frequent_filer",

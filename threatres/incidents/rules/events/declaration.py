@@ -47,6 +47,8 @@ class EventBranch(RuleBranch):
     better_grade: Grade | None = None
     # When this is set, closer records join first: a match loses 1 of its strength over this many days.
     fading_days: int | None = None
+    # Matches with rival events fit equally well when their `days_apart` differ by no more than this.
+    tie_days: int = 0
     # Whether it may join claims that are further apart than their window.
     overrides_windows: bool = False
 

@@ -1,30 +1,40 @@
 """Applies the event rules to each victim's records, and clusters them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, pairwise
 
 from threatres.incidents.rules.corpus import Corpus
 from threatres.incidents.rules.events.ambiguity import drop_ambiguous
-from threatres.incidents.rules.events.candidates import Pairs, claim_pairs, mark_filing_habits, mixed_pairs
+from threatres.incidents.rules.events.candidates import (
+    Pairs,
+    claim_pairs,
+    mark_filing_habits,
+    mark_relistings,
+    mixed_pairs,
+    undated_pairs,
+)
 from threatres.incidents.rules.events.declaration import CERTAIN
 from threatres.incidents.rules.events.matching import NEAR_MISS_CONFIDENCE, EventMatch, find_match, near_miss
-from threatres.incidents.rules.events.pairs import DatedRecord, RecordPair, dated_records
+from threatres.incidents.rules.events.pairs import DatedRecord, RecordPair, dated_records, undated_entries
 from threatres.incidents.rules.events.vetoes import EventVetoes, different_actors_reason
 from threatres.model.entities import Declined, Edge, Grouping
 from threatres.model.rules import Rules
 from threatres.normalize.actors import are_related_actors
+from threatres.normalize.intervals import gap
 from threatres.resolution.rules.clustering import DecidedEdges, cluster
 
 # The types of link between one victim's events that different groups claimed.
 POSSIBLY_RECYCLED, RELATED_ACTOR = "possibly_recycled", "related_actor"
+# The type of link between two events in which one group claimed one victim.
+RELISTED = "relisted"
 
 # Stands for the rule in a near miss that no rule proposed.
 _SAME_VICTIM = "same_victim"
-_UNDATED_CONFIDENCE, _OTHER_GROUP_CONFIDENCE = 0.1, 0.5
+_UNDATED_CONFIDENCE, _OTHER_GROUP_CONFIDENCE, _RELISTING_CONFIDENCE = 0.1, 0.5, 0.5
 
 
 def group_events(corpus: Corpus, victims: Grouping, rules: Rules, decided: DecidedEdges) -> tuple[Grouping, list[Edge]]:
-    """The events, and the links between one victim's claims by different groups."""
+    """The events, and the links between the events in which one victim was claimed."""
     proposals = _EventProposals(corpus, rules)
     for members in victims.clusters:
         if len(members) > 1:
@@ -32,7 +42,25 @@ def group_events(corpus: Corpus, victims: Grouping, rules: Rules, decided: Decid
     unambiguous, ambiguous = drop_ambiguous(proposals.doubtful_nodes, proposals.doubtful_matches, proposals.vetoes)
     nodes = sorted(chain.from_iterable(victims.clusters))
     events = cluster(nodes, proposals.joins + unambiguous, decided, proposals.vetoes.guard())
-    return events._replace(declined=events.declined + proposals.near_misses + ambiguous), proposals.links
+    event_of = {node: members[0] for members in events.clusters if len(members) > 1 for node in members}
+
+    def is_between_events(edge: Edge) -> bool:
+        return event_of.get(edge.left, edge.left) != event_of.get(edge.right, edge.right)
+
+    declined = [miss for miss in (*proposals.near_misses, *ambiguous) if is_between_events(miss.edge)]
+    links = [*filter(is_between_events, proposals.links), *_relistings(proposals.repeated_claims, event_of)]
+    return events._replace(declined=events.declined + declined), links
+
+
+def _relistings(repeated_claims: Iterable[Sequence[DatedRecord]], event_of: Mapping[int, int]) -> Iterator[Edge]:
+    """Link each event of one group at one victim to the next."""
+    for claims in repeated_claims:
+        first_claims: dict[int, DatedRecord] = {}
+        for claim in claims:
+            first_claims.setdefault(event_of.get(claim.node, claim.node), claim)
+        for earlier, later in pairwise(first_claims.values()):
+            evidence = f"claimed by {earlier.actor}, and by it again {gap(earlier.date, later.date)} days later"
+            yield Edge(_RELISTING_CONFIDENCE, earlier.node, later.node, RELISTED, evidence)
 
 
 class _EventProposals:
@@ -44,27 +72,34 @@ class _EventProposals:
         self.joins: list[Edge] = []
         self.near_misses: list[Declined] = []
         self.links: list[Edge] = []
+        # Each list holds the claims of one group on one victim, oldest first.
+        self.repeated_claims: list[list[DatedRecord]] = []
         # The records and matches of victims that have several matches, not all of them certain.
         self.doubtful_nodes: list[int] = []
         self.doubtful_matches: list[EventMatch] = []
 
     def add_victim(self, members: list[int]) -> None:
         records = dated_records(self._corpus, members)
+        undated: list[DatedRecord] = []
         if len(records) < len(members):
             self._decline_undated(members, anchor=records[0].node if records else members[0])
+            undated = undated_entries(self._corpus, members)
         elif not self._rules.disabled and self._are_claims_in_one_window(records):
             # This is the commonest case, and no veto can apply to it.
             for left, right in pairwise(records):
                 if match := find_match(RecordPair(left, right, self._rules)):
                     self.joins.append(match.edge)
             return
-        mark_filing_habits(records)
+        mark_filing_habits(records + undated)
         matches = self._matches(records)
+        if undated:
+            pairs = (RecordPair(left, right, self._rules) for left, right in undated_pairs(undated, records))
+            matches += filter(None, map(find_match, pairs))
         if disabled := self._rules.disabled:
             matches = [match for match in matches if match.rule.is_enabled(match.branch, disabled)]
         if not matches:
             return
-        self.vetoes.add(records, matches)
+        self.vetoes.add(records + undated, matches)
         if len(matches) > 1 and any(match.certainty is not CERTAIN for match in matches):
             self.doubtful_nodes += members
             self.doubtful_matches += matches
@@ -94,10 +129,14 @@ class _EventProposals:
             by_actor.setdefault(claim.actor, []).append(claim)
         matches: list[EventMatch] = []
         for own_claims in by_actor.values():
-            self._compare(claim_pairs(own_claims), matches)
+            if len(own_claims) > 1:
+                self._compare(claim_pairs(own_claims), matches)
+                if own_claims[0].actor:
+                    mark_relistings(own_claims, self._rules.name_window_days)
+                    self.repeated_claims.append(own_claims)
         if len(by_actor) > 1:
             self._link_groups([own_claims[0] for actor, own_claims in by_actor.items() if actor])
-        if len(claims) < len(records) or (len(by_actor) > 1 and "" in by_actor):
+        if len(claims) < len(records) or (len(by_actor) > 1 and any(len(claim.actors) != 1 for claim in claims)):
             self._compare(mixed_pairs(records), matches)
         return matches
 

@@ -5,12 +5,15 @@ from datetime import date
 from enum import StrEnum
 
 from threatres.incidents.rules.corpus import Corpus
-from threatres.incidents.rules.evidence import is_distinctive
+from threatres.incidents.rules.counts import are_similar_counts, is_distinctive
+from threatres.incidents.rules.periods import MONTH
 from threatres.model.rules import Rules
-from threatres.normalize.intervals import Interval, gap
+from threatres.normalize.intervals import Interval, gap, interval
 
 # An incident that affects fewer people than this is usually one of a filer's many small mishaps.
 _TINY_COUNT = 10
+# The date of a directory entry that has none. Only its count can place it.
+UNDATED = Interval(date.min.toordinal(), date.max.toordinal(), "unknown")
 
 
 @dataclass(slots=True, init=False)
@@ -19,15 +22,24 @@ class DatedRecord:
     source: str
     kind: str
     actor: str
+    # Every name of the groups that it names.
+    actors: frozenset[str]
     domain: str
     region: str
     date: Interval
     breach: Interval | None
     reported: Interval | None
+    discovered: Interval | None
+    # Whether `breach` is when the breach began, and not when it was found or heard of.
+    dates_its_start: bool
     affected: int | None
+    residents: int | None
+    incident_type: str
     follow_up: bool
     bulk_loaded: bool
     batch_scraped: bool
+    # For a claim that repeats an earlier one of its group after the window, the first day of that one.
+    first_listed: int | None
     # Whether its source has several other incidents of this victim at about the same time.
     frequent: bool
     # How many rows its source has for this victim. The fewer there are, the less likely a match by chance is.
@@ -39,10 +51,14 @@ class DatedRecord:
         self.actor, self.domain, self.region = record.actor, record.domain, report.region
         self.date, self.breach, self.reported = main_date, record.breach, record.reported
         self.affected, self.follow_up = report.affected, record.name.follow_up
+        self.actors, self.incident_type, self.residents = record.actors, record.incident_type, report.residents
+        self.discovered = interval(report.discovered) if report.discovered else None
+        self.dates_its_start = record.date_meaning == "breach" and _is_start(report.kind, main_date, record.reported)
         load = corpus.statistics.load_flags(report, record)
         self.bulk_loaded, self.batch_scraped = load.bulk_loaded, load.batch_scraped
         # `mark_filing_habits` corrects these two.
         self.frequent, self.source_rows = False, 1
+        self.first_listed = None
 
     @property
     def known_by(self) -> Interval:
@@ -50,14 +66,30 @@ class DatedRecord:
         return self.reported or self.date
 
 
+def _is_start(kind: str, breach: Interval, reported: Interval | None) -> bool:
+    """The press often gives the day on which it heard of a breach, unless it also gives a much later report."""
+    return kind == "notice" or (kind == "press" and reported is not None and gap(breach, reported) > MONTH)
+
+
 def dated_records(corpus: Corpus, nodes: list[int]) -> list[DatedRecord]:
     """Those of the records that have a date."""
     return [DatedRecord(corpus, node, main_date) for node in nodes if (main_date := corpus.records[node].date)]
 
 
+def undated_entries(corpus: Corpus, nodes: list[int]) -> list[DatedRecord]:
+    """The directory entries that have a count and no date."""
+    reports = corpus.reports
+    return [
+        DatedRecord(corpus, node, UNDATED)
+        for node in nodes
+        if reports[node].kind == "directory" and reports[node].affected and not corpus.records[node].date
+    ]
+
+
 class PairKind(StrEnum):
     """A pair is of the first kind that describes it. Each value is the description in the manual."""
 
+    WITH_UNDATED = "a directory entry with no date, and another record"
     CLAIMS = "two claims"
     ONE_SOURCE = "two rows of one source"
     WITH_CLAIM = "a claim and a record of another kind"
@@ -88,6 +120,8 @@ class RecordPair:
 
     def kind(self) -> PairKind:
         left, right = self.left, self.right
+        if left.date is UNDATED or right.date is UNDATED:
+            return PairKind.WITH_UNDATED
         if left.kind == right.kind:
             if left.kind == "claim":
                 return PairKind.CLAIMS
@@ -144,6 +178,19 @@ class RecordPair:
     def are_only_rows(self) -> bool:
         """Whether each is the only row that its source has for the victim."""
         return self.left.source_rows == self.right.source_rows == 1
+
+    @property
+    def count_ratio(self) -> float | None:
+        """The smaller count as a share of the larger, when both have one."""
+        left, right = self.left.affected, self.right.affected
+        return min(left, right) / max(left, right) if left and right else None
+
+    @property
+    def has_same_group(self) -> bool:
+        return not self.left.actors.isdisjoint(self.right.actors)
+
+    def has_similar_large_counts(self) -> bool:
+        return are_similar_counts(self.left.affected, self.right.affected)
 
     def has_same_distinctive_count(self) -> bool:
         return self.left.affected == self.right.affected and is_distinctive(self.left.affected)

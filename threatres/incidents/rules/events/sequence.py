@@ -7,9 +7,11 @@ from threatres.incidents.rules.evidence import same_day
 from threatres.incidents.rules.periods import FORTNIGHT, MONTH, NINE_MONTHS, QUARTER, SIX_MONTHS, WEEK, YEAR
 from threatres.normalize.intervals import gap
 
-# Every claim matches with one strength, however close it is, so that a record between two claims joins neither.
 CLAIM_STRENGTH = 0.58
 _SAME_GROUP_GRADE = Grade(0.62)
+# A record between two groups' claims joins neither, unless one claim is closer by more than this.
+_CLAIM_TIE_DAYS = 2 * MONTH
+_CLAIM_FADING_DAYS = 100_000
 # How many windows apart two reports of one incident may be. An only row can reach further.
 _WINDOWS_APART, _WINDOWS_APART_FOR_ONLY_ROWS = 2, 4
 _PRESS_DELAY, _PRESS_DELAY_FOR_ONLY_ROWS = QUARTER, 4 * MONTH
@@ -91,17 +93,32 @@ def _before_press_date(pair: RecordPair) -> PairAgreement | None:
     return None
 
 
+def _is_relisting(pair: RecordPair) -> bool:
+    """Whether the claim repeats an earlier one, and the other record is not of a breach since then."""
+    claim, other = pair.starting_with("claim")
+    return claim.first_listed is not None and not (other.breach and other.breach.first > claim.first_listed)
+
+
+def _first_claim_near_date(pair: RecordPair) -> PairAgreement | None:
+    return None if _is_relisting(pair) else _claim_near_date(pair)
+
+
 def _claim_near_date(pair: RecordPair) -> PairAgreement | None:
     claim, other = pair.starting_with("claim")
-    is_later, same_group = claim.date.first >= other.date.first, claim.actor == other.actor != ""
+    is_later, same_group = claim.date.first >= other.date.first, pair.has_same_group
     if other.frequent and not other.breach:
         limit = WEEK
     else:
         limit = _days_until_claim(claim, other, same_group) if is_later else _days_after_claim(other)
-    if other.date.precision == "year" or (days := pair.date_gap) > limit:
+    if other.date.precision == "year":
+        return None
+    days = pair.date_gap
+    if other.discovered and other.discovered.first <= claim.date.first:
+        days = min(days, gap(other.discovered, claim.date))
+    if days > limit:
         return None
     order, other_date = "after" if is_later else "before", "the breach date" if other.breach else "the report"
-    return PairAgreement(f"claimed {days} days {order} {other_date}", is_better=same_group)
+    return PairAgreement(f"claimed {days} days {order} {other_date}", is_better=same_group, days_apart=days)
 
 
 def _days_until_claim(claim: DatedRecord, earlier: DatedRecord, same_group: bool) -> int:
@@ -122,10 +139,16 @@ def _days_after_claim(later: DatedRecord) -> int:
 
 def _claim_near_report(pair: RecordPair) -> PairAgreement | None:
     claim, other = pair.starting_with("claim")
-    if other.breach and other.reported and other.date.precision != "year" and claim.date.first >= other.date.first:
+    if (
+        not _is_relisting(pair)
+        and other.breach
+        and other.reported
+        and other.date.precision != "year"
+        and claim.date.first >= other.date.first
+    ):
         days = gap(claim.date, other.reported)
         if days <= MONTH:
-            return PairAgreement(f"claimed {days} days from the report", is_better=claim.actor == other.actor != "")
+            return PairAgreement(f"claimed {days} days from the report", is_better=pair.has_same_group, days_apart=days)
     return None
 
 
@@ -194,9 +217,11 @@ SEQUENCE = EventRule(
             candidates=(PairKind.WITH_CLAIM,),
             needs="a claim up to 180 days after a breach (a year if bulk-loaded, or both name the group), or up to 270 "
             "days before a notice (335 for an only row); less for other dates; better if both name the group",
-            test=_claim_near_date,
+            test=_first_claim_near_date,
             strength=CLAIM_STRENGTH,
             better_grade=_SAME_GROUP_GRADE,
+            fading_days=_CLAIM_FADING_DAYS,
+            tie_days=_CLAIM_TIE_DAYS,
         ),
         EventBranch(
             name="claim_near_report",
@@ -205,6 +230,17 @@ SEQUENCE = EventRule(
             test=_claim_near_report,
             strength=CLAIM_STRENGTH,
             better_grade=_SAME_GROUP_GRADE,
+            fading_days=_CLAIM_FADING_DAYS,
+            tie_days=_CLAIM_TIE_DAYS,
+        ),
+        EventBranch(
+            name="relisting_near_date",
+            candidates=(PairKind.WITH_CLAIM,),
+            needs="as `claim_near_date`, for a claim that repeats its group's earlier one",
+            test=_claim_near_date,
+            strength=0.38,
+            fading_days=_CLAIM_FADING_DAYS,
+            tie_days=_CLAIM_TIE_DAYS,
         ),
         EventBranch(
             name="directory_entry",

@@ -1,58 +1,24 @@
 """Finds the records and names that are worth comparing. Whether they join is for the rules to say."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from enum import Enum, auto
-from itertools import combinations
-from typing import Generic, NamedTuple, TypeVar
-from weakref import WeakKeyDictionary
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
-from threatres.incidents.rules.evidence import is_distinctive
+from threatres.incidents.rules.counts import is_distinctive
 from threatres.incidents.rules.victims import keys
+from threatres.incidents.rules.victims.finder import KeyPair, finds, pairs_in
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.normalize.intervals import DAY_LENGTH
 from threatres.normalize.key_index import KeyIndex
 from threatres.normalize.names import MIN_KEY_LENGTH, is_weak
 
-# A key that more names or records share than this says too little. These limits also keep the cost near linear.
-_MOST_NAMES_IN_BLOCK = 12
 _MOST_RECORDS_WITH_FACT = 40
-_MOST_EXTENSIONS = 40
 _MOST_COMPLETIONS = 30
 _MOST_CLEAR_POSTS = 200
-# A key this long that ends inside a word of another name may have been cut to fit a column.
-_SHORTEST_CUT_KEY = 24
 # A fact that more names share, such as the day of a breach at a vendor, does not tie any two of them.
 _NAMES_WITH_FACT = 2
 # A key starts with other letters than its title when "The" was dropped or an abbreviation spelled out.
 _COMPARED_START_LENGTH = 2
-
-Found = TypeVar("Found", covariant=True)
-KeyPair = tuple[str, str]
-
-
-@dataclass(frozen=True)
-class CandidateFinder(Generic[Found]):
-    # For the manual.
-    description: str
-    find: Callable[[VictimIndex], Iterable[Found]]
-
-
-def finds(description: str) -> Callable[[Callable[[VictimIndex], Iterable[Found]]], CandidateFinder[Found]]:
-    """Makes a function a candidate finder. It runs once for an index, however many rules use it."""
-
-    def decorate(function: Callable[[VictimIndex], Iterable[Found]]) -> CandidateFinder[Found]:
-        found: WeakKeyDictionary[VictimIndex, list[Found]] = WeakKeyDictionary()
-
-        def find(index: VictimIndex) -> list[Found]:
-            if index not in found:
-                found[index] = list(function(index))
-            return found[index]
-
-        return CandidateFinder(description, find)
-
-    return decorate
 
 
 # A key, and the records that have it.
@@ -67,18 +33,6 @@ class AliasGivers(NamedTuple):
     by_key: Mapping[str, list[int]]
 
 
-class Overlap(Enum):
-    RARE_WORD = auto()
-    START = auto()
-    END = auto()
-
-
-class OverlappingKeys(NamedTuple):
-    short: str
-    long: str
-    overlap: Overlap
-
-
 class Completions(NamedTuple):
     cut_key: str
     cut_records: list[int]
@@ -89,6 +43,16 @@ class Completions(NamedTuple):
 @finds("records with one domain")
 def sharing_domain(index: VictimIndex) -> Iterator[KeyedRecords]:
     return (group for group in index.by_domain.items() if len(group[1]) > 1)
+
+
+@finds("two domains with the same label")
+def sharing_label(index: VictimIndex) -> list[KeyPair]:
+    return pairs_in(index.domains_by_label.values())
+
+
+@finds("records with one name of under four characters")
+def sharing_short_name(index: VictimIndex) -> Iterable[KeyedRecords]:
+    return index.short_names.items()
 
 
 @finds("records with one name key")
@@ -106,7 +70,7 @@ def giving_alias(index: VictimIndex) -> Iterator[AliasGivers]:
     givers: dict[tuple[str, bool], dict[str, list[int]]] = defaultdict(dict)
     for node in index.with_other_names:
         name = index.corpus.records[node].name
-        if name.key in index.by_key or name.is_address:
+        if name.key in index.by_key or name.is_address or name.key in index.short_names:
             for alias in keys.other_name_keys(name):
                 givers[alias, alias in name.aliases].setdefault(name.key, []).append(node)
     return (AliasGivers(alias, is_stated, by_key) for (alias, is_stated), by_key in givers.items())
@@ -136,10 +100,7 @@ def spelled_by_domain(index: VictimIndex) -> Iterator[tuple[str, list[str]]]:
 
 @finds("names with the same core words")
 def sharing_core(index: VictimIndex) -> list[KeyPair]:
-    blocks: dict[str, list[str]] = defaultdict(list)
-    for key, core in index.cores.items():
-        blocks[keys.core_key(core)].append(key)
-    return _pairs(blocks.values())
+    return pairs_in(index.keys_by_core.values())
 
 
 @finds("names with the same words in any order")
@@ -148,7 +109,7 @@ def sharing_sorted_words(index: VictimIndex) -> list[KeyPair]:
     for key, core in index.cores.items():
         if len(core) > 1:
             blocks[keys.sorted_words_key(core)].append(key)
-    return _pairs(blocks.values())
+    return pairs_in(blocks.values())
 
 
 @finds("names that share a rare word")
@@ -160,47 +121,12 @@ def sharing_rare_word(index: VictimIndex) -> list[KeyPair]:
         if not key_words.isdisjoint(name.tokens):
             for word in key_words.intersection(name.tokens):
                 blocks[word].append(key)
-    return sorted(set(_pairs(sorted(block, key=len) for block in blocks.values())))
+    return sorted(set(pairs_in(sorted(block, key=len) for block in blocks.values())))
 
 
 @finds("names and domains one edit apart, or two if both are long")
 def few_edits_apart(index: VictimIndex) -> list[KeyPair]:
     return sorted(KeyIndex(index.by_key | index.domains_by_label).typo_pairs())
-
-
-@finds("a long name, and the longer ones that start with it")
-def sharing_long_start(index: VictimIndex) -> Iterator[KeyPair]:
-    blocks: dict[str, list[str]] = defaultdict(list)
-    for key in index.names:
-        if len(key) >= _SHORTEST_CUT_KEY:
-            blocks[key[:_SHORTEST_CUT_KEY]].append(key)
-    for block in blocks.values():
-        if 1 < len(block) <= _MOST_EXTENSIONS:
-            yield from ((short, long) for short, long in combinations(sorted(block), 2) if long.startswith(short))
-
-
-@finds("names that share a rare word, and a name that starts or ends another")
-def overlapping(index: VictimIndex) -> Iterator[OverlappingKeys]:
-    yield from (OverlappingKeys(short, long, Overlap.RARE_WORD) for short, long in sharing_rare_word.find(index))
-    names, labels = index.names, index.domains_by_label
-    by_start: dict[str, list[str]] = defaultdict(list)
-    by_end: dict[str, list[str]] = defaultdict(list)
-    for key, name in names.items():
-        if len(name.tokens) > 1:
-            for start in keys.name_starts(name.tokens):
-                if start in names or start in labels:
-                    by_start[start].append(key)
-            for end in keys.name_ends(name.tokens):
-                if end in names:
-                    by_end[end].append(key)
-    for label in labels.keys() - names.keys():
-        for start in keys.label_starts(label, index.rarity):
-            if start in names:
-                by_start[start].append(label)
-    for overlap, blocks in ((Overlap.START, by_start), (Overlap.END, by_end)):
-        for short, longer in sorted(blocks.items()):
-            if len(short) >= MIN_KEY_LENGTH and len(longer) <= _MOST_EXTENSIONS:
-                yield from (OverlappingKeys(short, long, overlap) for long in sorted(longer))
 
 
 @finds("records of just two names that start alike and share a breach day or a count")
@@ -259,7 +185,3 @@ def sharing_time_or_count(index: VictimIndex) -> Iterator[tuple[int, list[int]]]
         others = [*clear.get(reports[node].reported, ()), *clear.get(reports[node].affected, ())]
         if records[node].name.key and 0 < len(others) <= _MOST_CLEAR_POSTS:
             yield node, others
-
-
-def _pairs(blocks: Iterable[list[str]]) -> list[KeyPair]:
-    return [pair for block in blocks if len(block) > 1 for pair in combinations(block[:_MOST_NAMES_IN_BLOCK], 2)]

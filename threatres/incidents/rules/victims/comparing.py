@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from threatres.incidents.rules.evidence import Circumstance, EvidenceLevel, same_region, same_regulator
-from threatres.incidents.rules.victims.candidates import KeyPair
+from threatres.incidents.rules.circumstances import Circumstance, same_region, same_regulator, same_year
+from threatres.incidents.rules.evidence import EvidenceLevel
+from threatres.incidents.rules.victims.finder import KeyPair
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.incidents.rules.victims.outcomes import NameLikeness
 from threatres.incidents.rules.victims.weights import DISTINCTIVE, name_weight
@@ -23,7 +24,9 @@ def likeness_of(
 def local_circumstances(index: VictimIndex, shared_words: Sequence[str]) -> tuple[Circumstance, ...]:
     """The same state always counts. The same regulator says less, so it counts only for a distinctive name."""
     is_distinctive = len(shared_words) > 1 and name_weight(index.rarity, shared_words) >= DISTINCTIVE
-    return (same_region, same_regulator) if is_distinctive and not is_generic(shared_words) else (same_region,)
+    return (
+        (same_region, same_regulator, same_year) if is_distinctive and not is_generic(shared_words) else (same_region,)
+    )
 
 
 def lost_words(short: Sequence[str], long: Sequence[str]) -> list[str]:

@@ -2,23 +2,16 @@
 
 from collections.abc import Iterator
 
-from threatres.incidents.rules.evidence import (
-    FIRM,
-    NEAR,
-    same_regulator,
-    strongest_evidence,
-)
-from threatres.incidents.rules.victims import candidates
-from threatres.incidents.rules.victims.candidates import (
-    Completions,
-    KeyedRecords,
-    KeyPair,
-)
+from threatres.incidents.rules.circumstances import same_regulator
+from threatres.incidents.rules.evidence import FIRM, NEAR, strongest_evidence
+from threatres.incidents.rules.victims import candidates, name_parts
+from threatres.incidents.rules.victims.candidates import Completions, KeyedRecords
 from threatres.incidents.rules.victims.comparing import (
     likeness_of,
     split_at,
 )
 from threatres.incidents.rules.victims.declaration import VictimBranch, VictimRule
+from threatres.incidents.rules.victims.finder import KeyPair
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.incidents.rules.victims.outcomes import (
     NameLikeness,
@@ -55,7 +48,7 @@ CUT_OFF = VictimRule(
     branches=(
         VictimBranch(
             name="inside_word",
-            candidates=candidates.sharing_long_start,
+            candidates=name_parts.sharing_long_start,
             needs="a long name that stops inside a word of the other, and near",
             test=_cut_inside_word,
             strength=0.7,

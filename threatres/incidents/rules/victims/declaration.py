@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from threatres.incidents.rules.corpus import Corpus
 from threatres.incidents.rules.declaration import ResolutionRule, RuleBranch
-from threatres.incidents.rules.victims.candidates import CandidateFinder
+from threatres.incidents.rules.victims.finder import CandidateFinder
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.incidents.rules.victims.outcomes import NameLikeness, VictimOutcome, WeighedLikeness, judge_by_evidence
 
@@ -24,5 +24,4 @@ class VictimBranch(RuleBranch, Generic[Found]):
 
 @dataclass(frozen=True, kw_only=True)
 class VictimRule(ResolutionRule[VictimBranch[Any]]):
-    # Whether it joins victims whose countries or states disagree.
-    overrides_location: bool = False
+    pass

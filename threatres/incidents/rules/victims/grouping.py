@@ -7,8 +7,10 @@ from threatres.incidents.rules.corpus import Corpus
 from threatres.incidents.rules.rulebook import VICTIM_PASS
 from threatres.incidents.rules.victims.declaration import VictimBranch
 from threatres.incidents.rules.victims.index import VictimIndex
-from threatres.incidents.rules.victims.locations import NOWHERE, VictimLocation, combine_locations, disagreement
+from threatres.incidents.rules.victims.lists import later_in_lists
+from threatres.incidents.rules.victims.locations import NOWHERE, VictimLocation, Waiver, combine_locations, disagreement
 from threatres.incidents.rules.victims.outcomes import (
+    Containment,
     NameLikeness,
     NearMiss,
     RelatedVictims,
@@ -29,7 +31,6 @@ _DECIDED_ALIAS_STRENGTH = 0.95
 _STATED_LINK_CONFIDENCE = 0.8
 # Each level of evidence adds a hundredth to a join's strength.
 _LEVELS_PER_STRENGTH = 100
-_RULES_OVERRIDING_LOCATION = {rule.name for rule in VICTIM_PASS if rule.overrides_location}
 
 
 def group_victims(
@@ -37,9 +38,15 @@ def group_victims(
 ) -> tuple[Grouping, list[Edge]]:
     """The victims, and the links between related ones. `aliases` are other names that decisions gave to records."""
     index = VictimIndex(corpus, nodes)
-    joins, near_misses, links = _apply_rules(index, rules)
+    joins, waivers, near_misses, links = _apply_rules(index, rules)
     joins += _decided_aliases(corpus, nodes, aliases)
-    victims = cluster(nodes, joins, decided, MergeGuard(index.locations, combine_locations, _veto))
+
+    def veto(left: VictimLocation, right: VictimLocation, edge: Edge) -> str | None:
+        if left is NOWHERE or right is NOWHERE or left == right:
+            return None
+        return disagreement(left, right, waivers.get(edge, Waiver.NONE))
+
+    victims = cluster(nodes, joins, decided, MergeGuard(index.locations, combine_locations, veto))
     victim_of = list(range(len(corpus.records)))
     for members in victims.clusters:
         for node in members:
@@ -52,12 +59,14 @@ def group_victims(
     return victims, list(filter(is_between_victims, [*_stated_links(index), *links]))
 
 
-def _apply_rules(index: VictimIndex, rules: Rules) -> tuple[list[Edge], list[Declined], list[Edge]]:
-    """The joins, near misses and links. A disabled rule makes no joins, and still gives the other two."""
+def _apply_rules(index: VictimIndex, rules: Rules) -> tuple[list[Edge], dict[Edge, Waiver], list[Declined], list[Edge]]:
+    """The joins, their waivers, near misses and links. A disabled rule makes no joins, and still gives the last two."""
     joins: list[Edge] = []
+    waivers: dict[Edge, Waiver] = {}
     near_misses: list[Declined] = []
     links: list[Edge] = []
     with_namesakes: set[int] = set()
+    by_containment: dict[Edge, Containment] = {}
     for rule in VICTIM_PASS:
         for branch in rule.branches:
             is_enabled = rule.is_enabled(branch, rules.disabled)
@@ -66,6 +75,10 @@ def _apply_rules(index: VictimIndex, rules: Rules) -> tuple[list[Edge], list[Dec
                     strength = branch.strength + outcome.level / _LEVELS_PER_STRENGTH
                     for right in outcome.rights if is_enabled else ():
                         joins.append(Edge(strength, outcome.left, right, rule.name, outcome.text))
+                        if outcome.waiver:
+                            waivers[joins[-1]] = outcome.waiver
+                        if outcome.containment:
+                            by_containment[joins[-1]] = outcome.containment
                 elif isinstance(outcome, NearMiss):
                     edge = Edge(outcome.confidence, outcome.left, outcome.right, rule.name, outcome.text)
                     near_misses.append(Declined(edge, outcome.reason))
@@ -73,7 +86,11 @@ def _apply_rules(index: VictimIndex, rules: Rules) -> tuple[list[Edge], list[Dec
                     links.append(Edge(outcome.confidence, outcome.left, outcome.right, RELATED, outcome.text))
                 else:
                     with_namesakes.add(outcome.first_record)
-    return joins, near_misses, links
+    later = set(later_in_lists(index, by_containment.values()))
+    if listed := {edge for edge, containment in by_containment.items() if containment in later}:
+        joins = [edge for edge in joins if edge not in listed]
+        links += (edge._replace(strength=_STATED_LINK_CONFIDENCE, rule=MENTIONS) for edge in sorted(listed))
+    return joins, waivers, near_misses, links
 
 
 def _outcomes(index: VictimIndex, branch: VictimBranch[Any], with_namesakes: set[int]) -> Iterator[VictimOutcome]:
@@ -85,13 +102,6 @@ def _outcomes(index: VictimIndex, branch: VictimBranch[Any], with_namesakes: set
             elif result.lefts != result.rights:
                 likenesses.append(weigh(index.corpus, result, with_namesakes))
     yield from branch.judge(index.corpus, likenesses)
-
-
-def _veto(left: VictimLocation, right: VictimLocation, edge: Edge) -> str | None:
-    """Why two whole victims must not be joined."""
-    if left is NOWHERE or right is NOWHERE or edge.rule in _RULES_OVERRIDING_LOCATION:
-        return None
-    return disagreement(left, right)
 
 
 def _stated_links(index: VictimIndex) -> Iterator[Edge]:

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import combinations
 
 from threatres.incidents.rules.corpus import Corpus
-from threatres.incidents.rules.victims.keys import domain_labels, weak_title_key
-from threatres.incidents.rules.victims.locations import NOWHERE, location_of
+from threatres.incidents.rules.victims.keys import core_key, domain_labels, weak_title_key
+from threatres.incidents.rules.victims.locations import NOWHERE, disagreement, location_of
 from threatres.normalize.names import core_tokens, is_weak
 
 
@@ -18,6 +19,8 @@ class VictimIndex:
         self.by_domain: dict[str, list[int]] = {}
         # Records whose name cannot join anything by itself.
         self.by_weak_title: dict[str, list[int]] = {}
+        # Those of them whose name is only too short, by its key.
+        self.short_names: dict[str, list[int]] = {}
         # Records whose title gives an alias, a bracketed remark or another party.
         self.with_other_names: list[int] = []
         self._keys_with_domain: set[str] = set()
@@ -26,6 +29,9 @@ class VictimIndex:
         # The oldest spelling of each key, and its core words.
         self.names = {key: corpus.records[members[0]].name for key, members in self.by_key.items()}
         self.cores = {key: core_tokens(name.tokens) for key, name in self.names.items()}
+        self.keys_by_core: dict[str, list[str]] = defaultdict(list)
+        for key, core in self.cores.items():
+            self.keys_by_core[core_key(core)].append(key)
         self.domains_by_label: dict[str, list[str]] = {}
         for domain in self.by_domain:
             for label in domain_labels(domain):
@@ -34,6 +40,19 @@ class VictimIndex:
     def has_domain(self, key: str) -> bool:
         """Whether a record of this name gives a domain."""
         return key in self._keys_with_domain
+
+    def has_several_locations(self, key: str) -> bool:
+        """Whether the records of a name disagree about where it is, as those of namesakes do."""
+        locations = {self.locations[node] for node in self.by_key[key]}
+        return any(disagreement(left, right) for left, right in combinations(locations, 2))
+
+    def is_known(self, key: str) -> bool:
+        """Whether some record has this key as its name, or as its domain's label."""
+        return key in self.by_key or key in self.domains_by_label or key in self.short_names
+
+    def has_kind(self, key: str, kind: str) -> bool:
+        """Whether a record of this name is from this kind of source."""
+        return any(self.corpus.reports[node].kind == kind for node in self.by_key[key])
 
     def groups_spelling(self, key: str) -> list[list[int]]:
         """The records of the name that has this key, and of each domain that spells it.
@@ -61,6 +80,8 @@ class VictimIndex:
                 self.with_other_names.append(node)
             if is_weak(name):
                 by_weak_title[weak_title_key(name)].append(node)
+                if not (name.masked or name.cut or name.descriptive or name.placeholder):
+                    self.short_names.setdefault(name.key, []).append(node)
             elif record.domain and name.is_address:
                 addresses.append(node)
             else:

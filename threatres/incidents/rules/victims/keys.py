@@ -5,31 +5,81 @@ Each function looks at one record or name, and at most at the corpus statistics.
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import accumulate
+from typing import NamedTuple
 
-from threatres.incidents.rules.evidence import is_distinctive
-from threatres.incidents.rules.victims.name_words import LONGEST_INITIALS
+from threatres.incidents.rules.counts import is_distinctive
+from threatres.incidents.rules.victims.name_words import HEADLINE_CUES, HEADLINE_WORDS, LONGEST_INITIALS
 from threatres.model.records import Report
 from threatres.normalize.domains import label_of
-from threatres.normalize.names import GENERIC_WORDS, MIN_KEY_LENGTH, Name, split_words
-from threatres.normalize.rarity import Rarity
+from threatres.normalize.names import GENERIC_WORDS, MIN_KEY_LENGTH, Name, is_headline, split_words
+from threatres.normalize.places import MIN_COUNTRY_NAME_LENGTH, country_names
+from threatres.normalize.rarity import SHORTEST_WORD, Rarity
 from threatres.normalize.reports import Normalized
-from threatres.normalize.vocabulary import any_word, words
+from threatres.normalize.vocabulary import any_word, spellings, words
 
 _LABEL_ENDINGS = tuple(words("domain_legal_forms"))
 _LABEL_ENDING = re.compile(rf"(?<=....){any_word('domain_legal_forms')}$")
 _MOST_NAMES_WITH_KEY_WORD = 6
 _NAME_START_LENGTH = 4
+_LONGEST_PLACE = 3
+# Words that the name of a public body is given with and without.
+OPTIONAL_WORDS = frozenset({"national", "affairs"})
+_LONGEST_HEADLINE, _LONGEST_INNER_NAME = 16, 6
+_HEADLINE_SEPARATOR = re.compile(r" - |[:|/!]|\.[a-z]{2,3}\b.")
+
 _SHORTEST_WORD_IN_DOMAIN = 3
 
 
 def core_key(core: Sequence[str]) -> str:
-    """The same for names that differ only in small words, an ending or a plural."""
-    return "".join(core).removesuffix("s")
+    """The same for names that differ only in small words, an ending, plurals or spacing, and for a few others."""
+    return "".join(core).replace("s", "")
 
 
 def sorted_words_key(core: Sequence[str]) -> str:
     return " ".join(sorted(core))
+
+
+class PlacedName(NamedTuple):
+    """A name that starts or ends with a country, a nationality or a state."""
+
+    country: str
+    state: str
+    # Its other core words.
+    rest: Sequence[str]
+
+
+def placed_name(core: Sequence[str]) -> PlacedName | None:
+    places, edge_words = _places()
+    if len(core) > 1 and (core[0] in edge_words or core[-1] in edge_words):
+        for length in range(min(_LONGEST_PLACE, len(core) - 1), 0, -1):
+            if place := places.get(" ".join(core[:length])):
+                return PlacedName(*place, core[length:])
+            ending = " ".join(core[-length:])
+            if place := places.get(ending) or places.get(ending.upper()):
+                return PlacedName(*place, core[:-length])
+    return None
+
+
+def is_place(words: Sequence[str]) -> bool:
+    return " ".join(words) in _places()[0]
+
+
+def placed_words_key(words: Sequence[str]) -> str:
+    """The same for `Foreign Ministry` and `Ministry of Foreign Affairs`."""
+    return sorted_words_key([word for word in words if word not in OPTIONAL_WORDS])
+
+
+@cache
+def _places() -> tuple[dict[str, tuple[str, str]], set[str]]:
+    """The country and state of each place, and the words that places start or end with. Postal codes are upper."""
+    countries = {name: code for name, code in country_names().items() if len(name) >= MIN_COUNTRY_NAME_LENGTH}
+    countries |= {f"{name}s": code for name, code in countries.items()} | spellings("demonyms") | {"uk": "GB"}
+    states = spellings("states") | {code: code for code in spellings("states").values()}
+    places = {name: (code, "") for name, code in countries.items()}
+    places |= {name: ("US", code) for name, code in states.items()}
+    return places, {name.lower().split()[end] for name in places for end in (0, -1)}
 
 
 def key_words(rarity: Rarity) -> set[str]:
@@ -48,6 +98,26 @@ def name_ends(tokens: Sequence[str]) -> Iterator[str]:
     end = ""
     for token in tokens[:0:-1]:
         yield (end := token + end)
+
+
+def may_be_headline(name: Name, kind: str) -> bool:
+    """Whether a title has a word such as `leak`. A claim's may also go on in sentence case, or after a separator."""
+    if not HEADLINE_CUES.isdisjoint(name.tokens):
+        return True
+    return kind == "claim" and (bool(_HEADLINE_SEPARATOR.search(name.display)) or is_headline(name))
+
+
+def inner_names(tokens: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    """The start, the end and the key of each run of a title's words, short of all of them."""
+    for start in range(min(len(tokens), _LONGEST_HEADLINE)):
+        for end in range(min(len(tokens) - (not start), start + _LONGEST_INNER_NAME), start, -1):
+            yield start, end, "".join(tokens[start:end])
+
+
+def can_be_a_name(words: Sequence[str]) -> bool:
+    """Whether some words of a headline can name its victim."""
+    own_words = set(words) - GENERIC_WORDS - HEADLINE_WORDS
+    return any(len(word) >= SHORTEST_WORD and not word.isdigit() for word in own_words) and not is_place(words)
 
 
 def label_starts(label: str, rarity: Rarity) -> list[str]:
@@ -77,7 +147,11 @@ def other_name_keys(name: Name) -> Iterator[str]:
     """The keys of a title's aliases, and of those bracketed remarks that are the organisation's own brand."""
     yield from name.aliases
     own_words = [word for word in name.tokens if len(word) > LONGEST_INITIALS and word not in GENERIC_WORDS]
-    yield from (remark for remark in name.remarks if name.is_address or any(word in remark for word in own_words))
+    yield from (
+        remark
+        for remark in name.remarks
+        if name.is_address or len(name.key) < MIN_KEY_LENGTH or any(word in remark for word in own_words)
+    )
 
 
 def weak_title_key(name: Name) -> str:

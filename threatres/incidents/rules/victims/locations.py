@@ -1,6 +1,7 @@
 """Where a victim is, by its domain, countries and states. A disagreement in these vetoes a join."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,13 +19,13 @@ _EMPTY: frozenset[str] = frozenset()
 
 
 class VictimLocation(NamedTuple):
-    domain: str
+    domains: frozenset[str]
     countries: frozenset[str]
     # Filled only for names that are found in many states.
     states: frozenset[str]
 
 
-NOWHERE = VictimLocation("", _EMPTY, _EMPTY)
+NOWHERE = VictimLocation(_EMPTY, _EMPTY, _EMPTY)
 
 
 def location_of(report: Report, record: Normalized, rarity: Rarity) -> VictimLocation:
@@ -37,13 +38,27 @@ def location_of(report: Report, record: Normalized, rarity: Rarity) -> VictimLoc
 def combine_locations(left: VictimLocation, right: VictimLocation) -> VictimLocation:
     if right is NOWHERE or left == right:
         return left
-    return VictimLocation(left.domain or right.domain, left.countries | right.countries, left.states | right.states)
+    return VictimLocation(left.domains | right.domains, left.countries | right.countries, left.states | right.states)
 
 
-def disagreement(left: VictimLocation, right: VictimLocation) -> str | None:
+class Waiver(IntEnum):
+    """Which disagreements in location a join may pass over."""
+
+    NONE = 0
+    # The countries that sources give. That of a national domain still counts.
+    COUNTRY = 1
+    ALL = 2
+
+
+def disagreement(left: VictimLocation, right: VictimLocation, waiver: Waiver = Waiver.NONE) -> str | None:
     """Why these are the locations of two organisations. Where both have a domain, only the domains count."""
-    if left.domain and right.domain:
-        return None if left.domain == right.domain else f"domains disagree: {left.domain}, {right.domain}"
+    if waiver is Waiver.ALL:
+        return None
+    if left.domains and right.domains:
+        differ = left.domains.isdisjoint(right.domains)
+        return f"domains disagree: {min(left.domains)}, {min(right.domains)}" if differ else None
+    if waiver and not any(map(nation_of_domain, left.domains | right.domains)):
+        left = left._replace(countries=_EMPTY)
     for what, here, there in (("countries", left.countries, right.countries), ("states", left.states, right.states)):
         if here and there and here.isdisjoint(there):
             return f"{what} disagree: {min(here)}, {min(there)}"
@@ -58,7 +73,7 @@ def _is_in_many_states(tokens: Sequence[str], rarity: Rarity) -> bool:
 
 @lru_cache(maxsize=4096)
 def _location(domain: str, country: str, state: str) -> VictimLocation:
-    return VictimLocation(domain, _as_set(nation(country) or nation_of_domain(domain)), _as_set(state))
+    return VictimLocation(_as_set(domain), _as_set(nation(country) or nation_of_domain(domain)), _as_set(state))
 
 
 @lru_cache(maxsize=4096)

@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 
+from threatres.normalize.names import GENERIC_WORDS, SMALL_WORDS
 from threatres.normalize.places import MIN_COUNTRY_NAME_LENGTH, country_code
 from threatres.normalize.vocabulary import words
 
 DISTINGUISHING_ENDINGS = words("family_endings") | words("distinguishing_endings")
 PUBLIC_BODIES = words("public_bodies")
+GOVERNMENT_WORDS = words("government_words")
+TRADE_WORDS = words("trade_words") | GENERIC_WORDS
+HEADLINE_CUES = words("headline_cues")
+HEADLINE_WORDS = HEADLINE_CUES | words("headline_words") | SMALL_WORDS
 # A word of this many letters or fewer is probably initials.
 LONGEST_INITIALS = 3
 _UNIT_WORDS = words("unit_words")

@@ -4,21 +4,22 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from threatres.incidents.rules.circumstances import Circumstance
 from threatres.incidents.rules.corpus import Corpus
-from threatres.incidents.rules.evidence import (
-    NEAR,
-    NEVER,
-    NONE,
-    Circumstance,
-    EvidenceLevel,
-    PairEvidence,
-    strongest_evidence,
-)
+from threatres.incidents.rules.evidence import FIRM, NEAR, NEVER, NONE, EvidenceLevel, PairEvidence, strongest_evidence
+from threatres.incidents.rules.victims.locations import Waiver
 
 # The confidence of a link between records that stay apart, when there is no evidence but the name. Each level of
 # evidence adds a tenth.
 NAME_ONLY_CONFIDENCE = 0.2
 _LEVELS_PER_CONFIDENCE = 10
+
+
+class Containment(NamedTuple):
+    """A name that is a part of a longer title."""
+
+    name_key: str
+    title_key: str
 
 
 @dataclass(slots=True)
@@ -30,6 +31,8 @@ class SameVictim:
     text: str
     # Among the joins of one strength, those with more evidence are made first.
     level: EvidenceLevel = NONE
+    waiver: Waiver = Waiver.NONE
+    containment: Containment | None = None
 
 
 class NearMiss(NamedTuple):
@@ -71,6 +74,7 @@ class NameLikeness(NamedTuple):
     circumstances: tuple[Circumstance, ...] = ()
     # The shorter name's words are spread through the longer name, and are not its start or its end.
     scattered: bool = False
+    containment: Containment | None = None
 
 
 class WeighedLikeness(NamedTuple):
@@ -84,7 +88,10 @@ class WeighedLikeness(NamedTuple):
         return f"{self.likeness.text}; {self.evidence.text}" if self.evidence.text else self.likeness.text
 
     def joined(self) -> SameVictim:
-        return SameVictim(self.evidence.left, [self.evidence.right], self.text, self.evidence.level)
+        evidence = self.evidence
+        return SameVictim(
+            evidence.left, [evidence.right], self.text, evidence.level, _waiver(evidence), self.likeness.containment
+        )
 
     def declined(self, reason: str) -> NearMiss:
         return NearMiss(self.evidence.left, self.evidence.right, self.text, reason, self._confidence)
@@ -120,6 +127,14 @@ def judge_by_evidence(_: Corpus, likenesses: Iterable[WeighedLikeness]) -> Itera
             yield weighed.declined("similar names, and no further evidence")
 
 
-def joined_by(evidence: PairEvidence, text: str) -> SameVictim:
+def joined_by(
+    evidence: PairEvidence, text: str, waiver: Waiver = Waiver.NONE, containment: Containment | None = None
+) -> SameVictim:
     """Join the two records of some evidence. `text` says how their names are alike."""
-    return SameVictim(evidence.left, [evidence.right], f"{text}; {evidence.text}")
+    text = f"{text}; {evidence.text}" if evidence.text else text
+    return SameVictim(evidence.left, [evidence.right], text, NONE, max(waiver, _waiver(evidence)), containment)
+
+
+def _waiver(evidence: PairEvidence) -> Waiver:
+    """Sources often give one incident different countries, so firm evidence of one incident outweighs them."""
+    return Waiver.COUNTRY if evidence.level >= FIRM else Waiver.NONE

@@ -3,20 +3,22 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from threatres.incidents.rules.evidence import (
-    STRONG,
-    evidence_between,
-    listed_side_by_side,
-)
-from threatres.incidents.rules.victims import candidates
+from threatres.incidents.rules.circumstances import filed_separately, listed_side_by_side
+from threatres.incidents.rules.counts import are_similar_counts
+from threatres.incidents.rules.evidence import FIRM, STRONG, evidence_between, strongest_evidence
+from threatres.incidents.rules.victims import candidates, name_parts
 from threatres.incidents.rules.victims.declaration import VictimBranch, VictimRule
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.incidents.rules.victims.name_words import (
+    PUBLIC_BODIES,
     marks_another_body,
 )
 from threatres.incidents.rules.victims.outcomes import (
+    Containment,
     SameVictim,
+    joined_by,
 )
+from threatres.incidents.rules.victims.weights import SPECIFIC, name_weight
 from threatres.normalize.names import (
     GENERIC_WORDS,
     core_tokens,
@@ -24,6 +26,7 @@ from threatres.normalize.names import (
 )
 
 _SAME_START_LENGTH = 3
+_IN_THE_US = {"us", "usa", "america"}
 
 
 def _similar_names(index: VictimIndex, nodes: list[int]) -> Iterator[SameVictim]:
@@ -39,6 +42,32 @@ def _similar_names(index: VictimIndex, nodes: list[int]) -> Iterator[SameVictim]
             if not are_siblings and _mostly_agree(set(core_tokens(left.tokens)), set(core_tokens(right.tokens))):
                 yield SameVictim(left_node, [right_node], f"{left.key}, {right.key}; {text}")
             return
+
+
+def _same_brand(index: VictimIndex, candidate: tuple[str, list[str]]) -> Iterator[SameVictim]:
+    """The press names a firm loosely. Such a name joins the one other name of its brand in the same incident."""
+    key, other_keys = candidate
+    corpus, words = index.corpus, set(index.cores.get(key) or [key])
+    nodes = [node for node in index.by_key.get(key) or index.short_names[key] if corpus.reports[node].kind == "press"]
+    found = {other: strongest_evidence(corpus, nodes, index.by_key[other]) for other in other_keys} if nodes else {}
+    firm = sorted(other for other, evidence in found.items() if evidence.level >= FIRM)
+    if not firm or not all(other.startswith(firm[0]) for other in firm):
+        return
+    other, other_words = firm[0], set(index.cores[firm[0]])
+    own, others_own = (names - (words & other_words) - GENERIC_WORDS for names in (words, other_words))
+    evidence, differing = found[other], words ^ other_words
+    left, right = corpus.reports[evidence.left], corpus.reports[evidence.right]
+    if not (_IN_THE_US.isdisjoint(words) or _IN_THE_US.isdisjoint(other_words)):
+        differing -= _IN_THE_US | {"group"}
+    is_other_body = marks_another_body(sorted(differing)) and not are_similar_counts(left.affected, right.affected)
+    if (own - _IN_THE_US and others_own - _IN_THE_US) or is_other_body or not PUBLIC_BODIES.isdisjoint(differing):
+        return
+    # Groups claim many victims each week, so a claim's date is too little for a word that many names have.
+    is_by_chance = right.kind == "claim" and name_weight(index.rarity, words & other_words) < SPECIFIC
+    if (is_by_chance and key in index.names) or listed_side_by_side(corpus, nodes, index.by_key[other]):
+        return
+    if not filed_separately(corpus, index.by_key.get(key, ()), index.by_key[other], evidence):
+        yield joined_by(evidence, f"{key}, {other}", containment=Containment(index.cores[other][0], key))
 
 
 def _mostly_agree(left: set[str], right: set[str]) -> bool:
@@ -62,6 +91,13 @@ SIMILAR_NAME = VictimRule(
             needs="a shared word that is not generic, and strong",
             test=_similar_names,
             strength=0.45,
+        ),
+        VictimBranch(
+            name="same_brand",
+            candidates=name_parts.sharing_first_word,
+            needs="firm with just one of the names, and proper names of its own in at most one of the two",
+            test=_same_brand,
+            strength=0.42,
         ),
     ),
 )

@@ -5,24 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rapidfuzz.distance import OSA, Levenshtein
 
+from threatres.incidents.rules.circumstances import listed_side_by_side, same_region
 from threatres.incidents.rules.corpus import Corpus
-from threatres.incidents.rules.evidence import (
-    FIRM,
-    NEAR,
-    NONE,
-    STRONG,
-    EvidenceLevel,
-    listed_side_by_side,
-    same_region,
-)
+from threatres.incidents.rules.evidence import FIRM, NEAR, NONE, STRONG, EvidenceLevel
 from threatres.incidents.rules.victims import candidates
-from threatres.incidents.rules.victims.candidates import (
-    KeyPair,
-)
 from threatres.incidents.rules.victims.comparing import (
     MANY_WORDS,
 )
 from threatres.incidents.rules.victims.declaration import VictimBranch, VictimRule
+from threatres.incidents.rules.victims.finder import KeyPair
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.incidents.rules.victims.name_words import (
     LONGEST_INITIALS,
@@ -33,7 +24,7 @@ from threatres.incidents.rules.victims.outcomes import (
     WeighedLikeness,
     judge_by_evidence,
 )
-from threatres.incidents.rules.victims.weights import DISTINCTIVE, name_weight
+from threatres.incidents.rules.victims.weights import DISTINCTIVE, SPECIFIC, name_weight
 from threatres.normalize.names import (
     GENERIC_WORDS,
     SMALL_WORDS,
@@ -89,6 +80,8 @@ def _typo_needs(index: VictimIndex, left: str, right: str) -> EvidenceLevel | No
         tokens = index.names[left].tokens
         if _is_misspelt_common_word(index, tokens, edited):
             return NONE
+        if is_one_edit and _is_misspelt_proper_name(index, tokens, edited):
+            return NONE
         if is_one_edit and name_weight(index.rarity, tokens) >= DISTINCTIVE:
             return NEAR
     return FIRM
@@ -102,6 +95,13 @@ def _is_misspelt_common_word(index: VictimIndex, tokens: Sequence[str], edited: 
         and min(index.rarity.names_with.get(word, 0) for word in edited) <= _MOST_NAMES_WITH_TYPO
         and (len(rest) >= MANY_WORDS or not is_generic(rest))
     )
+
+
+def _is_misspelt_proper_name(index: VictimIndex, tokens: Sequence[str], edited: set[str]) -> bool:
+    """Whether only this name has one of the spellings, and the rest of the name identifies it."""
+    rest = [token for token in tokens if token not in edited]
+    is_unique = min(index.rarity.names_with.get(word, 0) for word in edited) == 1
+    return is_unique and name_weight(index.rarity, rest) >= SPECIFIC and not is_generic(rest)
 
 
 def _word_at(tokens: Sequence[str], position: int) -> str:

@@ -1,21 +1,12 @@
 """The rules that join names with the same words, in another form or another order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rapidfuzz.distance import Prefix
 
-from threatres.incidents.rules.evidence import (
-    FIRM,
-    NEAR,
-    NEVER,
-    NONE,
-    EvidenceLevel,
-    same_region,
-)
-from threatres.incidents.rules.victims import candidates
-from threatres.incidents.rules.victims.candidates import (
-    KeyPair,
-)
+from threatres.incidents.rules.circumstances import same_region, same_year
+from threatres.incidents.rules.evidence import FIRM, NEAR, NEVER, NONE, EvidenceLevel
+from threatres.incidents.rules.victims import candidates, name_parts
 from threatres.incidents.rules.victims.comparing import (
     MANY_WORDS,
     added_words,
@@ -24,6 +15,7 @@ from threatres.incidents.rules.victims.comparing import (
     lost_words,
 )
 from threatres.incidents.rules.victims.declaration import VictimBranch, VictimRule
+from threatres.incidents.rules.victims.finder import KeyPair
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.incidents.rules.victims.name_words import (
     DISTINGUISHING_ENDINGS,
@@ -31,6 +23,7 @@ from threatres.incidents.rules.victims.name_words import (
 from threatres.incidents.rules.victims.outcomes import (
     NameLikeness,
 )
+from threatres.incidents.rules.victims.places_in_names import same_place
 from threatres.incidents.rules.victims.weights import DISTINCTIVE, SPECIFIC, UNMISTAKABLE, name_weight
 from threatres.normalize.names import (
     GENERIC_WORDS,
@@ -43,7 +36,15 @@ _STEM_FOR_ONE_LETTER, _STEM_FOR_TWO_LETTERS = 5, 8
 
 
 def _same_core(index: VictimIndex, pair: KeyPair) -> Iterator[NameLikeness]:
-    yield likeness_of(index, pair, _same_core_needs(index, *pair), local_circumstances(index, index.cores[pair[0]]))
+    left, right = index.cores[pair[0]], index.cores[pair[1]]
+    if "".join(left).removesuffix("s") != "".join(right).removesuffix("s") and _singular(left) != _singular(right):
+        return
+    circumstances = *local_circumstances(index, index.cores[pair[0]]), same_year
+    yield likeness_of(index, pair, _same_core_needs(index, *pair), circumstances)
+
+
+def _singular(words: Sequence[str]) -> str:
+    return "".join(word.removesuffix("s") or word for word in words)
 
 
 def _same_core_needs(index: VictimIndex, left_key: str, right_key: str) -> EvidenceLevel:
@@ -55,14 +56,21 @@ def _same_core_needs(index: VictimIndex, left_key: str, right_key: str) -> Evide
     weight = 0 if is_generic(core) else name_weight(index.rarity, core)
     if left_endings != right_endings:
         is_partnership = ("and", "company") in (left[-2:], right[-2:])
-        is_sure = left_endings ^ right_endings == {"company"} and (len(core) >= MANY_WORDS or is_partnership)
+        if left_endings ^ right_endings == {"company"} and core == right_core:
+            # `Company` is no more than a legal form, but a short or plain name may belong to several firms.
+            is_long = len(core) >= MANY_WORDS or (weight >= DISTINCTIVE and (len(core) > 1 or is_partnership))
+            bare_key = min(left_key, right_key, key=len)
+            is_known = weight >= SPECIFIC and bare_key == core[0] and not index.has_kind(bare_key, "claim")
+            return NONE if is_long or is_known else NEAR
+        is_sure = False
     else:
         is_sure = len(core) > 1 and ("".join(core) == "".join(right_core) or weight > DISTINCTIVE)
     # Many towns share a name, and differently worded school systems may be in different ones.
     may_be_another_town = left[-1] != right[-1] and "schools" in (core[-1], right_core[-1])
     if is_sure and weight >= DISTINCTIVE and not may_be_another_town:
         return NONE
-    return NEAR if weight >= SPECIFIC or len(core) >= MANY_WORDS else FIRM
+    is_county = core[-1] == "county" and len(core) > 1
+    return NEAR if weight >= SPECIFIC or len(core) >= MANY_WORDS or is_county else FIRM
 
 
 def _word_form(index: VictimIndex, pair: KeyPair) -> Iterator[NameLikeness]:
@@ -91,7 +99,7 @@ def _reordered(index: VictimIndex, pair: KeyPair) -> Iterator[NameLikeness]:
 
 NAME_VARIANT = VictimRule(
     name="name_variant",
-    sentence="the names differ only in small words, the form of a word, or an ending such as Co or PC",
+    sentence="the names differ only in small words, a place, the form of a word, or an ending such as Co or PC",
     branches=(
         VictimBranch(
             name="same_core",
@@ -106,6 +114,13 @@ NAME_VARIANT = VictimRule(
             needs="near for two forms of a generic word, such as `Tech` and `Technology`; otherwise firm",
             test=_word_form,
             strength=0.75,
+        ),
+        VictimBranch(
+            name="place",
+            candidates=name_parts.sharing_placed_words,
+            needs="that place in the other's records; then nothing for a public body, and otherwise near or firm",
+            test=same_place,
+            strength=0.62,
         ),
     ),
 )
