@@ -121,6 +121,9 @@ FEATURES = (
     Feature(
         "organisations",
         sources=("threatres.organisations.sources",),
+        resolvers={"organisations": "threatres.organisations.service.resolver"},
+        assets=("threatres.organisations.assets",),
+        redactors=("threatres.organisations.store.index",),
     ),
     Feature(
         "threats",

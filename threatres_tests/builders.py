@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from threatres.collect.service.load import Loader
 from threatres.collect.store.fetches import LATEST, Fetch
 from threatres.incidents.service.normalize import normalize_observations
-from threatres.model.groups import INCIDENTS
+from threatres.model.groups import INCIDENTS, ORGANISATIONS
 from threatres.model.records import REPORT, Parsed, Record
 from threatres.resolution.service.resolve import resolve_group
 from threatres.sources.declaration import Source
@@ -36,3 +36,15 @@ def claim(name, reported="2024-03-01", actor="nightjar", **fields):
 def resolve(workspace, accept=False):
     normalize_observations(workspace)
     return resolve_group(workspace, INCIDENTS, accept)
+
+
+def load_listings(workspace, source, listings, **terms):
+    """Store `Listing`s, by key, as one reply from a reference list."""
+    records = (listing.as_record(key) for key, listing in listings.items())
+    rows = [record.fields | {"key": record.key, "type": record.type} for record in records]
+    return load(workspace, source, rows, **terms)
+
+
+def resolve_with_ties(workspace):
+    resolve_group(workspace, ORGANISATIONS)
+    return resolve(workspace)

@@ -45,7 +45,7 @@ _VICTIMS = TableAsset(
         "sources": "text[]: The sources of those records.",
         "golden": f"jsonb: Its best known values, as stated: {', '.join(VICTIM_POLICIES)}.",
     },
-    deps=[_NORMALIZED.name],
+    deps=[_NORMALIZED.name, "listed_organisations"],
     lineage={
         "id": [f"{_NORMALIZED.name}.{column}" for column in ("record_id", "name_key", "domain")],
         "title": [f"{_NORMALIZED.name}.name"],

@@ -23,6 +23,9 @@ class Verdict(StrEnum):
     JUNK = "junk"
     # Two records were left together by an unmerge. It is weaker than any rule or other decision.
     KEPT = "kept"
+    # Two organisations are family, or are not.
+    TIED = "tied"
+    UNTIED = "untied"
 
 
 class Decider(NamedTuple):
@@ -34,7 +37,7 @@ class Decider(NamedTuple):
 
 
 class Decision(NamedTuple):
-    """`same`, `different` and `kept` name two records, `junk` one, and `alias` one record and a `value`."""
+    """`junk` names one record, `alias` one record and a `value`, and the others two records. `tied` has a `value`."""
 
     entity_type: str
     verdict: Verdict

@@ -10,8 +10,9 @@ from fastapi import APIRouter, Depends, FastAPI, Query, Request
 from pydantic import BaseModel, Field
 
 from threatres.model.decisions import Decider
+from threatres.organisations.model.ties import Relation
 from threatres.review.model import Explanation, PastDecision, Question
-from threatres.review.service import decide
+from threatres.review.service import decide, ties
 from threatres.review.service.explain import explain
 from threatres.review.service.resolve_queue import ResolveQueue
 from threatres.review.store import review_queue
@@ -47,6 +48,17 @@ class MergeRequest(DecisionRequest):
 
 class AnswerRequest(DecisionRequest):
     verdict: Literal["same", "different"]
+
+
+class UntieRequest(DecisionRequest):
+    victim: UUID
+    other: str = Field(max_length=1000, description="Another victim's id, or a name or a domain.")
+
+
+class TieRequest(UntieRequest):
+    relation: Relation = Field(description="What `other` is to the victim.")
+    since: str = Field("", max_length=20, description="YYYY, YYYY-MM or YYYY-MM-DD.")
+    until: str = Field("", max_length=20, description="For a rename, the end of the former name.")
 
 
 class DecisionReply(BaseModel):
@@ -99,6 +111,20 @@ def unmerge(db: Db, user: Analyst, resolves: Resolves, given: MergeRequest, wait
     """Take records out of an entity, take an entity apart, or keep two entities apart."""
     action = decide.unmerge(db, list(map(str, given.ids)), Decider(user.name, given.reason), given.type)
     return _apply(resolves, action, wait)
+
+
+@router.post("/tie", status_code=201)
+def tie(db: Db, user: Analyst, resolves: Resolves, given: TieRequest, wait: Wait = 0) -> DecisionReply:
+    """Put another organisation in a victim's family."""
+    decider = Decider(user.name, given.reason)
+    action = ties.tie(db, str(given.victim), given.relation, given.other, decider, given.since, given.until)
+    return _apply(resolves, action, wait)
+
+
+@router.post("/untie", status_code=201)
+def untie(db: Db, user: Analyst, resolves: Resolves, given: UntieRequest, wait: Wait = 0) -> DecisionReply:
+    """Take another organisation out of a victim's family, whoever tied them."""
+    return _apply(resolves, ties.untie(db, str(given.victim), given.other, Decider(user.name, given.reason)), wait)
 
 
 @router.get("/decisions")

@@ -9,8 +9,9 @@ from threatres.incidents.store import details
 from threatres.model.access import Role
 from threatres.model.decisions import Decider
 from threatres.model.errors import NotFound
+from threatres.organisations.model.ties import Relation
 from threatres.review.api import Resolves
-from threatres.review.service import decide
+from threatres.review.service import decide, ties
 from threatres.review.service.explain import explain
 from threatres.review.service.resolve_queue import ResolveQueue
 from threatres.review.store import review_queue
@@ -90,6 +91,28 @@ def decide_pair(
 def unmerge(request: Request, db: Db, user: Analyst, resolves: Resolves, entity: Text, record: Text) -> Response:
     action = decide.unmerge(db, [entity, record], Decider(user.name))
     return _apply_and_show(request, resolves, action, entity, "Unmerged")
+
+
+@router.post("/tie")
+def tie(
+    request: Request,
+    db: Db,
+    user: Analyst,
+    resolves: Resolves,
+    victim: Text,
+    relation: Annotated[Relation, Form()],
+    other: Text,
+    since: Text = "",
+    until: Text = "",
+    reason: Text = "",
+) -> Response:
+    action = ties.tie(db, victim, relation, other, Decider(user.name, reason), since, until)
+    return _apply_and_show(request, resolves, action, victim, "Tied")
+
+
+@router.post("/untie")
+def untie(request: Request, db: Db, user: Analyst, resolves: Resolves, victim: Text, other: Text) -> Response:
+    return _apply_and_show(request, resolves, ties.untie(db, victim, other, Decider(user.name)), victim, "Untied")
 
 
 def _apply_and_show(request: Request, resolves: ResolveQueue, action: decide.Action, shown: str, done: str) -> Response:

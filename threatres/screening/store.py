@@ -7,11 +7,12 @@ from datetime import date
 from threatres.collect.store.fetches import stored_sources
 from threatres.incidents.vendors.store.customers import customers_filed_for
 from threatres.model.decisions import Verdict
-from threatres.model.groups import INCIDENTS
+from threatres.model.groups import INCIDENTS, ORGANISATIONS
 from threatres.model.markings import Tlp
 from threatres.normalize.domains import registrable_domain
 from threatres.normalize.names import Name, parse_name
 from threatres.resolution.store.decisions import decisions_in_force, last_decision
+from threatres.resolution.store.resolves import last_run
 from threatres.screening.rules.findings import ScreenedRecord
 from threatres.screening.rules.probes import Probes
 from threatres.screening.rules.spellings import Spelling
@@ -53,7 +54,8 @@ class SourceWithData:
 def matching_state(db: Database) -> object:
     """A value that changes whenever matches could change for any reason other than a resolve."""
     names = db.execute("select count(*), sum(seq), max(rules_version) from normalized").fetchone()
-    return names, last_decision(db, INCIDENTS), stored_sources(db)
+    ties = (run := last_run(db, ORGANISATIONS)) and run.inputs, last_decision(db, ORGANISATIONS)
+    return names, last_decision(db, INCIDENTS), stored_sources(db), ties
 
 
 def spellings(db: Database, probes: Probes | None = None) -> list[Spelling]:

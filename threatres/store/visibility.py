@@ -102,6 +102,9 @@ VISIBILITY = {
     "superseded": Visibility(_sees_observation("t.seq")),
     "sightings": Visibility(_sees_observation("t.seq")),
     "normalized": Visibility(_sees_observation("t.seq")),
+    "listings": Visibility(_sees_observation("t.seq")),
+    "listing_keys": Visibility(_sees_observation("t.seq")),
+    "ties": Visibility(_sees_observation("t.seq")),
     "redactions": Visibility(_sees_record("t.record_id")),
     # What resolution derives.
     "resolves": Visibility(

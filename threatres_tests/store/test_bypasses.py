@@ -37,7 +37,7 @@ ALLOWED = {
     "resolution/service/resolve.py:resolve_group": "a result must not depend on who asked for it",
     "review/api.py:_run_resolve_queue": "takes only the settings",
     "review/judges/store.py:excerpts": "finds the highest marking around a record, in order to withhold it",
-    "review/service/decide.py:_entity": "it then checks that the reader sees the entity",
+    "review/service/decide.py:entity_of": "it then checks that the reader sees the entity",
     "review/service/decide.py:_refuse_if_victims_differ": "a merge must respect decisions that its author may not see",
     "review/store/placements.py:representative_record": "a visible record is explained though its victim is hidden",
     "review/store/review_queue.py:history": "reads only ids, of actions that the view has let through",

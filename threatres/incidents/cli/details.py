@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 from threatres.cli.output import print_table, print_values, printable
 from threatres.incidents.fields import Event
-from threatres.incidents.model.details import Details, EntityDetails, SourcedObservation, VictimDetails
+from threatres.incidents.model.details import Details, EntityDetails, FamilyMember, SourcedObservation, VictimDetails
 from threatres.model.records import without_sensitive
 
 _NOT_IN_SUMMARY = (
     *("title", "type", "golden", "provenance", "observations"),
-    *("links", "events", "conflicts", "threat_entities"),
+    *("links", "events", "conflicts", "threat_entities", "family"),
 )
 
 
@@ -30,6 +30,7 @@ def print_details(
     if isinstance(found, VictimDetails):
         print()
         print_events(found.events, ("id", "date", "actor", "repeat_victim", "sources"))
+        _print_family(found.family)
     if isinstance(found, EntityDetails) and found.conflicts:
         print("\nWhere sources disagree:")
         print_table(found.conflicts, ("attribute", "value", "sources"))
@@ -38,6 +39,18 @@ def print_details(
     if isinstance(found, EntityDetails) and found.links:
         print()
         print_table(found.links, ("type", "id", "title", "reason"))
+
+
+def _print_family(family: Sequence[FamilyMember]) -> None:
+    if family:
+        print("\nIts family:")
+        rows = (vars(member) | {"incidents": len(member.events)} for member in family)
+        print_table(rows, ("victim_id", "name", "incidents", "relation"))
+    if events := [event for member in family for event in member.events]:
+        print("\nIncidents in its family, which are not its own:")
+        print_events(
+            sorted(events, key=lambda event: event.stated_date or ""), ("id", "date", "victim", "actor", "sources")
+        )
 
 
 def _print_observation(observation: SourcedObservation, payload: object) -> None:

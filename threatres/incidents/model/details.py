@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field
 from threatres.incidents.fields import Event
 from threatres.model.markings import Tlp
 from threatres.model.records import Fields
+from threatres.organisations.model.ties import Relation
 from threatres.threats.model.threats import ClaimingGroup
 
 RECORD = "record"
@@ -79,6 +80,30 @@ class ThreatReference:
 
 
 @dataclass(kw_only=True)
+class FamilyTie:
+    """`name` is the `relation` of `of`, such as its parent."""
+
+    of: str
+    relation: Relation
+    name: str
+    since: Annotated[str | None, Field(description="A year, month or day. A rename has the former name's dates.")]
+    until: str | None
+    source: Annotated[str | None, Field(description="Null for a person's decision.")]
+    stated_in: Annotated[str, Field(description="The id of the record or the decision.")]
+
+
+@dataclass(kw_only=True)
+class FamilyMember:
+    """An organisation that is tied to a victim by ownership or a rename."""
+
+    victim_id: Annotated[str | None, Field(description="Null when no catalogue names it.")]
+    name: str
+    relation: Annotated[str, Field(description="What it is to the victim, and who says so, in words.")]
+    ties: Annotated[list[FamilyTie], Field(description="The way to it. Empty if a list has both as one organisation.")]
+    events: list[Event]
+
+
+@dataclass(kw_only=True)
 class EntityDetails:
     """An entity of any type, with its records, links and conflicts."""
 
@@ -113,6 +138,7 @@ class VictimDetails(EntityDetails):
     """One organisation, with its incidents."""
 
     events: list[Event]
+    family: list[FamilyMember]
 
 
 @dataclass(kw_only=True)

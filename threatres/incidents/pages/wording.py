@@ -13,6 +13,7 @@ from threatres.model.caveats import COUNT_CAVEATS
 from threatres.model.records import DATE_FIELDS, SENSITIVE_FIELDS
 from threatres.model.rules import EVENT_RULES, VICTIM_RULES
 from threatres.normalize.intervals import interval
+from threatres.organisations.model.ties import Relation
 from threatres.web.wording import day, label, plain
 
 _DATE_ATTRIBUTES = (*DATE_FIELDS, "created", "_time")
@@ -92,6 +93,7 @@ FILTERS = (noun, stated, event_value, by_origin, kind, path, page_of, country)
 GLOBALS = {
     "count_caveats": COUNT_CAVEATS,
     "event_fields": EVENT_FIELDS,
+    "family_relations": list(Relation),
     "sensitive_fields": SENSITIVE_FIELDS,
     "rules": VICTIM_RULES | EVENT_RULES,
 }

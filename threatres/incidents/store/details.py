@@ -1,5 +1,6 @@
 """Reads the entity or record that an id names, with its observations, links and conflicts."""
 
+from threatres.incidents.families.store.details import family_of_victim
 from threatres.incidents.fields import Event
 from threatres.incidents.model.details import (
     ConflictingValue,
@@ -98,7 +99,7 @@ def _entity(db: Database, entity_id: str, most_records: int | None) -> EntityDet
 def _victim(db: Database, entity: EntityDetails, is_partly_hidden: bool) -> VictimDetails | None:
     if not (events := _events(db, "victim_id", entity.id)):
         return None
-    victim = VictimDetails(**vars(entity), events=events)
+    victim = VictimDetails(**vars(entity), events=events, family=family_of_victim(db, entity.id))
     if is_partly_hidden:
         victim.title = events[-1].victim
         victim.tlp = strictest(event.tlp for event in events)

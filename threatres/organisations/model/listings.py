@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
+from threatres.model.markings import Tlp
 from threatres.model.records import Fields, Record
 from threatres.organisations.model.ties import Relation, StatedTie
 
 # The record types.
 LISTING, PRODUCT = "listing", "product"
+
+# Raise it when a change to the rules here can change a stored listing or tie. They are then derived again.
+INDEX_VERSION = 1
 
 MAX_NAME_LENGTH = 500
 # A record's values are texts or lists of texts, so its ties are stored as one list for each part of a tie.
@@ -44,12 +48,37 @@ class Listing(NamedTuple):
 
     @classmethod
     def from_fields(cls, fields: Fields) -> Self:
-        relations = fields.get(_TIE_FIELDS[0], ())
-        parts = [fields.get(name) or [""] * len(relations) for name in _TIE_FIELDS[1:]]
-        # A redaction leaves one mark in place of a whole list, and so removes every tie.
-        is_whole = all(len(part) == len(relations) for part in parts) and set(relations) <= set(Relation)
-        ties = list(map(StatedTie, map(Relation, relations), *parts)) if is_whole else []
-        return cls(**{name: fields[name] for name in cls._fields if name in fields}, ties=ties)
+        stated = {name: value for name, value in fields.items() if name in cls._fields}
+        return cls(**stated, ties=_ties_in(fields) if _TIE_FIELDS[0] in fields else ())
+
+
+def _ties_in(fields: Fields) -> list[StatedTie]:
+    relations = fields[_TIE_FIELDS[0]]
+    parts = [fields.get(name) or [""] * len(relations) for name in _TIE_FIELDS[1:]]
+    # A redaction leaves one mark in place of a whole list, and so removes every tie.
+    is_whole = all(len(part) == len(relations) for part in parts) and set(relations) <= set(Relation)
+    return list(map(StatedTie, map(Relation, relations), *parts)) if is_whole else []
+
+
+class IndexedListing(NamedTuple):
+    """A listing as it is looked up."""
+
+    name: str
+    name_keys: list[str]
+    # Only registrable domains that are its own. A page on another's host gives none.
+    domains: list[str]
+    country: str
+    region: str
+    sector: str
+    named_since: str
+
+
+class StoredListing(NamedTuple):
+    record_id: str
+    source: str
+    source_title: str
+    tlp: Tlp
+    listing: IndexedListing
 
 
 class Product(NamedTuple):

@@ -43,7 +43,7 @@ def _record(row: Mapping[str, object]) -> Record:
 
 SOURCE = reference_list(
     name="datenanfragen",
-    title="Datenanfragen.de companies",
+    title="Datenanfragen.de",
     licence="CC0",
     credit="Datenanfragen.de e. V. (github.com/datenanfragen/data)",
     reliability="C",

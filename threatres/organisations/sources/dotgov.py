@@ -35,7 +35,7 @@ def _listing(rows: Sequence[Row]) -> Listing:
 
 SOURCE = reference_list(
     name="dotgov",
-    title=".gov domains",
+    title="US .gov register",
     licence="CC0",
     credit="Cybersecurity and Infrastructure Security Agency (github.com/cisagov/dotgov-data)",
     reliability="A",

@@ -28,7 +28,7 @@ def _period(row: Row) -> tuple[str, str]:
 
 SOURCE = reference_list(
     name="sec_names",
-    title="SEC filers' former names",
+    title="SEC filer names",
     licence="US federal data, public domain; the table is under the MIT licence",
     credit="US Securities and Exchange Commission, as tabulated by datamule (github.com/john-friedman/datamule-data)",
     reliability="A",

@@ -25,7 +25,7 @@ def _record(row: Mapping[str, object]) -> Record:
 
 SOURCE = reference_list(
     name="universities",
-    title="University domains",
+    title="University domains list",
     licence="MIT",
     credit="Hipo's university domains list (github.com/Hipo/university-domains-list)",
     reliability="C",

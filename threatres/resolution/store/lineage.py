@@ -6,10 +6,10 @@ from datetime import datetime
 from threatres.resolution.model import LineageViolation
 from threatres.store.database import Database, column, columns_of, fetch_first, fetch_one, json_text, value
 
-# Observations that a published run has seen, and so must have placed or skipped.
+# Observations that a published run has seen, and so must have placed or skipped if its group has entities.
 _RESOLVED = """from current_observations o join sources s on s.name = o.source
     join (select scope, max(last_observation) as seq from resolves where held_because is null group by scope) r
-        on r.scope = s.asset_group and o.seq <= r.seq"""
+        on r.scope = s.asset_group and o.seq <= r.seq and r.scope in (select scope from entity_types)"""
 _SOURCE, _TYPE, _SCOPE = (f"= any(%({name})s)" for name in ("sources", "types", "scopes"))
 
 _PROMISES = {

@@ -7,6 +7,7 @@ import typer
 
 from threatres.cli.output import AsJson, open_workspace, print_table, print_values, printable, report
 from threatres.model.errors import Refusal
+from threatres.organisations.model.ties import Relation
 from threatres.review.cli.deciding import Author, Reason, decide_and_report, decider, fail_if_held
 
 if TYPE_CHECKING:
@@ -18,6 +19,10 @@ app.add_typer(decisions, name="decisions")
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Of entities or records.")]
 Type = Annotated[str | None, typer.Option("--type", help="`victim` makes a report's id stand for its victim.")]
+Victim = Annotated[str, typer.Argument(metavar="ID", help="Of a victim, or of one of its records.")]
+Other = Annotated[str, typer.Argument(metavar="OTHER", help="Another victim's id, or a name or a domain.")]
+TieDate = Annotated[str, typer.Option(metavar="DATE", help="A year, a month as YYYY-MM, or a day.")]
+_RELATIONS = ", ".join(Relation)
 Limit = Annotated[int, typer.Option(min=1, max=1_000_000)]
 
 
@@ -35,6 +40,31 @@ def unmerge(ids: Ids, type: Type = None, reason: Reason = "", author: Author = N
     from threatres.review.service import decide
 
     decide_and_report(lambda db: decide.unmerge(db, ids, decider(author, reason), type), as_json)
+
+
+@app.command()
+def tie(
+    victim: Victim,
+    relation: Annotated[Relation, typer.Argument(metavar="RELATION", help=f"What OTHER is to it: {_RELATIONS}.")],
+    other: Other,
+    since: TieDate = "",
+    until: TieDate = "",
+    reason: Reason = "",
+    author: Author = None,
+    as_json: AsJson = False,
+) -> None:
+    """Put another organisation in a victim's family."""
+    from threatres.review.service import ties
+
+    decide_and_report(lambda db: ties.tie(db, victim, relation, other, decider(author, reason), since, until), as_json)
+
+
+@app.command()
+def untie(victim: Victim, other: Other, reason: Reason = "", author: Author = None, as_json: AsJson = False) -> None:
+    """Take another organisation out of a victim's family."""
+    from threatres.review.service import ties
+
+    decide_and_report(lambda db: ties.untie(db, victim, other, decider(author, reason)), as_json)
 
 
 @app.command()

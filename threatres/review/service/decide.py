@@ -31,7 +31,7 @@ def merge(db: Database, ids: Sequence[str], decider: Decider, entity_type: str |
     """Make entities one. A report's id stands for its event, or with `entity_type` for its victim."""
     entities = {}
     for wanted in map(parse_id, ids):
-        entity = _entity(db, wanted, entity_type)
+        entity = entity_of(db, wanted, entity_type)
         if entity.scope == ACTORS and wanted != entity.id and len(entity.records) > 1:
             raise Refusal(f"{wanted} already contributes to {entity.id}; merge that entity, or unmerge it first")
         entities[entity.id] = entity
@@ -46,7 +46,7 @@ def merge(db: Database, ids: Sequence[str], decider: Decider, entity_type: str |
             _refuse_if_victims_differ(db, left, right)
         # Replace each earlier "different" between them, which would otherwise still keep them apart.
         pairs |= _decided_pairs(db, first.type, Verdict.DIFFERENT, left.records, right.records)
-    return _store(db, first.scope, decider, _on_pairs(first.type, Verdict.SAME, sorted(pairs)))
+    return store_action(db, first.scope, decider, _on_pairs(first.type, Verdict.SAME, sorted(pairs)))
 
 
 def unmerge(db: Database, ids: Sequence[str], decider: Decider, entity_type: str | None = None) -> Action:
@@ -62,23 +62,25 @@ def unmerge(db: Database, ids: Sequence[str], decider: Decider, entity_type: str
     # Each retired id stands for the record that it followed.
     retired = {given: found for given in wanted if (found := decisions.redirect_of(db, given))}
     for absorbed in retired.values():
-        entity_type = _entity(db, absorbed.into, None).type
+        entity_type = entity_of(db, absorbed.into, None).type
     targets = [retired[given].anchor if given in retired else given for given in wanted]
-    entity = _entity(db, targets[0], entity_type)
-    entities = {found.id: found for found in (entity, *(_entity(db, other, entity.type) for other in targets[1:]))}
+    entity = entity_of(db, targets[0], entity_type)
+    entities = {found.id: found for found in (entity, *(entity_of(db, other, entity.type) for other in targets[1:]))}
     if len(entities) > 1:
         pairs = combinations((found.records[0] for found in entities.values()), 2)
-        return _store(db, entity.scope, decider, _on_pairs(entity.type, Verdict.DIFFERENT, pairs))
+        return store_action(db, entity.scope, decider, _on_pairs(entity.type, Verdict.DIFFERENT, pairs))
     if len(entity.records) < 2:
         raise Refusal(f"{entity.id} has one record, so there is nothing to unmerge")
     records = [target for target in targets if target != entity.id]
     if retired or (len(records) == 2 and entity.id not in wanted):
         # Only these records are separated. The rules decide which of them each other record stays with.
         sides = dict.fromkeys(records if len(records) > 1 else [*records, entity.records[0]])
-        return _store(db, entity.scope, decider, _on_pairs(entity.type, Verdict.DIFFERENT, combinations(sides, 2)))
+        return store_action(
+            db, entity.scope, decider, _on_pairs(entity.type, Verdict.DIFFERENT, combinations(sides, 2))
+        )
     staying = [record for record in entity.records if record not in records]
     parts = [records, staying] if records and staying else [[record] for record in entity.records]
-    return _store(db, entity.scope, decider, _split_into(db, entity, parts))
+    return store_action(db, entity.scope, decider, _split_into(db, entity, parts))
 
 
 def alias(db: Database, id: str, name: str, decider: Decider, entity_type: str | None = None) -> Action:
@@ -86,17 +88,19 @@ def alias(db: Database, id: str, name: str, decider: Decider, entity_type: str |
     name = " ".join(name.split())
     if not any(map(str.isalnum, name)) or len(name) > MAX_ALIAS_LENGTH:
         raise Refusal(f"an alias needs a letter or a digit, and at most {MAX_ALIAS_LENGTH} characters")
-    entity = _entity(db, parse_id(id), entity_type)
+    entity = entity_of(db, parse_id(id), entity_type)
     if entity.type == EVENT:
-        entity = _entity(db, entity.records[0], VICTIM)
-    return _store(db, entity.scope, decider, [Decision(entity.type, Verdict.ALIAS, entity.records[0], value=name)])
+        entity = entity_of(db, entity.records[0], VICTIM)
+    return store_action(
+        db, entity.scope, decider, [Decision(entity.type, Verdict.ALIAS, entity.records[0], value=name)]
+    )
 
 
 def junk(db: Database, id: str, decider: Decider) -> Action:
     """Leave a record, or all of an entity's, out of every entity."""
-    entity = _entity(db, wanted := parse_id(id), None)
+    entity = entity_of(db, wanted := parse_id(id), None)
     records = entity.records if wanted == entity.id else [wanted]
-    return _store(db, entity.scope, decider, [Decision(entity.type, Verdict.JUNK, record) for record in records])
+    return store_action(db, entity.scope, decider, [Decision(entity.type, Verdict.JUNK, record) for record in records])
 
 
 def answer(db: Database, item: str, same: bool, decider: Decider) -> Action:
@@ -110,7 +114,7 @@ def answer(db: Database, item: str, same: bool, decider: Decider) -> Action:
     # The question is about a relation, such as authorship, so the verdict is on its two records.
     verdict = Verdict.SAME if same else Verdict.DIFFERENT
     decision = Decision(question.entity_type, verdict, str(left.record_id), right.record_id)
-    return _store(db, question.scope, decider, [decision])
+    return store_action(db, question.scope, decider, [decision])
 
 
 def undo(db: Database, action: str, decider: Decider) -> Action:
@@ -124,7 +128,7 @@ def undo(db: Database, action: str, decider: Decider) -> Action:
     return Action(action, scopes[0])
 
 
-def _entity(db: Database, wanted: str, entity_type: str | None) -> PublishedEntity:
+def entity_of(db: Database, wanted: str, entity_type: str | None) -> PublishedEntity:
     """The entity that has this id, or that holds the record with this id. The reader must be able to see it."""
     with unrestricted(db):
         found = decisions.entities_holding(db, wanted)
@@ -152,7 +156,7 @@ def _decided_pairs(
 def _refuse_if_victims_differ(db: Database, *events: PublishedEntity) -> None:
     # The victims can have records that the reader may not see, and decisions on those count too.
     with unrestricted(db):
-        left, right = (_entity(db, event.records[0], VICTIM) for event in events)
+        left, right = (entity_of(db, event.records[0], VICTIM) for event in events)
         if left.id != right.id and _decided_pairs(db, VICTIM, Verdict.DIFFERENT, left.records, right.records):
             raise Refusal(f"their victims were judged different; merge {left.id} and {right.id} first")
 
@@ -172,7 +176,7 @@ def _on_pairs(entity_type: str, verdict: Verdict, pairs: Iterable[tuple[str, ...
     return [Decision(entity_type, verdict, left, right) for left, right in pairs]
 
 
-def _store(db: Database, scope: str, decider: Decider, unsigned: Iterable[Decision]) -> Action:
+def store_action(db: Database, scope: str, decider: Decider, unsigned: Iterable[Decision]) -> Action:
     signed = (
         decision._replace(tier=decider.tier, author=decider.author, reason=decider.reason) for decision in unsigned
     )

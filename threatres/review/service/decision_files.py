@@ -10,6 +10,7 @@ from pydantic import AwareDatetime, BaseModel, model_validator
 from threatres.model.decisions import Tier, Verdict
 from threatres.model.errors import BadPayload, Refusal
 from threatres.model.validation import validated
+from threatres.organisations.rules.decided import read_tie_value
 from threatres.resolution.service.resolver import groups
 from threatres.resolution.store import decisions
 from threatres.store.database import Database
@@ -36,6 +37,8 @@ class _ExportedDecision(BaseModel):
             raise ValueError("alias and junk name one record, and the other verdicts two")
         if self.verdict is Verdict.ALIAS and not self.value:
             raise ValueError("an alias needs a value")
+        if self.verdict is Verdict.TIED and not read_tie_value(self.value):
+            raise ValueError("a tie needs a value such as `parent since 2016: Norvale`")
         if self.scope not in groups():
             raise ValueError(f"the scope is one of {', '.join(groups())}")
         return self

@@ -104,7 +104,7 @@ def history(db: Database, limit: int = 50, action: str | None = None) -> list[Pa
 
     # A reader sees all of an action's decisions or none, so the subqueries can use the whole table, which is faster.
     query = f"""select d.action as id, d.entity_type, d.verdict, {name("left_record")} as left,
-            coalesce({name("right_record")}, d.value) as right, d.left_record, d.right_record,
+            nullif(concat_ws(' ', d.value, {name("right_record")}), '') as right, d.left_record, d.right_record,
             d.tier, d.author, d.reason, d.decided_at,
             exists (select from threatres.decisions where undoes = d.id) as undone
         from decisions d

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from threatres.screening.rules.ties import MatchedSupplier, Tie, stated_parents
+from threatres.screening.service.families import family_ties
 from threatres.screening.service.vendors import breached_customers
 from threatres.store.database import Database
 
@@ -12,4 +13,4 @@ def find_ties(db: Database, matched: Sequence[MatchedSupplier]) -> list[Tie]:
 
     Of several ties to one victim, the first is shown.
     """
-    return [*stated_parents(matched), *breached_customers(db, matched)]
+    return [*stated_parents(matched), *family_ties(db, matched), *breached_customers(db, matched)]

@@ -1,0 +1,1 @@
+"""The logic, which does no I/O."""

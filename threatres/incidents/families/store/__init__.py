@@ -1,0 +1,1 @@
+"""Reads families from the store."""

@@ -1,0 +1,47 @@
+"""The victims in each supplier's family, from reference lists, records and decisions."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from itertools import chain
+
+from threatres.collect.boundary import why_forbidden
+from threatres.collect.store import fetches
+from threatres.incidents.families.model import Relative, Seed
+from threatres.incidents.families.rules.recognition import identity_of_supplier, looser_identity
+from threatres.incidents.families.store.families import families_of
+from threatres.normalize.leak_addresses import without_leak_addresses
+from threatres.screening.rules.readings import Certainty, owners, readings
+from threatres.screening.rules.ties import MatchedSupplier, Relation, Tie
+from threatres.store.database import Database
+
+
+def family_ties(db: Database, matched: Sequence[MatchedSupplier]) -> Iterator[Tie]:
+    """A supplier's family is that of its own names and domains, and that of each victim that it is a hit for.
+
+    If that gives nothing, it is the family of what the supplier may be.
+    """
+    starts: dict[MatchedSupplier, list[Seed]] = {}
+    looser: dict[MatchedSupplier, Seed] = {}
+    for match in matched:
+        supplier, found = match.supplier, readings(match.supplier)
+        sure = [reading.name for reading in found if reading.certainty is Certainty.SURE]
+        identity = identity_of_supplier(sure, supplier.domains, (*supplier.parents, *owners(supplier)))
+        starts[match] = [identity, *sorted(match.hit_victims)]
+        likely = (reading.name for reading in found if reading.certainty is Certainty.LIKELY)
+        if not match.hit_victims and (guess := looser_identity(sure, likely)).name_keys:
+            looser[match] = guess
+    families = families_of(db, {*chain.from_iterable(starts.values()), *looser.values()})
+    is_leak_site = partial(why_forbidden, leak_hosts=fetches.leak_hosts(db))
+    scrubbed = cache(partial(without_leak_addresses, is_leak_site=is_leak_site))
+    for match, own in starts.items():
+        relatives = [relative for start in own for relative in families.get(start, ())]
+        if not relatives and match in looser:
+            relatives = list(map(_as_a_guess, families.get(looser[match], ())))
+        for relative in sorted(relatives, key=lambda relative: len(relative.path)):
+            if victim := relative.victim:
+                yield Tie(match.supplier, Relation.FAMILY, scrubbed(relative.label), victim.records[0], relative.tlp)
+
+
+def _as_a_guess(relative: Relative) -> Relative:
+    condition = f"if it is {relative.path[0].tie.left.name}," if relative.path else "perhaps"
+    return relative._replace(label=f"{condition} {relative.label}")
