@@ -7,6 +7,10 @@ telemetry:
   enabled: false
 nux:
   enabled: false
+concurrency:
+  runs:
+    # "Materialize all" starts a run for each source, and each is a process.
+    max_concurrent_runs: 4
 run_monitoring:
   enabled: true
   # Ends a run whose machine went away, which would otherwise hold up automation for ever.

@@ -69,8 +69,7 @@ def send_waiting_messages(store: Store) -> dg.Output[None]:
     with store.guarded(private_refusals=True) as workspace:
         drained = drain(workspace)
     if drained.errors:
-        finding = _delivery(store, drained)
-        raise dg.Failure(finding.line, {"report": finding.report}, allow_retries=False)
+        raise _delivery(store, drained).failure()
     return dg.Output(None, metadata=_message_counts(drained))
 
 

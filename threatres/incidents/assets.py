@@ -1,15 +1,14 @@
 """The Dagster assets that turn observations into victims and events."""
 
-from dataclasses import replace
-
 import dagster as dg
 
 from threatres.incidents.fields import STORED_FIELDS, VICTIM_POLICIES
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.entities import VICTIM
 from threatres.model.groups import INCIDENTS
-from threatres.orchestration.common import FIRST_IN_A_RUN, raw_keys
+from threatres.orchestration.common import FIRST_IN_A_RUN, observations_key
 from threatres.orchestration.resources import Store
+from threatres.orchestration.runs import wait_for_sources
 from threatres.orchestration.tables import TableAsset, from_records
 from threatres.resolution.assets.checks import BOUNDARY_CHECK, lineage_check, published_check, sample_check
 from threatres.resolution.assets.factory import resolver_assets
@@ -30,7 +29,8 @@ _NORMALIZED = TableAsset(
         "actor": "text: The group, by its canonical name.",
         "date": "date: With date_precision and date_meaning.",
     },
-    deps=(),
+    deps=[observations_key(INCIDENTS)],
+    lineage=from_records(INCIDENTS, "name", "name_key", "domain", "masked", "actor", "date"),
     preview=("record_id", "date", "date_meaning", "actor", "masked"),
 )
 _VICTIMS = TableAsset(
@@ -81,14 +81,13 @@ _CHECKS = (
 )
 
 
+@dg.multi_asset(specs=[_NORMALIZED.spec], op_tags=FIRST_IN_A_RUN)
+def normalized_observations(context: dg.AssetExecutionContext, store: Store) -> dg.MaterializeResult[None]:
+    wait_for_sources(context)
+    with store.guarded() as workspace:
+        return _NORMALIZED.result(store, normalize_observations(workspace))
+
+
 def build(workspace: Workspace) -> dg.Definitions:
-    sources = raw_keys(workspace, INCIDENTS)
-    lineage = from_records(sources, "name", "name_key", "domain", "masked", "actor", "date")
-
-    @dg.multi_asset(specs=[replace(_NORMALIZED, deps=sources, lineage=lineage).spec], op_tags=FIRST_IN_A_RUN)
-    def normalized_observations(store: Store) -> dg.MaterializeResult[None]:
-        with store.guarded() as workspace:
-            return _NORMALIZED.result(store, normalize_observations(workspace))
-
     resolved = resolver_assets(INCIDENTS, _VICTIMS, _EVENTS, checks=_CHECKS)
     return dg.Definitions(assets=[normalized_observations, resolved])

@@ -6,7 +6,7 @@ from threatres.infrastructure.model.entity_types import CO_OCCURS, KNOWN_VICTIM
 from threatres.infrastructure.service.relations import CooccurrenceFigures, link_victims, relate_sightings
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.orchestration.checks import CheckFinding
-from threatres.orchestration.common import raw_keys
+from threatres.orchestration.common import observations_key
 from threatres.orchestration.resources import Store
 from threatres.orchestration.tables import TableAsset, from_records
 from threatres.resolution.assets.checks import HOW_TO_ACCEPT, ResolverCheck, lineage_check, published_check
@@ -40,25 +40,24 @@ _HOLDERS = TableAsset(
     deps=[_ENTITIES, "victim_registry"],
     lineage={"from_id": [f"{_ENTITIES}.id"], "to_id": ["victim_registry.id"]},
 )
+_ENTITY_TABLE = TableAsset(
+    _ENTITIES,
+    "Addresses, networks, ASNs, domains, organisations and contacts, with links to holders.",
+    INFRASTRUCTURE,
+    entity_rows(INFRASTRUCTURE),
+    columns={
+        "id": "uuid: Stable.",
+        "type": "text: address, network, asn, domain, organisation or contact.",
+        "title": "text: Its key, such as 192.0.2.0/24 or AS64500.",
+        "golden": "jsonb: Holder, country, abuse contact and the like, from the most reliable source.",
+    },
+    deps=[observations_key(INFRASTRUCTURE)],
+    lineage=from_records(INFRASTRUCTURE, "title", "golden"),
+    preview=("id", "type", "records", "sources"),
+)
 
 
 def build(workspace: Workspace) -> dg.Definitions:
-    sources = raw_keys(workspace, INFRASTRUCTURE)
-    entities = TableAsset(
-        _ENTITIES,
-        "Addresses, networks, ASNs, domains, organisations and contacts, with links to holders.",
-        INFRASTRUCTURE,
-        entity_rows(INFRASTRUCTURE),
-        columns={
-            "id": "uuid: Stable.",
-            "type": "text: address, network, asn, domain, organisation or contact.",
-            "title": "text: Its key, such as 192.0.2.0/24 or AS64500.",
-            "golden": "jsonb: Holder, country, abuse contact and the like, from the most reliable source.",
-        },
-        deps=sources,
-        lineage=from_records(sources, "title", "golden"),
-        preview=("id", "type", "records", "sources"),
-    )
     entity_checks = [published_check("infrastructure_published"), lineage_check("infrastructure_lineage")]
     pair_checks = [
         ResolverCheck("no_known_benign_links", "No address in the strongest links is known to be benign.", _benign),
@@ -66,7 +65,7 @@ def build(workspace: Workspace) -> dg.Definitions:
     ]
     return dg.Definitions(
         assets=[
-            resolver_assets(INFRASTRUCTURE, entities, checks=entity_checks),
+            resolver_assets(INFRASTRUCTURE, _ENTITY_TABLE, checks=entity_checks),
             resolver_assets(
                 "cooccurrence",
                 _PAIRS,

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 import dagster as dg
 
+from threatres.orchestration.resources import Store
 from threatres.store.database import Database, exclusive, is_held
 from threatres.workspace import Workspace
 
@@ -33,11 +34,12 @@ def fail_abandoned_runs(db: Database, instance: dg.DagsterInstance) -> int:
     return len(abandoned)
 
 
-def build(workspace: Workspace) -> dg.Definitions:
-    @dg.sensor(minimum_interval_seconds=120, default_status=dg.DefaultSensorStatus.RUNNING)
-    def end_abandoned_runs(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-        """Mark as failed the runs of commands that were killed."""
-        with workspace.connect() as db:
-            return dg.SkipReason(f"{fail_abandoned_runs(db, context.instance)} abandoned runs")
+@dg.sensor(minimum_interval_seconds=120, default_status=dg.DefaultSensorStatus.RUNNING)
+def end_abandoned_runs(context: dg.SensorEvaluationContext, store: Store) -> dg.SkipReason:
+    """Mark as failed the runs of commands that were killed."""
+    with store.guarded(), store.connect() as db:
+        return dg.SkipReason(f"{fail_abandoned_runs(db, context.instance)} abandoned runs")
 
+
+def build(workspace: Workspace) -> dg.Definitions:
     return dg.Definitions(sensors=[end_abandoned_runs])

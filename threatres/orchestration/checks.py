@@ -8,6 +8,8 @@ import dagster as dg
 
 from threatres.orchestration import markdown
 
+_PLAIN_TEXT = "as_text"
+
 
 @dataclass(frozen=True)
 class CheckFinding:
@@ -24,15 +26,20 @@ class CheckFinding:
 
     @property
     def line(self) -> str:
-        """For commands and operations alerts."""
+        """Plain text, for commands and operations alerts."""
         return f"{'; '.join(self.problems)}. {self.advice}".strip() if self.problems else self.if_passed
 
     @property
-    def report(self) -> dg.MarkdownMetadataValue:
+    def report(self) -> str:
+        """Markdown. A problem can quote a source's reply, so it must not become a link or an image."""
         if not self.problems:
-            return dg.MetadataValue.md(self.if_passed)
-        wrong = markdown.bullets(map(markdown.quoted, self.problems))
-        return dg.MetadataValue.md(markdown.paragraphs("**What is wrong**", wrong, "**What to do**", self.advice))
+            return self.if_passed
+        advice = self.advice and f"**What to do:** {self.advice}"
+        return markdown.paragraphs("**What is wrong:**", markdown.bullets(map(markdown.quoted, self.problems)), advice)
+
+    def failure(self) -> dg.Failure:
+        """For an op, which has no check to report."""
+        return dg.Failure(self.line, {"report": dg.MetadataValue.md(self.report)}, allow_retries=False)
 
     def result(self, check: dg.AssetCheckKey) -> dg.AssetCheckResult:
         return dg.AssetCheckResult(
@@ -40,6 +47,23 @@ class CheckFinding:
             check_name=check.name,
             passed=not self.problems,
             severity=dg.AssetCheckSeverity.WARN if self.is_warning else dg.AssetCheckSeverity.ERROR,
-            description=self.line,
-            metadata={"report": self.report, **self.metadata},
+            description=self.report,
+            metadata={**self.metadata, **({_PLAIN_TEXT: self.line} if self.problems else {})},
         )
+
+    def evaluation(self, check: dg.AssetCheckKey) -> dg.AssetCheckEvaluation:
+        """The same, for an op or a sensor, which reports on a check that is not its own."""
+        result = self.result(check)
+        return dg.AssetCheckEvaluation(
+            check.asset_key,
+            check.name,
+            result.passed,
+            result.metadata,
+            severity=result.severity,
+            description=self.report,
+        )
+
+
+def plain_text(check: dg.AssetCheckEvaluation) -> str:
+    """What a check found, without Markdown if it came from a `CheckFinding`."""
+    return str(check.metadata[_PLAIN_TEXT].value) if _PLAIN_TEXT in check.metadata else check.description or ""

@@ -13,7 +13,8 @@ def build_definitions(workspace: Workspace) -> dg.Definitions:
     modules = import_all(feature.assets for feature in FEATURES)
     features = dg.Definitions.merge(*(module.build(workspace) for module in modules))
     shared = dg.Definitions(
-        resources={"store": Store.of(workspace)}, executor=_executor(workspace.settings.section(ExecutorSettings))
+        resources={"store": Store(home=str(workspace.settings.home))},
+        executor=_executor(workspace.settings.section(ExecutorSettings)),
     )
     return dg.Definitions.merge(shared, features, resolve_jobs(features.assets or ()))
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import dagster as dg
 from dagster._core.instance import InstanceRef
 from dagster_postgres.utils import DagsterPostgresException
+from sqlalchemy import Engine
 from sqlalchemy.exc import OperationalError
 
 from threatres.model.errors import Refusal
@@ -59,3 +60,12 @@ def open_instance(workspace: Workspace, for_command: bool = False) -> Iterator[d
             yield instance
     except (DagsterPostgresException, OperationalError):
         raise Refusal("lost PostgreSQL during the run, perhaps to a full disk; the next run resumes") from None
+    finally:
+        _close_connections(instance)
+
+
+def _close_connections(instance: dg.DagsterInstance) -> None:
+    """Dagster has no public way to close the connections that it keeps open."""
+    for storage in (instance.run_storage, instance.event_log_storage, instance.schedule_storage):
+        if isinstance(engine := getattr(storage, "_engine", None), Engine):
+            engine.dispose()

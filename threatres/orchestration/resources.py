@@ -1,8 +1,8 @@
 """The resource through which every asset, op, sensor and schedule reaches the store."""
 
 import traceback
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,7 +13,8 @@ from pydantic import Field, PrivateAttr
 from threatres.model.access import owner_at
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
-from threatres.orchestration.withheld import withhold
+from threatres.operations.withheld import withhold
+from threatres.progress import steps
 from threatres.settings import Settings
 from threatres.store.database import Database
 from threatres.workspace import Workspace
@@ -25,13 +26,23 @@ class Store(dg.ConfigurableResource["Store"]):
     home: str = Field(default="", description="The installation's folder. By default, THREATRES_HOME.")
 
     _workspace: Workspace | None = PrivateAttr(default=None)
+    _serves_command: bool = PrivateAttr(default=False)
     _figures: dict[str, dict[str, Any]] = PrivateAttr(default_factory=dict)
 
     @classmethod
-    def of(cls, workspace: Workspace) -> Self:
+    def for_command(cls, workspace: Workspace) -> Self:
         store = cls(home=str(workspace.settings.home))
-        store._workspace = workspace
+        store._workspace, store._serves_command = workspace, True
         return store
+
+    @property
+    def serves_command(self) -> bool:
+        """Whether the run is a command's. Dagster keeps what any other run prints, and shows it in its UI."""
+        return self._serves_command
+
+    def progress(self, title: str, total: int) -> AbstractContextManager[Callable[[str], None]]:
+        """Progress names files and addresses, so only a command shows it."""
+        return steps(title, total) if self._serves_command else nullcontext(lambda _: None)
 
     @property
     def workspace(self) -> Workspace:

@@ -8,7 +8,7 @@ import dagster as dg
 
 from threatres.model.markings import Tlp
 from threatres.orchestration import markdown
-from threatres.orchestration.common import AFTER_NEW_DATA, CODE_VERSION, STAGE
+from threatres.orchestration.common import AFTER_NEW_DATA, CODE_VERSION, STAGE, observations_key
 from threatres.orchestration.resources import Store
 from threatres.store.samples import StoredRows, count_rows, sample_rows
 
@@ -80,9 +80,9 @@ def table_metadata(table: str, columns: Mapping[str, str]) -> dict[str, Any]:
     return {"dagster/table_name": f"threatres.{table}", "dagster/column_schema": schema}
 
 
-def from_records(sources: Sequence[dg.AssetKey], *columns: str) -> dict[str, list[str]]:
-    """The lineage of columns that come from what the records of these raw assets state."""
-    return {column: [f"{source.to_user_string()}.fields" for source in sources] for column in columns}
+def from_records(group: str, *columns: str) -> dict[str, list[str]]:
+    """The lineage of columns that come from what the records of a group of sources state."""
+    return {column: [f"{observations_key(group).to_user_string()}.fields"] for column in columns}
 
 
 def _column_dep(name: str) -> dg.TableColumnDep:

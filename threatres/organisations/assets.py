@@ -3,7 +3,7 @@
 import dagster as dg
 
 from threatres.model.groups import ORGANISATIONS
-from threatres.orchestration.common import raw_keys
+from threatres.orchestration.common import observations_key
 from threatres.orchestration.tables import TableAsset, from_records
 from threatres.resolution.assets.checks import lineage_check
 from threatres.resolution.assets.factory import resolver_assets
@@ -12,7 +12,6 @@ from threatres.workspace import Workspace
 
 
 def build(workspace: Workspace) -> dg.Definitions:
-    lists = raw_keys(workspace, ORGANISATIONS)
     listings = TableAsset(
         "listed_organisations",
         "Each organisation in a reference list, with the names and domains by which it is recognised.",
@@ -26,8 +25,8 @@ def build(workspace: Workspace) -> dg.Definitions:
             "country": "text: An ISO 3166 code, or empty.",
             "sector": "text: One of the sectors of incidents, or empty.",
         },
-        deps=lists,
-        lineage=from_records(lists, "name", "name_keys", "domains", "country", "sector"),
+        deps=[observations_key(ORGANISATIONS)],
+        lineage=from_records(ORGANISATIONS, "name", "name_keys", "domains", "country", "sector"),
         preview=("record_id", "source", "country", "sector"),
         figure_prefix="listings_",
     )

@@ -154,7 +154,7 @@ def test_the_address_reaches_no_log_or_error(channels, db, loopback, monkeypatch
 
 
 def test_the_schedule_asks_for_a_run_only_when_a_message_is_due(channels, db, received):
-    store = Store.of(workspace := channels(soc="slack"))
+    store = Store.for_command(workspace := channels(soc="slack"))
     definitions = build(workspace)
     [schedule], [job] = definitions.schedules, definitions.jobs
     assert isinstance(schedule(store=store), dg.SkipReason)

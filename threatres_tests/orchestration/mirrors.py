@@ -42,4 +42,4 @@ def mirror_catalogues(loopback, configure, live=LIVE, extra=""):
         elif source.endpoint:
             tables.append(f"[sources.{name}]\nenabled = false")
     configure("\n".join(tables))
-    return {name: rows[name] for name in live}
+    return {name: rows.get(name, []) for name in live}

@@ -31,15 +31,51 @@ def test_each_source_feeds_the_incident_assets():
     workspace = Workspace()
     graph = specs(workspace)
     catalogues = {f"raw/{source.name}": source for source in workspace.registry.enabled if source.group == "incidents"}
-    assert upstream(graph["normalized_observations"]) == catalogues.keys()
-    for earlier, later in pairwise(INCIDENT_ASSETS):
+    assert upstream(graph["observations/incidents"]) == catalogues.keys()
+    for earlier, later in pairwise(["observations/incidents", *INCIDENT_ASSETS]):
         assert earlier in upstream(graph[later])
-    for name, source in catalogues.items():
-        assert bool(graph[name].partitions_def) == bool(source.endpoint)
-    assert graph["raw/hibp"].partitions_def.get_last_partition_key() == f"{datetime.now(UTC):%F}"
-    for spec in graph.values():
-        assert spec.description
-        assert spec.metadata["dagster/column_schema"].columns
+    assert graph["raw/ransomlook"].partitions_def.get_last_partition_key() == f"{datetime.now(UTC):%Y-%m}-01"
+    assert graph["raw/hibp"].freshness_policy.fail_window.days == catalogues["raw/hibp"].fresh_days
+    assert all(spec.description for spec in graph.values())
+
+
+def test_declared_tables_columns_and_lineage_are_real(workspace, db):
+    graph = specs(workspace)
+    declared = {
+        name: {column.name for column in spec.metadata["dagster/column_schema"].columns} for name, spec in graph.items()
+    }
+    for name, spec in graph.items():
+        stored = db.execute(f"select * from {spec.metadata['dagster/table_name']} limit 0").description
+        assert declared[name] <= {column.name for column in stored}, name
+        lineage = spec.metadata.get("dagster/column_lineage")
+        for column, origins in lineage.deps_by_column.items() if lineage else ():
+            assert column in declared[name]
+            for origin in origins:
+                asset = origin.asset_key.to_user_string()
+                assert asset in upstream(spec) and origin.column_name in declared[asset], name
+
+
+def materializable(workspace):
+    return {
+        key.to_user_string() for key in build_definitions(workspace).resolve_asset_graph().materializable_asset_keys
+    }
+
+
+def test_materialize_all_leaves_out_files_judges_and_an_offline_source(configure):
+    judges = "".join(f'[judges.{name}]\nurl = "http://127.0.0.1"\nmodel = "{name}"\nruns = "local"\n' for name in "ab")
+    online = configure(judges)
+    assert {"raw/vigilante", "judge_answers", "judge_decisions", "judge_calibration"} <= (
+        specs(online).keys() - materializable(online)
+    )
+    assert "raw/hibp" in materializable(online)
+    assert not [name for name in materializable(configure("[collect]\noffline = true")) if name.startswith("raw/")]
+
+
+def test_every_check_of_a_table_is_in_the_step_that_writes_it():
+    """Dagster leaves a check that is a step of its own out of automatic runs."""
+    graph = build_definitions(Workspace()).resolve_asset_graph()
+    for check in graph.asset_check_keys:
+        assert check.asset_key.path[0] == "raw" or check in graph.get(check.asset_key).execution_set_entity_keys
 
 
 def test_ransomware_live_is_left_out_until_it_is_turned_on(configure):
@@ -47,13 +83,7 @@ def test_ransomware_live_is_left_out_until_it_is_turned_on(configure):
     assert "raw/ransomware_live" in specs(configure("[sources.ransomware_live]\nenabled = true"))
 
 
-def test_the_schedule_asks_for_today():
-    schedule = build_definitions(Workspace()).resolve_schedule_def("collect_today")
-    now = datetime.now(UTC)
-    assert schedule(dg.build_schedule_context(scheduled_execution_time=now)).partition_key == f"{now:%F}"
-
-
-def test_new_data_from_any_one_source_asks_for_one_resolve():
+def test_new_data_asks_for_one_resolve():
     definitions, instance = build_definitions(Workspace()), dg.DagsterInstance.ephemeral()
 
     def tick(cursor=None):
@@ -61,7 +91,9 @@ def test_new_data_from_any_one_source_asks_for_one_resolve():
 
     idle = tick()
     assert idle.total_requested == 0
-    instance.report_runless_asset_event(dg.AssetMaterialization(["raw", "hibp"], partition=f"{datetime.now(UTC):%F}"))
+    instance.report_runless_asset_event(dg.AssetMaterialization(["observations", "incidents"]))
+    # A resolve that was already under way ends, without having seen that data.
+    instance.report_runless_asset_event(dg.AssetMaterialization("normalized_observations"))
     triggered = tick(idle.cursor)
     assert [triggered.get_num_requested(dg.AssetKey(name)) for name in INCIDENT_ASSETS] == [1, 1, 1, 1]
     assert tick(triggered.cursor).total_requested == 0

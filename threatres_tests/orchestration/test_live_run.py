@@ -1,15 +1,12 @@
-"""`threatres run` and backfills, against a loopback server that replays the formats and the faults."""
+"""`threatres run`, against a loopback server that replays the formats and the faults."""
 
 import json
-from datetime import datetime, timedelta
 
 import dagster as dg
 
 from threatres.collect.rules.periods import months
-from threatres.orchestration.graph import build_definitions
 from threatres.orchestration.instance import open_instance
 from threatres.store.database import column, value
-from threatres.workspace import Workspace
 from threatres_tests.loopback import Reply
 from threatres_tests.orchestration.mirrors import START, TODAY, mirror_catalogues
 
@@ -64,27 +61,3 @@ def test_each_fault_fails_its_own_source_and_no_other(workspace, db, loopback, c
     assert ran.json["published"]
     error_page = value(db, "select payload from fetches where source = 'cyberwatch'")
     assert b"504" in workspace.archive.get(error_page)
-
-
-def backfill(first, last):
-    """As the UI launches it: one run over a range of partitions."""
-    workspace = Workspace()
-    days = {"dagster/asset_partition_range_start": f"{first:%F}", "dagster/asset_partition_range_end": f"{last:%F}"}
-    with open_instance(workspace) as instance:
-        job = build_definitions(workspace).resolve_job_def("collect")
-        return job.execute_in_process(instance=instance, tags=days, raise_on_error=False)
-
-
-def test_a_backfill_resumes_where_it_stopped_and_never_asks_for_todays_list(workspace, db, loopback, configure):
-    offered = mirror_catalogues(loopback, configure, live=("ransomlook", "hibp"))
-    first, last = (
-        (START + timedelta(days=31)).replace(day=1) - timedelta(days=1),
-        datetime.strptime(MONTHS[2][-7:], "%Y/%m"),
-    )
-    loopback.route(MONTHS[1], Reply(status=429), Reply(status=429), offered["ransomlook"])
-    interrupted = backfill(first, last)
-    assert not interrupted.success
-    assert {event.asset_key.path[-1] for event in interrupted.get_asset_materialization_events()} == {"hibp"}
-    assert backfill(first, last).success
-    assert loopback.paths() == [MONTHS[0], MONTHS[1], MONTHS[1], MONTHS[1], MONTHS[2]]
-    assert stored(db) == {"ransomlook": len(offered["ransomlook"])}

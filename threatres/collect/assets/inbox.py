@@ -1,47 +1,63 @@
 """The sensor that imports files from the inbox. The assets downstream then resolve, as after any new data."""
 
 import json
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from hashlib import sha256
+from pathlib import Path
 
 import dagster as dg
+from pydantic import Field
 
-from threatres.collect.service.inbox import finished_files, waiting_files
-from threatres.orchestration.common import raw_key
+from threatres.collect.assets.loading import LoadEvent, import_sources, report_loads
+from threatres.collect.service.inbox import move_out_of_inbox, waiting_files
+from threatres.orchestration.common import LOADS_DATA
+from threatres.orchestration.resources import Store
+from threatres.orchestration.runs import loading_runs
 from threatres.workspace import Workspace
 
-_BUSY = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]
+
+class InboxConfig(dg.Config):
+    files: list[str] | None = Field(
+        default=None, description="The fingerprints of the files that have stopped changing. By default, every file."
+    )
+
+
+@dg.op(out={})
+def load_inbox(context: dg.OpExecutionContext, store: Store, config: InboxConfig) -> Iterator[LoadEvent]:
+    with store.guarded() as workspace:
+        enabled = {source.name for source in workspace.registry.enabled}
+        files: dict[str, list[Path]] = {}
+        for fingerprint, path in waiting_files(workspace).items():
+            if path.parent.name in enabled and (config.files is None or fingerprint in config.files):
+                files.setdefault(path.parent.name, []).append(path)
+        yield from report_loads(context.instance, store, import_sources(store, files, after_each=move_out_of_inbox))
+
+
+@dg.job(tags=LOADS_DATA)
+def import_inbox() -> None:
+    """Load files from the inbox."""
+    load_inbox()
+
+
+@dg.sensor(job_name=import_inbox.name, minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
+def inbox(context: dg.SensorEvaluationContext, store: Store) -> dg.SensorResult:
+    """Import the files in inbox/<source>/ that have stopped changing."""
+    with store.guarded() as workspace:
+        waiting, enabled = waiting_files(workspace), {source.name for source in workspace.registry.enabled}
+    seen_before, cursor = set(json.loads(context.cursor or "[]")), json.dumps(list(waiting))
+    finished = [file for file, path in waiting.items() if file in seen_before and path.parent.name in enabled]
+    if not finished or any(run.job_name == import_inbox.name for run in loading_runs(context.instance)):
+        stray = sum(path.parent.name not in enabled for path in waiting.values())
+        reason = f"{stray} files are in folders that are named after no source that is on." if stray else None
+        return dg.SensorResult(skip_reason=reason or "No file is ready.", cursor=cursor)
+    request = dg.RunRequest(
+        # Files that a crashed run leaves behind are tried again each hour.
+        run_key=sha256(f"{datetime.now(UTC):%F %H} {finished}".encode()).hexdigest(),
+        run_config=dg.RunConfig({load_inbox.name: InboxConfig(files=finished)}),
+    )
+    return dg.SensorResult([request], cursor=cursor)
 
 
 def build(workspace: Workspace) -> dg.Definitions:
-    sources = {source.name: source for source in workspace.registry.enabled}
-    if workspace.is_demo or not sources:
-        return dg.Definitions()
-    job = dg.define_asset_job("import_inbox", list(map(raw_key, sources)), description="Load files from the inbox.")
-
-    @dg.sensor(job=job, minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
-    def inbox(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        """Import the files in inbox/<source>/ that have stopped changing."""
-        waiting = waiting_files(workspace)
-        finished = finished_files(waiting, json.loads(context.cursor or "{}"))
-        unknown_folders = sorted(finished.keys() - sources.keys())
-        files = {name: paths for name, paths in finished.items() if name in sources}
-        if not files or context.instance.get_runs(dg.RunsFilter(job_name=job.name, statuses=_BUSY), limit=1):
-            reason = (
-                f"No source that is on is called {', '.join(unknown_folders)}."
-                if unknown_folders
-                else "No file is ready."
-            )
-            return dg.SensorResult(skip_reason=reason, cursor=json.dumps(waiting))
-        now = datetime.now(UTC)
-        ops = {"raw_live" if sources[name].endpoint else "raw_files" for name in files}
-        request = dg.RunRequest(
-            # Files that a crashed run leaves behind are tried again each hour.
-            run_key=sha256(f"{now:%F %H} {files} {waiting}".encode(errors="replace")).hexdigest(),
-            asset_selection=list(map(raw_key, files)),
-            partition_key=now.date().isoformat() if any(source.endpoint for source in sources.values()) else None,
-            run_config={"ops": {op: {"config": {"files": files, "inbox": True}} for op in ops}},
-        )
-        return dg.SensorResult([request], cursor=json.dumps(waiting))
-
-    return dg.Definitions(jobs=[job], sensors=[inbox])
+    return dg.Definitions() if workspace.is_demo else dg.Definitions(jobs=[import_inbox], sensors=[inbox])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
@@ -65,9 +65,6 @@ def collect(
         # What arrives can show that more is due, such as a gap since the last poll.
         while collector.fetch_all(planned_requests(workspace, collector.db, source, first, last)):
             pass
-        if not collector.endpoint.month:
-            yesterday = datetime.now(UTC).date() - timedelta(days=1)
-            collector.loader.replay(fetches.payloads_of(collector.db, source.name, (first, min(last, yesterday))))
         return collector.loader.loaded
 
 

@@ -1,7 +1,8 @@
 """The inbox: files dropped in `inbox/<source>/`, which are moved aside once they have been read."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from hashlib import sha256
 from itertools import count
 from pathlib import Path
 
@@ -28,21 +29,16 @@ def files_under(path: Path) -> list[Path]:
     return [file for child in data_files(path) for file in files_under(child)] if path.is_dir() else [path]
 
 
-def waiting_files(workspace: Workspace) -> dict[str, str]:
-    """Each file in the inbox, with text that changes whenever the file does."""
+def waiting_files(workspace: Workspace) -> dict[str, Path]:
+    """Each file in the inbox that is not empty, by a fingerprint that changes with it and does not show its name."""
     folders = filter(Path.is_dir, data_files(workspace.settings.folder("inbox")))
     # A link could lead to any file that this user can read.
     files = [path for folder in folders for path in data_files(folder) if path.is_file() and not path.is_symlink()]
-    return {str(path): f"{(stat := path.stat()).st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}" for path in files}
-
-
-def finished_files(now: Mapping[str, str], before: Mapping[str, str]) -> dict[str, list[str]]:
-    """By folder name, the files that are not empty and did not change between two calls of `waiting_files`."""
-    found: dict[str, list[str]] = {}
-    for path, signature in now.items():
-        if before.get(path) == signature and not signature.startswith("0:"):
-            found.setdefault(Path(path).parent.name, []).append(path)
-    return found
+    return {
+        sha256(repr((path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)).encode()).hexdigest(): path
+        for path in files
+        if (stat := path.stat()).st_size
+    }
 
 
 def move_out_of_inbox(path: Path, errors: Sequence[str]) -> None:

@@ -4,7 +4,7 @@ import dagster as dg
 
 from threatres.library.model.entity_types import MENTIONS
 from threatres.model.groups import LIBRARY
-from threatres.orchestration.common import raw_keys
+from threatres.orchestration.common import observations_key
 from threatres.orchestration.tables import TableAsset, from_records
 from threatres.resolution.assets.factory import entity_rows, link_rows, resolver_assets
 from threatres.workspace import Workspace
@@ -25,25 +25,24 @@ _MENTIONS = TableAsset(
     deps=[_ENTITIES, *_MENTIONED],
     lineage={"from_id": [f"{_ENTITIES}.id"], "to_id": [f"{asset}.id" for asset in _MENTIONED]},
 )
+_ENTITY_TABLE = TableAsset(
+    _ENTITIES,
+    "Works, people, places and concepts, with each work linked to its authors.",
+    LIBRARY,
+    entity_rows(LIBRARY),
+    columns={
+        "id": "uuid: Stable. After a merge the other id redirects here.",
+        "type": "text: work, person, place, concept, or a proposed author who waits for review.",
+        "title": "text: The title of a work, or a name.",
+        "golden": "jsonb: Authors, ISBNs and files; or aliases, years and authority ids.",
+        "tlp": "tlp: AMBER for a document that has no marking.",
+    },
+    deps=[observations_key(LIBRARY)],
+    lineage=from_records(LIBRARY, "title", "golden"),
+    preview=("id", "type", "records", "sources"),
+)
 
 
 def build(workspace: Workspace) -> dg.Definitions:
-    sources = raw_keys(workspace, LIBRARY)
-    entities = TableAsset(
-        _ENTITIES,
-        "Works, people, places and concepts, with each work linked to its authors.",
-        LIBRARY,
-        entity_rows(LIBRARY),
-        columns={
-            "id": "uuid: Stable. After a merge the other id redirects here.",
-            "type": "text: work, person, place, concept, or a proposed author who waits for review.",
-            "title": "text: The title of a work, or a name.",
-            "golden": "jsonb: Authors, ISBNs and files; or aliases, years and authority ids.",
-            "tlp": "tlp: AMBER for a document that has no marking.",
-        },
-        deps=sources,
-        lineage=from_records(sources, "title", "golden"),
-        preview=("id", "type", "records", "sources"),
-    )
     mentions = resolver_assets(MENTIONS, _MENTIONS, checks=())
-    return dg.Definitions(assets=[resolver_assets(LIBRARY, entities), mentions])
+    return dg.Definitions(assets=[resolver_assets(LIBRARY, _ENTITY_TABLE), mentions])

@@ -1,23 +1,23 @@
 """Reads what passed and failed from Dagster's event log, which has the runs of the UI, schedules and commands."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import cast
 
 import dagster as dg
+from dagster._core.scheduler.instigation import InstigatorType, TickStatus
 
 from threatres.channels.service.outbox import drain
 from threatres.collect.rules.health import ASPECTS
 from threatres.model.errors import Refusal
 from threatres.operations.model import OperationStatus
 from threatres.operations.service.alerts import announce_changes, operations_channel
+from threatres.orchestration.checks import plain_text
+from threatres.orchestration.common import FAILED_SOURCES, RAW
 from threatres.workspace import Workspace
 
 _Type = dg.DagsterEventType
-_STATUS_EVENTS = {
-    *(_Type.ASSET_MATERIALIZATION, _Type.ASSET_CHECK_EVALUATION),
-    *(_Type.STEP_SUCCESS, _Type.STEP_FAILURE, _Type.RUN_FAILURE),
-}
+_STATUS_EVENTS = {_Type.ASSET_CHECK_EVALUATION, _Type.STEP_SUCCESS, _Type.STEP_FAILURE, _Type.RUN_FAILURE}
 _ENDED = (dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE)
 
 
@@ -52,49 +52,60 @@ def failure_text(event: dg.DagsterEvent) -> str | None:
 
 def _run_statuses(instance: dg.DagsterInstance, run: dg.DagsterRun) -> list[OperationStatus]:
     events = [entry.get_dagster_event() for entry in instance.all_logs(run.run_id, of_type=_STATUS_EVENTS)]
-    latest = {status.subject: status for event in events for status in _event_statuses(event)}.values()
-    # When a source fails to load, report only that, and leave out the health checks that fail because of it.
-    not_loaded = {status.source for status in latest if status.failing and _is_about_loading(status)}
-    statuses = [status for status in latest if status.source not in not_loaded or _is_about_loading(status)]
+    statuses = {status.subject: status for event in events for status in _event_statuses(event)}.values()
     # The run's own failure is reported only when no failed step explains it.
     crash = next((event.message for event in events if event.event_type is _Type.RUN_FAILURE), None)
     explained = any(event.is_step_failure for event in events)
     return [*statuses, OperationStatus(f"run {run.job_name}", None if explained else crash)]
 
 
-def _is_about_loading(status: OperationStatus) -> bool:
-    return status.subject == f"source {status.source}"
-
-
 def _event_statuses(event: dg.DagsterEvent) -> Iterator[OperationStatus]:
-    if event.is_step_materialization:
-        if source := _source_of(event.step_materialization_data.materialization.asset_key):
-            yield OperationStatus(f"source {source}", source=source)
-    elif event.event_type is _Type.ASSET_CHECK_EVALUATION:
-        yield from _check_statuses(event.asset_check_evaluation_data)
+    if event.event_type is _Type.ASSET_CHECK_EVALUATION:
+        check = event.asset_check_evaluation_data
+        if check.asset_key.path[0] == RAW and "arrived" in check.metadata:
+            problems = cast(dict[str, str], check.metadata["problems"].value)
+            yield from _source_statuses(check.asset_key.path[1], problems, str(check.metadata["arrived"].value))
+        else:
+            subject = f"check {check.asset_key.to_user_string()} {check.check_name}"
+            yield OperationStatus(subject, None if check.passed else plain_text(check) or "it failed")
     elif event.is_step_success:
         yield OperationStatus(f"step {event.step_key}")
     elif event.is_step_failure:
         details = event.step_failure_data.user_failure_data
-        if details and "failed" in details.metadata:
-            failed = cast(dict[str, str], details.metadata["failed"].value)
-            yield from (OperationStatus(f"source {source}", errors, source) for source, errors in failed.items())
+        if details and FAILED_SOURCES in details.metadata:
             yield OperationStatus(f"step {event.step_key}")
         elif text := failure_text(event):
             yield OperationStatus(f"step {event.step_key}", text)
 
 
-def _check_statuses(check: dg.AssetCheckEvaluation) -> Iterator[OperationStatus]:
-    if (source := _source_of(check.asset_key)) and "problems" in check.metadata:
-        # Each aspect of health is its own subject, so that a lasting problem does not hide a new one.
-        problems = cast(dict[str, str], check.metadata["problems"].value)
-        for aspect in ASPECTS:
-            if aspect != "fetch":
-                yield OperationStatus(f"check {source} health ({aspect})", problems.get(aspect), source)
-    else:
-        subject = f"check {check.asset_key.to_user_string()} {check.check_name}"
-        yield OperationStatus(subject, None if check.passed else check.description or "it failed")
+def _source_statuses(source: str, problems: Mapping[str, str], arrived: str) -> Iterator[OperationStatus]:
+    """Each aspect of health is its own subject, so that a lasting problem does not hide a new one."""
+    if arrived in ("file", "refused file"):
+        # Judged by this run alone. The source's health remembers a refused file for longer.
+        yield OperationStatus(f"source {source} (import)", None if arrived == "file" else problems["import"], source)
+    if "fetch" in problems or arrived == "reply":
+        yield OperationStatus(f"source {source}", problems.get("fetch"), source)
+    # While a source is down, its other problems follow from that, and none of them is over.
+    for aspect in () if "fetch" in problems else ASPECTS:
+        may_be_over = arrived == "reply" or (arrived == "file" and aspect != "blocked")
+        if aspect not in ("fetch", "import") and (aspect in problems or may_be_over):
+            yield OperationStatus(f"check {source} health ({aspect})", problems.get(aspect), source)
 
 
-def _source_of(key: dg.AssetKey) -> str | None:
-    return key.path[1] if key.path[0] == "raw" else None
+def automation_statuses(instance: dg.DagsterInstance, but: str) -> Iterator[OperationStatus]:
+    """Whether the last tick of each sensor and schedule worked. One that fails starts no run to report it."""
+    ended = [TickStatus.SUCCESS, TickStatus.SKIPPED, TickStatus.FAILURE]
+    for state in instance.all_instigator_state():
+        if state.instigator_name == but:
+            continue
+        for tick in instance.get_ticks(state.instigator_origin_id, state.selector_id, limit=1, statuses=ended):
+            error = tick.error and (tick.error.cause or tick.error)
+            kind = "schedule" if state.instigator_type is InstigatorType.SCHEDULE else "sensor"
+            yield OperationStatus(f"{kind} {state.instigator_name}", error.message.strip() if error else None)
+
+
+def report_statuses(workspace: Workspace, statuses: Iterable[OperationStatus]) -> list[str]:
+    """As `report_runs`, for statuses that come from no run."""
+    channel = operations_channel(workspace)
+    is_queued = channel and announce_changes(workspace, channel, None, datetime.now(UTC), statuses)
+    return drain(workspace).errors if is_queued else []

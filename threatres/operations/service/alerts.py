@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from http import HTTPStatus
 
@@ -18,8 +19,9 @@ from threatres.model.markings import Tlp, strictest
 from threatres.operations.model import OperationStatus
 from threatres.operations.settings import OperationsSettings
 from threatres.operations.store.statuses import save_status
+from threatres.operations.withheld import reveal
 from threatres.sources.declaration import Endpoint
-from threatres.store.clearance import hidden_sources, reading_as
+from threatres.store.clearance import reading_as, sources_with_hidden_records
 from threatres.store.database import exclusive
 from threatres.workspace import Workspace
 
@@ -32,23 +34,34 @@ def operations_channel(workspace: Workspace) -> str | None:
 
 
 def announce_changes(
-    workspace: Workspace, channel: str, run_id: str, ended: datetime, statuses: Iterable[OperationStatus]
+    workspace: Workspace, channel: str, run_id: str | None, ended: datetime, statuses: Iterable[OperationStatus]
 ) -> bool:
-    """Queue one message with a run's new failures and recoveries. Returns whether a message was queued."""
-    clearance = find_channel(workspace.settings, channel).clearance
+    """Queue one message with the new failures and recoveries. Returns whether a message was queued."""
+    settings = find_channel(workspace.settings, channel)
     with workspace.connect() as db, exclusive(db, "operation statuses"), db.transaction():
         changes = [status for status in statuses if save_status(db, status, ended)]
         if not changes:
             return False
-        with reading_as(db, owner_at(clearance)):
-            hidden = hidden_sources(db)
         markings = {name: source.tlp for name, source in fetches.stored_sources(db).items()}
-        shown = [
-            markings[status.source] for status in changes if status.source in markings and status.source not in hidden
-        ]
-        lines = [*(_line(status, status.source in hidden) for status in changes), f"Run {run_id}"]
-        message = Message(_title(changes), lines, tlp=strictest([Tlp.CLEAR, *shown]))
-        return outbox.enqueue(db, channel, f"operations {run_id}", message)
+        with reading_as(db, owner_at(settings.clearance)):
+            hidden = sources_with_hidden_records(db)
+        lines, shown = [], [Tlp.CLEAR]
+        for status in changes:
+            # A source's failure has only its name and cause, with the rest withheld for those who are cleared.
+            if status.source in hidden:
+                lines.append(_line(status, is_anonymous="clearance" in settings.model_fields_set))
+            elif (
+                status.source
+                and status.failure
+                and (whole := reveal(workspace.settings, status.failure)) != status.failure
+            ):
+                lines.append(_line(replace(status, failure=whole)))
+                shown.append(settings.clearance)
+            else:
+                lines.append(_line(status))
+                shown.append(markings.get(status.source or "", Tlp.CLEAR))
+        message = Message(_title(changes), [*lines, f"Run {run_id}"] if run_id else lines, tlp=strictest(shown))
+        return outbox.enqueue(db, channel, f"operations {run_id or ended.isoformat()}", message)
 
 
 def _title(changes: Sequence[OperationStatus]) -> str:
@@ -57,8 +70,8 @@ def _title(changes: Sequence[OperationStatus]) -> str:
     return "threatres: " + ", ".join(f"{count} {what}" for what, count in counts.items() if count)
 
 
-def _line(status: OperationStatus, restricted: bool) -> str:
-    if restricted:
+def _line(status: OperationStatus, is_anonymous: bool = False) -> str:
+    if is_anonymous:
         return f"{'Failed' if status.failing else 'Recovered'}: a source above this channel's clearance"
     return f"Failed: {status.subject}: {status.failure}" if status.failing else f"Recovered: {status.subject}"
 

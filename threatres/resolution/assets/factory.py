@@ -9,6 +9,7 @@ from pydantic import Field
 from threatres.model.groups import INCIDENTS
 from threatres.orchestration.common import FIRST_IN_A_RUN
 from threatres.orchestration.resources import Store
+from threatres.orchestration.runs import wait_for_sources
 from threatres.orchestration.tables import TableAsset
 from threatres.resolution.assets.checks import ResolverCheck, standard_checks
 from threatres.resolution.service.resolve import UPGRADE_FIGURE, resolve_group
@@ -55,7 +56,10 @@ def resolver_assets(
         ],
         op_tags={RESOLVER_TAG: scope} | (FIRST_IN_A_RUN if scope == INCIDENTS else {}),
     )
-    def step(store: Store, config: ResolveConfig) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+    def step(
+        context: dg.AssetExecutionContext, store: Store, config: ResolveConfig
+    ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+        wait_for_sources(context)
         with store.guarded() as workspace:
             run = (
                 resolve(workspace, config)

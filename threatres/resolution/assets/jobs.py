@@ -46,8 +46,8 @@ def audit_everything(store: Store) -> dg.Output[None]:
     with store.guarded() as workspace:
         finding = lineage_finding(audit_lineage(workspace, rehash=True))
     if finding.problems:
-        raise dg.Failure(finding.line, {"report": finding.report}, allow_retries=False)
-    return dg.Output(None, metadata={"report": finding.report, **finding.metadata})
+        raise finding.failure()
+    return dg.Output(None, metadata={"report": dg.MetadataValue.md(finding.report), **finding.metadata})
 
 
 @dg.job

@@ -35,7 +35,7 @@ def reveal(settings: Settings, text: str) -> str:
 
     def saved_text(reference: re.Match[str]) -> str:
         path = Path(reference[1])
-        return path.read_text("utf-8") if path.exists() else reference[0]
+        return reveal(settings, path.read_text("utf-8")) if path.exists() else reference[0]
 
     folder = re.escape(str(settings.home / _FOLDER))
     return re.sub(rf"see ({folder}/[0-9a-f]{{{_NAME_LENGTH}}}\.txt)", saved_text, text)
