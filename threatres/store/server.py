@@ -20,6 +20,8 @@ from threatres.store.settings import StorageSettings
 VERSION = 17
 _MAX_SOCKET_FOLDER = 85
 _SOCKET = ".s.PGSQL.5432"
+# Under the plain C locale pg_trgm drops letters outside ASCII. Systems name their UTF-8 locale differently.
+_UTF8_LOCALES = ("C.UTF-8", "en_US.UTF-8", "UTF-8")
 _OPTIONS = {
     "listen_addresses": "''",
     # An eighth of the machine, up to 2 GB. Ids are random, so a large load touches every page of an index.
@@ -90,13 +92,21 @@ class EmbeddedServer:
         # Built under another name and then renamed, so that an interruption leaves no half-made cluster.
         draft = self._folder / "data.new"
         shutil.rmtree(draft, ignore_errors=True)
-        # Under the plain C locale pg_trgm drops letters outside ASCII.
-        self._run(
-            "initdb", "-D", "{folder}/data.new", "-U", "postgres", "-A", "trust", "--locale=C.UTF-8", "-E", "UTF8"
-        )
+        self._create_cluster()
         with (draft / "postgresql.conf").open("a") as conf:
             conf.writelines(f"{name} = {value}\n" for name, value in _OPTIONS.items())
         draft.rename(self._folder / "data")
+
+    def _create_cluster(self) -> None:
+        options = ("-D", "{folder}/data.new", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C")
+        for locale in _UTF8_LOCALES:
+            try:
+                self._run("initdb", *options, f"--lc-ctype={locale}")
+                return
+            except Refusal as error:
+                if "invalid locale name" not in str(error):
+                    raise
+        raise Refusal(f"the store needs one of these locales, and none is installed: {', '.join(_UTF8_LOCALES)}")
 
     def _control(self, *arguments: str) -> None:
         self._run("pg_ctl", "-D", "{folder}/data", "-t", "600", *arguments)

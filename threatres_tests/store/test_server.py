@@ -3,7 +3,9 @@ import subprocess
 
 import pytest
 
+from threatres.model.errors import Refusal
 from threatres.settings import Settings
+from threatres.store import server
 from threatres.store.database import value
 from threatres.workspace import Workspace
 
@@ -46,6 +48,19 @@ def test_a_copied_or_stale_pid_file_stops_nothing_and_does_not_keep_the_server_f
     finally:
         original.server.stop()
         copy.server.stop()
+
+
+def test_the_embedded_server_takes_the_first_utf8_locale_that_the_system_has(tmp_path, monkeypatch):
+    workspace, usual = Workspace(Settings(home=tmp_path / "home")), server._UTF8_LOCALES
+    monkeypatch.setattr(server, "_UTF8_LOCALES", ("xx_XX.UTF-8",))
+    with pytest.raises(Refusal, match="none is installed: xx_XX"):
+        workspace.server.start()
+    monkeypatch.setattr(server, "_UTF8_LOCALES", ("xx_XX.UTF-8", *usual))
+    try:
+        with workspace.connect() as db:
+            assert value(db, "select lower('MÜLLER')") == "müller"
+    finally:
+        workspace.server.stop()
 
 
 def test_binaries_named_by_setting_are_the_ones_used(configure, cli, tmp_path):
