@@ -29,6 +29,8 @@ from threatres.settings import Settings
 from threatres.store.database import Database, digest
 from threatres.tables.streams import batches
 
+# What stands for unset parameters in the digests of stored answers. It is never sent, and changing it lapses them all.
+_UNSET_PARAMETERS = {"temperature": 0}
 _CASES_PER_PROGRESS_LINE = 10
 _CLEANED_TEXTS_CACHED = 4096
 
@@ -75,12 +77,7 @@ class CaseResult(NamedTuple):
 class Panel:
     def __init__(self, db: Database, judges: Mapping[str, JudgeSettings]) -> None:
         self._db, self.judges = db, judges
-        self._models = {
-            name: digest(
-                orjson.dumps([str(judge.url), judge.model, judge.runs, judge.structured, judge.parameters], default=str)
-            )
-            for name, judge in judges.items()
-        }
+        self._models = {name: _settings_digest(judge) for name, judge in judges.items()}
         self.stored_answers = store.answers(db)
         is_leak_site = partial(why_forbidden, leak_hosts=fetches.leak_hosts(db))
         self._clean = lru_cache(_CLEANED_TEXTS_CACHED)(partial(without_leak_addresses, is_leak_site=is_leak_site))
@@ -152,6 +149,12 @@ class Panel:
 
 def _marking(excerpts: Iterable[RecordExcerpt]) -> Tlp:
     return strictest(excerpt.tlp for excerpt in excerpts)
+
+
+def _settings_digest(judge: JudgeSettings) -> int:
+    """An answer is stored with this, and lapses when it changes."""
+    parameters = judge.parameters if "parameters" in judge.model_fields_set else _UNSET_PARAMETERS
+    return digest(orjson.dumps([str(judge.url), judge.model, judge.runs, judge.structured, parameters], default=str))
 
 
 def _digest(messages: list[dict[str, str]]) -> int:

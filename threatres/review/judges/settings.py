@@ -20,8 +20,8 @@ class JudgeSettings(Section):
     attempts: PositiveInt = 3
     # Off for a server that does not take a JSON schema as `response_format`.
     structured: bool = True
-    # Sent with each request. Some models refuse a temperature.
-    parameters: dict[str, object] = Field(default={"temperature": 0})
+    # Sent with each request. There are none by default, since current hosted models refuse a temperature.
+    parameters: dict[str, object] = Field(default_factory=dict)
 
     @property
     def tier(self) -> Tier:

@@ -19,11 +19,12 @@ def test_the_request_names_the_model_the_key_and_the_choices(loopback, monkeypat
     monkeypatch.setenv("JUDGE_KEY", "sk-invented")
     loopback.route("/v1/chat/completions", completion("same"))
     assert ask(f"{loopback.url}/v1/", key_env="JUDGE_KEY") == "same"
-    assert ask(f"{loopback.url}/v1/chat/completions", structured=False, parameters={}) == "same"
+    assert ask(f"{loopback.url}/v1/chat/completions", structured=False, parameters={"temperature": 0}) == "same"
     full, bare = (json.loads(request.body) for request in loopback.requests)
     assert loopback.requests[0].headers["Authorization"] == "Bearer sk-invented"
     assert full["response_format"]["json_schema"]["schema"]["properties"]["answer"]["enum"] == ["same", "different"]
-    assert (full["temperature"], sorted(bare)) == (0, ["messages", "model"])
+    assert sorted(full) == ["messages", "model", "response_format"]
+    assert (sorted(bare), bare["temperature"]) == (["messages", "model", "temperature"], 0)
 
 
 def test_a_busy_server_is_tried_again(loopback):

@@ -125,6 +125,12 @@ def test_answers_lapse_when_the_judge_changes(queue, panel, loopback):
     assert ask_about_queue(changed, 1).questions_asked == 2
 
 
+def test_answers_stored_under_the_temperature_of_the_first_release_stand(queue, panel, loopback):
+    loopback.route("/", completion("same"))
+    assert ask_about_queue(panel("parameters = {temperature = 0}", box="local", cloud="hosted"), 10).questions_asked
+    assert ask_about_queue(panel(box="local", cloud="hosted"), 10).questions_asked == 0
+
+
 def test_one_model_cannot_agree_with_itself(workspace, configure):
     table = 'url = "http://127.0.0.1/v1"\nmodel = "m"\nruns = "local"\n'
     with pytest.raises(Refusal, match="one model at one url"):
