@@ -47,8 +47,8 @@ def test_hhs_gives_open_cases_daily_and_its_archive_weekly(poll, loopback, db, w
     assert not poll("hhs_ocr").asked
     for days, periods in ((1, ["latest"]), (6, ["latest", "history"])):
         wait(days=days)
-        assert [(one.period, one.outcome) for one in poll("hhs_ocr").loaded.periods] == [
-            (p, "unchanged") for p in periods
+        assert [(result.period, result.outcome) for result in poll("hhs_ocr").loaded.periods] == [
+            (period, "unchanged") for period in periods
         ]
     assert import_file("hhs_ocr", as_csv([services.HHS_HEADER, *services.HHS_OPEN, *services.HHS_ARCHIVE])).added == 0
 
