@@ -17,7 +17,7 @@ class FeedActors(NamedTuple):
 
     # The names of each actor that has several.
     name_lists: Sequence[Sequence[str]] = ()
-    # The names under which a feed has a ransomware family of its own.
+    # The names under which a feed has a family of malware, which may be a ransomware brand.
     ransomware: Sequence[str] = ()
 
 

@@ -9,6 +9,7 @@ from threatres.collect.store import observations
 from threatres.incidents import summaries
 from threatres.incidents.fields import EVENT_POLICIES, FIELDS_VERSION, VICTIM_POLICIES
 from threatres.incidents.rules.resolve import Resolution, resolve_reports
+from threatres.incidents.service.feed_actors import feed_actors
 from threatres.incidents.service.normalize import as_report
 from threatres.incidents.settings import ResolveSettings
 from threatres.incidents.store.events import write_events
@@ -53,7 +54,8 @@ def _compute(inputs: Inputs) -> Result:
     db, settings, sources, accepted = inputs.db, inputs.workspace.settings, inputs.sources, inputs.accepted
     stored = {observation.record_id: observation for observation in observations.current_observations(db, [REPORT])}
     reports = (as_report(observation, sources) for observation in stored.values())
-    resolution = resolve_reports(reports, settings.section(ResolveSettings).rules(), inputs.decisions)
+    rules = settings.section(ResolveSettings).rules()
+    resolution = resolve_reports(reports, rules, inputs.decisions, feeds=feed_actors(db))
     ordered = [stored[report.id] for report in resolution.reports]
     del stored
     figures, previous = _figures(resolution, ordered, accepted), entities.membership(db, EVENT)
@@ -71,7 +73,7 @@ def _compute(inputs: Inputs) -> Result:
 RESOLVER = Resolver(
     _compute,
     rules=lambda workspace: (RULES_VERSION, workspace.settings.section(ResolveSettings).rules()),
-    state=lambda db: (FIELDS_VERSION, products_state(db)),
+    state=lambda db: (FIELDS_VERSION, products_state(db), feed_actors(db)),
     settings=lambda workspace: workspace.settings.section(ResolveSettings).chosen(),
     first_release_rules=lambda workspace: workspace.settings.section(ResolveSettings).first_release_rules(),
 )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from threatres.collect.store import fetches
 from threatres.incidents.rules.resolve import Resolution, resolve_reports
+from threatres.incidents.service.feed_actors import feed_actors
 from threatres.incidents.service.normalize import as_report
 from threatres.incidents.settings import ResolveSettings
 from threatres.model.entities import DECLINED, EVENT, VICTIM, Grouping
@@ -49,9 +50,8 @@ def _resolve_alone(workspace: Workspace, db: Database, *pair: PlacedRecord) -> R
         return None
     sources = fetches.stored_sources(db)
     reports = [as_report(record.observation, sources) for record in pair]
-    return resolve_reports(
-        reports, workspace.settings.section(ResolveSettings).rules(), decisions.decisions_in_force(db)
-    )
+    rules = workspace.settings.section(ResolveSettings).rules()
+    return resolve_reports(reports, rules, decisions.decisions_in_force(db), feeds=feed_actors(db))
 
 
 def _incomparable(*pair: PlacedRecord) -> MergeExplanation:
