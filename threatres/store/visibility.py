@@ -106,6 +106,7 @@ VISIBILITY = {
     "listing_keys": Visibility(_sees_observation("t.seq")),
     "ties": Visibility(_sees_observation("t.seq")),
     "redactions": Visibility(_sees_record("t.record_id")),
+    "redacted_quarantine": OWNER_ONLY,
     # What resolution derives.
     "resolves": Visibility(
         "true",
@@ -177,7 +178,7 @@ VISIBILITY = {
 OPEN_TO_ALL = {
     **dict.fromkeys(("accounts", "tokens", "sign_in_attempts"), "signing in reads them before the reader is known"),
     **dict.fromkeys(("migrations", "entity_types", "multi_valued"), "they describe the store, and hold no record"),
-    **dict.fromkeys(("payloads", "redacted_payloads", "retired_ids"), "they hold only digests, ids and times"),
+    **dict.fromkeys(("payloads", "redacted_payloads", "retired_ids", "merged_sides"), "they hold only ids and times"),
     **dict.fromkeys(("watchlists", "suppliers"), "every account may read every watchlist"),
     "leak_hosts": "every one of them must be scrubbed from what any reader sees",
     "unification_rules": "only administrators are shown the rule, and not when it names a hidden source",

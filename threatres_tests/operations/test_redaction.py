@@ -13,6 +13,7 @@ from threatres.model.errors import Refusal
 from threatres.operations.service.redaction import redact
 from threatres.operations.store.dump import tables
 from threatres.resolution.service.audit import audit_lineage
+from threatres.review.service import decide
 from threatres.store.database import column, value
 from threatres.tables.unpack import archive_members, unpack
 from threatres_tests.builders import resolve
@@ -53,6 +54,30 @@ def everything(workspace, db):
     return " ".join(
         [*stored, *(str(unpack(workspace.archive.get(payload))) for payload in workspace.archive.stored())]
     ).lower()
+
+
+def test_redaction_reaches_quarantined_rows_and_the_reasons_of_decisions(workspace, db, import_file, cli):
+    def with_bad_row(data):
+        return json.dumps([*json.loads(data), {"note": "ask QUIBBLE-Vandersnoot"}]).encode()
+
+    import_file(posts())
+    other_source = [{"post_title": "Halvira Foods", "group_name": "nightjar", "discovered": "2024-03-01 10:00:00"}]
+    import_file(with_bad_row(json.dumps(other_source)), "ransomwatch")
+    assert "Vandersnoot" in cli("status", "ransomwatch").out
+    person, firm, steel = (record(db, name) for name in ("Quibble Vandersnoot", "Norvale Freight", "Belmora Steel"))
+    decide.merge(db, [firm, steel], Decider("ada", "quibble vandersnoot owns both"), "victim")
+    decide.alias(db, steel, "Quibble Vandersnoot & Co", ADMIN)
+    resolve(workspace)
+    assert cli("db", "redact", firm, "--field", "description", "--reason", "asked").code == 0
+    assert cli("db", "redact", person, "--field", "name", "--reason", "Quibble Vandersnoot asked").code == 0
+    assert "vandersnoot" not in everything(workspace, db)
+    assert f"[redacted {person}] owns both" in column(db, "select reason from decisions")
+    assert audit_lineage(workspace).violations == 0
+    with pytest.raises(psycopg.Error, match="append-only"):
+        db.execute("update decisions set reason = 'another reason'")
+
+    import_file(with_bad_row(json.dumps(other_source * 2)), "ransomwatch")
+    assert "vandersnoot" not in cli("status", "ransomwatch").out.lower()
 
 
 def test_redaction_reaches_payloads_and_holds_when_the_record_comes_again(workspace, db, import_file, cli):

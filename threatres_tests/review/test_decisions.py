@@ -123,6 +123,35 @@ def test_whichever_record_is_taken_out_the_others_stay_together(workspace, db, v
     assert sizes(db, entity_type) == [3, 3]
 
 
+@pytest.mark.parametrize("entity_type", ["victim", "event"])
+@pytest.mark.parametrize("source", "abc")
+def test_undoing_a_merge_parts_its_sides_after_a_record_was_split_off(workspace, db, victims, entity_type, source):
+    sides = list(entity_of(db, entity_type).values())
+    merged, double_click = (decide.merge(db, sides, ANALYST) for _ in range(2))
+    assert double_click == merged
+    applied(workspace, merged)
+    applied(workspace, decide.unmerge(db, [record_id(source, "alder")], ANALYST, entity_type))
+    assert sizes(db, entity_type) == [1, 5]
+    applied(workspace, decide.undo(db, merged.id, ANALYST))
+    assert sizes(db, entity_type) == [1, 2, 3]
+
+
+@pytest.mark.parametrize("leaves_as_junk", [True, False])
+def test_a_question_answered_different_stays_answered_when_a_record_leaves(workspace, db, leaves_as_junk):
+    days = ("2024-01-01", "2024-04-10")
+    for source in "abc":
+        load(workspace, source, [claim(ALDER, day, domain="alder.com", key=day) for day in days])
+    resolve(workspace)
+    (question,) = review_queue.queue(db)
+    applied(workspace, decide.answer(db, question.id, False, ANALYST))
+    for source in "abc":
+        record = record_id(source, days[0])
+        leave = decide.junk(db, record, ANALYST) if leaves_as_junk else decide.unmerge(db, [record], ANALYST, "event")
+        left = applied(workspace, leave)
+        assert [item for item in review_queue.queue(db) if min(item.left.records, item.right.records) > 1] == []
+        applied(workspace, decide.undo(db, left, ANALYST))
+
+
 def test_what_cannot_be_merged_is_refused(db, victims):
     events = list(entity_of(db, "event").values())
     decide.unmerge(db, victims, ANALYST)

@@ -24,11 +24,17 @@ _WORD_START, _WORD_END = rb"(?:(?<![a-z0-9])|(?<=\\[nrt])|(?<=%20))", rb"(?![a-z
 Occurrence = tuple[str, int, int]
 
 
-def edited(data: bytes, read: Callable[[bytes], list[RecordVersion]], tombstones: Tombstones) -> bytes | None:
+def edited(
+    data: bytes,
+    read: Callable[[bytes], list[RecordVersion]],
+    tombstones: Tombstones,
+    quoted: Iterable[tuple[str, str]] = (),
+) -> bytes | None:
     """The bytes with the redacted values replaced, or None if that would change any other value.
 
     A value is also replaced where no record reads it, as in a column that the parser ignores. An archive of any kind
-    is written back as a zip.
+    is written back as a zip. `quoted` has the record id and the value of redacted fields that the payload's own records
+    may not state. Those are replaced wherever that changes no record.
     """
     current = read(data)
     wanted = {redacted(version, tombstones) for version in current}
@@ -50,15 +56,19 @@ def edited(data: bytes, read: Callable[[bytes], list[RecordVersion]], tombstones
             replace_occurrences(occurrences[half:], record)
             replace_occurrences(occurrences[:half], record)
 
-    while values := unredacted_values(current, tombstones):
-        record, value = longest = max(values, key=lambda pair: len(pair[1]))
+    def replace_value(record: str, value: str) -> None:
         pattern = _spellings(value)
         occurrences = (
             (path, *found.span()) for path, content in members.items() for found in pattern.finditer(content)
         )
         replace_occurrences(list(islice(occurrences, _MAX_OCCURRENCES)), record)
+
+    while values := unredacted_values(current, tombstones):
+        replace_value(*(longest := max(values, key=lambda pair: len(pair[1]))))
         if longest in unredacted_values(current, tombstones):
             return None
+    for record, value in quoted:
+        replace_value(record, value)
     return data
 
 

@@ -16,6 +16,7 @@ from threatres.model.errors import BadPayload, NotFound, Refusal
 from threatres.model.ids import parse_id
 from threatres.model.records import DATE_FIELDS, Fields, Observation
 from threatres.operations.model import RedactionChanges, RedactionSummary
+from threatres.operations.store import quotations
 from threatres.resolution.store import records
 from threatres.sources.declaration import Source
 from threatres.store.clearance import reading_as
@@ -52,7 +53,8 @@ def redact(
         tombstones = redactions.tombstones(db, source.name)
         tombstones[record_id] = [*tombstones.get(record_id, ()), *fields]
 
-        edits = _payload_edits(workspace, db, source, record_id, tombstones, values)
+        edits = _quarantine_edits(workspace, db, record_id, values)
+        edits |= _payload_edits(workspace, db, source, record_id, tombstones, values)
         lost = [payload for payload, after in edits.items() if after is None]
         if lost and not discard:
             raise Refusal(
@@ -66,6 +68,7 @@ def redact(
             changed = redactions.redact_observations(db, record_id, source.name, fields, decider)
             for redactor in import_all(feature.redactors for feature in FEATURES):
                 redactor.forget(db, names, mark(record_id))
+            quotations.redact_quotations(db, values, mark(record_id))
             redactions.forget_previews(db)
         quoting = redactions.records_quoting(db, sorted(names) or values)
         changes = RedactionChanges(
@@ -102,6 +105,24 @@ def _payload_edits(
             # The payload cannot be parsed, so it is affected if the values occur anywhere in it.
             if occurs(data, values):
                 edits[payload] = None
+    return edits
+
+
+def _quarantine_edits(
+    workspace: Workspace, db: Database, record_id: str, values: Sequence[str]
+) -> dict[str, bytes | None]:
+    """The new bytes of each payload, of any source, with a quarantined row that quotes one of the values."""
+    edits: dict[str, bytes | None] = {}
+    quoted = [(record_id, value) for value in sorted(values, key=len, reverse=True)]
+    for name, payload in quotations.quarantined_payloads(db, values):
+        tombstones = redactions.tombstones(db, name)
+        try:
+            data = workspace.archive.get(payload)
+            read = payload_reader(db, workspace.registry.get(name), payload, tombstones)
+            if data and (after := edited(data, read, tombstones, quoted)) != data:
+                edits[payload] = after
+        except (DamagedPayload, BadPayload, NotFound):
+            edits[payload] = None
     return edits
 
 

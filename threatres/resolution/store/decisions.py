@@ -1,6 +1,6 @@
 """Reads and writes decisions, for every entity type."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -75,9 +75,9 @@ def decisions_in_force(db: Database, scope: str | None = None) -> list[Decision]
     return fetch_all(db, Decision, query, [scope])
 
 
-def record(db: Database, scope: str, decided: Iterable[Decision]) -> str:
-    """Store decisions as one action, in one transaction, and return the action's id."""
-    action = str(uuid4())
+def record(db: Database, scope: str, decided: Iterable[Decision], action: str | None = None) -> str:
+    """Store decisions as a new action, or add them to `action`, in one transaction. Returns the action's id."""
+    action = action or str(uuid4())
     query = f"""insert into decisions (action, scope, {_STATED}) values (%(action)s, %(scope)s, %(entity_type)s,
         %(verdict)s, %(left)s, %(right)s, %(value)s, %(tier)s, %(author)s, %(reason)s)"""
     with _checking_tiers(db):
@@ -87,14 +87,44 @@ def record(db: Database, scope: str, decided: Iterable[Decision]) -> str:
     return action
 
 
-def undo(db: Database, action: str, decider: Decider) -> list[str]:
-    """Withdraw an action's decisions. Returns the scopes in which something was withdrawn."""
-    query = f"""insert into decisions (action, scope, {_STATED}, undoes)
-        select action, scope, entity_type, verdict, left_record, right_record, value, %s, %s, %s, id from decisions d
-        where action = %s and undoes is null and not exists (select from decisions where undoes = d.id)
-        returning scope"""
+def action_stating(db: Database, decided: Sequence[Decision]) -> str | None:
+    """The action in force that made exactly these decisions, if there is one."""
+    actions = "select distinct action from decisions_in_force where left_record = %s and verdict = %s"
+    query = f"select {_AS_DECISION} from decisions_in_force where action = %s"
+    for action in column(db, actions, [decided[0].left, decided[0].verdict.value]):
+        if set(fetch_all(db, Decision, query, [action])) == set(decided):
+            return str(action)
+    return None
+
+
+def undo(db: Database, action: str, decider: Decider) -> list[StoredDecision]:
+    """Withdraw an action's decisions, and return all that were withdrawn, the oldest first.
+
+    A later split pinned together the records that stayed, and with them the two sides of a merge. So undoing a merge
+    also withdraws the pins of later splits of the merged entity. The splits themselves stay.
+    """
+    query = f"""with standing as not materialized (
+            select * from decisions d where undoes is null and not exists (select from decisions where undoes = d.id)
+        ), later_splits as (
+            select split.action from standing merged join decisions split on split.id > merged.id
+                and array[split.left_record, split.right_record] && array[merged.left_record, merged.right_record]
+            where merged.action = %(action)s and merged.verdict = 'same'
+        )
+        insert into decisions (action, scope, {_STATED}, undoes)
+        select action, scope, entity_type, verdict, left_record, right_record, value,
+            %(tier)s, %(author)s, %(reason)s, id
+        from standing where action = %(action)s or verdict = 'kept' and action in (select action from later_splits)
+        order by id returning {columns_of(StoredDecision)}"""
     with _checking_tiers(db):
-        return sorted(set(column(db, query, storable([decider.tier.value, decider.author, decider.reason, action]))))
+        return fetch_all(db, StoredDecision, query, storable(decider._asdict() | {"action": action}))
+
+
+def keep_sides(db: Database, action: str, sides: Iterable[Collection[str]]) -> None:
+    db.cursor().executemany("insert into merged_sides values (%s, %s)", [(action, array(side)) for side in sides])
+
+
+def merged_sides(db: Database, action: str) -> list[list[str]]:
+    return column(db, "select distinct records::text[] from merged_sides where action = %s order by 1", [action])
 
 
 def drop_automatic(db: Database, scope: str) -> None:
@@ -109,12 +139,11 @@ def records_touched(db: Database, scope: str, after: int) -> int:
     return int(value(db, query, [scope, after]))
 
 
-def decisions_between(db: Database, left: Collection[str], right: Collection[str]) -> list[Decision]:
-    """The decisions in force that name a record on each side."""
+def decisions_naming(db: Database, records: Collection[str]) -> list[Decision]:
+    """The decisions in force that name any of the records."""
     query = f"""select {_AS_DECISION} from decisions_in_force
-        where left_record = any(%(left)s::uuid[]) and right_record = any(%(right)s::uuid[])
-            or left_record = any(%(right)s::uuid[]) and right_record = any(%(left)s::uuid[])"""
-    return fetch_all(db, Decision, query, {"left": array(left), "right": array(right)})
+        where left_record = any(%(records)s::uuid[]) or right_record = any(%(records)s::uuid[])"""
+    return fetch_all(db, Decision, query, {"records": array(records)})
 
 
 def decisions_to_export(db: Database) -> list[StoredDecision]:

@@ -1,6 +1,6 @@
 """Merging, unmerging and other verdicts, for every entity type. Each is stored at once, and shows after `apply`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from threatres.model.errors import NotFound, Refusal
 from threatres.model.groups import ACTORS
 from threatres.model.ids import parse_id
 from threatres.resolution.store import decisions
-from threatres.resolution.store.decisions import PublishedEntity
+from threatres.resolution.store.decisions import PublishedEntity, StoredDecision
 from threatres.review.store import review_queue
 from threatres.store.clearance import unrestricted
 from threatres.store.database import Database
@@ -46,7 +46,10 @@ def merge(db: Database, ids: Sequence[str], decider: Decider, entity_type: str |
             _refuse_if_victims_differ(db, left, right)
         # Replace each earlier "different" between them, which would otherwise still keep them apart.
         pairs |= _decided_pairs(db, first.type, Verdict.DIFFERENT, left.records, right.records)
-    return store_action(db, first.scope, decider, _on_pairs(first.type, Verdict.SAME, sorted(pairs)))
+    with db.transaction():
+        action = store_action(db, first.scope, decider, _on_pairs(first.type, Verdict.SAME, sorted(pairs)))
+        decisions.keep_sides(db, action.id, (entity.records for entity in entities.values()))
+    return action
 
 
 def unmerge(db: Database, ids: Sequence[str], decider: Decider, entity_type: str | None = None) -> Action:
@@ -80,7 +83,8 @@ def unmerge(db: Database, ids: Sequence[str], decider: Decider, entity_type: str
         )
     staying = [record for record in entity.records if record not in records]
     parts = [records, staying] if records and staying else [[record] for record in entity.records]
-    return store_action(db, entity.scope, decider, _split_into(db, entity, parts))
+    apart = _still_apart(db, entity, staying) if records else []
+    return store_action(db, entity.scope, decider, _split_into(db, entity, parts) + apart)
 
 
 def alias(db: Database, id: str, name: str, decider: Decider, entity_type: str | None = None) -> Action:
@@ -100,7 +104,9 @@ def junk(db: Database, id: str, decider: Decider) -> Action:
     """Leave a record, or all of an entity's, out of every entity."""
     entity = entity_of(db, wanted := parse_id(id), None)
     records = entity.records if wanted == entity.id else [wanted]
-    return store_action(db, entity.scope, decider, [Decision(entity.type, Verdict.JUNK, record) for record in records])
+    junked = [Decision(entity.type, Verdict.JUNK, record) for record in records]
+    staying = [record for record in entity.records if record not in records]
+    return store_action(db, entity.scope, decider, junked + _still_apart(db, entity, staying))
 
 
 def answer(db: Database, item: str, same: bool, decider: Decider) -> Action:
@@ -109,9 +115,11 @@ def answer(db: Database, item: str, same: bool, decider: Decider) -> Action:
     if not question:
         raise NotFound(f"{item} is not in the review queue")
     left, right = question.left, question.right
-    if left.type == right.type == question.entity_type:
+    on_identity = left.type == right.type == question.entity_type
+    if on_identity and (same or not (left.record_id and right.record_id)):
         return (merge if same else unmerge)(db, [left.id, right.id], decider)
-    # The question is about a relation, such as authorship, so the verdict is on its two records.
+    # The verdict is on the two records that raised the question, so it holds wherever they go. A question about a
+    # relation, such as authorship, is only about those two.
     verdict = Verdict.SAME if same else Verdict.DIFFERENT
     decision = Decision(question.entity_type, verdict, str(left.record_id), right.record_id)
     return store_action(db, question.scope, decider, [decision])
@@ -122,10 +130,27 @@ def undo(db: Database, action: str, decider: Decider) -> Action:
     action = parse_id(action)
     if not review_queue.history(db, action=action):
         raise NotFound(f"no decision has the id {action}; `threatres decisions list` shows them")
-    scopes = decisions.undo(db, action, decider)
-    if not scopes:
-        raise Refusal(f"{action} is undone already")
-    return Action(action, scopes[0])
+    with db.transaction():
+        withdrawn = decisions.undo(db, action, decider)
+        if not withdrawn:
+            raise Refusal(f"{action} is undone already")
+        for side in decisions.merged_sides(db, action):
+            _pin_again(db, side, withdrawn, decider)
+    return Action(action, withdrawn[0].scope)
+
+
+def _pin_again(db: Database, side: Sequence[str], withdrawn: Sequence[StoredDecision], decider: Decider) -> None:
+    """Keep one side of an undone merge together, as the later splits whose pins were withdrawn had kept the whole."""
+    latest_pins = {pin.entity_type: pin for pin in withdrawn if pin.verdict is Verdict.KEPT}
+    named = {record for decision in withdrawn for record in (decision.left_record, decision.right_record)}
+    records = [record for record in side if record in named]
+    for entity_type, pin in latest_pins.items():
+        apart = _decided_pairs(db, entity_type, Verdict.DIFFERENT, records, records)
+        parts: dict[str, list[str]] = {}
+        for record in records:
+            first = next((first for first in parts if (first, record) not in apart), record)
+            parts.setdefault(first, []).append(record)
+        decisions.record(db, pin.scope, _signed(_pins(db, entity_type, parts.values()), decider), pin.action)
 
 
 def entity_of(db: Database, wanted: str, entity_type: str | None) -> PublishedEntity:
@@ -146,11 +171,32 @@ def _decided_pairs(
     db: Database, entity_type: str, verdict: Verdict, left: Sequence[str], right: Sequence[str]
 ) -> set[tuple[str, str]]:
     """The pairs of records, one from each side, on which this verdict is in force."""
+    others = set(right)
+    return {pair for pair in _pairs_from(db, entity_type, verdict, left) if pair[1] in others}
+
+
+def _pairs_from(db: Database, entity_type: str, verdict: Verdict, records: Sequence[str]) -> set[tuple[str, str]]:
+    """The pairs on which this verdict is in force that have one of the records, with that record first."""
+    own = set(records)
     return {
-        (decision.left, decision.right)
-        for decision in decisions.decisions_between(db, left, right)
+        pair
+        for decision in decisions.decisions_naming(db, records)
         if decision.right and (decision.entity_type, decision.verdict) == (entity_type, verdict)
+        for pair in ((decision.left, decision.right), (decision.right, decision.left))
+        if pair[0] in own
     }
+
+
+def _still_apart(db: Database, entity: PublishedEntity, staying: Sequence[str]) -> list[Decision]:
+    """The "different" verdicts on an entity, restated for the records that stay when the others leave it.
+
+    A verdict on two entities names one record of each. It would otherwise leave with that record.
+    """
+    stays = set(staying)
+    pairs = _pairs_from(db, entity.type, Verdict.DIFFERENT, entity.records)
+    covered = {other for record, other in pairs if record in stays}
+    others = {other for _, other in pairs} - covered - set(entity.records)
+    return _on_pairs(entity.type, Verdict.DIFFERENT, product(staying[:1], sorted(others)))
 
 
 def _refuse_if_victims_differ(db: Database, *events: PublishedEntity) -> None:
@@ -166,18 +212,27 @@ def _split_into(db: Database, entity: PublishedEntity, parts: list[list[str]]) -
     if (len(entity.records) ** 2 - sum(len(part) ** 2 for part in parts)) // 2 > MAX_PAIRS:
         raise Refusal(f"that parts more than {MAX_PAIRS:,} pairs of records; take out a few at a time")
     apart = (pair for two_parts in combinations(parts, 2) for pair in product(*two_parts))
-    # The record that leaves may be the only one through which the rules joined the others.
-    same = set(map(frozenset, _decided_pairs(db, entity.type, Verdict.SAME, entity.records, entity.records)))
-    together = ((first, record) for first, *rest in parts for record in rest if {first, record} not in same)
-    return _on_pairs(entity.type, Verdict.DIFFERENT, apart) + _on_pairs(entity.type, Verdict.KEPT, together)
+    return _on_pairs(entity.type, Verdict.DIFFERENT, apart) + _pins(db, entity.type, parts)
+
+
+def _pins(db: Database, entity_type: str, parts: Collection[Sequence[str]]) -> list[Decision]:
+    """Keep each part together. The record that leaves may be the only one through which the rules joined the others."""
+    same = _pairs_from(db, entity_type, Verdict.SAME, [first for first, *_ in parts])
+    together = ((first, record) for first, *rest in parts for record in rest if (first, record) not in same)
+    return _on_pairs(entity_type, Verdict.KEPT, together)
 
 
 def _on_pairs(entity_type: str, verdict: Verdict, pairs: Iterable[tuple[str, ...]]) -> list[Decision]:
     return [Decision(entity_type, verdict, left, right) for left, right in pairs]
 
 
+def _signed(unsigned: Iterable[Decision], decider: Decider) -> list[Decision]:
+    return [decision._replace(**decider._asdict()) for decision in unsigned]
+
+
 def store_action(db: Database, scope: str, decider: Decider, unsigned: Iterable[Decision]) -> Action:
-    signed = (
-        decision._replace(tier=decider.tier, author=decider.author, reason=decider.reason) for decision in unsigned
-    )
+    signed = _signed(unsigned, decider)
+    # After a double click, undoing the second action would leave the first in force.
+    if repeated := decisions.action_stating(db, signed):
+        return Action(repeated, scope)
     return Action(decisions.record(db, scope, signed), scope)
