@@ -24,11 +24,12 @@ def serving(workspace: Workspace) -> Iterator[httpx.Client]:
     environment = os.environ | {"THREATRES_HOME": str(workspace.settings.home), "THREATRES_DATABASE_URL": ""}
     server = subprocess.Popen([THREATRES, "serve", "--port", "0"], env=environment, stderr=subprocess.PIPE, text=True)
     try:
-        address = re.search(r"http://\S+", server.stderr.readline())[0]
+        link = re.search(r"http://\S+", server.stderr.readline())[0]
         with workspace.connect() as db:
             while not value(db, "select to_regclass('observations_mentions')"):
                 time.sleep(0.5)
-        with httpx.Client(base_url=address, trust_env=False, timeout=120) as client:
+        with httpx.Client(base_url=httpx.URL(link).join("/"), trust_env=False, timeout=120) as client:
+            client.get(link)
             yield client
     finally:
         server.terminate()

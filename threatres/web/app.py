@@ -22,6 +22,7 @@ from threatres.web.context import Db, current_user
 from threatres.web.errors import answer_errors
 from threatres.web.guard import RequestGuard, check_form_token
 from threatres.web.openapi import PROBLEM_RESPONSES
+from threatres.web.owner_secret import owner_secret
 from threatres.web.parameters import refuse_unknown_parameters
 from threatres.web.rendering import templates
 from threatres.workspace import Workspace
@@ -54,7 +55,8 @@ def create_app(workspace: Workspace, address: str = "127.0.0.1", names: Collecti
     )
     app.state.workspace = workspace
     app.state.cache = FigureCache()
-    app.state.owner = None if public else User(getpass.getuser())
+    app.state.owner = User(getpass.getuser())
+    app.state.owner_secret = None if public else owner_secret(workspace.settings)
     app.state.static_version = zlib.crc32(b"".join(file.read_bytes() for file in sorted(_STATIC.iterdir())))
     pages = import_all(feature.pages for feature in FEATURES)
     app.state.navigation = sorted(

@@ -14,14 +14,15 @@ from threatres.operations.store.accounts import any_account
 from threatres.store.clearance import read_as
 from threatres.store.database import Database
 from threatres.web.cache import FigureCache
+from threatres.web.owner_secret import is_owner_secret
 from threatres.workspace import Workspace
 
 SESSION_COOKIE = "threatres_session"
-_bearer = HTTPBearer(auto_error=False, description="From `threatres token create`. Not needed without accounts.")
+_bearer = HTTPBearer(auto_error=False, description="From `threatres token create`, or without accounts the owner's.")
 
 
 class SignInNeeded(Refusal):
-    """The store has accounts, and the request has no live session or token."""
+    """The request has no live session or token."""
 
 
 async def _connection(request: Request) -> AsyncIterator[Database]:
@@ -46,16 +47,17 @@ Cached = Annotated[FigureCache, Depends(_cache)]
 Db = Annotated[Database, Depends(_connection, scope="function")]
 
 
+def is_owner(request: Request, db: Database, secret: str) -> bool:
+    """Whether this is the owner's secret, which works only while there is no account."""
+    return is_owner_secret(secret, request.app.state.owner_secret) and not any_account(db)
+
+
 def current_user(
     request: Request, db: Db, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> User:
-    user: User | None
-    if bearer:
-        user = recognise(db, bearer.credentials, is_session=False)
-    elif request.app.state.owner and not any_account(db):
-        user = request.app.state.owner
-    else:
-        user = recognise(db, request.cookies.get(SESSION_COOKIE, ""), is_session=True)
+    secret = bearer.credentials if bearer else request.cookies.get(SESSION_COOKIE, "")
+    owner: User = request.app.state.owner
+    user = owner if is_owner(request, db, secret) else recognise(db, secret, is_session=not bearer)
     if not user:
         raise SignInNeeded("sign in, or send a live API token as `Authorization: Bearer TOKEN`")
     request.state.user = user

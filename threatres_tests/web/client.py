@@ -18,6 +18,7 @@ from threatres.operations.store import accounts
 from threatres.review.service.resolve_queue import resolve_in_this_process
 from threatres.web.app import API, create_app
 from threatres.web.guard import CSRF_COOKIE
+from threatres.web.owner_secret import owner_secret
 
 
 class Client(TestClient):
@@ -48,7 +49,13 @@ class Client(TestClient):
 def serving(workspace, **options):
     with Client(create_app(workspace, **options), base_url="http://localhost") as client:
         client.app.state.resolve_queue.resolve = resolve_in_this_process
+        client.get(sign_in_link(workspace), follow_redirects=False)
         yield client
+
+
+def sign_in_link(workspace):
+    """The path that signs a browser in as the owner."""
+    return f"/login?token={owner_secret(workspace.settings)}"
 
 
 def text_of(response):

@@ -1,5 +1,6 @@
 import io
 import re
+import stat
 
 import pytest
 
@@ -9,6 +10,7 @@ from threatres.operations.service.accounts import add_account, recognise
 from threatres.operations.store import accounts
 from threatres.web.app import create_app
 from threatres.web.guard import LARGEST_BODY
+from threatres.web.owner_secret import secret_file
 from threatres_tests.web.client import routes, serving, text_of
 
 PASSWORD = "correct horse battery"
@@ -44,9 +46,28 @@ def test_a_body_past_the_limit_is_refused_unread(client):
     assert client.post("/login", headers={"content-length": str(LARGEST_BODY + 1)}).status_code == 413
 
 
-def test_with_accounts_every_route_needs_one(client):
+def test_without_accounts_the_owner_signs_in_with_a_secret_that_nobody_else_can_read(client, workspace):
+    file = secret_file(workspace.settings)
+    secret, bearer = file.read_text(), {"authorization": f"Bearer {file.read_text()}"}
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    client.submit("/logout")
+    for wrong in ("", "guessed", "é"):
+        assert secret not in (page := client.get("/login", params={"token": wrong})).text and "Token" in text_of(page)
+        assert client.submit("/login", password=wrong).status_code == 401
+    assert client.get("/api/v1/events").status_code == 401
+    assert client.get("/api/v1/events", headers=bearer).status_code == 200
+    assert client.submit("/login", password=secret, next="/search").url == "http://localhost/search"
     client.become()
-    del client.headers["authorization"]
+    assert client.get("/api/v1/events", headers=bearer).status_code == 401
+
+
+@pytest.mark.parametrize("has_accounts", [True, False])
+def test_every_route_needs_an_account_or_the_owners_secret(client, has_accounts):
+    if has_accounts:
+        client.become()
+        del client.headers["authorization"]
+    else:
+        client.cookies.clear()
     client.follow_redirects = False
     tried = 0
     for method, path in routes("1"):

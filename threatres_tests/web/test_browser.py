@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from threatres_tests.builders import claim, load, resolve
-from threatres_tests.web.client import listening
+from threatres_tests.web.client import listening, sign_in_link
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +23,7 @@ def page(browser, workspace, incidents):
     """Fails on any script error, any breach of the policy, and any request to another host."""
     faults = []
     with listening(workspace) as address, browser.new_context(base_url=address) as context:
+        context.request.get(sign_in_link(workspace))
         page = context.new_page()
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", faults.append)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from threatres.alerts.service.watchlists import import_watchlist
 from threatres.store.database import value
+from threatres.web.owner_secret import owner_secret
 from threatres_tests.web.client import listening
 
 SCHEMATHESIS = Path(sys.executable).with_name("schemathesis")
@@ -20,5 +21,6 @@ def test_the_api_keeps_to_its_schema(workspace, db, incidents, tmp_path):
     (tmp_path / "schemathesis.toml").write_text(f'[parameters]\n"path.name" = "vendors"\n"path.id" = "{event}"\n')
     with listening(workspace) as address:
         command = [SCHEMATHESIS, "run", f"{address}/api/v1/openapi.json", *OPTIONS.split()]
+        command += ["--header", f"Authorization: Bearer {owner_secret(workspace.settings)}"]
         ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout[-6000:]
