@@ -76,6 +76,8 @@ class Layout:
     drops_times: bool = False
     # Whether the publisher mistypes the separators of dates, as in `12/19,2024`.
     mends_dates: bool = False
+    # Whether the parser builds the table from nested documents, so that a key that they all lack gives an empty column.
+    is_flattened: bool = False
     # Field name to a reader for its cells, in place of the usual one.
     readers: Mapping[str, Reader] = field(default_factory=dict)
     # Edits a row's fields in place, after its key is made. It can return a reason to quarantine the row.
@@ -146,7 +148,10 @@ class Layout:
 
     def _absent_fields(self, table: Table, located: Mapping[str, int], values: Columns) -> set[str]:
         # A path into nested JSON gives an empty column when its last key is missing.
-        empty_paths = {name for name in located if "." in table.header[located[name]] and not any(values[name])}
+        paths = {name for name in located if "." in table.header[located[name]]}
+        if self.is_flattened:
+            paths = located.keys() - set(self.key)
+        empty_paths = {name for name in paths if not any(values[name])}
         absent = (self.columns.keys() - located.keys() | empty_paths) - {LEAK_ADDRESS}
         if absent - RECORD_FIELDS.keys():
             # A column that is no field feeds `adjust`, which can make any field that has no column.

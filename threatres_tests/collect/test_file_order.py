@@ -36,6 +36,19 @@ def test_a_corrected_file_wins_although_its_newest_date_moved_back(notices, firs
     assert (notices("Norvale", *corrected), notices.loaded.warnings) == ("Norvale", [])
 
 
+@pytest.mark.parametrize(
+    ("newest_row", "counts"),
+    [("Quillon,1/10/2024,9\n", 50), ("Quillon,3/14/2023,9\n", 50), ("", 5)],
+    ids=["two months back", "a mistyped year", "an older file"],
+)
+def test_a_corrected_date_is_noticed_where_it_is_part_of_the_key(import_file, db, newest_row, counts):
+    rows = "Business Name,Date Reported,Montanans Affected\nQuillon,3/14/2021,{}\n{}"
+    import_file("mt_doj", rows.format(5, "Quillon,3/14/2024,9\n"))
+    import_file("mt_doj", rows.format(50, newest_row))
+    query = "select fields -> 'residents' from current_observations where fields ->> 'reported' = '2021-03-14'"
+    assert column(db, query) == [counts]
+
+
 def test_a_value_can_return_to_an_earlier_one(notices):
     assert [notices(name, "2024-03-10") for name in ("A Ltd", "B Ltd", "A Ltd")] == ["A Ltd", "B Ltd", "A Ltd"]
 

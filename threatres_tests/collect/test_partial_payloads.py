@@ -48,9 +48,16 @@ def test_a_renamed_column_keeps_known_values_and_an_emptied_cell_does_not(poll, 
     assert (replay(workspace, db, "cyberwatch").added, current(db, "country", "description")) == (0, [("", "new")])
 
 
-def test_a_renamed_key_in_nested_json_keeps_known_values(import_file, db):
-    for location in ({"country": "DE"}, {"cc": "DE"}):
-        import_file("comparitech", json.dumps([{"slug": "n", "organization_name": "Norvale", "location": location}]))
+@pytest.mark.parametrize(
+    ("source", "document"),
+    [
+        ("comparitech", {"slug": "n", "organization_name": "Norvale", "location": {"country": "DE"}}),
+        ("vcdb", {"incident_id": "n", "victim": {"victim_id": "Norvale", "country": ["DE"]}}),
+    ],
+)
+def test_a_renamed_key_in_nested_json_keeps_known_values(import_file, db, source, document):
+    for key in ("country", "cc"):
+        assert import_file(source, json.dumps([document]).replace("country", key)).errors == []
     assert current(db, "country") == [("DE",)]
 
 

@@ -11,17 +11,32 @@ from threatres.store.database import Database, exclusive, value
 # How long after its newest record a catalogue's file may have been saved. Files that are closer have no clear order.
 UNCLEAR_ORDER = timedelta(days=21)
 
+# Whether a later file than the fetch `f` has another version of the newest record of its parse `p`.
+_NEWEST_IS_REVISED = """exists (
+    select from observations o join parses other on other.source = f.source and other.holds @> o.seq
+        join fetches later on (later.source, later.payload) = (other.source, other.payload)
+    where o.record_id = p.newest_record and not p.holds @> o.seq and later.id > f.id)"""
+
+# Where the date is part of the key, correcting it makes another record of the same name. Names have no index, so
+# `offset 0` keeps that search to the later files that only the newest record makes look older.
+_NEWEST_IS_REDATED = """exists (
+    select from parses other join fetches later using (source, payload)
+    where source = f.source and later.id > f.id and other.newest + %(unclear)s < p.newest
+        and other.newest + %(unclear)s >= p.newest_of_others and exists (
+            select from observations newest join observations o on o.fields -> 'name' = newest.fields -> 'name'
+            where newest.record_id = p.newest_record and o.source = f.source and other.holds @> o.seq
+                and not exists (select from observations held where record_id = o.record_id and p.holds @> held.seq)
+            offset 0))"""
+
 # Each time that a payload was stated, with the earliest and the latest time at which it can have been true.
-_STATEMENTS = """select max(f.id) as id, p.holds + '{}' as holds,
+_STATEMENTS = f"""select max(f.id) as id, p.holds + '{{}}' as holds,
         max(coalesce(f.as_of, case when corrected then p.newest_of_others else p.newest end, '-infinity')) as earliest,
         max(coalesce(f.as_of, p.newest + case when s.kind = 'reference' then '0' else %(unclear)s end, f.fetched_at))
             as latest
     from fetches f join parses p using (source, payload) join sources s on s.name = f.source,
-        -- A file is not dated by its newest record when a later file has changed that record.
-        lateral (select f.as_of is null and s.kind <> 'reference' and exists (
-            select from observations o join parses other on other.source = f.source and other.holds @> o.seq
-                join fetches later on (later.source, later.payload) = (other.source, other.payload)
-            where o.record_id = p.newest_record and not p.holds @> o.seq and later.id > f.id) as corrected) _
+        -- A file is not dated by its newest record when a later file has corrected that record.
+        lateral (select f.as_of is null and s.kind <> 'reference'
+            and ({_NEWEST_IS_REVISED} or {_NEWEST_IS_REDATED}) as corrected) _
     where f.source = %(source)s
     group by p.payload, p.holds, case when f.period = 'file' then f.id end"""
 

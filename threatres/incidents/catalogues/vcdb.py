@@ -22,6 +22,7 @@ _LAYOUT = Layout(
     columns={name: name for name in (*_FIELDS, *_DETAILS)},
     # Ids alone repeat, because contributors copy a file to start a new incident.
     key=("source_id", "name", "occurred"),
+    is_flattened=True,
     adjust=_mark_non_incidents,
 )
 # An action, one of its varieties or None for any, and the type of incident. The first that an incident has decides.
