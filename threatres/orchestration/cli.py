@@ -10,12 +10,18 @@ from typing import Annotated
 import typer
 
 from threatres.cli.output import open_workspace
+from threatres.tables.streams import write_file
 
 app = typer.Typer()
 
 _LOCATIONS_FILE = "threatres-locations.yaml"
 # `dagster dev` advises `dg dev`, which is in a package that threatres does not need.
 _NO_ADVICE = "ignore:Function `dev_command` is superseded"
+
+OwnFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--with", exists=True, dir_okay=False, help="A Python file with Dagster definitions of your own."),
+]
 
 
 def _prepared_environment() -> dict[str, str]:
@@ -30,12 +36,23 @@ def _prepared_environment() -> dict[str, str]:
 @app.command()
 def ui(
     port: Annotated[int, typer.Option()] = 3000,
-    own_files: Annotated[
-        list[Path] | None,
-        typer.Option("--with", exists=True, dir_okay=False, help="A Python file with Dagster definitions of your own."),
-    ] = None,
+    host: Annotated[str, typer.Option(help="The UI has no accounts: whoever reaches it can start runs.")] = "127.0.0.1",
+    with_daemon: Annotated[bool, typer.Option("--daemon/--no-daemon", help="Whether to run the daemon too.")] = True,
+    own_files: OwnFiles = None,
 ) -> None:
-    """Run Dagster's webserver and daemon on loopback."""
+    """Run Dagster's webserver and daemon."""
+    program = ["-W", _NO_ADVICE, "-m", "dagster", "dev"] if with_daemon else ["-m", "dagster_webserver"]
+    _become([*program, "--host", host, "--port", str(port)], own_files)
+
+
+@app.command()
+def daemon(own_files: OwnFiles = None) -> None:
+    """Run only Dagster's daemon, which collects, resolves and alerts."""
+    _become(["-m", "dagster._daemon", "run"], own_files)
+
+
+def _become(python_arguments: list[str], own_files: list[Path] | None) -> None:
+    """Replace this process with one of Dagster's programs."""
     environment = os.environ | _prepared_environment()
     home = environment["DAGSTER_HOME"]
     # Each file is a code location of its own, so that a mistake in it cannot stop collection or alerts.
@@ -46,21 +63,8 @@ def ui(
     # Dagster reads a .env in the working folder, which may name another store.
     os.chdir(home)
     # JSON is also YAML.
-    Path(_LOCATIONS_FILE).write_text(json.dumps({"load_from": locations}, ensure_ascii=False), "utf-8")
-    command = [
-        "-W",
-        _NO_ADVICE,
-        "-m",
-        "dagster",
-        "dev",
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-        "-w",
-        _LOCATIONS_FILE,
-    ]
-    os.execve(sys.executable, [sys.executable, *command], environment)
+    write_file(Path(_LOCATIONS_FILE), [json.dumps({"load_from": locations}, ensure_ascii=False).encode()])
+    os.execve(sys.executable, [sys.executable, *python_arguments, "-w", _LOCATIONS_FILE], environment)
 
 
 @app.command()

@@ -1,5 +1,6 @@
 import json
 from dataclasses import dataclass
+from importlib.metadata import version
 from typing import NamedTuple
 
 import pytest
@@ -42,3 +43,7 @@ def test_a_typed_row_prints_as_its_dict_does(show, capsys):
 def test_json_gives_named_tuples_their_field_names(capsys):
     report(TYPED, as_json=True)
     assert json.loads(capsys.readouterr().out) == PLAIN
+
+
+def test_version_is_that_of_the_installed_package(cli):
+    assert cli("--version") == (0, f"threatres {version('threatres')}\n", "")
