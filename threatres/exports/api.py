@@ -24,7 +24,10 @@ def export(
         bool, Query(description="stix, misp: keep what only a no-redistribution source said.")
     ] = False,
     tlp_version: Annotated[int, Query(ge=1, le=2, description="stix, misp: which set of TLP markings.")] = 2,
+    shareable: Annotated[
+        bool, Query(description="csv, xlsx, json: leave out what only a no-redistribution source said.")
+    ] = False,
 ) -> Response:
     """Every incident that the filter selects, as a streamed file with its credits and caveats."""
-    file = export_events(workspace, user, format, wanted, ExportOptions(include_restricted, tlp_version))
+    file = export_events(workspace, user, format, wanted, ExportOptions(include_restricted, tlp_version, shareable))
     return Download(file.filename, file.media_type, file.chunks)

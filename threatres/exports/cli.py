@@ -32,6 +32,9 @@ def export(
         bool, typer.Option("--include-restricted", help="stix, misp: keep what only a no-redistribution source said.")
     ] = False,
     tlp_version: Annotated[int, typer.Option(min=1, max=2, help="stix, misp: which set of TLP markings.")] = 2,
+    shareable: Annotated[
+        bool, typer.Option("--shareable", help="csv, xlsx, json: leave out what only a no-redistribution source said.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Export incidents as CSV, XLSX, JSON, STIX 2.1 or a MISP feed."""
@@ -41,7 +44,7 @@ def export(
     if not form:
         raise Refusal(f"the name {out} does not tell the format; add --format {'|'.join(ExportFormat)}")
     summary = export_to_path(
-        open_workspace(), reader, form, wanted, ExportOptions(include_restricted, tlp_version), out
+        open_workspace(), reader, form, wanted, ExportOptions(include_restricted, tlp_version, shareable), out
     )
     report(summary, as_json, _print_summary)
 

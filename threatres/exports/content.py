@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, make_dataclass
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from threatres.incidents.fields import ALL_FIELDS, ExportedEvent
+from threatres.incidents.fields import ALL_FIELDS, UPPER_BOUND, ExportedEvent
+from threatres.incidents.model.declarations import EventField
 from threatres.incidents.model.filters import FilterValue
 from threatres.model.markings import Tlp, strictest
-from threatres.model.records import RECORD_FIELDS
+from threatres.model.records import RECORD_FIELDS, Fields
 
 EXPORTED_RECORD_FIELDS = {name: declared for name, declared in RECORD_FIELDS.items() if declared.exported}
 # `EventWithRecords.summarise_records` computes these from the exported records, so they need no scrubbing or check.
@@ -98,6 +99,11 @@ class EventWithRecords(ExportedEvent):
     observations: list[ExportedRecord]
     # The sources of all its victim's records.
     victim_sources: list[str]
+    # Read only for sharing. Its row of `lower_events` at each clearance, and its victim's lowest-marked description.
+    lower_rows: dict[str, dict[str, Any]] | None = None
+    victim_title: str = ""
+    victim_golden: Fields = field(default_factory=dict)
+    victim_provenance: Fields = field(default_factory=dict)
 
     def summarise_records(self, terms: TermsBySource) -> None:
         """Set the fields that describe the records, after those have been scrubbed and some perhaps left out."""
@@ -114,30 +120,33 @@ class EventWithRecords(ExportedEvent):
 
     @property
     def headline(self) -> str:
-        what = f"claimed by {self.actor}" if self.actor else "reported breach"
+        what = f"claimed by {self.actor_name or self.actor}" if self.actor else "reported breach"
         return f"{self.victim}: {what}, {self.stated_date or 'undated'}"
 
     @property
     def description(self) -> str:
-        dated = (
-            f"The date, {self.stated_date}, is that of the {self.date_meaning}." if self.date else "No date is known."
-        )
+        meaning = "an upper bound" if self.date_meaning == UPPER_BOUND else f"that of the {self.date_meaning}"
+        dated = f"The date, {self.stated_date}, is {meaning}." if self.date else "No date is known."
+        affected = [f"Affected: {self.affected_in_words}."] if self.affected else []
         values = (
-            f"{declared.description_label}: {_in_words(value)}."
+            f"{declared.description_label}: {_in_words(value, declared)}."
             for declared in _DESCRIBED_FIELDS
             if (value := getattr(self, declared.name))
         )
-        return " ".join([dated, *values, "This repeats what its sources say; nothing here verifies that it happened."])
+        return " ".join(
+            [dated, *affected, *values, "This repeats what its sources say; nothing here verifies that it happened."]
+        )
 
 
-@dataclass
+@dataclass(kw_only=True)
 class ExportedVictim:
     """An organisation, with all its records and not only those of the selected events."""
 
     id: str
-    title: str
-    country: str | None
-    sector: str | None
+    # `sharing.py` sets these three from the records that may be shared.
+    title: str = ""
+    country: str | None = None
+    sector: str | None = None
     # Whether another victim has one of its names.
     has_namesake: bool
     records: list[ExportedRecord]
@@ -170,6 +179,8 @@ class ExportNotes:
     marking: Tlp
     caveats: list[str]
     filter: Mapping[str, str | FilterValue]
+    # Whether records that are marked higher than the export were left out. Their number is then not written into it.
+    omits_higher_marked: bool
     # These three grow while the export is written, and are complete when it ends.
     credited: set[str]
     events: int = 0
@@ -180,7 +191,7 @@ class ExportNotes:
         return [self.terms[name].credit_line for name in sorted(self.credited)]
 
     def lines(self) -> list[str]:
-        left_out = [self.left_out.sentence] if self.left_out.records else []
+        left_out = [self.left_out.sentence] if self.left_out.records and not self.omits_higher_marked else []
         return [f"TLP:{self.marking.upper()}.", *self.credits, *self.caveats, *left_out]
 
 
@@ -196,7 +207,7 @@ def domains(records: Sequence[ExportedRecord]) -> list[str]:
     return sorted({record.domain for record in records if record.domain})
 
 
-def _in_words(value: object) -> str:
+def _in_words(value: object, declared: EventField) -> str:
     if isinstance(value, list):
-        return ", ".join(value)
-    return f"{value:,}" if isinstance(value, int) else str(value)
+        return ", ".join(_in_words(item, declared) for item in value)
+    return str(value).replace("_", " ") if declared.choices else str(value)

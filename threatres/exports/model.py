@@ -20,12 +20,14 @@ class ExportFormat(StrEnum):
 
 @dataclass(frozen=True)
 class ExportOptions:
-    """These affect only STIX and MISP, the formats that are made for sharing."""
-
-    # Keep what only a no-redistribution source said.
+    # In STIX and MISP, the formats that are made for sharing: keep what only a no-redistribution source said.
     include_restricted: bool = False
     tlp_version: int = 2
+    # In the other formats: leave that out, as STIX and MISP do.
+    shareable: bool = False
 
     def __post_init__(self) -> None:
+        if self.include_restricted and self.shareable:
+            raise Refusal("an export cannot both include restricted records and be shareable")
         if self.tlp_version not in (1, 2):
             raise Refusal("the TLP version is 1 or 2")

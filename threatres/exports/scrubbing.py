@@ -12,7 +12,7 @@ _EVENT_TEXTS = [
     field.name
     for field in ALL_FIELDS
     if field.value_type is str and not field.is_id and field.name not in RECORD_SUMMARIES
-]
+] + ["victim_title"]
 _RECORD_TEXTS = [name for name in EXPORTED_RECORD_FIELDS if name not in (*DATE_FIELDS, *COUNT_FIELDS)]
 # Actors, countries and sectors repeat, and an event's name repeats in its records.
 _CACHED_TEXTS = 4096
@@ -26,6 +26,8 @@ class Scrubber:
 
     def scrub_event(self, event: EventWithRecords) -> None:
         self._scrub(event, _EVENT_TEXTS)
+        for row in (event.lower_rows or {}).values():
+            row.update({name: self._scrub_text(row[name]) for name in _EVENT_TEXTS if type(row.get(name)) is str})
         self.scrub_records(event.observations)
 
     def scrub_records(self, records: Iterable[ExportedRecord]) -> None:

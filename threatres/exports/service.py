@@ -24,7 +24,7 @@ from threatres.exports.formats.stix import Bundle
 from threatres.exports.formats.tables import incident_json, incident_sheet
 from threatres.exports.model import ExportFormat, ExportOptions
 from threatres.exports.scrubbing import Scrubber
-from threatres.exports.sharing import shareable
+from threatres.exports.sharing import restrict_event, shareable
 from threatres.incidents.model.filters import EventFilter
 from threatres.incidents.store.events import Selection
 from threatres.incidents.store.filters import select_events
@@ -117,17 +117,31 @@ class _Exporter:
         with snapshot(db):
             selection = select_events(db, wanted)
             terms = _terms(db)
-            selected = store.selected_sources(db, selection, of_victims=not form.for_sharing)
-            marking = terms.of(selected).tlp
-            credited = set() if form.for_sharing else set(selected)
+            is_shared = form.for_sharing or options.shareable
+            keeps_all = options.include_restricted or not is_shared
+            self._permitted = {name for name in terms if terms[name].redistributable or keeps_all}
+            selected = set(store.selected_sources(db, selection, of_victims=not is_shared))
+            marking = terms.of(selected & self._permitted).tlp
+            caveats = _caveats(db, marking, selection)
+            if options.shareable and not form.for_sharing:
+                caveats.append("What only sources that allow no redistribution said is left out.")
             self._approximate = selection.approximate
-            self._notes = ExportNotes(terms, marking, _caveats(db, marking, selection), wanted.stated(), credited)
+            self._notes = ExportNotes(
+                terms,
+                marking,
+                caveats,
+                filter={
+                    name: "(not named)" if is_shared and name == "watchlist" else value
+                    for name, value in wanted.stated().items()
+                },
+                omits_higher_marked=marking is not terms.of(selected).tlp,
+                credited=set() if form.for_sharing else selected & self._permitted,
+            )
             self._scrubber = Scrubber(partial(why_forbidden, leak_hosts=fetches.leak_hosts(db)))
             if not form.for_sharing:
-                self._events = store.stream_events(db, selection)
+                self._events = store.stream_events(db, selection, options.shareable)
                 return
             variant = f"{form} tlp{options.tlp_version}{' restricted' if options.include_restricted else ''}"
-            self._permitted = {name for name in terms if terms[name].redistributable or options.include_restricted}
             self._open_ledger = partial(store.open_ledger, db, variant)
             self._victims = store.stream_victims(db, selection, self._permitted if form is ExportFormat.STIX else ())
             is_unfiltered = wanted.stated().keys() <= {"changed_since"}
@@ -165,7 +179,10 @@ class _Exporter:
         for event in self._events:
             # A row's title and repeat flags depend on all its victim's records, so it takes their marking.
             self._prepare(event, marked_by=event.victim_sources)
-            event.summarise_records(self._notes.terms)
+            if not self._options.shareable:
+                event.summarise_records(self._notes.terms)
+            elif not restrict_event(event, self._permitted, self._notes):
+                continue
             self._notes.events += 1
             yield event
 
@@ -175,7 +192,6 @@ class _Exporter:
     def _prepared_victim(self, victim: ExportedVictim) -> ExportedVictim:
         for event in victim.events:
             self._prepare(event, marked_by=event.sources)
-        victim.title = victim.events[0].victim
         # A victim with a single event shares that event's list of records, which is already prepared.
         if victim.records is not victim.events[0].observations:
             self._scrubber.scrub_records(victim.records)

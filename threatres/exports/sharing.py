@@ -1,6 +1,8 @@
-"""Leaves out of STIX and MISP every value that only a source with no redistribution stated."""
+"""Gives incidents as the sources that allow redistribution state them, for STIX, MISP and `--shareable`."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -12,25 +14,33 @@ from threatres.exports.content import (
     ExportedVictim,
     ExportNotes,
 )
-from threatres.incidents.fields import ALL_FIELDS
+from threatres.incidents.fields import ALL_FIELDS, STORED_FIELDS
 from threatres.incidents.model.declarations import EventField
+from threatres.incidents.summaries.titles import NameUse, choose_title
 from threatres.model.markings import TLP_RANK
 from threatres.model.records import DATE_FIELDS
+from threatres.normalize.actor_names import display_name
+from threatres.normalize.names import parse_name
+from threatres.normalize.sectors import canonical_sector
 
 _FIELDS = {field.name: field for field in ALL_FIELDS}
-# These are replaced by `_title`, `_replace_date`, `_replace_unit`, `_restrict_event` and `summarise_records`.
-_WITH_OWN_RULE = ("victim", "date", "date_precision", "date_meaning", "affected_unit", "vendors", *RECORD_SUMMARIES)
-# Every other field is withheld, unless it is a conclusion or a permitted record states it under the same name.
+# These are replaced by `restrict_event` and its helpers.
+_WITH_OWN_RULE = (
+    *("victim", "date", "date_precision", "date_meaning", "actor_name"),
+    *("affected", "affected_unit", "affected_qualifier", "vendors", *RECORD_SUMMARIES),
+)
+# Every other field is withheld, unless it is a conclusion, a correction, or stated by a permitted record.
 _CHECKED_FIELDS = [field for field in ALL_FIELDS if not field.conclusion and field.name not in _WITH_OWN_RULE]
 # The values that count as left out. A record's dates count as one.
 _COUNTED_VALUES = ["date", *(name for name in EXPORTED_RECORD_FIELDS if name not in DATE_FIELDS)]
+_NOT_A_LETTER = re.compile(r"[\W_]")
 
 
 def shareable(victims: Iterable[ExportedVictim], permitted: set[str], notes: ExportNotes) -> Iterator[ExportedVictim]:
     """Change each victim and event to what the `permitted` sources alone say. `notes` counts what is left out."""
     rank = {name: TLP_RANK[terms.tlp] for name, terms in notes.terms.items()}
     for victim in victims:
-        events = [event for event in victim.events if _restrict_event(event, permitted, notes)]
+        events = [event for event in victim.events if restrict_event(event, permitted, notes)]
         if not events:
             continue
         # Events of every marking refer to the victim, so it holds only what its lowest-marked records say.
@@ -39,15 +49,13 @@ def shareable(victims: Iterable[ExportedVictim], permitted: set[str], notes: Exp
         records = [record for record in records if rank[record.source] == lowest]
         notes.events += len(events)
         notes.credited.update((record.source for record in records), *(event.sources for event in events))
-        yield ExportedVictim(
-            id=victim.id,
-            title=_title(victim.title, records),
-            country=permitted_value(_FIELDS["country"], victim.country, records),
-            sector=permitted_value(_FIELDS["sector"], victim.sector, records),
-            has_namesake=victim.has_namesake,
-            records=records,
-            events=events,
-        )
+        golden, corrected = events[0].victim_golden, _corrected_for_victim(events[0])
+        values: dict[str, Any] = {
+            "country": golden.get("country"),
+            "sector": canonical_sector(golden.get("sector", "")) or None,
+        }
+        values |= {name: permitted_value(_FIELDS[name], values[name], records) for name in values.keys() - corrected}
+        yield replace(victim, title=_title(events[0], records), records=records, events=events, **values)
 
 
 def permitted_value(field: EventField, shown: Any, records: Sequence[ExportedRecord]) -> Any:
@@ -55,20 +63,14 @@ def permitted_value(field: EventField, shown: Any, records: Sequence[ExportedRec
 
     Of a list, the items that they state are kept. A field that no record has gives no value.
     """
+    stated = [value for record in records if (value := getattr(record, field.name, None))]
     if field.is_list:
-        items = {field.spell(item) for record in records for item in getattr(record, field.name, None) or ()}
-        return [item for item in shown if item in items]
-    most_trusted = None
-    for record in records:
-        if (stated := getattr(record, field.name, None)) and (stated := field.spell(stated)):
-            if shown and stated == field.spell(shown):
-                return stated
-            most_trusted = most_trusted or stated
-    return most_trusted
+        return [item for item in shown if any(item in items for items in stated)]
+    return shown if shown in stated else next(iter(stated), None)
 
 
-def _restrict_event(event: EventWithRecords, permitted: set[str], notes: ExportNotes) -> bool:
-    """Returns whether anything is left of it."""
+def restrict_event(event: EventWithRecords, permitted: set[str], notes: ExportNotes) -> bool:
+    """Change an event to what the `permitted` sources say. Returns whether anything is left of it."""
     kept = [record for record in event.observations if record.source in permitted]
     notes.left_out.records += len(event.observations) - len(kept)
     if not kept:
@@ -76,42 +78,71 @@ def _restrict_event(event: EventWithRecords, permitted: set[str], notes: ExportN
         return False
     if len(kept) < len(event.observations):
         notes.left_out.values += len(_values(event.observations) - _values(kept))
+    event.tlp = notes.terms.of(record.source for record in kept).tlp
+    if lower := (event.lower_rows or {}).get(event.tlp):
+        _take_lower_values(event, lower)
     # The title can come from the victim's other events, so it is checked even when every record is permitted.
-    event.victim = _title(event.victim, kept)
-    _replace_date(event, kept)
+    event.victim = _title(event, kept)
+    shown_actor, is_whole = event.actor, event.records == len(kept)
+    if not is_whole and "date" not in event.corrected:
+        _replace_date(event, kept)
+    if (not is_whole or "affected" in event.inferred) and "affected" not in event.corrected:
+        _replace_total(event, kept)
     for field in _CHECKED_FIELDS:
-        setattr(event, field.name, permitted_value(field, getattr(event, field.name), kept))
-    _replace_unit(event, kept)
+        if field.name not in event.corrected:
+            setattr(event, field.name, permitted_value(field, getattr(event, field.name), kept))
+    if event.actor != shown_actor:
+        event.actor_name = event.actor and display_name(event.actor, {}, event.actor)
     # A vendor's one name can come from any source, so each is given as a permitted record spells it.
     event.vendors = sorted({record.vendor for record in kept if record.vendor})
-    event.observations = kept
+    event.inferred, event.observations = [], kept
     event.summarise_records(notes.terms)
     return True
 
 
+def _take_lower_values(event: EventWithRecords, row: dict[str, Any]) -> None:
+    """Use the summary that was made without the higher-marked records, so that the event can have a lower marking."""
+    for field in STORED_FIELDS:
+        value = row[field.name]
+        setattr(event, field.name, date.fromisoformat(value) if value and field.value_type is date else value)
+
+
 def _replace_date(event: EventWithRecords, records: Sequence[ExportedRecord]) -> None:
     """Keep the date if one of these records states it. Otherwise take the one that ends first."""
-    shown = event.stated_date, event.date_meaning
+    if any(record.date == event.stated_date for record in records):
+        return
     # "~" sorts after "-", so a day comes before its own month and year.
-    record = min(
-        (record for record in records if record.date),
-        key=lambda record: ((record.date, record.date_meaning) != shown, f"{record.date}~"),
-        default=None,
-    )
+    record = min((record for record in records if record.date), key=lambda record: f"{record.date}~", default=None)
     event.date = date.fromisoformat(f"{record.date}-01-01"[: len("YYYY-MM-DD")]) if record else None
     event.date_precision = record.date_precision if record else None
     event.date_meaning = record.date_meaning if record else None
 
 
-def _replace_unit(event: EventWithRecords, records: Sequence[ExportedRecord]) -> None:
-    """Take the unit from the record that states the count which is left."""
-    units = (record.affected_unit for record in records if record.affected == event.affected)
-    event.affected_unit = next(units, None)
+def _replace_total(event: EventWithRecords, records: Sequence[ExportedRecord]) -> None:
+    """Keep the count if one of these records states it. Otherwise take the most trusted one, with its own unit."""
+    counted = [record for record in records if record.affected]
+    if any(record.affected == event.affected for record in counted):
+        return
+    record = counted[0] if counted else None
+    event.affected, event.affected_unit = (record.affected, record.affected_unit) if record else (None, None)
+    event.affected_qualifier = None
 
 
 def _values(records: Sequence[ExportedRecord]) -> set[tuple[str, str]]:
     return {(name, str(value)) for record in records for name in _COUNTED_VALUES if (value := getattr(record, name))}
 
 
-def _title(shown: str, records: Sequence[ExportedRecord]) -> str:
-    return min(records, key=lambda record: (record.name != shown, record.masked)).name
+def _corrected_for_victim(event: EventWithRecords) -> set[str]:
+    return {name for name, observation in event.victim_provenance.items() if observation is None}
+
+
+def _title(event: EventWithRecords, records: Sequence[ExportedRecord]) -> str:
+    """The victim's title if it was corrected or is part of one of these names. Otherwise the best of these names."""
+    title = event.victim_title
+    if title and any(record.name == title for record in records):
+        return title
+    letters = _NOT_A_LETTER.sub("", title)
+    is_stated = letters and any(letters in _NOT_A_LETTER.sub("", record.name) for record in records)
+    if is_stated or "title" in _corrected_for_victim(event):
+        return title
+    return choose_title(NameUse(parse_name(record.name), record.source) for record in records)

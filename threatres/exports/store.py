@@ -53,10 +53,18 @@ _REQUIRED = {field.name for field in fields(ExportedEvent) if field.default is f
 _QUERIED_FIELDS = [field for field in ALL_FIELDS if field.name in _REQUIRED]
 _EVENT_COLUMNS = f"""{", ".join(f"e.{field.name}" for field in _QUERIED_FIELDS)}, e.victim_sources,
     {_RECORDS_OF.format("e.id")} as observations"""
-# `v` is null for a victim that has a hidden record, but the markings of its other sources still count.
-_VICTIM_SOURCES = (
-    "coalesce(v.sources, (select sources from threatres.entities where id = e.victim_id)) as victim_sources"
-)
+_VICTIM_SOURCES = "coalesce(v.sources, e.sources) as victim_sources"
+# What sharing needs to give an event as its permitted records do, when others are marked higher.
+_FOR_SHARING = {
+    "lower_rows": "(select json_object_agg(clearance, l) from lower_events l where l.id = e.id)",
+    **{
+        f"victim_{name}": f"""coalesce((select {name} from lower_entities where id = e.victim_id
+            order by clearance limit 1), v.{name}, '{empty}')"""
+        for name, empty in (("title", ""), ("golden", "{}"), ("provenance", "{}"))
+    },
+}
+_SHARING_EXPRESSIONS = [f"{expression} as {name}" for name, expression in _FOR_SHARING.items()]
+_SHARING_COLUMNS = ", ".join(f"e.{name}" for name in _FOR_SHARING)
 
 # Each field of a version, with its column.
 _VERSION_COLUMNS = {field.name: "edition" if field.name == "variant" else field.name for field in fields(ObjectVersion)}
@@ -65,23 +73,25 @@ _VERSION_COLUMNS = {field.name: "edition" if field.name == "variant" else field.
 @dataclass(kw_only=True)
 class _EventAndVictim(EventWithRecords):
     has_namesake: bool
-    victim_country: str | None
-    victim_sector: str | None
     # Set only on the first event of each victim. Most victims have no other event, and then it is left out too.
     victim_records: list[list[object]] | None
 
 
 def selected_sources(db: Database, selection: Selection, of_victims: bool) -> list[str]:
     """The visible sources of the selected events, or of all the records of their victims."""
-    victims = f"select sources from threatres.entities where id in (select victim_id from ({selection.sql}) e)"
-    query = f"select distinct unnest(sources) from ({victims if of_victims else selection.sql}) e"
-    return column(db, f"{query} except select unnest(hidden_sources())", selection.parameters)
+    victims = f"select sources from entities where id in (select victim_id from ({selection.sql}) e)"
+    query = f"select unnest(sources) from ({selection.sql}) e union select unnest(sources) from ({victims}) v"
+    own = f"select distinct unnest(sources) from ({selection.sql}) e"
+    return column(db, query if of_victims else own, selection.parameters)
 
 
-def stream_events(db: Database, selection: Selection) -> Iterator[EventWithRecords]:
+def stream_events(db: Database, selection: Selection, for_sharing: bool) -> Iterator[EventWithRecords]:
     """Sorted as a search is."""
-    events = with_fields(selection.sql, _QUERIED_FIELDS, also=["e.relevance", _VICTIM_SOURCES])
-    query = f"select {_EVENT_COLUMNS} from ({events}) e order by {selection.order}"
+    events = with_fields(
+        selection.sql, _QUERIED_FIELDS, ["e.relevance", _VICTIM_SOURCES, *(_SHARING_EXPRESSIONS if for_sharing else ())]
+    )
+    columns = f"{_EVENT_COLUMNS}, {_SHARING_COLUMNS}" if for_sharing else _EVENT_COLUMNS
+    query = f"select {columns} from ({events}) e order by {selection.order}"
     return map(_with_records, _stream(db, "events", _by_name(EventWithRecords), query, selection.parameters))
 
 
@@ -90,8 +100,7 @@ def stream_victims(db: Database, selection: Selection, namesake_sources: Iterabl
     also = [
         _VICTIM_SOURCES,
         "v.records as victim_record_count",
-        "v.golden -> 'country' as victim_country",
-        "v.golden -> 'sector' as victim_sector",
+        *_SHARING_EXPRESSIONS,
     ]
     events = with_fields(selection.sql, _QUERIED_FIELDS, also)
     query = f"""with namesakes as (
@@ -100,7 +109,7 @@ def stream_victims(db: Database, selection: Selection, namesake_sources: Iterabl
             join observations o on o.seq = n.seq where o.source = any(%(namesake_sources)s::text[])
             group by n.name_key having min(m.entity_id::text) <> max(m.entity_id::text)
         )
-        select {_EVENT_COLUMNS}, e.has_namesake, e.victim_country, e.victim_sector,
+        select {_EVENT_COLUMNS}, e.has_namesake, {_SHARING_COLUMNS},
             case when e.is_first and e.victim_record_count is distinct from e.records
                 then {_RECORDS_OF.format("e.victim_id")} end as victim_records
         from (
@@ -149,9 +158,6 @@ def _victim(rows: list[_EventAndVictim]) -> ExportedVictim:
     first, events = rows[0], list(map(_with_records, rows))
     return ExportedVictim(
         id=first.victim_id,
-        title=first.victim,
-        country=first.victim_country,
-        sector=first.victim_sector,
         has_namesake=first.has_namesake,
         records=_records(first.victim_records) if first.victim_records else first.observations,
         events=events,

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from threatres.incidents.fields import STORED_FIELDS, VICTIM_POLICIES
+from threatres.incidents.fields import STORED_FIELDS, VICTIM_FIELDS, VICTIM_POLICIES
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.entities import VICTIM
 from threatres.model.groups import INCIDENTS
@@ -28,6 +28,10 @@ _NORMALIZED = TableAsset(
         "masked": "boolean: Whether the source hid part of the name.",
         "actor": "text: The group, by its canonical name.",
         "date": "date: With date_precision and date_meaning.",
+        "sector": "text: One of a short list.",
+        "incident_type": "text: What happened, as far as this record shows.",
+        "data_types": "text[]: The types of data that it lists.",
+        "affected_unit": "text: What its total counts.",
     },
     deps=[observations_key(INCIDENTS)],
     lineage=from_records(INCIDENTS, "name", "name_key", "domain", "masked", "actor", "date"),
@@ -40,10 +44,10 @@ _VICTIMS = TableAsset(
     StoredRows("entities", f"type = '{VICTIM}'", "changed_at desc"),
     columns={
         "id": "uuid: Stable. After a merge the other id redirects here.",
-        "title": "text: The most readable of its names.",
+        "title": "text: Its short, common name.",
         "records": "integer: How many records name it.",
         "sources": "text[]: The sources of those records.",
-        "golden": f"jsonb: Its best known values, as stated: {', '.join(VICTIM_POLICIES)}.",
+        "golden": f"jsonb: Its best known values, as stated: {', '.join((*VICTIM_POLICIES, *VICTIM_FIELDS))}.",
     },
     deps=[_NORMALIZED.name, "listed_organisations"],
     lineage={

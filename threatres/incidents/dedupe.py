@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from threatres.incidents.columns import FIELD_OF_HEADER, choose_columns
 from threatres.incidents.rules.resolve import Resolution, resolve_reports
-from threatres.incidents.summaries import summarise_events
+from threatres.incidents.summaries.corpus import summarise_events
 from threatres.model.entities import EVENT, VICTIM, Grouping
 from threatres.model.errors import BadPayload, Refusal
 from threatres.model.ids import make_id
@@ -232,8 +232,7 @@ def _details(resolution: Resolution, event_of: list[str], victim_of: list[str]) 
         edges = [grouping.placed_by.get(node) for node in nodes]
         details[f"{entity_type}_rule"] = [edge.rule if edge else "" for edge in edges]
         details[f"{entity_type}_evidence"] = [edge.evidence if edge else "" for edge in edges]
-    event_ids = [event_of[members[0]] for members in resolution.events.clusters]
-    events = {event.id: event for event in summarise_events(resolution, event_ids, victim_of)}
+    events = {event.id: event for event in summarise_events(resolution, event_of, victim_of)}
     for name in _EVENT_DETAILS:
         details[name] = [getattr(events.get(event), name, None) for event in event_of]
     return details | {"skipped": [resolution.skipped.get(node, "") for node in nodes]}

@@ -9,19 +9,22 @@ import datetime
 from dataclasses import dataclass, field
 from typing import Annotated, get_args
 
-from threatres.incidents.model.declarations import POLICIES, EventField, Filter, FromRecords, declared_fields, oldest
+from threatres.incidents.model.declarations import EventField, Filter, declared_fields
 from threatres.model.markings import Tlp
-from threatres.model.records import RECORD_FIELDS, IncidentKind
+from threatres.model.records import IncidentKind
 from threatres.normalize.incident_types import AFFECTED_UNITS, DATA_TYPES, INCIDENT_TYPES
-from threatres.normalize.sectors import canonical_sector
-from threatres.resolution.rules.consolidation import most_trusted, union
+from threatres.normalize.sectors import SECTORS, canonical_sector
+from threatres.resolution.rules.consolidation import Policy, union
+
+# The meaning of a day on which a catalogue listed something that may be much older.
+UPPER_BOUND = "upper_bound"
 
 _ISO_LENGTHS = {"year": len("YYYY"), "month": len("YYYY-MM")}
 
 
 @dataclass(kw_only=True)
 class StoredEvent:
-    """A row of the `events` table. `summaries.py` computes the fields that are not chosen from records."""
+    """A row of the `events` table. `summaries/victims.py` gives it its values."""
 
     id: Annotated[
         str,
@@ -41,12 +44,14 @@ class StoredEvent:
         ),
     ]
     date_precision: Annotated[str | None, EventField("year, month, day or second.")]
-    date_meaning: Annotated[str | None, EventField("What is dated: posting, breach, discovery or notice.")]
+    date_meaning: Annotated[
+        str | None, EventField("What is dated: posting, breach, discovery or notice. An upper_bound is a late listing.")
+    ]
     actor: Annotated[
         str | None,
         EventField(
             "The group, by its canonical name.",
-            FromRecords(oldest),
+            from_records=True,
             filters=(Filter("Claimed by this group, under any of its names."),),
         ),
     ]
@@ -54,7 +59,7 @@ class StoredEvent:
         str | None,
         EventField(
             "The victim's country, as an ISO 3166 code.",
-            FromRecords(oldest),
+            from_records=True,
             filters=(Filter("An ISO 3166 code or an English name."),),
         ),
     ]
@@ -62,8 +67,10 @@ class StoredEvent:
         str | None,
         EventField(
             "The victim's sector.",
-            FromRecords(oldest, spelling=canonical_sector),
-            filters=(Filter("Such as Healthcare, Finance or Education."),),
+            from_records=True,
+            choices=SECTORS,
+            spelling=canonical_sector,
+            filters=(Filter("Is in this sector."),),
         ),
     ]
     sources: Annotated[
@@ -103,10 +110,8 @@ class StoredEvent:
         int | None,
         EventField(
             "How many it affected, in `affected_unit`.",
-            FromRecords(),
             filters=(Filter("Affected at least this many.", "min_affected", ">=", label="Affected, at least"),),
             exported_after="sector",
-            description_label="People or accounts affected",
         ),
     ]
     affected_unit: Annotated[str | None, EventField("What `affected` counts.", choices=AFFECTED_UNITS)]
@@ -114,7 +119,6 @@ class StoredEvent:
         str | None,
         EventField(
             "What happened.",
-            FromRecords(most_trusted),
             choices=INCIDENT_TYPES,
             filters=(Filter("Is of this type.", "type"),),
             description_label="Type",
@@ -124,17 +128,39 @@ class StoredEvent:
         list[str],
         EventField(
             "The types of data that it touched.",
-            FromRecords(union),
+            from_records=True,
             choices=DATA_TYPES,
             filters=(Filter("Touched this type of data.", "data"),),
             description_label="Data",
         ),
     ]
+    affected_qualifier: Annotated[
+        str | None,
+        EventField(
+            "at_least when no total is known, and disputed when other records contradict it.",
+            choices=("at_least", "disputed"),
+        ),
+    ]
+    actor_name: Annotated[str | None, EventField("The group's name as people write it.")]
+    inferred: Annotated[
+        list[str], EventField("The fields whose value none of its records states as such.", conclusion=True)
+    ]
+    corrected: Annotated[list[str], EventField("The fields whose value a person has set.", conclusion=True)]
 
     @property
     def stated_date(self) -> str | None:
         """The date as ISO text, no more exact than its precision: `2022`, `2022-07` or `2022-07-14`."""
         return self.date.isoformat()[: _ISO_LENGTHS.get(self.date_precision or "")] if self.date else None
+
+    @property
+    def affected_in_words(self) -> str:
+        """Such as `at least 1,200 people` or `2,000,000 accounts (disputed)`. Empty when no count is known."""
+        if not self.affected:
+            return ""
+        count = f"{self.affected:,} {self.affected_unit or ''}".rstrip()
+        return {"at_least": f"at least {count}", "disputed": f"{count} (disputed)"}.get(
+            self.affected_qualifier or "", count
+        )
 
 
 # `store/events.py` has the SQL for the fields that this class and the next one add.
@@ -142,7 +168,7 @@ class StoredEvent:
 class Event(StoredEvent):
     """One incident at one organisation."""
 
-    victim: Annotated[str, EventField("The most readable of the organisation's names.", exported_after="victim_id")]
+    victim: Annotated[str, EventField("The short, common name of the organisation.", exported_after="victim_id")]
     tlp: Annotated[
         Tlp, EventField("The highest marking among its sources.", conclusion=True, exported_after="possibly_recycled")
     ]
@@ -191,16 +217,12 @@ STORED_FIELDS = declared_fields(StoredEvent)
 EVENT_FIELDS = declared_fields(Event)
 ALL_FIELDS = declared_fields(ExportedEvent)
 
-# How the best known values are chosen.
-VICTIM_POLICIES = {name: POLICIES[stated.per_victim] for name, stated in RECORD_FIELDS.items() if stated.per_victim}
-EVENT_POLICIES = {name: POLICIES[stated.per_event] for name, stated in RECORD_FIELDS.items() if stated.per_event}
-# Changes when a field is added or consolidated differently, so that the next resolve describes everything again.
-FIELDS_VERSION = repr(
-    (
-        [
-            {name: policy.__name__ for name, policy in policies.items()}
-            for policies in (VICTIM_POLICIES, EVENT_POLICIES)
-        ],
-        [stored.name for stored in STORED_FIELDS],
-    )
-)
+# The fields that a victim has too. An incident takes its victim's value when it has none of its own.
+VICTIM_FIELDS = ("country", "sector")
+# The best known values that keep everything that any record states.
+VICTIM_POLICIES: dict[str, Policy] = {"name": union, "domain": union}
+EVENT_POLICIES: dict[str, Policy] = {
+    stored.name: union for stored in STORED_FIELDS if stored.from_records and stored.is_list
+}
+# Changes when a field is added, so that the next resolve describes everything again.
+FIELDS_VERSION = " ".join(stored.name for stored in STORED_FIELDS)

@@ -84,18 +84,11 @@ class CellType(Enum):
     LIST = auto()
 
 
-# The policies of `resolution/rules/consolidation.py`.
-PolicyName = Literal["most_trusted", "lowest", "highest", "union"]
-
-
 @dataclass(frozen=True)
 class RecordField:
     """How one field of an incident record is treated. By default it is shown with its record, and never exported."""
 
     cell: CellType = CellType.TEXT
-    # How the best known value of a victim, and of an event, is chosen from the values of their records.
-    per_victim: PolicyName | None = None
-    per_event: PolicyName | None = None
     # Whether exports may carry it. Leak-site addresses are removed from it first.
     exported: bool = False
     # Whether the normaliser has a cleaned value of the same name, which events and exports use instead.
@@ -109,26 +102,26 @@ class RecordField:
 class Report(NamedTuple):
     """What a catalogue states about one incident. This is the table of a record's fields.
 
-    Column readers, own-source field names, consolidation and the records of an export all derive from it. The table of
+    Column readers, own-source field names and the records of an export all derive from it. The table of
     an incident's fields is in `incidents/fields.py`.
     """
 
     id: str
     source: str
     kind: str
-    name: Annotated[str, RecordField(CellType.VERBATIM, per_victim="union", exported=True, normalized=True)] = ""
-    domain: Annotated[str, RecordField(per_victim="union", exported=True, normalized=True)] = ""
-    actor: Annotated[str, RecordField(per_event="most_trusted", exported=True, normalized=True)] = ""
-    country: Annotated[str, RecordField(CellType.COUNTRY, per_victim="most_trusted", exported=True)] = ""
+    name: Annotated[str, RecordField(CellType.VERBATIM, exported=True, normalized=True)] = ""
+    domain: Annotated[str, RecordField(exported=True, normalized=True)] = ""
+    actor: Annotated[str, RecordField(exported=True, normalized=True)] = ""
+    country: Annotated[str, RecordField(CellType.COUNTRY, exported=True)] = ""
     region: Annotated[str, RecordField()] = ""
-    sector: Annotated[str, RecordField(per_victim="most_trusted", exported=True)] = ""
-    occurred: Annotated[str, RecordField(CellType.DATE, per_event="most_trusted", exported=True)] = ""
+    sector: Annotated[str, RecordField(exported=True, normalized=True)] = ""
+    occurred: Annotated[str, RecordField(CellType.DATE, exported=True)] = ""
     occurred_end: Annotated[str, RecordField(CellType.DATE)] = ""
-    discovered: Annotated[str, RecordField(CellType.DATE, per_event="lowest", exported=True)] = ""
-    reported: Annotated[str, RecordField(CellType.DATE, per_event="lowest", exported=True)] = ""
+    discovered: Annotated[str, RecordField(CellType.DATE, exported=True)] = ""
+    reported: Annotated[str, RecordField(CellType.DATE, exported=True)] = ""
     modified: Annotated[str, RecordField(CellType.DATE)] = ""
     # `affected` is a national or global total, and `residents` counts one state's people. They are never added.
-    affected: Annotated[int | None, RecordField(CellType.COUNT, per_event="highest", exported=True)] = None
+    affected: Annotated[int | None, RecordField(CellType.COUNT, exported=True)] = None
     residents: Annotated[int | None, RecordField(CellType.COUNT)] = None
     description: Annotated[str, RecordField(sensitive=True)] = ""
     alias: Annotated[str, RecordField()] = ""

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from threatres.model.records import Report
-from threatres.normalize.vocabulary import spellings
+from threatres.normalize.vocabulary import spellings, words
 
 INCIDENT_TYPES = RANSOMWARE, HACKING, INSIDER, LOST_OR_STOLEN, EXPOSURE, OTHER = (
     *("ransomware", "hacking", "insider"),
@@ -45,6 +45,14 @@ def _type_in_description(description: str, possible: tuple[str, ...]) -> str:
     text = description.lower()
     phrases = spellings("incident_phrases").items()
     return next((name for phrase, name in phrases if name in possible and phrase in text), "")
+
+
+def is_theft_without_encryption(report: Report) -> bool:
+    """Whether a report, other than the attacker's own, says that data was stolen and nothing was encrypted."""
+    if report.kind == "claim":
+        return False
+    text = f"{report.cause} {report.description}".lower()
+    return any(phrase in text for phrase in words("theft_only_phrases"))
 
 
 def data_types(report: Report) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from threatres.normalize.domains import own_domain
 from threatres.normalize.incident_types import affected_unit, data_types, incident_type
 from threatres.normalize.intervals import Interval, interval
 from threatres.normalize.names import Name, parse_name
+from threatres.normalize.sectors import canonical_sector, sector_of_naics
 
 
 class Normalized(NamedTuple):
@@ -25,6 +26,7 @@ class Normalized(NamedTuple):
     affected_unit: str
     # Every group that the report names. Resolution adds their aliases.
     actors: frozenset[str]
+    sector: str
 
 
 def normalize(report: Report) -> Normalized:
@@ -55,4 +57,5 @@ def normalize(report: Report) -> Normalized:
         data_types(report),
         affected_unit(report),
         actor_set(report.actor),
+        canonical_sector(report.sector) or sector_of_naics(report.naics),
     )

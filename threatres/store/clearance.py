@@ -11,9 +11,7 @@ from psycopg.pq import TransactionStatus
 
 from threatres.model.access import OWNER, Role, User
 from threatres.model.markings import Tlp
-from threatres.store.database import OWNER_SEARCH_PATH, READER_SCHEMA, Database, column, value
-
-_READER_SEARCH_PATH = f"{READER_SCHEMA}, threatres, public"
+from threatres.store.database import OWNER_SEARCH_PATH, READER_SEARCH_PATH, Database, column, value
 
 
 def read_as(db: Database, user: User) -> None:
@@ -24,7 +22,7 @@ def read_as(db: Database, user: User) -> None:
         """select set_config('search_path', %s, false), set_config('threatres.clearance', %s, false),
             set_config('threatres.groups', coalesce(%s::text[]::text, ''), false)""",
         [
-            OWNER_SEARCH_PATH if user.sees_everything else _READER_SEARCH_PATH,
+            OWNER_SEARCH_PATH if user.sees_everything else READER_SEARCH_PATH,
             user.clearance.value,
             None if user.groups is None else list(user.groups),
         ],
@@ -71,5 +69,5 @@ def sees_whole_group(db: Database, group: str) -> bool:
     query = """select not exists (select from hidden_observations join threatres.observations o using (seq)
             join threatres.sources s on s.name = o.source where s.asset_group = %(group)s)
         and not exists (select from threatres.entities e join entity_types t using (type)
-            where t.scope = %(group)s and not exists (select from entities where id = e.id))"""
+            where t.scope = %(group)s and not exists (select from whole_entities where id = e.id))"""
     return bool(value(db, query, {"group": group}))

@@ -28,6 +28,7 @@ _BULK_SHARE, _BULK_ROWS = 0.2, 10_000
 # Holds a filtering view of each table, under the table's own name. See `clearance.py`.
 READER_SCHEMA = "threatres_reader"
 OWNER_SEARCH_PATH = f"threatres, {READER_SCHEMA}, public"
+READER_SEARCH_PATH = f"{READER_SCHEMA}, threatres, public"
 
 
 def connect(url: str) -> Database:

@@ -6,11 +6,21 @@ data. It is rebuilt after every migration, and whenever these definitions change
 
 from hashlib import sha256
 
-from threatres.store.database import READER_SCHEMA, Database, value
+from threatres.store.database import OWNER_SEARCH_PATH, READER_SCHEMA, READER_SEARCH_PATH, Database, value
 from threatres.store.reader_functions import FUNCTIONS
-from threatres.store.visibility import HELPER_VIEWS, OPEN_TO_ALL, OWNER_ONLY, VISIBILITY, Visibility
+from threatres.store.visibility import (
+    HELPER_VIEWS,
+    LOWER_ROW_IS_SHOWN,
+    OPEN_TO_ALL,
+    OWNER_ONLY,
+    RECOMPUTED,
+    VISIBILITY,
+    Visibility,
+)
 
-_VERSION = sha256(repr((FUNCTIONS, HELPER_VIEWS, OPEN_TO_ALL, VISIBILITY)).encode()).hexdigest()
+_VERSION = sha256(
+    repr((FUNCTIONS, HELPER_VIEWS, LOWER_ROW_IS_SHOWN, OPEN_TO_ALL, RECOMPUTED, VISIBILITY)).encode()
+).hexdigest()
 
 
 def reader_views_are_current(db: Database) -> bool:
@@ -26,10 +36,17 @@ def create_reader_views(db: Database) -> None:
     db.execute("; ".join(FUNCTIONS))
     for name, query in HELPER_VIEWS.items():
         db.execute(f"create view {READER_SCHEMA}.{name} as {query}")
-    for table, columns in stored_columns(db).items():
-        if table not in OPEN_TO_ALL:
+    columns = stored_columns(db)
+    for table in columns:
+        if table not in OPEN_TO_ALL and table not in RECOMPUTED:
             # A table that nobody has thought about shows no rows.
             db.execute(_view_definition(table, columns, VISIBILITY.get(table, OWNER_ONLY)))
+    # A definition names its tables without their schema, so under the reader's search path it reads the new views.
+    definitions = {name: value(db, "select pg_get_viewdef(%s::regclass)", [name]) for name in RECOMPUTED}
+    db.execute(f"set search_path = {READER_SEARCH_PATH}")
+    for name, definition in definitions.items():
+        db.execute(f"create view {READER_SCHEMA}.{name} as {definition}")
+    db.execute(f"set search_path = {OWNER_SEARCH_PATH}")
 
 
 def stored_columns(db: Database) -> dict[str, list[str]]:
@@ -42,9 +59,11 @@ def stored_columns(db: Database) -> dict[str, list[str]]:
     return dict(db.execute(query).fetchall())
 
 
-def _view_definition(table: str, columns: list[str], visibility: Visibility) -> str:
-    shown = {name: f't."{name}"' for name in columns} | dict(visibility.columns)
+def _view_definition(table: str, columns: dict[str, list[str]], visibility: Visibility) -> str:
+    shown = {name: f't."{name}"' for name in columns[table]} | dict(visibility.columns)
     select_list = ", ".join(f'{expression} as "{name}"' for name, expression in shown.items())
-    return (
-        f"create view {READER_SCHEMA}.{table} as select {select_list} from threatres.{table} t where {visibility.rows}"
-    )
+    query = f"select {select_list} from threatres.{table} t where {visibility.rows}"
+    if lower := visibility.lower:
+        select_list = ", ".join(f't."{name}"' if name in columns[lower] else "null" for name in shown)
+        query += f" union all select {select_list} from threatres.{lower} t where {LOWER_ROW_IS_SHOWN}"
+    return f"create view {READER_SCHEMA}.{table} as {query}"

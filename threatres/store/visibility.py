@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from threatres.model.entities import EVENT, VICTIM
 from threatres.model.groups import LIBRARY
 from threatres.model.records import REPORT
 
@@ -15,11 +16,16 @@ class Visibility:
     rows: str
     # What is shown in place of a column that can give away something hidden.
     columns: Mapping[str, str] = field(default_factory=dict)
+    # A table of the same rows as they are at lower clearances. The one for the reader is shown in place of the row.
+    lower: str | None = None
 
 
 # The functions are in `reader_functions.py`. A test of one that comes first spares planning and running the rest.
 _SOME_SOURCE_IS_HIDDEN = "hidden_sources() <> '{}'"
 _WITHIN_CLEARANCE = "t.tlp <= reader_clearance()"
+# About a row `t` of a `lower` table: the reader may see all that it is based on, and not all that the next one is.
+LOWER_ROW_IS_SHOWN = f"""{_SOME_SOURCE_IS_HIDDEN}
+    and t.next_based_on && hidden_sources() and not t.based_on && hidden_sources()"""
 
 
 def _hidden_observation(row: str) -> str:
@@ -33,8 +39,9 @@ def _hidden_observation(row: str) -> str:
 
 
 def _visible_entity(row: str) -> str:
-    # Sources are checked as well as `tlp`, so that marking a source takes effect before the next resolve.
-    return f"""({row}.tlp <= reader_clearance()
+    # Sources are checked as well as `tlp`, so that marking a source takes effect before the next resolve. Victims
+    # and events have no marking but that of their sources.
+    return f"""(({row}.tlp <= reader_clearance() or {row}.type in ('{VICTIM}', '{EVENT}'))
         and not ({_SOME_SOURCE_IS_HIDDEN} and array_remove({row}.sources, '{LIBRARY}') && hidden_sources())
         and (reader_groups() is null or {row}.owning_group is null or {row}.owning_group = any(reader_groups())))"""
 
@@ -55,8 +62,10 @@ def _sees_entity(entity_id: str) -> str:
     return f"exists (select from entities e where e.id = {entity_id} and {_visible_entity('e')})"
 
 
-def _sees_event(event_id: str) -> str:
-    return f"not exists (select from events e where e.id = {event_id} and not {_visible_event('e')})"
+def _has_no_hidden_part(lower_table: str) -> str:
+    """Whether the row `t` rests on nothing hidden. An event's values can come from its victim's other records."""
+    return f"""not exists (select from {lower_table} l
+        where {_SOME_SOURCE_IS_HIDDEN} and l.id = t.id and l.next_based_on && hidden_sources())"""
 
 
 def _sees_earlier_event(condition: str = "true") -> str:
@@ -74,6 +83,8 @@ HELPER_VIEWS = {
     "hidden_records": """select record_id from hidden_observations h
         where not some_marking_is_hidden() or not exists (select from superseded s where s.seq = h.seq)
             or exists (select from members m where (m.record_id, m.observation) = (h.record_id, h.seq))""",
+    # The entities of which the reader sees every record. Only these can be merged or split by that reader.
+    "whole_entities": f"select id from entities t where {_visible_entity('t')}",
     # Links that rest on no hidden record. Unlike `links`, either end may be an entity that has other, hidden records.
     "record_links": f"select * from links t where {_sees_record('t.from_record')} and {_sees_record('t.to_record')}",
 }
@@ -85,6 +96,7 @@ _MARKED = Visibility(_WITHIN_CLEARANCE)
 _PAYLOAD = Visibility("t.source <> all(hidden_sources() || partly_hidden_sources())")
 _PAIR_OF_RECORDS = Visibility(f"{_sees_record('t.left_record')} and {_sees_record('t.right_record')}")
 _SEES_ALL_MARKINGS = "reader_clearance() = 'red'"
+_LOWER_ROW = Visibility("not t.based_on && hidden_sources()", {"next_based_on": "null::text[]"})
 
 VISIBILITY = {
     # What was received.
@@ -116,7 +128,10 @@ VISIBILITY = {
             for name in ("held_because", "sample_due")
         },
     ),
-    "entities": Visibility(_visible_entity("t")),
+    "entities": Visibility(
+        f"{_visible_entity('t')} and {_has_no_hidden_part('lower_entities')}", lower="lower_entities"
+    ),
+    "lower_entities": _LOWER_ROW,
     "members": Visibility(
         _sees_observation("t.observation"),
         {name: f"case when {_sees_record('t.matched')} then t.{name} end" for name in ("rule", "matched", "evidence")},
@@ -128,21 +143,22 @@ VISIBILITY = {
             not some_marking_is_hidden() or {_sees_record("t.from_record")} and {_sees_record("t.to_record")})"""
     ),
     "events": Visibility(
-        _visible_event("t"),
+        f"{_visible_event('t')} and {_has_no_hidden_part('lower_events')}",
+        # For the time between raising a source's marking and the next resolve, when there are no lower rows yet.
         {
             "repeat_victim": f"t.repeat_victim and {_sees_earlier_event()}",
             "possibly_recycled": f"t.possibly_recycled and {_sees_earlier_event('earlier.actor <> t.actor')}",
         },
+        lower="lower_events",
     ),
     "vendor_members": Visibility(_visible_event("t"), {"leads": "null::text[]"}),
     "vendor_mentions": OWNER_ONLY,
     "vendor_inputs": OWNER_ONLY,
+    "lower_events": _LOWER_ROW,
     "golden_values": Visibility(_sees_entity("t.entity_id")),
     "facts": _MARKED,
-    "conflicts": _MARKED,
     "threat_entities": Visibility(_sees_entity("t.id")),
     "threat_names": Visibility(_sees_entity("t.entity_id")),
-    "event_entities": Visibility(f"{_sees_event('t.event_id')} and {_sees_entity('t.entity_id')}"),
     "holders": Visibility(_sees_entity("t.id")),
     "audited_writes": OWNER_ONLY,
     "clean_audits": OWNER_ONLY,
@@ -165,7 +181,6 @@ VISIBILITY = {
     # Watchlists and alerts.
     "supplier_matches": _MARKED,
     "watchlist_matches": _MARKED,
-    "watchlist_events": Visibility(f"{_WITHIN_CLEARANCE} and {_sees_event('t.event_id')}"),
     "dismissals": _MARKED,
     "alerts": _MARKED,
     "outbox": _MARKED,
@@ -173,6 +188,9 @@ VISIBILITY = {
     "operation_statuses": OWNER_ONLY,
     "exported_versions": OWNER_ONLY,
 }
+
+# Views that are defined again over the reader's views, so that they are computed from visible rows alone.
+RECOMPUTED = ("conflicts", "event_entities", "watchlist_events")
 
 # Tables that every reader queries whole, each with the reason why that is safe.
 OPEN_TO_ALL = {

@@ -1,5 +1,7 @@
 """What a consumer sees over several exports."""
 
+from datetime import date
+
 import pytest
 
 from threatres_tests.builders import claim, load, resolve
@@ -85,7 +87,9 @@ def test_a_merge_revokes_what_it_retires_and_an_unmerge_issues_new_ids(store):
         "relationship",
     ]
     assert all(stix_object["modified"] > before[name]["modified"] for name, stix_object in revoked.items())
-    assert not [stix_object for stix_object in stix_objects(store, actor=("kestrel",)) if stix_object.get("revoked")]
+    assert not [
+        stix_object for stix_object in stix_objects(store, since=date(2030, 1, 1)) if stix_object.get("revoked")
+    ]
     (withdrawn,) = (event for event in misp_events(store) if event["info"].startswith("Withdrawn"))
     assert withdrawn["timestamp"] > feed[withdrawn["uuid"]]["timestamp"]
 

@@ -37,12 +37,13 @@ def test_every_text_field_is_scrubbed(workspace):
 
 def test_every_text_field_of_a_restricted_source_is_withheld(workspace):
     load(workspace, "open", [claim("Harrowgate Mills")])
-    secret = claim("Harrowgate Mills", **in_every_text_field("Confidential"))
+    secret = claim("Harrowgate Mills", **in_every_text_field("Confidential bank"))
     load(workspace, "closed", [secret], redistributable=False, reliability="A")
     resolve(workspace)
     for form in ("stix", "misp"):
-        assert "Confidential" not in all_text(workspace, form)
-        assert "Confidential" in all_text(workspace, form, {"include_restricted": True})
+        shared = all_text(workspace, form)
+        assert "Confidential" not in shared and "Finance" not in shared
+        assert "Finance" in all_text(workspace, form, {"include_restricted": True})
 
 
 def test_a_shared_value_must_be_stated_by_a_permitted_record():
@@ -87,7 +88,7 @@ def test_addresses_in_text(text, expected):
 @pytest.fixture
 def mixed(workspace):
     load(workspace, "open", [claim("Harrowgate Mills", "2024-03-05")])
-    richer = claim("Harrowgate Mills Ltd", "2024-03-02", domain="hgmills.co.uk", country="GB", sector="Textiles")
+    richer = claim("Harrowgate Mills Ltd", "2024-03-02", domain="hgmills.co.uk", country="GB", sector="Farming")
     only = [claim("Quillon Clinic", actor="kestrel"), claim("Harrowgate Mills Ltd", "2020-01-09", "kestrel")]
     load(workspace, "closed", [richer | {"affected": 4321}, *only], redistributable=False, reliability="A")
     resolve(workspace)
@@ -96,7 +97,7 @@ def mixed(workspace):
 
 @pytest.mark.parametrize("form", ["stix", "misp"])
 def test_sharing_leaves_out_each_value_that_only_a_restricted_source_gave(mixed, form):
-    restricted = ("Ltd", "2024-03-02", "hgmills", '"GB"', "Textiles", "4,321", "Quillon", "kestrel", "closed.")
+    restricted = ("Ltd", "2024-03-02", "hgmills", '"GB"', "Agriculture", "4,321", "Quillon", "kestrel", "closed.")
     text = all_text(mixed, form)
     assert "Harrowgate Mills: claimed by nightjar, 2024-03-05".lower() in text.lower()
     assert [value for value in restricted if value.lower() in text.lower()] == []

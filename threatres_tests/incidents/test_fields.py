@@ -9,12 +9,11 @@ import pytest
 
 from threatres.exports.formats.tables import COLUMNS
 from threatres.incidents import fields
-from threatres.incidents.model.declarations import EventField, Filter, FromRecords, declared_fields
+from threatres.incidents.model.declarations import EventField, Filter, declared_fields
 from threatres.incidents.model.filters import EVENT_FILTERS, EventFilter, FieldFilter
-from threatres.incidents.service import resolver
+from threatres.incidents.service import publishing, resolver
 from threatres.incidents.store.search import search_events
 from threatres.model.errors import Refusal
-from threatres.model.records import RECORD_FIELDS
 from threatres.resolution.rules.consolidation import most_trusted
 from threatres.store.database import column, value
 from threatres_tests.builders import claim, load, resolve
@@ -33,7 +32,7 @@ def test_the_events_table_has_exactly_the_stored_fields(db):
 @pytest.mark.parametrize("entity_type", ["victim", "event"])
 def test_a_field_that_keeps_every_value_is_never_a_conflict(db, entity_type):
     query = "select attribute from multi_valued where coalesce(entity_type, %(type)s) = %(type)s"
-    unions = {name for name, field in RECORD_FIELDS.items() if getattr(field, f"per_{entity_type}") == "union"}
+    unions = set(fields.VICTIM_POLICIES if entity_type == "victim" else fields.EVENT_POLICIES)
     assert unions <= set(column(db, query, {"type": entity_type})), "add it to `multi_valued` in a migration"
 
 
@@ -58,9 +57,8 @@ def test_every_filter_is_an_option_a_parameter_and_a_control(cli, client):
     ("name", "annotation", "cause"),
     [
         ("cause", str, "must be annotated"),
-        ("motive", Annotated[str, EventField("", FromRecords())], "needs a `per_event` policy"),
-        ("region", Annotated[str, EventField("", FromRecords())], "needs a `per_event` policy"),
-        ("description", Annotated[str, EventField("", FromRecords(most_trusted))], "must be `exported` too"),
+        ("motive", Annotated[str, EventField("", from_records=True)], "needs a field of that name"),
+        ("description", Annotated[str, EventField("", from_records=True)], "must be `exported` too"),
     ],
 )
 def test_an_incomplete_declaration_is_refused(name, annotation, cause):
@@ -87,6 +85,7 @@ def test_a_changed_table_reaches_events_that_are_already_stored(workspace, db, m
     query = "select golden ->> 'cause' from entities where type = 'event'"
     assert value(db, query) is None
     monkeypatch.setitem(fields.EVENT_POLICIES, "cause", most_trusted)
-    monkeypatch.setattr(resolver, "FIELDS_VERSION", "with a cause")
+    for module in (resolver, publishing):
+        monkeypatch.setattr(module, "FIELDS_VERSION", "with a cause")
     assert not resolve(workspace).held_because
     assert value(db, query) == "Phishing"

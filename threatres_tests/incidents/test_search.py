@@ -73,7 +73,8 @@ def test_each_filter(db, incidents):
     assert found(db, actor=("NightJar",)) == ["Quillon 2024", "Norvale 2024"]
     assert found(db, source=("registry",)) == found(db, kind=("notice",)) == ["Norvale 2024", "Brindle 2022"]
     assert found(db, country=("Czechia", "us")) == ["Ostrava 2023", "Brindle 2022"]
-    assert found(db, sector=("Transportation & storage",)) == found(db, confidence=("high",)) == ["Norvale 2024"]
+    assert found(db, sector=("Transportation & storage",)) == ["Norvale 2025", "Norvale 2024"]
+    assert found(db, confidence=("high",)) == ["Norvale 2024"]
     assert found(db, repeat_victim=True) == ["Norvale 2025"]
     assert found(db, text="norvale", repeat_victim=False) == ["Norvale 2024"]
     assert found(db, since=date(2024, 5, 10), until=date(2024, 5, 10)) == ["Quillon 2024"]
@@ -89,7 +90,7 @@ def test_a_value_that_can_match_nothing_is_refused(db, incidents):
     for fields, cause in (
         ({"source": ("regsitry",)}, "choose from .*registry.*did you mean registry"),
         ({"country": ("Atlantis",)}, "no country"),
-        ({"sector": ("Helth",)}, "no incident has the sector 'Helth'.*Transport"),
+        ({"sector": ("Helth",)}, "no sector 'Helth'.*Transport"),
         ({"kind": ("rumour",)}, "no kind"),
         ({"since": date(2025, 1, 1), "until": date(2024, 1, 1)}, "before it starts"),
         ({"text": "x" * 201}, "longer than"),

@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 import threatres
-from threatres.store.visibility import VISIBILITY
+from threatres.store.visibility import RECOMPUTED, VISIBILITY
 
 PACKAGE = Path(threatres.__file__).parent
 # These modules define the views.
 MECHANISM = {"store/visibility.py", "store/reader_functions.py", "store/reader_views.py", "store/clearance.py"}
 BYPASS = re.compile(
-    rf"[\s(,]threatres\.({'|'.join(VISIBILITY)})\b(?!\.| import)"
+    rf"[\s(,]threatres\.({'|'.join([*VISIBILITY, *RECOMPUTED])})\b(?!\.| import)"
     r"|\bunrestricted\(|\b(connect|for_reader|read_as|reading_as)\([^)]*\bOWNER\b|\bsearch_path\b"
 )
 # A route that makes a workspace of its own, or takes the application's, gets the owner's connections.
@@ -22,15 +22,10 @@ OWN_CONDITION = re.compile(r"\btlp (<=|>) ?(%|reader_)|%\((hidden|cleared)\)s|\b
 
 ALLOWED = {
     "alerts/service/watchlists.py:watchlist_transaction": "matches are stored for every clearance",
-    "exports/store.py:_VICTIM_SOURCES": "decides what may be shared; hidden names are not shown",
-    "exports/store.py:selected_sources": "the hidden sources are taken out again",
     "exports/store.py:retired_owners": "reads only which ids were exported",
     "exports/store.py:open_ledger": "version numbers are shared by all readers",
     "incidents/service/normalize.py:normalize_observations": "normalises every record, and returns only counts",
-    "incidents/store/details.py:_ENTITY": "a partly hidden victim is shown, after `_remove_hidden`",
-    "incidents/store/details.py:_HIDDEN_MEMBERS": "tells `_remove_hidden` what to remove",
     "incidents/store/details.py:_OBSERVATIONS": "names a visible record's file, in a partly hidden source",
-    "incidents/store/events.py:with_fields": "joins the entity of an event that the reader already sees",
     "infrastructure/store/lookup_queries.py:catch_all_contacts": "a count is shown only for a visible contact",
     "operations/api.py:redact_record": "it must reach every copy; the record is looked up as the user",
     "resolution/service/resolve.py:preview_group": "its routes first check `sees_whole_group`",
@@ -39,7 +34,6 @@ ALLOWED = {
     "review/judges/store.py:excerpts": "finds the highest marking around a record, in order to withhold it",
     "review/service/decide.py:entity_of": "it then checks that the reader sees the entity",
     "review/service/decide.py:_refuse_if_victims_differ": "a merge must respect decisions that its author may not see",
-    "review/store/placements.py:representative_record": "a visible record is explained though its victim is hidden",
     "review/store/review_queue.py:history": "reads only ids, of actions that the view has let through",
     "screening/service/matching.py:SupplierMatcher": "all spellings count towards rarity; records are the reader's",
     "screening/store.py:records_with_victims": "groups visible records by an event that is hidden",

@@ -10,7 +10,7 @@ from threatres.store import migrations
 from threatres.store.clearance import current_reader, read_as, reading_as, unrestricted
 from threatres.store.database import column, value
 from threatres.store.reader_views import stored_columns
-from threatres.store.visibility import OPEN_TO_ALL, VISIBILITY
+from threatres.store.visibility import OPEN_TO_ALL, RECOMPUTED, VISIBILITY
 from threatres.workspace import Workspace
 from threatres_tests.builders import claim, load, resolve
 
@@ -36,7 +36,7 @@ def secrets_by_table(db):
 
 
 def test_every_table_is_either_filtered_or_declared_open(db):
-    assert sorted(stored_columns(db)) == sorted([*VISIBILITY, *OPEN_TO_ALL])
+    assert sorted(stored_columns(db)) == sorted([*VISIBILITY, *OPEN_TO_ALL, *RECOMPUTED])
 
 
 def test_no_table_shows_a_reader_anything_from_a_hidden_source(db, restricted):
@@ -103,6 +103,7 @@ def test_a_migration_s_new_column_is_shown_and_its_new_table_is_not(workspace, r
     later = tmp_path / "999_later.sql"
     later.write_text(
         """alter table events add column invented text default 'small', alter column sector type varchar;
+        alter table lower_events add column invented text default 'small', alter column sector type varchar;
         create table invented_table as select 'private' as note"""
     )
     files = migrations._files() | {later.name: later}

@@ -32,12 +32,13 @@ def redact_observations(db: Database, record: str, source: str, fields: Sequence
     # The next resolve describes these entities again. It may be held, so remove the values now.
     holders = "select entity_id from members where record_id = %(record)s"
     given = {"record": record, "fields": list(fields), "title": mark(record) if "name" in fields else None}
-    db.execute(
-        f"""update entities set fingerprint = 0, title = coalesce(%(title)s, title),
-            golden = golden - %(fields)s::text[], provenance = provenance - %(fields)s::text[]
-        where id in ({holders})""",
-        given,
-    )
+    for table in ("entities", "lower_entities"):
+        db.execute(
+            f"""update {table} set fingerprint = 0, title = coalesce(%(title)s, title),
+                golden = golden - %(fields)s::text[], provenance = provenance - %(fields)s::text[]
+            where id in ({holders})""",
+            given,
+        )
     db.execute(f"delete from threat_names where entity_id in ({holders})", given)
     return len(stored)
 

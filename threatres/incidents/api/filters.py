@@ -24,7 +24,8 @@ _QUERY_TYPES: dict[type, object] = {date: Day, datetime: Moment}
 
 def _parameter(declared: FieldFilter) -> Parameter:
     field = declared.field
-    item: Any = Literal[field.choices] if field.choices else _QUERY_TYPES.get(field.value_type, field.value_type)
+    is_exact = field.choices and not field.spelling
+    item: Any = Literal[field.choices] if is_exact else _QUERY_TYPES.get(field.value_type, field.value_type)
     value_type = list[item] if declared.takes_many else item
     annotation = Annotated[value_type | None, Query(description=declared.help)]  # type: ignore[valid-type]
     return Parameter(declared.option.name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

@@ -3,18 +3,25 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from threatres.cli.output import print_table, print_values, printable
-from threatres.incidents.fields import Event
+from threatres.incidents.fields import UPPER_BOUND, Event
 from threatres.incidents.model.details import Details, EntityDetails, FamilyMember, SourcedObservation, VictimDetails
 from threatres.model.records import without_sensitive
+from threatres.normalize.markup import without_markup
 
 _NOT_IN_SUMMARY = (
     *("title", "type", "golden", "provenance", "observations"),
     *("links", "events", "conflicts", "threat_entities", "family"),
+    *("actor_name", "affected_unit", "affected_qualifier"),
 )
 
 
 def print_events(events: Iterable[Event], columns: Sequence[str]) -> None:
-    print_table((vars(event) | {"date": event.stated_date} for event in events), columns)
+    print_table((vars(event) | _in_words(event) for event in events), columns)
+
+
+def _in_words(event: Event) -> dict[str, object]:
+    date = f"by {event.stated_date}" if event.date_meaning == UPPER_BOUND else event.stated_date
+    return {"date": date, "actor": event.actor_name, "type": event.incident_type, "affected": event.affected_in_words}
 
 
 def print_details(
@@ -24,12 +31,12 @@ def print_details(
     print(f"{found.type}: {printable(found.title)}")
     summary = {name: value for name, value in vars(found).items() if name not in _NOT_IN_SUMMARY}
     if isinstance(found, Event):
-        summary["date"] = found.stated_date
+        summary |= {name: value for name, value in _in_words(found).items() if name != "type"}
     golden = found.golden if isinstance(found, EntityDetails) else {}
     print_values(golden | summary | {"redirected_from": redirected_from}, "  ")
     if isinstance(found, VictimDetails):
         print()
-        print_events(found.events, ("id", "date", "actor", "repeat_victim", "sources"))
+        print_events(found.events, ("id", "date", "type", "actor", "affected", "repeat_victim", "sources"))
         _print_family(found.family)
     if isinstance(found, EntityDetails) and found.conflicts:
         print("\nWhere sources disagree:")
@@ -66,4 +73,7 @@ def _print_observation(observation: SourcedObservation, payload: object) -> None
         "payload": payload,
         "credit": f"{observation.credit}. {observation.licence}",
     }
-    print_values(without_sensitive(observation.fields, observation.kind) | origin, "    ")
+    fields = without_sensitive(observation.fields, observation.kind)
+    if "description" in fields:
+        fields["description"] = without_markup(fields["description"])
+    print_values(fields | origin, "    ")

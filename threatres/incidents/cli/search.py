@@ -12,7 +12,7 @@ from threatres.incidents.model.results import SearchResults
 from threatres.model.access import User
 
 app = typer.Typer()
-_COLUMNS = ("id", "date", "victim", "actor", "confidence", "sources")
+_COLUMNS = ("id", "date", "victim", "type", "actor", "affected", "confidence", "sources")
 
 
 @app.command()

@@ -6,31 +6,9 @@ from datetime import date, datetime
 from types import NoneType, UnionType
 from typing import Annotated, Literal, Union, get_args, get_origin, get_type_hints
 
-from threatres.model.records import RECORD_FIELDS, PolicyName
-from threatres.resolution.rules.consolidation import Fact, Policy, highest, lowest, most_trusted, union
+from threatres.model.records import RECORD_FIELDS
 
-POLICIES: dict[PolicyName, Policy] = {
-    "most_trusted": most_trusted,
-    "lowest": lowest,
-    "highest": highest,
-    "union": union,
-}
 _SQL_TYPES = {str: "text", int: "integer", bool: "boolean", date: "date", datetime: "timestamptz"}
-
-
-def oldest(facts: list[Fact]) -> Fact:
-    """The value of the oldest record. Each fact comes with its record's position, and positions rise with time."""
-    return min(facts, key=lambda fact: fact[1])
-
-
-@dataclass(frozen=True)
-class FromRecords:
-    """The value is chosen from those that the incident's records give for the record field of the same name."""
-
-    # By default, the record field's `per_event` policy. It is given the values most trusted first.
-    policy: Policy | None = None
-    # Gives the one spelling of a value that records and users write in several ways, or "" for a meaningless one.
-    spelling: Callable[[str], str] | None = None
 
 
 @dataclass(frozen=True)
@@ -58,10 +36,14 @@ class EventField:
 
     # Shown in the API's reference and in Dagster.
     about: str
-    chosen: FromRecords | None = None
+    # Whether it is the best supported of the values that its records give for the record field of the same name.
+    # A list has all their items.
+    from_records: bool = False
     filters: tuple[Filter, ...] = ()
     # The possible values, when they are few. Its filters then accept only these.
     choices: tuple[str, ...] = ()
+    # Turns what a user types into one of the choices, or into "" if it means none of them.
+    spelling: Callable[[str], str] | None = None
     # Whether it is threatres's own conclusion, which may be shared whatever the terms of the sources.
     conclusion: bool = False
     is_id: bool = False
@@ -82,9 +64,6 @@ class EventField:
     def sql_type(self) -> str:
         return ("uuid" if self.is_id else _SQL_TYPES[self.value_type]) + ("[]" if self.is_list else "")
 
-    def spell(self, text: str) -> str:
-        return self.chosen.spelling(text) if self.chosen and self.chosen.spelling else text
-
     def __get_pydantic_json_schema__(
         self, schema: object, handler: Callable[[object], Mapping[str, object]]
     ) -> Mapping[str, object]:
@@ -104,15 +83,14 @@ def declared_fields(row_type: type) -> tuple[EventField, ...]:
         is_list = get_origin(hint) is list
         field = replace(declared, name=name, value_type=get_args(hint)[0] if is_list else hint, is_list=is_list)
         filters = tuple(replace(option, name=option.name or name) for option in field.filters)
-        fields.append(replace(field, filters=filters, chosen=field.chosen and _with_policy(field, field.chosen)))
+        if field.from_records:
+            _check_record_field(field)
+        fields.append(replace(field, filters=filters))
     return tuple(fields)
 
 
-def _with_policy(field: EventField, chosen: FromRecords) -> FromRecords:
-    stated = RECORD_FIELDS.get(field.name)
-    policy = chosen.policy or (POLICIES[stated.per_event] if stated and stated.per_event else None)
-    if not stated or not policy:
-        raise TypeError(f"{field.name} is chosen from records, so Report.{field.name} needs a `per_event` policy")
+def _check_record_field(field: EventField) -> None:
+    if not (stated := RECORD_FIELDS.get(field.name)):
+        raise TypeError(f"{field.name} is chosen from records, so Report needs a field of that name")
     if field.exported and not stated.exported:
         raise TypeError(f"{field.name} is exported with incidents, so Report.{field.name} must be `exported` too")
-    return replace(chosen, policy=policy)

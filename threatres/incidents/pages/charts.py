@@ -14,7 +14,13 @@ _FEWEST_BARS = 12
 _MOST_TICKS = 5
 _YEARS_BETWEEN_LABELS = 5
 # The meanings that an event's date can have, from the bottom of a bar up.
-MEANINGS = {"posting": "Posted", "breach": "Breach", "discovery": "Discovered", "notice": "Notice filed"}
+MEANINGS = {
+    "posting": "Posted",
+    "breach": "Breach",
+    "discovery": "Discovered",
+    "notice": "Notice filed",
+    "upper_bound": "Listed late",
+}
 
 
 class Bar(NamedTuple):

@@ -13,6 +13,8 @@ from threatres.model.caveats import COUNT_CAVEATS
 from threatres.model.records import DATE_FIELDS, SENSITIVE_FIELDS
 from threatres.model.rules import EVENT_RULES, VICTIM_RULES
 from threatres.normalize.intervals import interval
+from threatres.normalize.markup import without_markup
+from threatres.normalize.sectors import canonical_sector
 from threatres.organisations.model.ties import Relation
 from threatres.web.wording import day, label, plain
 
@@ -48,7 +50,7 @@ def event_value(value: object, field: EventField) -> str:
     if isinstance(value, list):
         return ", ".join(event_value(item, field) for item in value)
     if field.choices and isinstance(value, str):
-        return kind(value) if field.name == "kinds" else label(value)
+        return kind(value) if field.name == "kinds" else value if field.spelling else label(value)
     return stated(value, field.name)
 
 
@@ -89,7 +91,7 @@ def country(code: str | None) -> str:
     return str(getattr(found, "common_name", found.name)) if found else code or ""
 
 
-FILTERS = (noun, stated, event_value, by_origin, kind, path, page_of, country)
+FILTERS = (noun, stated, event_value, by_origin, kind, path, page_of, country, canonical_sector, without_markup)
 GLOBALS = {
     "count_caveats": COUNT_CAVEATS,
     "event_fields": EVENT_FIELDS,

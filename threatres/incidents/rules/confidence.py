@@ -1,9 +1,10 @@
 """How far an event is corroborated. Sources that copy one another count as one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, permutations
+from typing import NamedTuple
 
 from threatres.model.records import Report
 from threatres.normalize.intervals import DAY_LENGTH
@@ -14,68 +15,101 @@ BANDS = LOW, MEDIUM, HIGH = "low", "medium", "high"
 _SHORTEST_COPIED_TEXT = 25
 # Two sources are mirrors when this many of their shared events, and this share of them, show copying.
 _COPIES_SEEN, _COPIED_SHARE = 20, 0.3
+# A table can have a different source in every row, and the work grows with the square of their number.
 _MOST_SOURCES = 30
 
-Mirrors = frozenset[tuple[str, str]]
+# For each source, the sources that it copies or that copy it.
+Mirrors = Mapping[str, Set[str]]
+# The name and the kind of a source.
+_Voice = tuple[str, str]
 
 
-def find_mirrors(events: Iterable[Sequence[Report]], copies: Mapping[str, Iterable[str]]) -> Mirrors:
-    """Sorted pairs of sources that are declared to copy, or that the data shows to."""
-    shared: Counter[tuple[str, str]] = Counter()
-    copied: Counter[tuple[str, str]] = Counter()
-    for reports in events:
-        shared.update(combinations(sorted({report.source for report in reports})[:_MOST_SOURCES], 2))
-        copied.update(_copying_pairs(reports))
-    mirrors = {pair for pair, times in copied.items() if times >= max(_COPIES_SEEN, _COPIED_SHARE * shared[pair])}
-    families: dict[str, set[str]] = defaultdict(set)
-    for source, origins in copies.items():
-        for origin in origins:
-            families[origin] |= {origin, source}
-    return frozenset(mirrors).union(*(combinations(sorted(family), 2) for family in families.values()))
+class Corroboration(NamedTuple):
+    independent_sources: int
+    confidence: str
 
 
-def independent_sources(reports: Sequence[Report], mirrors: Mirrors) -> list[str]:
-    """The kind of each independent source of one event. A copy takes the kind of the report that came first."""
+class MirrorCounts:
+    """For each pair of sources: how many events they share, and in how many of those one copies the other."""
+
+    def __init__(self) -> None:
+        self.shared: Counter[tuple[str, str]] = Counter()
+        self.copied: Counter[tuple[str, str]] = Counter()
+
+    def add(self, reports: Sequence[Report]) -> None:
+        """Count the reports of one event."""
+        marks = sorted(_marks_by_source(reports).items())[:_MOST_SOURCES]
+        for (left, left_marks), (right, right_marks) in combinations(marks, 2):
+            if left[0] != right[0]:
+                self.shared[left[0], right[0]] += 1
+                if not set().union(*left_marks).isdisjoint(set().union(*right_marks)):
+                    self.copied[left[0], right[0]] += 1
+
+    def mirrors(self, copies: Mapping[str, Iterable[str]]) -> Mirrors:
+        """The sources that the counts show to copy, and those that are declared to. `copies` gives their origins."""
+        families: dict[object, set[str]] = defaultdict(set)
+        for pair, times in self.copied.items():
+            if times >= max(_COPIES_SEEN, _COPIED_SHARE * self.shared[pair]):
+                families[pair].update(pair)
+        for source, origins in copies.items():
+            for origin in origins:
+                families[origin] |= {origin, source}
+        mirrors: dict[str, set[str]] = {}
+        for family in families.values():
+            for source, other in permutations(family, 2):
+                mirrors.setdefault(source, set()).add(other)
+        return mirrors
+
+
+def corroboration(reports: Sequence[Report], mirrors: Mirrors, named: bool = True) -> Corroboration:
+    """`named` is false when every record masks the name.
+
+    Both results rest only on pairs of reports that are independent of one another. A further report can add such
+    pairs and cannot take one away, so it never lowers either.
+    """
     if len(reports) == 1:
-        return [reports[0].kind]
-    sources = tuple(dict.fromkeys([(report.source, report.kind) for report in reports]))
-    return _independent_kinds(sources[:_MOST_SOURCES], frozenset(_copying_pairs(reports)), mirrors)
+        return Corroboration(1, MEDIUM if reports[0].kind == "notice" else LOW)
+    voices = tuple(sorted({(report.source, report.kind) for report in reports}))[:_MOST_SOURCES]
+    pairs = [pair for pair in combinations(voices, 2) if _may_be_independent(*pair, mirrors)]
+    marks = _marks_by_source(reports) if pairs else {}
+    independent = frozenset(
+        (left, right)
+        for left, right in pairs
+        if any(ours.isdisjoint(theirs) for ours in marks[left] for theirs in marks[right])
+    )
+    if any(left_kind != right_kind for (_, left_kind), (_, right_kind) in independent):
+        band = HIGH
+    else:
+        band = MEDIUM if (named and independent) or any(report.kind == "notice" for report in reports) else LOW
+    return Corroboration(_most_independent(voices, independent) if independent else 1, band)
 
 
-@lru_cache(maxsize=4096)
-def _independent_kinds(sources: tuple[tuple[str, str], ...], copied: Mirrors, mirrors: Mirrors) -> list[str]:
-    """`sources` are pairs of a name and a kind."""
-    # For each source, the position of the first source that it is not independent of.
-    origins = list(range(len(sources)))
-    for (left, (left_name, left_kind)), (right, (right_name, right_kind)) in combinations(enumerate(sources), 2):
-        pair = min(left_name, right_name), max(left_name, right_name)
-        # Filings with several regulators all come from one filer.
-        if left_name == right_name or pair in copied or pair in mirrors or left_kind == right_kind == "notice":
-            kept, dropped = sorted((origins[left], origins[right]))
-            origins = [kept if origin == dropped else origin for origin in origins]
-    return [sources[origin][1] for origin in sorted(set(origins))]
+def _may_be_independent(left: _Voice, right: _Voice, mirrors: Mirrors) -> bool:
+    (left_name, left_kind), (right_name, right_kind) = left, right
+    # Filings with several regulators all come from one filer.
+    is_one_filer = left_kind == right_kind == "notice"
+    return left_name != right_name and not is_one_filer and right_name not in mirrors.get(left_name, ())
 
 
-def confidence_band(kinds: Sequence[str], named: bool = True) -> str:
-    """The band for the kinds of an event's independent sources. `named` is false when every record masks the name."""
-    if len(set(kinds)) > 1:
-        return HIGH
-    return MEDIUM if kinds[0] == "notice" or (named and len(kinds) > 1) else LOW
+@lru_cache(maxsize=1 << 14)
+def _most_independent(voices: tuple[_Voice, ...], independent: frozenset[tuple[_Voice, _Voice]]) -> int:
+    """The size of the largest set of these sorted sources in which every pair is independent."""
+    if not voices:
+        return 0
+    first, rest = voices[0], voices[1:]
+    compatible = tuple(voice for voice in rest if (first, voice) in independent)
+    with_first = 1 + _most_independent(compatible, independent)
+    return with_first if compatible == rest else max(with_first, _most_independent(rest, independent))
 
 
-def _copying_pairs(reports: Sequence[Report]) -> set[tuple[str, str]]:
-    """Pairs of sources with an identical time of day, text, or directory entry."""
-    holders: dict[object, set[str]] = defaultdict(set)
+def _marks_by_source(reports: Sequence[Report]) -> dict[_Voice, set[frozenset[object]]]:
+    """For each report, what only a copy of it would share: its time of day, its text, or its directory entry."""
+    marks: dict[_Voice, set[frozenset[object]]] = {}
     for report in reports:
+        own: list[object] = [report.description] if len(report.description) >= _SHORTEST_COPIED_TEXT else []
         if len(report.reported) > DAY_LENGTH:
-            holders[report.reported].add(report.source)
+            own.append(report.reported)
         elif report.kind == "directory" and report.reported and report.affected:
-            holders[report.reported, report.affected].add(report.source)
-        if len(report.description) >= _SHORTEST_COPIED_TEXT:
-            holders[report.description].add(report.source)
-    return {
-        pair
-        for sources in holders.values()
-        if len(sources) > 1
-        for pair in combinations(sorted(sources)[:_MOST_SOURCES], 2)
-    }
+            own.append((report.reported, report.affected))
+        marks.setdefault((report.source, report.kind), set()).add(frozenset(own))
+    return marks

@@ -1,26 +1,23 @@
 """Resolves reports into victims and events."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 
 from threatres.collect.store import observations
-from threatres.incidents import summaries
-from threatres.incidents.fields import EVENT_POLICIES, FIELDS_VERSION, VICTIM_POLICIES
+from threatres.incidents.fields import FIELDS_VERSION
 from threatres.incidents.rules.resolve import Resolution, resolve_reports
 from threatres.incidents.service.feed_actors import feed_actors
 from threatres.incidents.service.normalize import as_report
+from threatres.incidents.service.publishing import Publisher
 from threatres.incidents.settings import ResolveSettings
-from threatres.incidents.store.events import write_events
 from threatres.incidents.vendors.service import EventRecord, products_state, update_vendors
-from threatres.model.entities import EVENT, VICTIM, Description, Link
+from threatres.model.entities import EVENT, VICTIM, Link
 from threatres.model.groups import INCIDENTS
-from threatres.model.markings import strictest
 from threatres.model.records import REPORT, Observation
 from threatres.model.rules import RULES_VERSION
 from threatres.model.sources import StoredSource
-from threatres.resolution.rules.consolidation import Policy, consolidate
 from threatres.resolution.rules.gate import ResultChange, reduction_percent, suspicion
 from threatres.resolution.rules.linking import declined_links, edge_links
 from threatres.resolution.service.resolver import Inputs, Resolver, Result
@@ -121,26 +118,7 @@ def _publish(
     sources: Mapping[str, StoredSource],
     previous: Mapping[str, str],
 ) -> dict[str, int]:
-    reliability = {name: source.reliability for name, source in sources.items()}
-    marking = {name: source.tlp for name, source in sources.items()}
-
-    def describer(policies: Mapping[str, Policy]) -> Callable[[list[int]], Description]:
-        def describe(members: list[int]) -> Description:
-            trusted = sorted(members, key=lambda node: reliability[ordered[node].source])
-            stated = [ordered[node] for node in trusted]
-            names = sorted({observation.source for observation in stated})
-            tlp = strictest(map(marking.__getitem__, names))
-            return Description(summaries.title(resolution, trusted), names, tlp, *consolidate(stated, policies))
-
-        return describe
-
-    # An entity is described again when this text changes for any of its sources.
-    terms = {name: f"{RULES_VERSION}{FIELDS_VERSION}{reliability[name]}{marking[name]}" for name in sources}
-    victims = entities.publish(db, VICTIM, ordered, resolution.victims, describer(VICTIM_POLICIES), terms)
-    events = entities.publish(db, EVENT, ordered, resolution.events, describer(EVENT_POLICIES), terms, previous)
-    copies = {name: source.copies for name, source in sources.items()}
-    summarised = summaries.summarise_events(resolution, events.ids, victims.entity_of, copies, reliability)
-    entities.mark_changed(db, write_events(db, summarised))
+    victims, events = Publisher(db, resolution, ordered, sources).publish(previous)
     entities.publish_links(
         db, INCIDENTS, _links(resolution, ordered, {VICTIM: victims.entity_of, EVENT: events.entity_of})
     )

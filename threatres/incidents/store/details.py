@@ -18,20 +18,16 @@ from threatres.incidents.store.events import with_fields
 from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound
 from threatres.model.ids import parse_id
-from threatres.model.markings import strictest
 from threatres.resolution.store.records import CURRENT_FIRST, current_id
-from threatres.store.clearance import current_reader, hidden_sources
-from threatres.store.database import Database, column, fetch_all, fetch_first, snapshot, value
+from threatres.store.clearance import current_reader
+from threatres.store.database import Database, fetch_all, fetch_first, snapshot, value
 from threatres.threats.model.entity_types import TYPES as THREAT_TYPES
 from threatres.threats.store.threats import threat_details
 
 _MOST_LINKS = 200
 
-# A victim with some hidden records is still shown, without what they state. So this reads the whole table.
-_ENTITY = f"""select id, type, title, tlp, sources, records, golden, provenance, changed_at from threatres.entities
-    where id = %(id)s and (type = '{VICTIM}' or exists (select from entities where id = %(id)s))"""
-_HIDDEN_MEMBERS = """select h.seq from threatres.members m join hidden_observations h on h.seq = m.observation
-    where m.entity_id = %(id)s"""
+_ENTITY = """select id, type, title, tlp, sources, records, golden, provenance, changed_at from entities
+    where id = %(id)s"""
 _OBSERVATIONS = """select o.seq, o.record_id, o.source, s.title as source_title, s.kind, s.licence, s.credit,
         s.reliability, o.fields, o.collected_at, o.payload, seen.first_seen, seen.last_seen, seen.times_seen,
         (select location from threatres.fetches f where (f.source, f.payload) = (o.source, o.payload)
@@ -75,14 +71,14 @@ def _entity(db: Database, entity_id: str, most_records: int | None) -> EntityDet
     entity.observations = fetch_all(db, SourcedObservation, _MEMBERS, parameters)
     entity.links = fetch_all(db, LinkedEntity, _LINKS, parameters)
     entity.conflicts = fetch_all(db, ConflictingValue, _CONFLICTS, parameters)
-    if hidden := set(column(db, _HIDDEN_MEMBERS, parameters)):
-        _remove_hidden(entity, hidden, hidden_sources(db))
     if entity.type == EVENT:
         (event,) = _events(db, "id", entity_id)
         threats = fetch_all(db, ThreatReference, _THREATS, [entity_id])
         return EventDetails(**vars(entity) | vars(event), threat_entities=threats)
     if entity.type == VICTIM:
-        return _victim(db, entity, is_partly_hidden=bool(hidden))
+        return VictimDetails(
+            **vars(entity), events=_events(db, "victim_id", entity_id), family=family_of_victim(db, entity_id)
+        )
     if entity.type in THREAT_TYPES:
         threat = threat_details(db, entity_id)
         return ThreatEntityDetails(
@@ -94,34 +90,6 @@ def _entity(db: Database, entity_id: str, most_records: int | None) -> EntityDet
             claims=threat.claims,
         )
     return entity
-
-
-def _victim(db: Database, entity: EntityDetails, is_partly_hidden: bool) -> VictimDetails | None:
-    if not (events := _events(db, "victim_id", entity.id)):
-        return None
-    victim = VictimDetails(**vars(entity), events=events, family=family_of_victim(db, entity.id))
-    if is_partly_hidden:
-        victim.title = events[-1].victim
-        victim.tlp = strictest(event.tlp for event in events)
-        victim.changed_at = max(event.changed_at for event in events)
-    return victim
-
-
-def _remove_hidden(entity: EntityDetails, hidden_observations: set[int], hidden_names: set[str]) -> None:
-    """Remove the values, sources and count that come from records which the reader may not see."""
-    entity.records -= len(hidden_observations)
-    entity.sources = [source for source in entity.sources if source not in hidden_names]
-    golden, provenance = entity.golden, entity.provenance
-    entity.golden, entity.provenance = {}, {}
-    for attribute, stated_by in provenance.items():
-        if not isinstance(stated_by, list):
-            if stated_by not in hidden_observations:
-                entity.golden[attribute], entity.provenance[attribute] = golden[attribute], stated_by
-            continue
-        for item, seq in zip(golden[attribute], stated_by, strict=True):
-            if seq not in hidden_observations:
-                entity.golden.setdefault(attribute, []).append(item)
-                entity.provenance.setdefault(attribute, []).append(seq)
 
 
 def _events(db: Database, id_column: str, wanted: str) -> list[Event]:

@@ -15,7 +15,7 @@ AT_PRECISION = "left({0}.date::text, case {0}.date_precision when 'year' then 4 
 SEARCH_ORDER = "e.relevance, e.date desc nulls last, e.id"
 # The fields that are not a column of `events e`. `own` is the event's row of `entities`, and `v` is its victim's.
 _EXPRESSIONS = {
-    # A victim that has a hidden record is hidden too, because its title may come from that record.
+    # After a source's marking is raised, a victim with a record of it is hidden until the next resolve.
     "victim": "coalesce(v.title, own.title)",
     "tlp": "own.tlp",
     "changed_at": "own.changed_at",
@@ -41,9 +41,8 @@ def field_sql(field: EventField) -> str:
 def with_fields(events: str, fields: Iterable[EventField] = EVENT_FIELDS, also: Iterable[str] = ()) -> str:
     """An unordered query for these fields of the rows that `events` selects, and for the expressions in `also`."""
     columns = [*(f"{field_sql(field)} as {field.name}" for field in fields), *also]
-    # `events` has already decided what is visible, and `entities` would lag behind it after a marking is lowered.
     return f"""select {", ".join(columns)}
-        from ({events}) e join threatres.entities own on own.id = e.id left join entities v on v.id = e.victim_id"""
+        from ({events}) e join entities own on own.id = e.id left join entities v on v.id = e.victim_id"""
 
 
 def write_events(db: Database, events: Iterable[StoredEvent]) -> list[str]:

@@ -89,8 +89,8 @@ def _exact_values(db: Database, declared: FieldFilter, texts: Iterable[str]) -> 
             return [incident for text in texts for incident in required_incidents(db, text)]
         case "watchlist":
             return [among(name, text, column(db, "select name from watchlists order by 1")) for text in texts]
-    field = declared.field
-    return [among(name, field.spell(text) or text, field.choices) for text in texts] if field.choices else None
+    choices, spell = declared.field.choices, declared.field.spelling or str
+    return [among(name, spell(text) or text, choices) for text in texts] if choices else None
 
 
 def _actors(db: Database, text: str) -> list[str]:
@@ -106,7 +106,7 @@ def _stored_value(db: Database, declared: FieldFilter, text: str) -> str:
     """The text in lower case, if any event has it."""
     values = values_of(declared.field)
     query = f"select lower(value) from {values} where lower(value) = lower(%s) limit 1"
-    if stored := value(db, query, [declared.field.spell(text.strip())]):
+    if stored := value(db, query, [text.strip()]):
         return str(stored)
     known = column(db, f"select distinct value from {values} where value <> '' order by 1")
     raise unknown_value(f"incident has the {declared.option.name}", text, known)

@@ -36,6 +36,7 @@ class NormalizedRow(NamedTuple):
     incident_type: str | None
     data_types: list[str] | None
     affected_unit: str | None
+    sector: str | None
 
 
 def drop_outdated(db: Database) -> None:
@@ -77,6 +78,7 @@ def _row(observation: Observation, report: Normalized) -> NormalizedRow:
         incident_type=report.incident_type or None,
         data_types=list(report.data_types) or None,
         affected_unit=report.affected_unit or None,
+        sector=report.sector or None,
     )
 
 

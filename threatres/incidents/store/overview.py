@@ -6,7 +6,7 @@ from threatres.incidents.model.declarations import EventField
 from threatres.incidents.store.filters import values_of
 from threatres.store.database import Database, column, fetch_all, snapshot
 
-_COUNTED_FIELDS = [field for field in STORED_FIELDS if field.chosen and field.value_type is str]
+_COUNTED_FIELDS = [field for field in STORED_FIELDS if field.from_records and not field.is_list]
 _PERIODS = """select date_part('year', date)::int as year,
         case when not whole_year then date_part('month', date)::int end as month,
         date_meaning as meaning, sum(events)::int as events

@@ -1,7 +1,7 @@
 """Chooses an entity's golden values from the facts that its records state."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from threatres.model.records import Observation
 
@@ -9,6 +9,8 @@ from threatres.model.records import Observation
 Fact = tuple[Any, int]
 # Picks from the facts of one attribute, which come in the caller's order of trust.
 Policy = Callable[[list[Fact]], Fact | list[Fact]]
+# Whatever stated a value.
+Origin = TypeVar("Origin")
 
 
 def most_trusted(facts: list[Fact]) -> Fact:
@@ -26,6 +28,15 @@ def highest(facts: list[Fact]) -> Fact:
 def union(facts: list[Fact]) -> list[Fact]:
     """Every distinct value, sorted, each with the most trusted observation that stated it."""
     return sorted(dict(reversed(facts)).items())
+
+
+def best_supported(facts: Sequence[tuple[Any, Origin]], support: Callable[[list[Origin]], int]) -> tuple[Any, Origin]:
+    """The value whose origins have the most support together, with the first of them. A tie goes to the first value."""
+    origins: dict[Any, list[Origin]] = {}
+    for value, origin in facts:
+        origins.setdefault(value, []).append(origin)
+    best = max(origins, key=lambda value: support(origins[value]))
+    return best, origins[best][0]
 
 
 def consolidate(

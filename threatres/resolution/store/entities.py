@@ -80,13 +80,15 @@ def publish(
     previous: Mapping[str, str] | None = None,
     within: Collection[str] | None = None,
     keep_unified: bool = False,
+    digest_of: Callable[[list[int]], int] = lambda _: 0,
 ) -> Published:
     """Write what changed. Call it under the resolver's lock, inside its transaction.
 
     Positions in `grouping` refer to `observations`. `describe` is called only for changed clusters, so `terms` gives,
     for each source, text that changes whenever its records would be described differently. Pass `previous` to avoid
     reading `membership` again. With `within`, the grouping replaces only the entities that have these ids.
-    `keep_unified` lets an entity of several records keep its id whichever record joins or leaves it.
+    `keep_unified` lets an entity of several records keep its id whichever record joins or leaves it. `digest_of`
+    gives a number that changes when a cluster would be described differently for any other reason.
     """
     previous = membership(db, entity_type, within) if previous is None else previous
     issued, fingerprints = _issued(db, entity_type, within)
@@ -117,7 +119,7 @@ def publish(
     for identity, members in zip(identities.current, grouping.clusters, strict=True):
         for node in members:
             entity_of[node] = identity.id
-        fingerprint = hash(tuple(map(record_hashes.__getitem__, members)))
+        fingerprint = hash((digest_of(members), *map(record_hashes.__getitem__, members)))
         before = fingerprints.get(identity.id)
         if before == fingerprint:
             del fingerprints[identity.id]
@@ -185,7 +187,8 @@ def declare_types(db: Database, scope: str, entity_types: Iterable[str]) -> None
 def invalidate_fingerprints(db: Database, scope: str) -> None:
     """Make the next publication rewrite every row that a scope derives. Issued ids stay."""
     own = "in (select type from entity_types where scope = %s)"
-    db.execute(f"update entities set fingerprint = 0 where type {own}", [scope])
+    for table in ("entities", "lower_entities"):
+        db.execute(f"update {table} set fingerprint = 0 where type {own}", [scope])
     orphaned = "not exists (select from entities e where e.id = entity_id)"
     db.execute(f"delete from members where entity_type {own} and {orphaned}", [scope])
     synced = """select table_name from information_schema.columns join information_schema.tables t

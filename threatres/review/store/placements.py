@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 
-from threatres.model.entities import EVENT, VICTIM
 from threatres.model.records import Fields, Observation
 from threatres.review.model import ExplanationStep
 from threatres.store.database import Database, fetch_all, fetch_first
@@ -39,18 +38,18 @@ class LinkBetween:
 
 def representative_record(db: Database, any_id: str) -> PlacedRecord | None:
     """The record with this id, or else the oldest record of the entity with this id."""
-    # A victim that has some hidden records can still be asked about, so both queries read the whole table of entities.
-    query = f"""select o.seq, o.record_id, o.source, o.type, o.fields, e.type as asked_as,
+    query = """select o.seq, o.record_id, o.source, o.type, o.fields, e.type as asked_as,
             (select reason from skips where id = o.record_id) as skipped
         from (select %(id)s::uuid as record_id, null::uuid as entity_id
             union all select record_id, entity_id from members where entity_id = %(id)s) m
-        join current_observations o using (record_id) left join threatres.entities e on e.id = m.entity_id
-        where e.type is distinct from '{EVENT}' or exists (select from entities where id = e.id)
+        join current_observations o using (record_id) left join entities e on e.id = m.entity_id
+        where m.entity_id is null or e.id is not null
         order by o.record_id <> e.anchor, o.seq limit 1"""
     if not (record := fetch_first(db, PlacedRecord, query, {"id": any_id})):
         return None
-    query = f"""select m.entity_type, m.entity_id from members m join threatres.entities e on e.id = m.entity_id
-        where m.record_id = %s and (e.type = '{VICTIM}' or exists (select from entities where id = e.id))"""
+    query = (
+        "select m.entity_type, m.entity_id from members m join entities e on e.id = m.entity_id where record_id = %s"
+    )
     return replace(record, entities=dict(db.execute(query, [record.record_id]).fetchall()))
 
 

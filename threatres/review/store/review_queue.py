@@ -93,7 +93,8 @@ def dispute(db: Database, item: str, author: str, note: str) -> None:
 
 
 def is_visible(db: Database, entity_id: str) -> bool:
-    return bool(value(db, "select exists (select from entities where id = %s)", [entity_id]))
+    """Whether the reader sees all of its records."""
+    return bool(value(db, "select exists (select from whole_entities where id = %s)", [entity_id]))
 
 
 def history(db: Database, limit: int = 50, action: str | None = None) -> list[PastDecisionDetails]:

@@ -4,9 +4,11 @@ from datetime import date, timedelta
 
 from threatres.incidents.rules.actor_aliases import NO_FEEDS
 from threatres.incidents.rules.resolve import resolve_reports
-from threatres.incidents.summaries import summarise_events
+from threatres.incidents.summaries.corpus import summarise_events
+from threatres.model.markings import Tlp
 from threatres.model.records import Report
 from threatres.model.rules import Rules
+from threatres.model.sources import StoredSource
 
 
 def day(offset, time=""):
@@ -35,6 +37,10 @@ def reports(rows):
     return [Report(id=f"{at:06}", **row | {"source": row["source"] or f"source{at}"}) for at, row in enumerate(rows)]
 
 
+def stored_source(name, reliability="C", copies=()):
+    return StoredSource(name, name, "claim", "incidents", "", "", reliability, True, Tlp.CLEAR, list(copies))
+
+
 class Resolved:
     """Clusters and links, by the position of each row as it was given."""
 
@@ -57,10 +63,10 @@ class Resolved:
     def summary(self, row):
         events = self.resolution.events.clusters
         victim_of = {node: str(members[0]) for members in self.resolution.victims.clusters for node in members}
-        summaries = summarise_events(self.resolution, list(map(str, events)), victim_of, self._copies)
-        return next(
-            summary for summary, members in zip(summaries, events, strict=True) if self._given.index(row) in members
-        )
+        event_of = {node: str(members[0]) for members in events for node in members}
+        sources = {name: stored_source(name, copies=origins) for name, origins in (self._copies or {}).items()}
+        summaries = summarise_events(self.resolution, event_of, victim_of, sources)
+        return next(summary for summary in summaries if summary.id == event_of[self._given.index(row)])
 
 
 def one_victim(*rows):

@@ -1,6 +1,6 @@
 import pytest
 
-from threatres.incidents.rules.confidence import confidence_band
+from threatres.incidents.rules.confidence import corroboration
 from threatres_tests.incidents.rules.helpers import (
     Resolved,
     claim,
@@ -11,6 +11,7 @@ from threatres_tests.incidents.rules.helpers import (
     one_event,
     one_victim,
     press,
+    reports,
 )
 
 BULK_LOAD = [claim(name, on=200, source="late") for name in invented_names(30)]
@@ -168,9 +169,10 @@ def test_copying_that_is_declared_or_seen_elsewhere_counts_once():
 
 
 def test_only_a_second_kind_of_source_gives_high_confidence():
-    assert confidence_band(["claim"] * 9) == "medium"
-    assert confidence_band(["claim"] * 9, named=False) == "low"
-    assert confidence_band(["claim", "notice"], named=False) == "high"
+    claims = reports([claim()] * 9)
+    assert corroboration(claims, {}) == (9, "medium")
+    assert corroboration(claims, {}, named=False) == (9, "low")
+    assert corroboration(reports([claim(), notice()]), {}, named=False) == (2, "high")
 
 
 def test_a_slip_in_the_year_of_a_breach_does_not_split_it():

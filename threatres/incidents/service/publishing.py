@@ -1,0 +1,135 @@
+"""Writes the victims and events of a resolution, as everyone and as each lower clearance sees them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+from zlib import crc32
+
+from threatres.incidents.fields import EVENT_POLICIES, FIELDS_VERSION, VICTIM_POLICIES
+from threatres.incidents.rules.resolve import Resolution
+from threatres.incidents.store import lower_summaries
+from threatres.incidents.store.events import write_events
+from threatres.incidents.store.lower_summaries import Audience, LowerSummary
+from threatres.incidents.summaries.corpus import events_by_victim, make_lookups
+from threatres.incidents.summaries.victims import Lookups, Summary, summarise_victim
+from threatres.incidents.summaries.votes import RatedRecord
+from threatres.model.entities import EVENT, VICTIM, Description
+from threatres.model.markings import TLP_RANK, strictest
+from threatres.model.records import Observation
+from threatres.model.rules import RULES_VERSION
+from threatres.model.sources import StoredSource
+from threatres.resolution.rules.consolidation import consolidate
+from threatres.resolution.store import entities
+from threatres.resolution.store.entities import Published
+from threatres.store.database import Database
+
+_POLICIES = {VICTIM: VICTIM_POLICIES, EVENT: EVENT_POLICIES}
+# The best known value that holds a corrected field, when their names differ.
+_CORRECTED_AS = {"date": "occurred", "name": "title"}
+
+
+class PublishedIncidents(NamedTuple):
+    victims: Published
+    events: Published
+
+
+class Publisher:
+    """`ordered` has the observation of each of the resolution's reports."""
+
+    def __init__(
+        self, db: Database, resolution: Resolution, ordered: Sequence[Observation], sources: Mapping[str, StoredSource]
+    ) -> None:
+        self._db, self._resolution, self._ordered, self._sources = db, resolution, ordered, sources
+        self._marking = {name: source.tlp for name, source in sources.items()}
+
+    def publish(self, previous: Mapping[str, str]) -> PublishedIncidents:
+        """`previous` gives the event that each record was last published in."""
+        db, resolution = self._db, self._resolution
+        lookups = make_lookups(resolution, self._sources)
+        by_victim = events_by_victim(resolution, self._sources)
+        summaries = [summarise_victim(events, lookups) for events in by_victim]
+        mixed = list(filter(self._has_mixed_markings, by_victim)) if len(set(self._marking.values())) > 1 else []
+        shown_before = lower_summaries.last_shown(
+            db, (record.report.id for events in mixed for event in events for record in event)
+        )
+
+        of_events = [event for victim in summaries for event in victim.events]
+        victims = self._publish_entities(VICTIM, [victim.entity for victim in summaries], None)
+        events = self._publish_entities(EVENT, [event.entity for event in of_events], previous)
+        rows = (event.identified(events.entity_of, victims.entity_of) for event in of_events)
+        entities.mark_changed(db, write_events(db, rows))
+        published = PublishedIncidents(victims, events)
+        lower = (summary for events in mixed for summary in self._lower_summaries(events, lookups, published))
+        lower_summaries.write(db, lower, shown_before)
+        return published
+
+    def _publish_entities(
+        self, entity_type: str, summaries: Sequence[Summary], previous: Mapping[str, str] | None
+    ) -> Published:
+        grouping = self._resolution.victims if entity_type == VICTIM else self._resolution.events
+        summary_of = {record.position: summary for summary in summaries for record in summary.records}
+        # An entity is described again when this text changes for any of its sources, or when its digest does.
+        terms = {
+            name: f"{RULES_VERSION}{FIELDS_VERSION}{source.reliability}{source.tlp}"
+            for name, source in self._sources.items()
+        }
+        return entities.publish(
+            self._db,
+            entity_type,
+            self._ordered,
+            grouping,
+            lambda members: self._describe(entity_type, summary_of[members[0]]),
+            terms,
+            previous,
+            digest_of=lambda members: _digest(summary_of[members[0]]),
+        )
+
+    def _describe(self, entity_type: str, summary: Summary) -> Description:
+        stated = [self._ordered[record.position] for record in summary.records]
+        golden, provenance = consolidate(stated, _POLICIES[entity_type])
+        for name, record in summary.stated_by.items():
+            observation = self._ordered[record.position]
+            # The normaliser can derive a value from another field, as it does a sector from an industry code.
+            if name in observation.fields:
+                golden[name], provenance[name] = observation.fields[name], observation.seq
+        for field, value in summary.corrected.items():
+            name = _CORRECTED_AS.get(field, field)
+            golden.pop(name, None)
+            # No record states it, and that is how readers tell a correction.
+            provenance[name] = None
+            if value:
+                golden[name] = value
+        names = sorted({observation.source for observation in stated})
+        return Description(summary.title, names, strictest(map(self._marking.__getitem__, names)), golden, provenance)
+
+    def _has_mixed_markings(self, events: Sequence[Sequence[RatedRecord]]) -> bool:
+        return len({self._marking[record.report.source] for event in events for record in event}) > 1
+
+    def _lower_summaries(
+        self, events: Sequence[list[RatedRecord]], lookups: Lookups, published: PublishedIncidents
+    ) -> Iterator[LowerSummary]:
+        """Summarise one victim again for each of its markings but the highest, as if it had no other records."""
+        sources = {record.report.source for event in events for record in event}
+        levels = sorted({self._marking[name] for name in sources}, key=TLP_RANK.__getitem__)
+        visible = [
+            sorted(name for name in sources if TLP_RANK[self._marking[name]] <= TLP_RANK[level]) for level in levels
+        ]
+        for audience in map(Audience, levels, visible, visible[1:]):
+            seen = ([record for record in event if record.report.source in audience.based_on] for event in events)
+            victim = summarise_victim(list(filter(None, seen)), lookups)
+            rows = [
+                event.identified(published.events.entity_of, published.victims.entity_of) for event in victim.events
+            ]
+            for entity_id, entity_type, summary, row in (
+                (rows[0].victim_id, VICTIM, victim.entity, None),
+                *((row.id, EVENT, event.entity, row) for event, row in zip(victim.events, rows, strict=True)),
+            ):
+                description = self._describe(entity_type, summary)
+                yield LowerSummary(entity_id, entity_type, audience, description, len(summary.records), row)
+
+
+def _digest(summary: Summary) -> int:
+    """Of the choices that can change while an entity's records stay the same."""
+    if len(summary.records) == 1 and not summary.corrected and summary.title == summary.records[0].report.name:
+        return len(summary.stated_by)
+    stated_by = {name: record.report.id for name, record in summary.stated_by.items()}
+    return crc32(repr((summary.title, stated_by, summary.corrected)).encode())

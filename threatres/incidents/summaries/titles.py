@@ -1,0 +1,124 @@
+"""Chooses a title: the short, common and correctly spelled name among those that records give."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from threatres.model.records import Report
+from threatres.normalize.domains import label_of
+from threatres.normalize.names import LEGAL_FORMS, SMALL_WORDS, SOFT_FORMS, Name, core_tokens, parse_name, split_words
+from threatres.normalize.titles import restore_spaces, take_apart
+from threatres.normalize.vocabulary import words
+
+# A longer title loses its asides, even if every record has them.
+_LONGEST_WHOLE = 60
+_LONGEST_TITLE = 90
+# A longer word is probably several that have lost their spaces.
+_LONGEST_WORD = 14
+# Only a title with one of these can have more in it than the name.
+_ASIDE = re.compile(r"[(\[;/]|[,.] .{6}| (?:and|dba|fka|aka|behalf|obo|doing|formerly|through) ", re.IGNORECASE)
+_LIST_SEPARATOR = re.compile(r";|:| - |, (?!(?:inc|llc|ltd|llp|l\.?p|p\.?c)\b)", re.IGNORECASE)
+_WEB_PREFIX = re.compile(r"^(?:\w+://)?(?:www\d?\.)?", re.IGNORECASE)
+_LOWER_CASE_WORD = re.compile(r"(?<= )[^\W\d_A-Z]{4,}\b")
+# From best to worst.
+_NAME, _ADDRESS, _SENTENCE, _CUT, _UNNAMED = range(5)
+
+
+class NameUse(NamedTuple):
+    """One record's name."""
+
+    name: Name
+    source: str
+    # Whether its spaces are a guess.
+    is_respaced: bool = False
+
+
+def name_use(report: Report, name: Name) -> NameUse:
+    """Filings are often copied from PDF files, which loses their spaces. Elsewhere `MyNorvaleApp` is a brand."""
+    if report.kind == "notice" and " " not in report.name and " " in (spaced := restore_spaces(name.display)):
+        return NameUse(name._replace(display=spaced), report.source, is_respaced=True)
+    return NameUse(name, report.source)
+
+
+class _Candidate(NamedTuple):
+    text: str
+    key: str
+    form: int
+    # What is wrong with its wording: it is foreign, has a word in lower case, or has lost its spaces.
+    has_flaw: bool
+    # What is wrong with this way of writing it. Lower is better.
+    typography: tuple[int, ...]
+
+
+def choose_title(uses: Iterable[NameUse]) -> str:
+    """`uses` come most trusted first."""
+    sources: dict[Name, set[str]] = {}
+    spaced = set()
+    for use in uses:
+        sources.setdefault(use.name, set()).add(use.source)
+        if not use.is_respaced:
+            spaced.add(use.name)
+    if len(sources) == 1:
+        return title_of(*sources)
+    candidates = {name: _candidate(name) for name in sources}
+    best_form = min(candidate.form for candidate in candidates.values())
+    names = [name for name, candidate in candidates.items() if candidate.form == best_form]
+
+    def votes(key: str) -> int:
+        """Two for each source that gives this name, and one for each that gives a longer form of it."""
+        same = {source for name in sources if candidates[name].key == key for source in sources[name]}
+        longer = {source for name in sources if candidates[name].key.startswith(key) for source in sources[name]}
+        return len(same) + len(longer)
+
+    if len(keys := {candidates[name].key for name in names}) > 1:
+        counts = {key: votes(key) for key in keys}
+        winner = min(names, key=lambda name: (candidates[name].has_flaw, -counts[candidates[name].key]))
+        names = [name for name in names if candidates[name].key == candidates[winner].key]
+
+    def spelling_rank(name: Name) -> tuple[object, ...]:
+        text = candidates[name].text
+        users = {source for other in names if candidates[other].text == text for source in sources[other]}
+        return name not in spaced, candidates[name].has_flaw, candidates[name].typography, -len(users)
+
+    return candidates[min(names, key=spelling_rank)].text
+
+
+def title_of(name: Name) -> str:
+    """The title when every record gives this one name."""
+    if len(name.display) <= _LONGEST_WHOLE and not name.is_address and '"' not in name.display:
+        return name.display
+    return _candidate(name).text
+
+
+@lru_cache(maxsize=1 << 16)
+def _candidate(name: Name) -> _Candidate:
+    text = name.display
+    if name.is_address:
+        # Its key is that of the name which it spells, so that `norvale.com` votes for `Norvale`.
+        text = _WEB_PREFIX.sub("", text).rstrip("/")
+        form = _UNNAMED if name.masked else _ADDRESS
+        return _Candidate(
+            text, label_of(name.host), form, "/" in text, (text.count("."), text.isupper(), text.islower())
+        )
+    if not (name.masked or name.cut) and _ASIDE.search(text):
+        text = " ".join(take_apart(text).name.split()) or text
+    if len(text) > _LONGEST_WHOLE and " " in (first := _LIST_SEPARATOR.split(text)[0].strip()):
+        text = first
+    if len(text) > _LONGEST_TITLE:
+        text = f"{text[:_LONGEST_TITLE].rsplit(' ', 1)[0]}…"
+    spelled = split_words(text)
+    lower_case = 0 if text.islower() else sum(word not in SMALL_WORDS for word in _LOWER_CASE_WORD.findall(text))
+    is_foreign = len(spelled) > 1 and not words("foreign_words").isdisjoint(spelled)
+    form = _NAME
+    if name.masked or name.placeholder or name.descriptive:
+        form = _UNNAMED
+    elif name.cut:
+        form = _CUT
+    elif len(text) > _LONGEST_WHOLE or (lower_case > 1 and not is_foreign):
+        form = _SENTENCE
+    key = "".join(core_tokens((name if text == name.display else parse_name(text)).tokens))
+    has_legal_form = len(spelled) > 1 and (spelled[-1] in LEGAL_FORMS or spelled[-1] in SOFT_FORMS)
+    is_shouted = text.isupper() and len(spelled) > 1
+    has_flaw = is_foreign or lower_case > 0 or (" " not in text and len(text) > _LONGEST_WORD)
+    return _Candidate(text, key, form, has_flaw, (text.islower(), is_shouted, has_legal_form))

@@ -1,0 +1,209 @@
+"""Summarises one victim and its incidents. It is a pure function of that victim's records and a few look-ups."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from functools import partial
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from threatres.incidents.fields import STORED_FIELDS, VICTIM_FIELDS, StoredEvent
+from threatres.incidents.rules.confidence import Mirrors, corroboration
+from threatres.incidents.summaries.corrections import (
+    CorrectionsByRecord,
+    apply_corrections,
+    corrected_values,
+)
+from threatres.incidents.summaries.counts import choose_total
+from threatres.incidents.summaries.dates import choose_dates
+from threatres.incidents.summaries.incident_types import choose_type
+from threatres.incidents.summaries.titles import choose_title, name_use, title_of
+from threatres.incidents.summaries.votes import RatedRecord, by_trust, reliable, support
+from threatres.model.entities import EVENT, VICTIM
+from threatres.model.records import RECORD_FIELDS
+from threatres.normalize.actor_names import display_name
+from threatres.normalize.incident_types import HACKING
+from threatres.normalize.places import nation_of_domain
+from threatres.resolution.rules.consolidation import best_supported
+
+# For each field that is chosen from records, what reads a record's value.
+_READERS = {
+    field.name: attrgetter(f"{'normalized' if RECORD_FIELDS[field.name].normalized else 'report'}.{field.name}")
+    for field in STORED_FIELDS
+    if field.from_records
+}
+_REPORT, _KIND, _SOURCE = map(attrgetter, ("report", "kind", "source"))
+_LISTS = [field.name for field in STORED_FIELDS if field.from_records and field.is_list]
+_SINGLE_VALUES = [name for name in _READERS if name not in _LISTS]
+
+
+class Lookups(NamedTuple):
+    """All that a summary depends on, beside one victim's records."""
+
+    mirrors: Mirrors
+    # The most common readable spelling of each actor.
+    actor_spellings: Mapping[str, str]
+    corrections: CorrectionsByRecord
+    # Tomorrow, as an ordinal.
+    last_day: int
+
+
+class Summary(NamedTuple):
+    """What a victim or an incident shows."""
+
+    # Most trusted first.
+    records: list[RatedRecord]
+    title: str
+    # For each best known value, the record that states it.
+    stated_by: dict[str, RatedRecord]
+    # The fields that a person has corrected, with their values. None clears one.
+    corrected: dict[str, Any]
+
+
+class EventSummary(NamedTuple):
+    entity: Summary
+    # Its ids are empty until publishing has issued them.
+    row: StoredEvent
+
+    def identified(self, event_of: Sequence[str | None], victim_of: Sequence[str | None]) -> StoredEvent:
+        """The row with its ids, given those of each record by its position."""
+        position = self.entity.records[0].position
+        self.row.id, self.row.victim_id = event_of[position] or "", victim_of[position] or ""
+        return self.row
+
+
+class VictimSummary(NamedTuple):
+    entity: Summary
+    # In the order in which they were given.
+    events: list[EventSummary]
+
+
+def summarise_victim(events: Sequence[list[RatedRecord]], lookups: Lookups) -> VictimSummary:
+    """`events` has the records of each of the victim's incidents, most trusted first."""
+    records = events[0] if len(events) == 1 else by_trust(record for event in events for record in event)
+    corrected = corrected_values(lookups.corrections, VICTIM, records)
+    title = corrected.get("name") or _title(records)
+    for_events = {name: corrected[name] for name in VICTIM_FIELDS if name in corrected}
+    stated_by = _vote(records, VICTIM_FIELDS, lookups.mirrors)
+    known = inferred_values(records) | {name: _READERS[name](record) for name, record in stated_by.items()}
+    summaries = [
+        _summarise_event(
+            event, title if len(events) == 1 or "name" in corrected else _title(event), known, for_events, lookups
+        )
+        for event in events
+    ]
+    if len(summaries) > 1:
+        _flag_later_events(summaries)
+    return VictimSummary(Summary(records, title, stated_by, corrected), summaries)
+
+
+def inferred_values(records: Sequence[RatedRecord]) -> dict[str, str]:
+    """A victim's `country` and `sector`, as far as they can be told when none of its records states them."""
+    countries = {nation_of_domain(record.normalized.domain) for record in records if record.normalized.domain}
+    # A firm with domains in several countries, or with a `.com` as well, could be based in any.
+    return {"country": countries.pop()} if len(countries) == 1 and "" not in countries else {}
+
+
+def _title(records: Sequence[RatedRecord]) -> str:
+    if len(records) == 1 or len({record.report.name for record in records}) == 1:
+        return title_of(name_use(records[0].report, records[0].normalized.name).name)
+    return choose_title(name_use(record.report, record.normalized.name) for record in _readable_records(records))
+
+
+def _readable_records(records: Sequence[RatedRecord]) -> Sequence[RatedRecord]:
+    """An unreliable source's name is used only when it is the one that reveals who the victim is."""
+    trusted = reliable(records)
+    if trusted is records or not all(record.normalized.name.masked for record in trusted):
+        return trusted
+    return records
+
+
+def _vote(records: Sequence[RatedRecord], names: Sequence[str], mirrors: Mirrors) -> dict[str, RatedRecord]:
+    """For each of these fields that some record states, the most trusted record with the best supported value."""
+    chosen = {}
+    for name in names:
+        read = _READERS[name]
+        if stating := list(filter(read, records)):
+            chosen[name] = stating[0]
+            if len(stating) > 1 and len(set(map(read, stating))) > 1:
+                facts = [(read(record), record) for record in reliable(stating)]
+                _, chosen[name] = best_supported(facts, partial(support, mirrors=mirrors))
+    return chosen
+
+
+def _summarise_event(
+    records: list[RatedRecord],
+    title: str,
+    of_victim: Mapping[str, str],
+    corrected_for_victim: Mapping[str, Any],
+    lookups: Lookups,
+) -> EventSummary:
+    mirrors = lookups.mirrors
+    stated_by = _vote(records, _SINGLE_VALUES, mirrors)
+    values: dict[str, Any] = {}
+    for name in _SINGLE_VALUES:
+        values[name] = _READERS[name](stated_by[name]) if name in stated_by else of_victim.get(name)
+    for name in _LISTS:
+        values[name] = sorted(set().union(*map(_READERS[name], records)))
+    inferred = list(of_victim.keys() - stated_by.keys())
+
+    dates, total = choose_dates(records, mirrors, lookups.last_day), choose_total(records, mirrors)
+    for stated in (dates.occurred, dates.discovered, dates.reported):
+        if stated and stated.field:
+            stated_by[stated.field] = stated.record
+    if total and total.is_described:
+        inferred.append("affected")
+    elif total and total.record:
+        stated_by["affected"] = total.record
+
+    reports = list(map(_REPORT, records))
+    kinds = sorted(set(map(_KIND, reports)))
+    if not (incident_type := choose_type(records, mirrors)) and "directory" in kinds:
+        # Nearly every database that these lists hold was stolen.
+        incident_type = HACKING
+        inferred.append("incident_type")
+
+    is_named = any(record.normalized.domain or not record.normalized.name.masked for record in records)
+    independent_sources, confidence = corroboration(reports, mirrors, is_named)
+    shown = dates.shown
+    row = StoredEvent(
+        id="",
+        victim_id="",
+        date=date.fromordinal(shown.days.first) if shown else None,
+        date_precision=shown.days.precision if shown else None,
+        date_meaning=shown.meaning if shown else None,
+        sources=sorted(set(map(_SOURCE, reports))),
+        kinds=kinds,
+        records=len(records),
+        independent_sources=independent_sources,
+        confidence=confidence,
+        repeat_victim=False,
+        possibly_recycled=False,
+        affected=total.figure if total else None,
+        affected_unit=(total and total.unit) or None,
+        affected_qualifier=total.qualifier if total else None,
+        incident_type=incident_type,
+        actor_name=None,
+        inferred=sorted(inferred),
+        corrected=[],
+        **values,
+    )
+    corrected = corrected_values(lookups.corrections, EVENT, records)
+    if corrected or corrected_for_victim:
+        corrected = {**corrected_for_victim, **corrected}
+        apply_corrections(row, corrected)
+    if row.actor:
+        as_written = corrected.get("actor") or stated_by["actor"].report.actor
+        row.actor_name = display_name(row.actor, lookups.actor_spellings, as_written)
+    return EventSummary(Summary(records, title, stated_by, corrected), row)
+
+
+def _flag_later_events(summaries: Sequence[EventSummary]) -> None:
+    """Mark each incident that follows another at this victim, and each that follows another group's."""
+    dated = (summary for summary in summaries if summary.row.date)
+    in_order = sorted(dated, key=lambda summary: (summary.row.date, summary.entity.records[0].position))
+    earlier_actors: set[str] = set()
+    for place, (_, event) in enumerate(in_order):
+        event.repeat_victim = place > 0
+        if event.actor:
+            event.possibly_recycled = bool(earlier_actors - {event.actor})
+            earlier_actors.add(event.actor)
