@@ -72,6 +72,8 @@ def test_counsel_owners_and_remarks_in_a_title_are_no_vendor(name):
         "It is dealing with a breach linked to the software provider Quillon.",
         "Hackers exploited a zero-day vulnerability in Quillon to get in.",
         'A portal <a href="https://example.org/Other">hosted by Quillon</a> was left open.',
+        "The leak was linked to unauthorised access to Quillon cloud services.",
+        "There was a breach at its business associate, Tarn-based brokerage firm Quillon.",
         "The clinic hired Quillon to shred its files, and they were found in a park.",
         "Its business associate, Tarn Credit Bureau, Inc., doing business as Quillon (QN), was attacked.",
     ],
@@ -96,6 +98,21 @@ def test_a_description_names_the_vendor(description):
 )
 def test_helpers_reporters_and_unnamed_parties_in_a_description_are_no_vendor(description):
     assert sure(description=description) == []
+
+
+@pytest.mark.parametrize(
+    "description",
+    [
+        "Data was taken after hackers attacked Quillon with ransomware.",
+        "It joins the list of victims of the Quillon Vulnerability.",
+        "It reports a breach related to Quillon CVE-2024-0001.",
+        "It blames its use of the file transfer program Quillon.",
+        "Records were taken from the company's Quillon account.",
+        "Data was seen in the ransomware incident that hit Quillon in May.",
+    ],
+)
+def test_a_passing_mention_is_read_and_is_not_enough(description):
+    assert [(mention.name, mention.cue.is_enough) for mention in read(description=description)] == [("Quillon", False)]
 
 
 def test_a_bracket_or_a_second_name_is_read_both_ways_and_is_not_enough():

@@ -21,7 +21,7 @@ _MIN_GLUED_KEY_LENGTH = 5
 # An initial or a short abbreviation keeps its full stop. A name such as `myPay` can start in lower case.
 _WORD = (
     r"(?:(?:[A-Z]\.){1,3}(?!\w)|(?:St|Dr|Mt|Co|Bros)\.|\d+/\d+"
-    r"|(?!(?:Data |Security )?(?:Breach|Ransomware|Attack|Hack|Incident|Event|Vulnerability)\b)"
+    r"|(?!(?:Data |Security )?(?:Breach|Ransomware|Attack|Hack|Incident|Event|Vulnerabilit\w*|CVE)\b)"
     r"(?:[A-ZÀ-Þ]|[a-z]{1,4}[A-Z]|\d+[A-Z])(?:[\w&+]|-(?!related)|\.(?=[a-z]{2,3}\b)|'(?!s\b))*+)(?<!-based)"
 )
 _JOINT = r" (?:(?:&|and|of|for|in|de) (?:the )?)?"
@@ -38,7 +38,7 @@ VETO = re.compile(rf"\b{any_word('vendor_vetoes')}\b(?!(?<=security) (?:incident
 
 _BETWEEN_NAMES = re.compile(rf'{_TRADING_AS}|[()"]')
 _ONLY_NAME = re.compile(rf"{NAME}(?:'s)?")
-_DATE_OR_CVE = re.compile(r" (?:in|of|for) (?:\w+uary|March|April|May|June|July|August|\w+mber|October)\b.*|CVE-\d.*")
+_DATE = re.compile(r" (?:in|of|for) (?:\w+uary|March|April|May|June|July|August|\w+mber|October)\b.*")
 
 
 def names_in(phrase: str) -> tuple[str, ...]:
@@ -50,7 +50,7 @@ def names_in(phrase: str) -> tuple[str, ...]:
 
 def cleaned(text: str) -> str:
     """A name without an opening word such as `The`, or "" when the text names no organisation."""
-    parts = _DATE_OR_CVE.sub("", text).strip(" ,;:-\"'").split()
+    parts = _DATE.sub("", text).strip(" ,;:-\"'").split()
     while parts and parts[0].lower() in _OPENERS:
         del parts[0]
     name = " ".join(parts)

@@ -20,7 +20,7 @@ _NOT_IN_KIND = (
 KIND = rf"(?:(?!(?:{_NOT_IN_KIND}) )(?:[\w/&-]+|\(CE'?s?\)(?:'s)?) ){{0,5}}?"
 _OWNED = r"(?:\b(?:[Ii]t'?s?|[Tt]heir|[Oo]ur)|\w's|s')"
 _VENDOR = rf"(?P<vendor>{FULL_NAME})"
-_THEN_VENDOR = rf"(?:,| called| named|,? known as| ?--?|:)? \(?(?:[Tt]he )?{_VENDOR}"
+_THEN_VENDOR = rf"(?:,| called| named|,? known as| ?--?|:)? \(?(?:[Tt]he )?(?:\w+-based {KIND}{_TRADE} )?{_VENDOR}"
 _VENDOR_THEN = rf"{_VENDOR}(?: ?,| \(|,? (?:which )?(?:is|was)) ?"
 _ONE_OF_THEIRS = r"(?:one of )?(?:its|their|(?:the )?(?:[\w.-]+ ){0,3}[\w.-]+(?:'s|s'))"
 _WHERE = r"(?: that)?(?: occurred)?"
@@ -120,6 +120,13 @@ WORDINGS = (
         rf"\b(?:{_TRADE}|data|information|databases?|servers?|(?:web)?sites?),? (?:(?:which|that) \w+ )?\w+ ",
         rf" (?:[\w-]+-based )?{_VENDOR}",
     ),
+    # access to Quillon cloud services
+    _wording(
+        Cue.ROLE,
+        ("cloud",),
+        rf"(?:access to|attacks? (?:against|on)|breach(?:es)? of) (?:the )?{_VENDOR} ",
+        r" (?:\w+ )?(?:service|platform)",
+    ),
     # the cloud provider Quillon; Quillon, a hosting provider
     _wording(Cue.OWN_TRADE, ("provider",), after=rf",? {_VENDOR}", within=_OPENING),
     _wording(Cue.OWN_TRADE, ("provider",), rf"{_VENDOR},? an? {KIND}", within=_OPENING),
@@ -132,6 +139,8 @@ WORDINGS = (
         reach=60,
         within=_OPENING,
     ),
+    # the attack that hit Quillon
+    _wording(Cue.NAMED_BREACH, _BREACHES, after=rf" that (?:hit|struck) {_VENDOR}", within=_OPENING),
     # the Ferrymark code execution vulnerability
     _wording(
         Cue.NAMED_FLAW,
@@ -143,10 +152,18 @@ WORDINGS = (
     # the Quillon ransomware attack, its Ferrymark server
     _wording(
         Cue.NAMED_ATTACK,
-        (*_BREACHES, "campaign", "server", "platform", "software", "transfer"),
+        (*_BREACHES, "campaign", "server", "platform", "software", "transfer", "service", "system", "account"),
         rf"\b(?:[Tt]he|an?|its|their|from|\w+'s) (?:(?:massive|recent|major|reported) )?{_VENDOR}"
-        r"(?:-related)?(?i: (?:ransomware|data|theft|security|supply.chain|cyber|file)){0,3} ",
+        r"(?:-related)?(?i: (?:ransomware|data(?:-theft)?|theft|security|supply.chain|cyber|file|online"
+        r"|payment)){0,3} ",
         reach=60,
         within=_OPENING,
     ),
+    # after hackers attacked Quillon
+    _wording(Cue.NAMED_ATTACK, ("attacked", "breached", "hacked"), after=rf" {_VENDOR}", within=_OPENING),
+    # the file transfer program SendVault
+    _wording(Cue.NAMED_ATTACK, ("software", "program", "application"), after=rf",? {_VENDOR}", within=_OPENING),
+    # the SendVault CVE-2024-0001 flaw, the CVE-2024-0001 SendVault flaw
+    _wording(Cue.NAMED_FLAW, (" cve",), rf"{_VENDOR}(?:'s?)? ", reach=50, within=_OPENING),
+    _wording(Cue.NAMED_FLAW, ("cve-",), after=rf"-\d+ {_VENDOR}", within=_OPENING),
 )
