@@ -56,6 +56,6 @@ def _print_summary(summary: "ExportSummary") -> None:
     incidents = counted(summary.events, "incident")
     typer.echo(f"Wrote {incidents} to {printable(summary.path)}, TLP:{summary.tlp.upper()}.", err=True)
     if summary.approximate:
-        typer.echo("No name holds that text, so these are incidents with a similar name.", err=True)
+        typer.echo("No name has those words, so these incidents mention them or have a similar name.", err=True)
     if summary.left_out.records:
         typer.echo(summary.left_out.sentence, err=True)

@@ -226,7 +226,7 @@ def _terms(db: Database) -> TermsBySource:
 def _caveats(db: Database, marking: Tlp, selection: Selection) -> list[str]:
     """They are measured at the export's own marking, so that they reveal nothing that is marked higher."""
     approximate = (
-        ["No name holds the search text, so these mention it or are similar spellings."]
+        ["No name has the words searched for, so these mention them or are similar spellings."]
         if selection.approximate
         else []
     )

@@ -47,6 +47,52 @@ def test_the_exact_name_comes_first_and_short_names_match_whole_words(workspace,
     assert found(db, text="hm") == ["HM 2020", "HM 2021"]
 
 
+def named(workspace, db, *claims):
+    load(workspace, "leakindex", list(claims))
+    resolve(workspace)
+    return lambda text: [event.victim for event in search_events(db, EventFilter(text), 50).results]
+
+
+def test_words_are_whole_and_initials_keep_their_order(workspace, db):
+    names = ["K&V Tools", "Kiln and Valve", "V & K Farms", "K***** V****", "Tarn & Tarn", "Tarn Mills", "Brindle Tarn"]
+    names += [
+        "Change Looms",
+        "Looms Exchange",
+        "Halden Change-Looms",
+        "Looms and Small Change",
+        "changeloomsonline.com",
+    ]
+    search = named(workspace, db, *map(claim, names))
+    assert search("K&V") == search("kv") == ["K&V Tools"]
+    assert search("Tarn and Tarn") == ["Tarn & Tarn"]
+    assert search("Change Looms") == [
+        "Change Looms",
+        "Halden Change-Looms",
+        "Looms and Small Change",
+        "changeloomsonline.com",
+    ]
+    assert search("Q&Z") == []
+
+
+def test_a_domain_finds_the_incidents_whose_records_give_none(workspace, db):
+    search = named(
+        workspace,
+        db,
+        claim("Norvale Hotels", "2022-02-02"),
+        claim("Norvale Dental", "2023-02-02", domain="brightsmiles.org"),
+        claim("Norvalex", "2023-05-05"),
+        claim("norvale.com", "2019-01-01"),
+        claim("K&V", "2021-01-01"),
+    )
+    assert search("norvale.com") == ["norvale.com", "Norvale Hotels"]
+    assert search("kv.com") == ["K&V"]
+
+
+def test_a_mention_comes_before_a_name_that_only_starts_with_the_letters(workspace, db):
+    search = named(workspace, db, claim("gridviewfarms.com"), claim("Tarn Museum", description="It used GridView."))
+    assert search("GridView") == ["Tarn Museum", "gridviewfarms.com"]
+
+
 def test_organisations_whose_records_only_contain_the_text_are_listed_apart(db, incidents):
     for _ in range(2):
         assert found(db, "text_matches", text="Norvale Freight") == ["Quillon 2024"]

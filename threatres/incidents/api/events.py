@@ -21,7 +21,7 @@ router = APIRouter(tags=["incidents"])
 class Events(BaseModel):
     total: int
     caveats: list[str]
-    approximate: bool = Field(description="No name holds the text, so these mention it or have a similar name.")
+    approximate: bool = Field(description="No name has those words, so these mention them or have a similar name.")
     next_cursor: str | None
     results: list[Event]
     mentions: list[Event] = Field(description="On the first page: events whose records only mention the text.")

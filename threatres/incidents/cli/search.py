@@ -61,7 +61,7 @@ def _print_results(found: SearchResults) -> None:
     from threatres.incidents.cli.details import print_events
 
     if found.approximate:
-        print("No name holds that text. These mention it, or have a similar name:")
+        print("No name has those words. These mention it, or have a similar name:")
     if found.results:
         has_vendors = any(event.vendors for event in found.results)
         print_events(found.results, (*_COLUMNS[:-1], "vendors", _COLUMNS[-1]) if has_vendors else _COLUMNS)

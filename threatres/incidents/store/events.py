@@ -28,7 +28,7 @@ class Selection(NamedTuple):
 
     sql: str
     parameters: dict[str, object]
-    # No name contains the text, so these mention it or are similar spellings.
+    # No name has the words of the text, so these mention it or are similar spellings.
     approximate: bool = False
     # How to sort them, over the same rows as `e`.
     order: str = SEARCH_ORDER
