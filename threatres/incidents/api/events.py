@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from threatres.incidents.api.filters import Moment, Wanted
 from threatres.incidents.fields import Event
-from threatres.incidents.model.results import Changes
+from threatres.incidents.model.results import Changes, FoundEvent
 from threatres.incidents.store.changes import changes
 from threatres.incidents.store.search import search_events
 from threatres.model.caveats import COUNT_CAVEATS
@@ -23,7 +23,7 @@ class Events(BaseModel):
     caveats: list[str]
     approximate: bool = Field(description="No name has those words, so these mention them or have a similar name.")
     next_cursor: str | None
-    results: list[Event]
+    results: list[FoundEvent]
     mentions: list[Event] = Field(description="On the first page: events whose records only mention the text.")
 
 

@@ -63,8 +63,8 @@ def _print_results(found: SearchResults) -> None:
     if found.approximate:
         print("No name has those words. These mention it, or have a similar name:")
     if found.results:
-        has_vendors = any(event.vendors for event in found.results)
-        print_events(found.results, (*_COLUMNS[:-1], "vendors", _COLUMNS[-1]) if has_vendors else _COLUMNS)
+        filled = (name for name in ("vendors", "family_tie") if any(getattr(event, name) for event in found.results))
+        print_events(found.results, (*_COLUMNS[:-1], *filled, _COLUMNS[-1]))
     else:
         print("No incident matches.")
     if found.total > len(found.results):

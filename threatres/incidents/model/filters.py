@@ -44,10 +44,19 @@ class FieldFilter(NamedTuple):
         return f"{self.option.help}{choices}{' Repeat for any of several.' if self.takes_many else ''}"
 
 
-# The only filter that tests no field of the incident.
+# These two test no field of the incident.
 _WATCHLIST = FieldFilter(Filter("Matches a supplier on this watchlist.", "watchlist"), EventField("", name="watchlist"))
+FAMILY = FieldFilter(
+    Filter(
+        "Add the incidents of the named organisation's parents, subsidiaries, brands and former names.",
+        "family",
+        "=",
+        label="With its family",
+    ),
+    EventField("", name="family", value_type=bool),
+)
 EVENT_FILTERS = {option.name: FieldFilter(option, field) for field in EVENT_FIELDS for option in field.filters} | {
-    _WATCHLIST.option.name: _WATCHLIST
+    declared.option.name: declared for declared in (_WATCHLIST, FAMILY)
 }
 
 

@@ -7,7 +7,14 @@ from threatres.incidents.fields import Event
 
 
 @dataclass(kw_only=True)
-class SearchHit(Event):
+class FoundEvent(Event):
+    """An event that a search found. With `family`, `family_tie` says what its victim is to the one that is named."""
+
+    family_tie: str | None = None
+
+
+@dataclass(kw_only=True)
+class SearchHit(FoundEvent):
     # How well the search text names it. 0 is best.
     relevance: int
 

@@ -1,6 +1,6 @@
 """Reads and writes the fields that `incidents/fields.py` declares."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -32,6 +32,8 @@ class Selection(NamedTuple):
     approximate: bool = False
     # How to sort them, over the same rows as `e`.
     order: str = SEARCH_ORDER
+    # For each victim that is selected as family, what it is to the organisation that the text names.
+    family_ties: Mapping[str, str] = {}
 
 
 def field_sql(field: EventField) -> str:

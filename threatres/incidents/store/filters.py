@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from threatres.incidents.model.declarations import EventField
-from threatres.incidents.model.filters import EVENT_FILTERS, EventFilter, FieldFilter, Sort
+from threatres.incidents.model.filters import EVENT_FILTERS, FAMILY, EventFilter, FieldFilter, Sort
 from threatres.incidents.store.events import SEARCH_ORDER, Selection, field_sql
 from threatres.incidents.store.name_search import actor_names, named_events
 from threatres.incidents.vendors.store.lookup import is_in_vendor_incidents, required_incidents
@@ -39,7 +39,8 @@ def select_events(db: Database, wanted: EventFilter) -> Selection:
     conditions = ["true"]
     parameters: dict[str, object] = {}
     for name, given in wanted.values.items():
-        declared = EVENT_FILTERS[name]
+        if (declared := EVENT_FILTERS[name]) is FAMILY:
+            continue
         if not isinstance(given, tuple):
             condition, parameters[name] = f"{field_sql(declared.field)} {declared.option.operator} %({name})s", given
         elif (exact := _exact_values(db, declared, given)) is not None:
@@ -51,9 +52,9 @@ def select_events(db: Database, wanted: EventFilter) -> Selection:
     where, order = " and ".join(conditions), _ORDERS[wanted.sort]
     if not wanted.text.strip():
         return Selection(f"select e.*, 0 as relevance from events e where {where}", parameters, order=order)
-    named = named_events(db, wanted.text)
+    named = named_events(db, wanted.text, with_family=bool(wanted.values.get(FAMILY.option.name)))
     query = f"select * from ({named.sql}) e where {where}"
-    return Selection(query, parameters | named.parameters, named.approximate, order)
+    return named._replace(sql=query, parameters=parameters | named.parameters, order=order)
 
 
 def values_of(field: EventField) -> str:

@@ -36,6 +36,8 @@ class Relevance(IntEnum):
     VENDOR_FIRST_WORDS = 5
     # The name is written without spaces, so the text may be its words or only look like them.
     RUN_TOGETHER = 6
+    # Only when the search asks for the family.
+    FAMILY = 7
 
 
 def victims_named(db: Database, name: Name) -> dict[str, int]:

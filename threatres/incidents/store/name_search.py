@@ -1,12 +1,16 @@
 """Finds the events that a piece of text names: by their victim, their actor or their vendor."""
 
+from collections.abc import Mapping
+
+from threatres.incidents.families.rules.recognition import identity_of_supplier
+from threatres.incidents.families.store.families import families_of
 from threatres.incidents.store.events import Selection
 from threatres.incidents.store.name_matching import Relevance, similar_victims, victims_named, victims_with_domain
 from threatres.incidents.store.text_search import events_mentioning
 from threatres.incidents.vendors.store.lookup import incidents_named, named_members
 from threatres.normalize.actors import canonical_actor
 from threatres.normalize.domains import label_of, registrable_domain
-from threatres.normalize.names import core_tokens, parse_name
+from threatres.normalize.names import Name, core_tokens, parse_name
 from threatres.store.database import Database, array, column
 from threatres.threats.store.threats import actors_named
 
@@ -29,7 +33,7 @@ def actor_names(db: Database, text: str) -> list[str]:
     return [canonical_actor(text), *actors_named(db, text)]
 
 
-def named_events(db: Database, text: str) -> Selection:
+def named_events(db: Database, text: str, with_family: bool = False) -> Selection:
     """In the order of `Relevance`. When nothing has that name, records that mention it come before similar names."""
     # The text can be a defanged domain or an e-mail address.
     domain = registrable_domain(text.replace("[.]", ".").rpartition("@")[2])
@@ -39,7 +43,11 @@ def named_events(db: Database, text: str) -> Selection:
     vendor = incidents_named(db, domain or text)
     others = named_members(db, vendor.ids)
     other_relevance = Relevance.VENDOR if vendor.is_exact else Relevance.VENDOR_FIRST_WORDS
-    is_named = actors or others or any(relevance < Relevance.RUN_TOGETHER for relevance in victims.values())
+    family_ties = _family_ties(db, name, domain, victims) if with_family else {}
+    victims = dict.fromkeys(family_ties, int(Relevance.FAMILY)) | victims
+    is_named = (
+        actors or others or family_ties or any(relevance < Relevance.RUN_TOGETHER for relevance in victims.values())
+    )
     approximate = not is_named and len("".join(core_tokens(name.tokens))) >= _SHORTEST_MISSPELT
     if approximate:
         others, other_relevance = _mentioning(db, text), Relevance.EXACT
@@ -52,7 +60,19 @@ def named_events(db: Database, text: str) -> Selection:
         "other_events": array(others),
         "other_relevance": int(other_relevance),
     }
-    return Selection(_EVENTS, parameters, approximate)
+    return Selection(_EVENTS, parameters, approximate, family_ties=family_ties)
+
+
+def _family_ties(db: Database, name: Name, domain: str, named: Mapping[str, int]) -> dict[str, str]:
+    """The family of the text itself, and of the victims that it names best."""
+    best = min(named.values(), default=Relevance.EXACT)
+    closest = sorted(victim for victim, relevance in named.items() if relevance == best)
+    families = families_of(db, [identity_of_supplier([name], filter(None, [domain])), *closest])
+    relatives = (relative for family in families.values() for relative in family)
+    # Of several ties to one victim, the shortest is kept.
+    furthest_first = sorted(relatives, key=lambda relative: len(relative.path))[::-1]
+    ties = {relative.victim.id: relative.label for relative in furthest_first if relative.victim}
+    return {victim: ties[victim] for victim in ties.keys() - closest}
 
 
 def _mentioning(db: Database, text: str) -> list[str]:

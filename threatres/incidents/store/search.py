@@ -37,6 +37,8 @@ def search_events(db: Database, wanted: EventFilter, limit: int, cursor: str | N
         hits = fetch_all(db, SearchHit, query, parameters)
         total = value(db, f"select count(*) {matching}", parameters) if cursor or len(hits) > limit else len(hits)
         others = [] if cursor or selection.approximate else _text_matches(db, wanted, selection)
+    for hit in hits:
+        hit.family_tie = selection.family_ties.get(hit.victim_id)
     next_cursor = cursor_after(offset, limit, hits)
     if next_cursor and by_last_row:
         last = hits[limit - 1]
