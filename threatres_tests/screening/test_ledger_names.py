@@ -16,6 +16,7 @@ CATALOGUE = [
     *map(claim, ["Norvale Freight Ltd", "Quillon", "Tessaro Mutual Insurance", "Wexcombe Diagnostics Laboratories"]),
     *map(claim, ["boehm-kaelte.de", "Grünwald Öfen", "Argomentis", "OOO Zvenimash", "RBX Paymorra", "Harris"]),
     *map(claim, ["KVX Financial", "Ostrander Hotels", "Summit Dental", "www.halcyonic...", "Orlop County", "AT&Z"]),
+    *map(claim, ["J.R. Fenwarden Inc", "Ostrander Regal Inns", "Microsoft"]),
     claim("Pellucom", domain="pellucom.is"),
     claim("Thornquist Valley Dialysis (TVD)", "2020-01-01"),
     claim("Thornquist Valley Dialysis", "2023-01-01", country="NZ", domain="kidneys.nz"),
@@ -32,6 +33,11 @@ CASES = [
     ("Quillon, a Marlowe company", "hit", "Quillon"),
     ("Marlowe Kiln, a Quillon company", "possible", "Quillon"),
     ("Marlowe Kiln (Quillon)", "possible", "Quillon"),
+    ("QUILLON.COM INC", "hit", "Quillon"),
+    ("QUILLON LLC - PAYROLL TAXES", "hit", "Quillon"),
+    ("FENWARDEN J R INC", "hit", "J.R. Fenwarden Inc"),
+    ("MSFT *E0400", "hit", "Microsoft"),
+    ("Ostrander Regal Inns Leeds", "possible", "Ostrander Regal Inns"),
     ("Quillon Scribeline", "possible", "Quillon"),
     ("Marlowe Quillon", "possible", "Quillon"),
     ("Paymorra", "possible", "RBX Paymorra"),
@@ -41,7 +47,7 @@ CASES = [
     ("WEXCOMBE DIAGNOSTICS LABORATOR", "possible", "Wexcombe Diagnostics Laboratories"),
     ("WEXCMOBE DIAG LABS #12", "possible", "Wexcombe Diagnostics Laboratories"),
     ("KVX Insurance", "possible", "KVX Financial"),
-    ("Ostrander Regency Leeds", "possible", "Ostrander Hotels"),
+    ("Ostrander Marina Leeds", "possible", "Ostrander Hotels"),
     ("AT&Z Mobility", "possible", "AT&Z"),
     ("Harris Systems", "possible", "Harris"),
     ("Böhm Kälte GmbH", "hit", "boehm-kaelte.de"),
@@ -86,6 +92,12 @@ def test_initials_bring_in_the_name_that_a_record_ties_them_to(workspace):
     load(workspace, "other", [claim("Thornquist Valley Dialysis", "2023-01-01", "shrike")])
     [result] = screen(workspace, b"TVD\n").results
     assert (result.status, result.event_dates) == ("possible", ["2023-01-01", "2020-01-01"])
+
+
+def test_a_title_that_runs_two_names_of_the_supplier_together_is_found(workspace):
+    load(workspace, "index", [claim("KVX (formerly known as Quillon)", "2020-01-01"), claim("KVX Quillon")])
+    [result] = screen(workspace, b"KVX\n").results
+    assert [other.date for other in result.other_events] == ["2024-03-01"]
 
 
 def test_a_filing_for_a_supplier_brings_in_only_that_incident(workspace):

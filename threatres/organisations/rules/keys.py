@@ -1,7 +1,7 @@
 """The keys by which lists, records and suppliers are recognised as naming one organisation."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from threatres.normalize.domains import host_of, is_shared, registrable_domain
 from threatres.normalize.names import LEGAL_FORMS, MIN_KEY_LENGTH, SMALL_WORDS, SOFT_FORMS, is_generic, parse_name
@@ -29,10 +29,10 @@ def stem_words(tokens: Sequence[str]) -> Sequence[str]:
     return tokens[:length]
 
 
-def shorter_keys(tokens: Sequence[str], also_dropped: Collection[str] = ()) -> Iterator[str]:
+def shorter_keys(tokens: Sequence[str]) -> Iterator[str]:
     """The keys of a name without the places at its end, longest first. `Norvale Freight Ireland` gives one."""
     stem = stem_words(tokens)
-    while len(stem) > 1 and (stem[-1] in also_dropped or _is_place(stem[-1])):
+    while len(stem) > 1 and _is_place(stem[-1]):
         stem = stem_words(stem[:-1])
         key = "".join(stem)[:LONGEST_KEY]
         if len(key) >= _SHORTEST_BRAND and stem[-1] not in SMALL_WORDS and not is_generic(stem):

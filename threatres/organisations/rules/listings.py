@@ -1,6 +1,7 @@
 """Turns what a list says of an organisation into the keys and ties that are looked up."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
@@ -59,12 +60,12 @@ def listed_ties(listing: Listing, source: str, own_record: str) -> Iterator[Inde
     if not listing.ties:
         return
     own = TieEnd(listing.name, _group_key(listing.name), record_id=own_record)
-    for tie in _without_respellings(listing.ties):
+    for tie in (*_without_respellings(listing.ties), *_product_lines(listing.ties)):
         other = named_end(tie.name, record_id(source, tie.list_key) if tie.list_key else None)
         if (key := _group_key(tie.name)) != own.key or tie.relation is not Relation.SUBSIDIARY:
             other = other._replace(key=key)
         is_own_name = other.key == own.key and not other.record_id
-        if (other.key or other.domain) and not is_own_name and not _is_shell(tie):
+        if (other.key or other.domain) and not is_own_name and not (_is_shell(tie) or _is_everyday_brand(tie, other)):
             yield IndexedTie(tie.relation, tie.since, tie.until, own, other)
 
 
@@ -96,6 +97,15 @@ def _spelled_by_domains(listing: Listing, alias_keys: set[str], domains: Sequenc
                 yield initials_key(label)
 
 
+def _product_lines(ties: Sequence[StatedTie]) -> Iterator[StatedTie]:
+    """`Zipwick` is a brand too, if `Zipwick Mail` and `Zipwick Chat` are."""
+    brands = [tie.name.split() for tie in ties if tie.relation is Relation.BRAND]
+    first_words = Counter(brand[0] for brand in brands if len(brand) > 1)
+    for word, products in first_words.items():
+        if products > 1 and [word] not in brands and len(word) >= _SHORTEST_ALIAS and not is_generic(split_words(word)):
+            yield StatedTie(Relation.BRAND, word)
+
+
 def _without_respellings(ties: Sequence[StatedTie]) -> list[StatedTie]:
     """Former names that differ only in their endings become one, which spans all their dates."""
     former: dict[str, StatedTie] = {}
@@ -111,3 +121,9 @@ def _is_dated_name(tie: StatedTie) -> bool:
 
 def _is_shell(tie: StatedTie) -> bool:
     return _is_dated_name(tie) and not words("shell_company_words").isdisjoint(parse_name(tie.name).tokens)
+
+
+def _is_everyday_brand(tie: StatedTie, brand: TieEnd) -> bool:
+    """A product that is called `Orion` says nothing of the many firms of that name."""
+    is_everyday = brand.key in words("stock_words") or brand.key in words("surnames")
+    return tie.relation is Relation.BRAND and is_everyday and not brand.domain

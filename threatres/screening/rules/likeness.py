@@ -6,6 +6,7 @@ Each search gives cores. It needs the rarity of the supplier's own words only, s
 from collections.abc import Iterator
 
 from threatres.normalize import vocabulary
+from threatres.normalize.names import SMALL_WORDS
 from threatres.normalize.rarity import SHORTEST_WORD
 from threatres.screening.rules.spellings import SHORTEST_GLUED_START, SpellingIndex
 from threatres.screening.rules.words import (
@@ -43,6 +44,17 @@ def shorter_forms(words: Words, index: SpellingIndex) -> Iterator[str]:
             if (core := "".join(words[first:end])) in index.by_core and index.is_distinctive(words[first:end]):
                 yield core
     yield from (start for start in glued_starts(words[0]) if start in index.by_core and index.is_brand(start))
+
+
+def leading_brands(tokens: Words) -> Iterator[Words]:
+    """The starts of a name that may be the whole name of its group, as `Norvale` of `Norvale Drug Services`."""
+    for end in range(1, min(len(tokens), _MOST_WORDS)):
+        start, rest = tokens[:end], tokens[end:]
+        if start[-1] in SMALL_WORDS or (end == 1 and (start[0] in COMMON_WORDS or len(start[0]) < SHORTEST_WORD)):
+            continue
+        is_coined = len("".join(start)) >= _SHORTEST_COINED_WORD and rest[0] not in SURNAMES
+        if not (is_plain(start) or _is_local_body(rest, start)) and (is_coined or is_plain(rest)):
+            yield start
 
 
 def longer_forms(words: Words, index: SpellingIndex) -> Iterator[str]:

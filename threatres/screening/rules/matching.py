@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from enum import Enum
 from typing import NamedTuple
 
+from rapidfuzz.distance import Prefix
+
 from threatres.normalize import vocabulary
 from threatres.normalize.domains import label_of
 from threatres.normalize.names import MIN_KEY_LENGTH, Name, is_generic, parse_name
@@ -88,13 +90,14 @@ def match_suppliers(suppliers: Collection[Supplier], index_for: IndexFor) -> dic
             or part is Part.ALIAS
             or (spelling.is_address and key == label_of(spelling.domain or ""))
         ]
-    return {supplier: _strongest(matches) for supplier, matches in found.items() if matches}
+    return {supplier: _strongest(matches, read[supplier]) for supplier, matches in found.items() if matches}
 
 
-def _strongest(matches: Iterable[tuple[MatchRule, Spelling]]) -> list[SpellingMatch]:
-    """Each spelling once. Of those with one rule, the plainest comes first."""
+def _strongest(matches: Iterable[tuple[MatchRule, Spelling]], found: Sequence[Reading]) -> list[SpellingMatch]:
+    """Each spelling once. Within a rule, first comes the one that starts most like the supplier, then the plainest."""
+    typed = found[0].name.key if found else ""
     ruled = [(_weakened(rule, spelling), spelling) for rule, spelling in matches]
-    ruled.sort(key=lambda pair: (_RANK[pair[0]], _plainness(pair[1])))
+    ruled.sort(key=lambda pair: (_RANK[pair[0]], -Prefix.similarity(typed, pair[1].key), _plainness(pair[1])))
     strongest: dict[str, SpellingMatch] = {}
     for rule, spelling in ruled:
         if spelling.observations not in strongest:
@@ -244,7 +247,9 @@ def _other_keys(matches: Iterable[tuple[MatchRule, Spelling]], found: Sequence[R
     keys: set[str] = set()
     for rule, spelling in matches:
         if rule.is_same_name and not (spelling.parties or spelling.mask or spelling.cut or spelling.descriptive):
-            keys.update(spelling.aliases or ())
+            for alias in spelling.aliases or ():
+                # After a rename, a title can run both names together.
+                keys.update((alias, spelling.key + alias, alias + spelling.key))
             if not (spelling.is_address or is_generic(spelling.tokens.split())):
                 keys.add(spelling.key)
     return keys and {key for key in keys if not is_plain([key])} - {reading.name.key for reading in found}

@@ -43,7 +43,12 @@ _OWNER = re.compile(
 _SEVERAL_NAMES = re.compile(r" [/|] |[/|] | [/|]|; |(?<=\w{3})/(?=\w{3})")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]?")
 _PART_BREAK = re.compile(r" [-–—] ?|[-–—] |: | ?\* ?| (?:c/o|via|by) ", re.IGNORECASE)
-_AFTER_LEGAL_FORM = re.compile(r"\b(?:inc|llc|llp|ltd|corp|plc|gmbh)\b\.?(?=,? \w)", re.IGNORECASE)
+_LEGAL_FORM = r"\b(?:inc|llc|llp|ltd|corp|plc|gmbh)\b\.?"
+_AFTER_LEGAL_FORM = re.compile(rf"{_LEGAL_FORM}(?=,? \w)", re.IGNORECASE)
+_ENDS_IN_LEGAL_FORM = re.compile(rf"\w,? {_LEGAL_FORM}$", re.IGNORECASE)
+_DOT_ENDING = re.compile(r"(?<=\w{3})\.(?:com|net|org|io|ai)\b", re.IGNORECASE)
+# A ledger files `W. W. Norvale Inc` under its surname.
+_INITIALS_AFTER_SURNAME = re.compile(r"([A-Za-z'-]{3,}),? ((?:[A-Z][. ]+){1,2}[A-Z]\b\.?)(.*)")
 _IS_BARE = re.compile(r"[A-Za-z.,&' ]*").fullmatch
 _SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _SPELLED_UMLAUT = re.compile(r"(?<![aeiouq])([aou])e(?=\w)")
@@ -146,6 +151,10 @@ def _parts_of(text: str) -> Iterator[tuple[str, Certainty]]:
     yield text, Certainty.SURE
     if form := _AFTER_LEGAL_FORM.search(text):
         yield text[: form.end()], Certainty.LIKELY
+    if (undotted := _DOT_ENDING.sub("", text, 1)) != text:
+        yield undotted, Certainty.LIKELY if parse_name(undotted).key in COMMON_WORDS else Certainty.SURE
+    if (filed := _INITIALS_AFTER_SURNAME.match(text)) and parse_name(filed[2]).key not in NEUTRAL_WORDS:
+        yield f"{filed[2]} {filed[1]}{filed[3]}", Certainty.SURE
     if _IS_BARE(text) and " by " not in text and " via " not in text:
         return
     aliases = parse_name(text).aliases
@@ -153,8 +162,8 @@ def _parts_of(text: str) -> Iterator[tuple[str, Certainty]]:
         yield remark, Certainty.LIKELY if parse_name(remark).key in aliases else Certainty.FRAGMENT
     head, *tails = _PART_BREAK.split(_BRACKETS.sub(" ", text))
     if tails:
-        is_remark = _REMARK_WORDS.issuperset(split_words(" ".join(tails)))
-        yield head, Certainty.SURE if is_remark else Certainty.LIKELY
+        is_whole = _REMARK_WORDS.issuperset(split_words(" ".join(tails))) or _ENDS_IN_LEGAL_FORM.search(head.rstrip())
+        yield head, Certainty.SURE if is_whole else Certainty.LIKELY
         yield from ((tail, Certainty.FRAGMENT) for tail in tails)
 
 
@@ -165,8 +174,10 @@ def _spellings(text: str, name: Name, certainty: Certainty) -> Iterator[Reading]
         yield Reading(name, (label_of(domain),) if domain else (), certainty)
         return
     yield _reading(name, certainty)
-    if len(name.tokens) > 1 and not _ABBREVIATIONS.keys().isdisjoint(name.tokens):
-        yield _reading(parse_name(" ".join(_ABBREVIATIONS.get(word, word) for word in name.tokens)), certainty)
+    if not _ABBREVIATIONS.keys().isdisjoint(name.tokens):
+        written_out = parse_name(" ".join(_ABBREVIATIONS.get(word, word) for word in name.tokens))
+        if len(name.tokens) > 1 or written_out.key not in COMMON_WORDS:
+            yield _reading(written_out, certainty)
     if len(name.tokens) > 1 and (respelled := tuple(map(corrected, name.tokens))) != name.tokens:
         yield _reading(parse_name(" ".join(respelled)), max(certainty, Certainty.LIKELY))
     if not text.isascii() and (spelled := text.lower().translate(_SPELLED_OUT)) != text.lower():

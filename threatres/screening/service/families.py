@@ -10,6 +10,7 @@ from threatres.incidents.families.model import Relative, Seed
 from threatres.incidents.families.rules.recognition import identity_of_supplier, looser_identity
 from threatres.incidents.families.store.families import families_of
 from threatres.normalize.leak_addresses import without_leak_addresses
+from threatres.screening.rules.likeness import leading_brands
 from threatres.screening.rules.readings import Certainty, owners, readings
 from threatres.screening.rules.ties import MatchedSupplier, Relation, Tie
 from threatres.store.database import Database
@@ -28,7 +29,8 @@ def family_ties(db: Database, matched: Sequence[MatchedSupplier]) -> Iterator[Ti
         identity = identity_of_supplier(sure, supplier.domains, (*supplier.parents, *owners(supplier)))
         starts[match] = [identity, *sorted(match.hit_victims)]
         likely = (reading.name for reading in found if reading.certainty is Certainty.LIKELY)
-        if not match.hit_victims and (guess := looser_identity(sure, likely)).name_keys:
+        brands = (start for name in sure if not name.is_address for start in leading_brands(name.tokens))
+        if not match.hit_victims and (guess := looser_identity(sure, likely, brands)).name_keys:
             looser[match] = guess
     families = families_of(db, {*chain.from_iterable(starts.values()), *looser.values()})
     is_leak_site = partial(why_forbidden, leak_hosts=fetches.leak_hosts(db))

@@ -109,6 +109,24 @@ def test_initials_match_a_name_where_a_list_ties_them_by_a_domain(workspace):
     assert not unknown.other_events
 
 
+def test_a_brand_leads_to_the_family_unless_it_is_an_everyday_word(workspace):
+    brands = [tied("brand", name) for name in ("Zipwick Mail", "Zipwick Chat", "Orion")]
+    fill(workspace, ["Zipwick", "Orion"], {"1": Listing("Harrowgate", ties=brands)}, "datenanfragen")
+    exact, longer, partnership = screened(workspace, "Harrowgate", "HARROWGATE DRUG CORP", "Harrowgate Harris LLP")
+    assert [other.reason.rpartition(": ")[2] for other in exact.other_events] == ['"Zipwick"']
+    assert longer.other_events[0].reason.startswith("if it is Harrowgate, its brand")
+    assert partnership.status == "clear"
+
+
+def test_the_same_initials_for_another_name_are_not_the_listed_organisation(workspace, db):
+    panel = Listing("Wicket Quay Zoning Panel", websites=["wqzp.gov"], ties=[tied("parent", "Norvale")])
+    fill(workspace, ["Norvale", "WQZP", "Western Quarry Zinc Producers"], {"1": panel})
+    assert list(family(db, "Norvale")) == ["WQZP"]
+    decide.merge(db, [victim(db, "WQZP"), victim(db, "Western Quarry Zinc Producers")], ANN)
+    resolve_with_ties(workspace)
+    assert family(db, "Norvale") == {}
+
+
 def test_a_name_counts_only_within_its_dates(workspace, db):
     listings = {
         "1": Listing("Norvale", named_since="2004-01-01", ties=[tied("former_name", "Tarnwick", "", "1995", "2004")]),
@@ -251,3 +269,21 @@ def test_the_parent_in_a_sheet_leads_to_its_other_names(workspace):
     fill(workspace, ["ndf.com"])
     (result,) = screen(workspace, b"Supplier,Parent\nZipwick - ACH,Norvale Data Freight").results
     assert result.other_events[0].reason == 'its parent, according to the sheet: "ndf.com"'
+
+
+def test_a_search_widens_to_the_family_when_asked(workspace, cli, client):
+    fill(workspace, ["Norvale Data Freight", claim("Tessaro", country="DE"), "Zipwick"])
+
+    def found(**query):
+        results = client.get("/api/v1/events", params=query).json()["results"]
+        return [(hit["victim"], hit["family_tie"] and hit["family_tie"].partition(", according")[0]) for hit in results]
+
+    own, subsidiary = ("Norvale Data Freight", None), ("Tessaro", "its subsidiary since 2016")
+    assert found(q="Norvale") == found(q="Norvale", family=False) == [own]
+    assert found(q="Norvale", family=True) == [own, subsidiary]
+    assert found(q="Norvale", family=True, country="DE") == [subsidiary]
+    # No catalogue names this one.
+    assert found(q="quillolabs.com", family=True)[0] == ("Norvale Data Freight", "its parent")
+    assert "Family: its subsidiary since 2016" in client.get("/search?q=Norvale&family=true").text
+    assert "its parent since 2016" in cli("search", "Tessaro", "--family").out
+    assert "Tessaro" in client.get("/api/v1/export?format=csv&q=Norvale&family=true").text

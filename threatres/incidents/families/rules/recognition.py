@@ -11,13 +11,15 @@ from threatres.normalize.names import GENERIC_WORDS, MIN_KEY_LENGTH, Name, parse
 from threatres.normalize.places import nation, region_code
 from threatres.organisations.model.listings import IndexedListing
 from threatres.organisations.model.ties import IndexedTie, Relation, TieEnd
-from threatres.organisations.rules.keys import initials_key, shorter_keys, stem_words, whole_domain
+from threatres.organisations.rules.keys import initials_key, stem_words, whole_domain
 
 # Catalogues go on using an old name for a while, and give a new name to incidents from before the change.
 _YEARS_OF_OVERLAP = 3
 # One organisation is often a few victims or listings. A name that more of them bear is that of several organisations.
 _MOST_BEARERS = 4
 _YEARS_IN_A_LEDGER = 10
+# Two organisations with the same initials are one only if their full names start with this many letters the same.
+_LONGEST_INITIALS, _SAME_START = 5, 8
 
 
 class VictimRecord(NamedTuple):
@@ -55,9 +57,9 @@ def identity_of_supplier(names: Iterable[Name], domains: Iterable[str] = (), par
     return named._replace(first_year=this_year - _YEARS_IN_A_LEDGER, last_year=this_year, parents=tuple(parents))
 
 
-def looser_identity(names: Sequence[Name], likely_names: Iterable[Name]) -> Identity:
-    """What a supplier may be, if no list has its whole name: `Norvale Services USA` may be Norvale."""
-    keys = {key for name in names if not name.is_address for key in shorter_keys(name.tokens, GENERIC_WORDS)}
+def looser_identity(names: Sequence[Name], likely_names: Iterable[Name], starts: Iterable[Sequence[str]]) -> Identity:
+    """What a supplier may be, if no list has its whole name. `starts` are the first words of its names."""
+    keys = {"".join(stem_words(start)) for start in starts}
     keys.update(initials_key(name.key) for name in names if len(name.key) < MIN_KEY_LENGTH)
     likely = identity_of_supplier(likely_names)
     return likely._replace(name_keys=likely.name_keys | keys)
@@ -141,9 +143,17 @@ def may_share_name(key: str, one: Identity, other: Identity) -> bool:
     """Whether nothing tells two bearers of a name apart. A generic name also needs the same region."""
     if _differ(one.countries, other.countries) or _differ(one.regions, other.regions) or not _overlap(one, other):
         return False
+    if len(key) <= _LONGEST_INITIALS and _differ(_spelled_out(key, one), _spelled_out(key, other)):
+        return False
     if key in one.generic_keys or key in other.generic_keys:
         return not one.regions.isdisjoint(other.regions)
     return not _differ(*(frozenset(map(label_of, identity.domains)) for identity in (one, other)))
+
+
+def _spelled_out(initials: str, identity: Identity) -> frozenset[str]:
+    """How the names begin that these letters may stand for."""
+    names = (key for key in identity.name_keys if key[0] == initials[0] and initials not in key)
+    return frozenset(key[:_SAME_START] for key in names if len(key) > _SAME_START)
 
 
 def is_namesake(one: Identity, other: Identity) -> bool:
