@@ -23,6 +23,8 @@ class Verdict(StrEnum):
     JUNK = "junk"
     # Two records were left together by an unmerge. It is weaker than any rule or other decision.
     KEPT = "kept"
+    # A person has set one value of a victim or an incident.
+    CORRECTED = "corrected"
     # Two organisations are family, or are not.
     TIED = "tied"
     UNTIED = "untied"
@@ -37,7 +39,10 @@ class Decider(NamedTuple):
 
 
 class Decision(NamedTuple):
-    """`junk` names one record, `alias` one record and a `value`, and the others two records. `tied` has a `value`."""
+    """`junk`, `alias` and `corrected` name one record, and the other verdicts two.
+
+    `alias`, `corrected` and `tied` have a `value`.
+    """
 
     entity_type: str
     verdict: Verdict

@@ -13,6 +13,7 @@ from threatres.model.decisions import Decider
 from threatres.organisations.model.ties import Relation
 from threatres.review.model import Explanation, PastDecision, Question
 from threatres.review.service import decide, ties
+from threatres.review.service.correct import correct
 from threatres.review.service.explain import explain
 from threatres.review.service.resolve_queue import ResolveQueue
 from threatres.review.store import review_queue
@@ -44,6 +45,11 @@ class DecisionRequest(BaseModel):
 class MergeRequest(DecisionRequest):
     ids: list[UUID] = Field(min_length=1, max_length=100, description="Of entities, or of their records.")
     type: str | None = Field(None, description="For a report's id: event, the default, or victim.")
+
+
+class CorrectionRequest(DecisionRequest):
+    id: UUID = Field(description="Of a victim, an incident or a record.")
+    values: dict[str, str] = Field(description="Each field with its value as text. An empty text clears the field.")
 
 
 class AnswerRequest(DecisionRequest):
@@ -125,6 +131,14 @@ def tie(db: Db, user: Analyst, resolves: Resolves, given: TieRequest, wait: Wait
 def untie(db: Db, user: Analyst, resolves: Resolves, given: UntieRequest, wait: Wait = 0) -> DecisionReply:
     """Take another organisation out of a victim's family, whoever tied them."""
     return _apply(resolves, ties.untie(db, str(given.victim), given.other, Decider(user.name, given.reason)), wait)
+
+
+@router.post("/correct", status_code=201)
+def correct_values(
+    db: Db, user: Analyst, resolves: Resolves, given: CorrectionRequest, wait: Wait = 0
+) -> DecisionReply:
+    """Set values of a victim or an incident, whatever its records say."""
+    return _apply(resolves, correct(db, str(given.id), given.values.items(), Decider(user.name, given.reason)), wait)
 
 
 @router.get("/decisions")

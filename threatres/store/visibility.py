@@ -167,7 +167,7 @@ VISIBILITY = {
         f"""not exists (select from decisions part, unnest(array[part.left_record, part.right_record]) named (record_id)
             where part.action = t.action and (
                 exists (select from hidden_observations h where h.record_id = named.record_id)
-                or exists (select from members m where m.record_id = named.record_id
+                or part.verdict <> 'corrected' and exists (select from members m where m.record_id = named.record_id
                     and m.entity_type = part.entity_type and not {_sees_entity("m.entity_id")})))"""
     ),
     "decisions_in_force": _PAIR_OF_RECORDS,

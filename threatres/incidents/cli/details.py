@@ -4,13 +4,20 @@ from collections.abc import Callable, Iterable, Sequence
 
 from threatres.cli.output import print_table, print_values, printable
 from threatres.incidents.fields import UPPER_BOUND, Event
-from threatres.incidents.model.details import Details, EntityDetails, FamilyMember, SourcedObservation, VictimDetails
+from threatres.incidents.model.details import (
+    Details,
+    EntityDetails,
+    EventDetails,
+    FamilyMember,
+    SourcedObservation,
+    VictimDetails,
+)
 from threatres.model.records import without_sensitive
 from threatres.normalize.markup import without_markup
 
 _NOT_IN_SUMMARY = (
     *("title", "type", "golden", "provenance", "observations"),
-    *("links", "events", "conflicts", "threat_entities", "family"),
+    *("links", "events", "conflicts", "corrections", "threat_entities", "family"),
     *("actor_name", "affected_unit", "affected_qualifier"),
 )
 
@@ -38,6 +45,9 @@ def print_details(
         print()
         print_events(found.events, ("id", "date", "type", "actor", "affected", "repeat_victim", "sources"))
         _print_family(found.family)
+    if isinstance(found, EventDetails | VictimDetails) and found.corrections:
+        print("\nCorrected by people. `threatres decisions undo ID` withdraws one:")
+        print_table(found.corrections, ("id", "field", "value", "author", "reason"))
     if isinstance(found, EntityDetails) and found.conflicts:
         print("\nWhere sources disagree:")
         print_table(found.conflicts, ("attribute", "value", "sources"))

@@ -1,7 +1,6 @@
 """A person's correction of one value of a victim or an incident, and how what they type is read."""
 
-import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -86,10 +85,10 @@ CORRECTABLE = {VICTIM: ("name", "country", "sector"), EVENT: tuple(name for name
 _OTHER_NAMES = {"victim": "name", "title": "name", "type": "incident_type", "data": "data_types"}
 
 
-def read_values(typed: Mapping[str, str]) -> dict[str, object]:
+def read_values(typed: Iterable[tuple[str, str]]) -> dict[str, object]:
     """The field and the value that each typed pair means. An empty text clears any value but a name."""
     values: dict[str, object] = {}
-    for given, text in typed.items():
+    for given, text in typed:
         field = _OTHER_NAMES.get(given.strip().lower()) or among("field", given, _READERS.keys())
         if field in values:
             raise Refusal(f"{field} is given twice")
@@ -101,5 +100,21 @@ def read_values(typed: Mapping[str, str]) -> dict[str, object]:
 
 
 def as_decided(field: str, value: object) -> str:
-    """The `value` of the decision that stores a correction, such as `country="DE"`."""
-    return f"{field}={json.dumps(value, ensure_ascii=False)}"
+    """The `value` of the decision that stores a correction, such as `country=DE`."""
+    return f"{field}={', '.join(value) if isinstance(value, list) else value or ''}"
+
+
+def from_decided(decided: str) -> tuple[str, object]:
+    """The field and the value. It refuses nothing, since a redaction may have replaced part of the text."""
+    field, _, text = decided.partition("=")
+    if field == "affected":
+        return field, int(text) if text.isdecimal() else None
+    return field, list(cells.items(text)) if field == "data_types" else text or None
+
+
+def check_decided(entity_type: str, decided: str) -> None:
+    """Refuse the `value` of an imported decision, unless `threatres correct` could have stored it."""
+    field, _, text = decided.partition("=")
+    among("field", field, CORRECTABLE.get(entity_type, ()))
+    if as_decided(field, read_values([(field, text)]).get(field)) != decided:
+        raise Refusal(f"{decided!r} is not a correction")

@@ -7,6 +7,7 @@ from typing import Annotated, TypeVar
 from pydantic import ConfigDict, Field
 
 from threatres.incidents.fields import Event
+from threatres.incidents.model.corrections import Correction
 from threatres.model.markings import Tlp
 from threatres.model.records import Fields
 from threatres.organisations.model.ties import Relation
@@ -117,7 +118,9 @@ class EntityDetails:
     sources: list[str]
     records: int
     golden: Fields
-    provenance: Annotated[Fields, Field(description="In the shape of `golden`: the `seq` that stated each value.")]
+    provenance: Annotated[
+        Fields, Field(description="In the shape of `golden`: each value's `seq`, or null if corrected.")
+    ]
     changed_at: datetime.datetime
     observations: list[SourcedObservation] = field(default_factory=list)
     links: list[LinkedEntity] = field(default_factory=list)
@@ -131,6 +134,7 @@ class EventDetails(Event, EntityDetails):
     threat_entities: Annotated[
         list[ThreatReference], Field(description="The actor and the ransomware that its group's name refers to.")
     ]
+    corrections: Annotated[list[Correction], Field(description="The values that people have set, its victim's too.")]
 
 
 @dataclass(kw_only=True)
@@ -138,6 +142,7 @@ class VictimDetails(EntityDetails):
     """One organisation, with its incidents."""
 
     events: list[Event]
+    corrections: list[Correction]
     family: list[FamilyMember]
 
 

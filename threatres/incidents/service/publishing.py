@@ -7,6 +7,7 @@ from zlib import crc32
 from threatres.incidents.fields import EVENT_POLICIES, FIELDS_VERSION, VICTIM_POLICIES
 from threatres.incidents.rules.resolve import Resolution
 from threatres.incidents.store import lower_summaries
+from threatres.incidents.store.corrections import corrections_in_force
 from threatres.incidents.store.events import write_events
 from threatres.incidents.store.lower_summaries import Audience, LowerSummary
 from threatres.incidents.summaries.corpus import events_by_victim, make_lookups
@@ -44,7 +45,7 @@ class Publisher:
     def publish(self, previous: Mapping[str, str]) -> PublishedIncidents:
         """`previous` gives the event that each record was last published in."""
         db, resolution = self._db, self._resolution
-        lookups = make_lookups(resolution, self._sources)
+        lookups = make_lookups(resolution, self._sources, corrections_in_force(db))
         by_victim = events_by_victim(resolution, self._sources)
         summaries = [summarise_victim(events, lookups) for events in by_victim]
         mixed = list(filter(self._has_mixed_markings, by_victim)) if len(set(self._marking.values())) > 1 else []

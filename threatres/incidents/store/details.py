@@ -14,6 +14,7 @@ from threatres.incidents.model.details import (
     ThreatReference,
     VictimDetails,
 )
+from threatres.incidents.store.corrections import corrections_of
 from threatres.incidents.store.events import with_fields
 from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound
@@ -73,11 +74,15 @@ def _entity(db: Database, entity_id: str, most_records: int | None) -> EntityDet
     entity.conflicts = fetch_all(db, ConflictingValue, _CONFLICTS, parameters)
     if entity.type == EVENT:
         (event,) = _events(db, "id", entity_id)
+        corrections = corrections_of(db, event.victim_id, entity_id)
         threats = fetch_all(db, ThreatReference, _THREATS, [entity_id])
-        return EventDetails(**vars(entity) | vars(event), threat_entities=threats)
+        return EventDetails(**vars(entity) | vars(event), threat_entities=threats, corrections=corrections)
     if entity.type == VICTIM:
         return VictimDetails(
-            **vars(entity), events=_events(db, "victim_id", entity_id), family=family_of_victim(db, entity_id)
+            **vars(entity),
+            events=_events(db, "victim_id", entity_id),
+            family=family_of_victim(db, entity_id),
+            corrections=corrections_of(db, entity_id),
         )
     if entity.type in THREAT_TYPES:
         threat = threat_details(db, entity_id)

@@ -156,7 +156,7 @@ def restore(db: Database, decision: StoredDecision) -> bool:
     values = storable(asdict(decision))
     query = f"""insert into decisions ({", ".join(values)}) select {", ".join(f"%({name})s" for name in values)}
         where not exists (select from decisions where action = %(action)s and left_record = %(left_record)s
-            and right_record is not distinct from %(right_record)s)"""
+            and right_record is not distinct from %(right_record)s and value is not distinct from %(value)s)"""
     with _checking_tiers(db):
         return bool(db.execute(query, values).rowcount)
 

@@ -11,6 +11,10 @@ _RESOLVED = """from current_observations o join sources s on s.name = o.source
     join (select scope, max(last_observation) as seq from resolves where held_because is null group by scope) r
         on r.scope = s.asset_group and o.seq <= r.seq and r.scope in (select scope from entity_types)"""
 _SOURCE, _TYPE, _SCOPE = (f"= any(%({name})s)" for name in ("sources", "types", "scopes"))
+# A person's correction that gives the golden value `g`. An event can take it from its victim.
+_CORRECTION = """select from members own join members victim using (record_id)
+    join members beside on beside.entity_id = victim.entity_id join decisions d on d.left_record = beside.record_id
+    where own.entity_id = g.entity_id and d.verdict = 'corrected' and strpos(d.value, g.value ->> 0) > 0"""
 
 _PROMISES = {
     "every resolved observation is in exactly one entity or has a skip reason": f"""
@@ -43,7 +47,8 @@ _PROMISES = {
         left join (members m join observations o on o.seq = m.observation and m.entity_type {_TYPE})
             on (m.entity_id, m.observation) = (g.entity_id, g.observation)
         where g.entity_type {_TYPE} and g.changed_at > coalesce(%(since)s::timestamptz, '-infinity')
-            and (o.fields -> g.attribute @> g.value) is not true""",
+            and (o.fields -> g.attribute @> g.value) is not true
+            and not (g.observation is null and exists ({_CORRECTION}))""",
     # A link into another group can name a retired id until its own resolver runs again.
     "every link joins two entities": f"""
         select l.id from links l, lateral (values (l.from_id), (l.to_id)) ends(id)

@@ -6,12 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from threatres.cli.output import AsJson, open_workspace, print_table, print_values, printable, report
+from threatres.model.access import owner_at
 from threatres.model.errors import Refusal
+from threatres.model.markings import Tlp
 from threatres.organisations.model.ties import Relation
 from threatres.review.cli.deciding import Author, Reason, decide_and_report, decider, fail_if_held
 
 if TYPE_CHECKING:
     from threatres.review.model import QuestionDetails
+    from threatres.review.service.decide import Action
+    from threatres.store.database import Database
 
 app = typer.Typer()
 decisions = typer.Typer(help="List, undo, export and import decisions; judge aliases and junk.", no_args_is_help=True)
@@ -65,6 +69,30 @@ def untie(victim: Victim, other: Other, reason: Reason = "", author: Author = No
     from threatres.review.service import ties
 
     decide_and_report(lambda db: ties.untie(db, victim, other, decider(author, reason)), as_json)
+
+
+@app.command()
+def correct(
+    id: Annotated[str, typer.Argument(help="Of a victim, an incident or a record.")],
+    values: Annotated[list[str], typer.Argument(metavar="FIELD=VALUE...", help="An empty VALUE clears the field.")],
+    reason: Reason = "",
+    author: Author = None,
+    clearance: Annotated[Tlp, typer.Option(case_sensitive=False, help="Mark the correction no higher.")] = Tlp.RED,
+    as_json: AsJson = False,
+) -> None:
+    """Set a name, country, sector, date, actor, type, affected count or data types for good."""
+    from threatres.review.service import correct as corrections
+    from threatres.store.clearance import reading_as
+
+    if wrong := [text for text in values if "=" not in text]:
+        raise Refusal(f"{wrong[0]!r} is not FIELD=VALUE; put quotes around a value that has spaces")
+    typed = [(field, text) for field, _, text in (pair.partition("=") for pair in values)]
+
+    def act(db: "Database") -> "Action":
+        with reading_as(db, owner_at(clearance)):
+            return corrections.correct(db, id, typed, decider(author, reason))
+
+    decide_and_report(act, as_json)
 
 
 @app.command()

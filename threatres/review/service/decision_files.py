@@ -7,6 +7,7 @@ from uuid import UUID
 
 from pydantic import AwareDatetime, BaseModel, model_validator
 
+from threatres.incidents.model.corrections import check_decided
 from threatres.model.decisions import Tier, Verdict
 from threatres.model.errors import BadPayload, Refusal
 from threatres.model.validation import validated
@@ -33,12 +34,16 @@ class _ExportedDecision(BaseModel):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if (self.right_record is None) != (self.verdict in (Verdict.ALIAS, Verdict.JUNK)):
-            raise ValueError("alias and junk name one record, and the other verdicts two")
+        if (self.right_record is None) != (self.verdict in (Verdict.ALIAS, Verdict.JUNK, Verdict.CORRECTED)):
+            raise ValueError("alias, junk and corrected name one record, and the other verdicts two")
         if self.verdict is Verdict.ALIAS and not self.value:
             raise ValueError("an alias needs a value")
         if self.verdict is Verdict.TIED and not read_tie_value(self.value):
             raise ValueError("a tie needs a value such as `parent since 2016: Norvale`")
+        if self.verdict is Verdict.CORRECTED:
+            if self.tier is not Tier.HUMAN:
+                raise ValueError("only a person corrects a value")
+            check_decided(self.entity_type, self.value or "")
         if self.scope not in groups():
             raise ValueError(f"the scope is one of {', '.join(groups())}")
         return self
