@@ -24,6 +24,8 @@ class Feature:
     commands: tuple[str, ...] = ()
     # Modules with a FastAPI `router`, served under /api/v1.
     api: tuple[str, ...] = ()
+    # Modules with a FastAPI `router` for a standard that fixes its own paths and errors. Each checks the user itself.
+    protocols: tuple[str, ...] = ()
     # Modules with a FastAPI `router`. They may also have a `NAV` entry, a `BANNER` template for the top of every
     # page, and `warm_up(db, cache)`, which runs while the server starts.
     pages: tuple[str, ...] = ()
@@ -59,6 +61,8 @@ FEATURES = (
         "exports",
         commands=("threatres.exports.cli",),
         api=("threatres.exports.api",),
+        protocols=("threatres.exports.taxii.api",),
+        redactors=("threatres.exports.taxii.store",),
     ),
     Feature(
         "review",

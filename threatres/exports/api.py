@@ -19,13 +19,13 @@ def export(
     workspace: CurrentWorkspace,
     user: CurrentUser,
     wanted: Wanted,
-    format: Annotated[ExportFormat, Query(description="csv, xlsx, json, stix or misp.")] = ExportFormat.CSV,
+    format: Annotated[ExportFormat, Query(description="csv, xlsx, json, parquet, stix or misp.")] = ExportFormat.CSV,
     include_restricted: Annotated[
         bool, Query(description="stix, misp: keep what only a no-redistribution source said.")
     ] = False,
     tlp_version: Annotated[int, Query(ge=1, le=2, description="stix, misp: which set of TLP markings.")] = 2,
     shareable: Annotated[
-        bool, Query(description="csv, xlsx, json: leave out what only a no-redistribution source said.")
+        bool, Query(description="Other formats: leave out what only a no-redistribution source said.")
     ] = False,
 ) -> Response:
     """Every incident that the filter selects, as a streamed file with its credits and caveats."""

@@ -33,11 +33,11 @@ def export(
     ] = False,
     tlp_version: Annotated[int, typer.Option(min=1, max=2, help="stix, misp: which set of TLP markings.")] = 2,
     shareable: Annotated[
-        bool, typer.Option("--shareable", help="csv, xlsx, json: leave out what only a no-redistribution source said.")
+        bool, typer.Option("--shareable", help="Other formats: leave out what only a no-redistribution source said.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Export incidents as CSV, XLSX, JSON, STIX 2.1 or a MISP feed."""
+    """Export incidents as CSV, XLSX, JSON, Parquet, STIX 2.1 or a MISP feed."""
     from threatres.exports.service import export_to_path, format_named_by
 
     form = form or format_named_by(out)

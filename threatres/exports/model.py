@@ -10,6 +10,7 @@ class ExportFormat(StrEnum):
     CSV = "csv"
     XLSX = "xlsx"
     JSON = "json"
+    PARQUET = "parquet"
     STIX = "stix"
     MISP = "misp"
 

@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from threatres.exports.content import (
     TermsBySource,
 )
 from threatres.exports.formats import misp
-from threatres.exports.formats.stix import Bundle
+from threatres.exports.formats.stix import Bundle, StixObject, bundle_chunks
 from threatres.exports.formats.tables import incident_json, incident_sheet
 from threatres.exports.model import ExportFormat, ExportOptions
 from threatres.exports.scrubbing import Scrubber
@@ -42,6 +43,7 @@ _FILE_TYPES = {
     ExportFormat.CSV: (".csv", writer.MEDIA_TYPES["csv"]),
     ExportFormat.XLSX: (".xlsx", writer.MEDIA_TYPES["xlsx"]),
     ExportFormat.JSON: (".json", "application/json"),
+    ExportFormat.PARQUET: (".parquet", "application/vnd.apache.parquet"),
     ExportFormat.STIX: (".stix.json", "application/stix+json;version=2.1"),
     ExportFormat.MISP: (".tar.gz", "application/gzip"),
 }
@@ -102,6 +104,17 @@ def export_to_path(
     return exporter.summary(path)
 
 
+def whole_events(db: Database, wanted: EventFilter) -> tuple[Iterator[EventWithRecords], ExportNotes]:
+    """What a JSON export would hold. Read the events before the connection closes."""
+    exporter = _Exporter(db, ExportFormat.JSON, wanted, ExportOptions())
+    return exporter.whole_events(), exporter.notes
+
+
+def stix_objects(db: Database, wanted: EventFilter) -> Iterator[StixObject]:
+    """What a default STIX export would hold."""
+    return chain.from_iterable(_Exporter(db, ExportFormat.STIX, wanted, ExportOptions()).stix_batches())
+
+
 def format_named_by(path: Path) -> ExportFormat | None:
     name = path.name.lower()
     if name.endswith((".stix.json", ".stix")):
@@ -126,7 +139,7 @@ class _Exporter:
             if options.shareable and not form.for_sharing:
                 caveats.append("What only sources that allow no redistribution said is left out.")
             self._approximate = selection.approximate
-            self._notes = ExportNotes(
+            self.notes = ExportNotes(
                 terms,
                 marking,
                 caveats,
@@ -152,18 +165,26 @@ class _Exporter:
         if self._form is ExportFormat.MISP:
             return tarred("threatres-feed", self.feed())
         if self._form is ExportFormat.STIX:
-            bundle = Bundle(self._notes, self._open_ledger, self._options.tlp_version, self._actor_markings)
-            return bundle.chunks(self._shareable_victims(), self._retired)
+            return bundle_chunks(self.stix_batches())
+        if self._form is ExportFormat.PARQUET:
+            # Imported here because loading Arrow would slow down every other export.
+            from threatres.exports.formats.parquet import incident_parquet
+
+            return incident_parquet(self.whole_events(), self.notes)
         if self._form is ExportFormat.JSON:
-            return incident_json(self._whole_events(), self._notes)
-        return incident_sheet("csv" if self._form is ExportFormat.CSV else "xlsx", self._whole_events(), self._notes)
+            return incident_json(self.whole_events(), self.notes)
+        return incident_sheet("csv" if self._form is ExportFormat.CSV else "xlsx", self.whole_events(), self.notes)
+
+    def stix_batches(self) -> Iterator[list[StixObject]]:
+        bundle = Bundle(self.notes, self._open_ledger, self._options.tlp_version, self._actor_markings)
+        return bundle.batches(self._shareable_victims(), self._retired)
 
     def feed(self) -> Iterator[File]:
         version = self._options.tlp_version
-        return misp.feed_files(self._shareable_victims(), self._retired, self._notes, self._open_ledger, version)
+        return misp.feed_files(self._shareable_victims(), self._retired, self.notes, self._open_ledger, version)
 
     def summary(self, path: Path) -> ExportSummary:
-        notes = self._notes
+        notes = self.notes
         return ExportSummary(
             path=str(path),
             format=self._form,
@@ -175,19 +196,19 @@ class _Exporter:
             caveats=notes.caveats,
         )
 
-    def _whole_events(self) -> Iterator[EventWithRecords]:
+    def whole_events(self) -> Iterator[EventWithRecords]:
         for event in self._events:
             # A row's title and repeat flags depend on all its victim's records, so it takes their marking.
             self._prepare(event, marked_by=event.victim_sources)
             if not self._options.shareable:
-                event.summarise_records(self._notes.terms)
-            elif not restrict_event(event, self._permitted, self._notes):
+                event.summarise_records(self.notes.terms)
+            elif not restrict_event(event, self._permitted, self.notes):
                 continue
-            self._notes.events += 1
+            self.notes.events += 1
             yield event
 
     def _shareable_victims(self) -> Iterator[ExportedVictim]:
-        return shareable(map(self._prepared_victim, self._victims), self._permitted, self._notes)
+        return shareable(map(self._prepared_victim, self._victims), self._permitted, self.notes)
 
     def _prepared_victim(self, victim: ExportedVictim) -> ExportedVictim:
         for event in victim.events:
@@ -201,11 +222,11 @@ class _Exporter:
     def _prepare(self, event: EventWithRecords, marked_by: list[str]) -> None:
         self._scrubber.scrub_event(event)
         self._sort_by_trust(event.observations)
-        event.tlp = self._notes.terms.of(marked_by).tlp
+        event.tlp = self.notes.terms.of(marked_by).tlp
 
     def _sort_by_trust(self, records: list[ExportedRecord]) -> None:
         if len(records) > 1:
-            records.sort(key=lambda record: (self._notes.terms[record.source].reliability, record.record_id))
+            records.sort(key=lambda record: (self.notes.terms[record.source].reliability, record.record_id))
 
 
 def _terms(db: Database) -> TermsBySource:

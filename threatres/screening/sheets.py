@@ -72,6 +72,13 @@ def read_supplier_sheet(data: bytes, chosen: ChosenColumns, added: Sequence[str]
     return sheet._replace(table=sheet.table._replace(notes=[*sheet.table.notes, *unread, *hidden]))
 
 
+def read_supplier_table(table: Table, chosen: ChosenColumns, added: Sequence[str]) -> SupplierSheet:
+    """Read a table whose header is known to be one, such as a DataFrame's. No row is added or left out."""
+    if len(table.rows) > MAX_SUPPLIERS:
+        raise BadPayload(f"longer than the limit of {MAX_SUPPLIERS:,} rows")
+    return _read_with_header(_without_added_columns(table, added), chosen)
+
+
 def rename_clashes(header: list[str], added: Sequence[str]) -> list[str]:
     """The user's headings. One that clashes with an added column gets the prefix `original_` until it is unique."""
 

@@ -187,6 +187,7 @@ VISIBILITY = {
     "audiences": OWNER_ONLY,
     "operation_statuses": OWNER_ONLY,
     "exported_versions": OWNER_ONLY,
+    **dict.fromkeys(("taxii_objects", "taxii_refreshes"), Visibility("t.clearance <= reader_clearance()")),
 }
 
 # Views that are defined again over the reader's views, so that they are computed from visible rows alone.

@@ -71,6 +71,8 @@ def create_app(workspace: Workspace, address: str = "127.0.0.1", names: Collecti
     api_checks = [Depends(current_user), Depends(refuse_unknown_parameters)]
     for module in import_all(feature.api for feature in FEATURES):
         app.include_router(module.router, prefix=API, dependencies=api_checks, responses=PROBLEM_RESPONSES)
+    for module in import_all(feature.protocols for feature in FEATURES):
+        app.include_router(module.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_middleware(RequestGuard, names=(address, *names), public=public)
     answer_errors(app)

@@ -1,6 +1,8 @@
 """What a route can ask for by annotating a parameter: the store, the workspace and the user."""
 
+from base64 import b64decode
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -52,12 +54,24 @@ def is_owner(request: Request, db: Database, secret: str) -> bool:
     return is_owner_secret(secret, request.app.state.owner_secret) and not any_account(db)
 
 
+def _token_in_another_scheme(request: Request) -> str | None:
+    """TAXII clients send a token as `Token TOKEN`, or as the password of HTTP Basic with any name."""
+    scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            password = b64decode(credentials).decode().partition(":")[2]
+            # A proxy in front may ask for a password of its own, which a browser then sends along with its session.
+            return None if SESSION_COOKIE in request.cookies else password
+    return credentials if scheme.lower() == "token" else None
+
+
 def current_user(
     request: Request, db: Db, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> User:
-    secret = bearer.credentials if bearer else request.cookies.get(SESSION_COOKIE, "")
+    token = bearer.credentials if bearer else _token_in_another_scheme(request)
+    secret = token or request.cookies.get(SESSION_COOKIE, "")
     owner: User = request.app.state.owner
-    user = owner if is_owner(request, db, secret) else recognise(db, secret, is_session=not bearer)
+    user = owner if is_owner(request, db, secret) else recognise(db, secret, is_session=not token)
     if not user:
         raise SignInNeeded("sign in, or send a live API token as `Authorization: Bearer TOKEN`")
     request.state.user = user

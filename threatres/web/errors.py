@@ -16,14 +16,16 @@ from threatres.store.pool import UnstorableValue
 from threatres.web.context import SignInNeeded
 from threatres.web.rendering import redirect, render
 
+ANSWERED_ERRORS = (Refusal, HTTPException, RequestValidationError, StoreUnavailable, UnstorableValue, UnicodeError)
+
 
 def answer_errors(app: FastAPI) -> None:
-    for kind in (Refusal, HTTPException, RequestValidationError, StoreUnavailable, UnstorableValue, UnicodeError):
+    for kind in ANSWERED_ERRORS:
         app.add_exception_handler(kind, _answer)
 
 
 def _answer(request: Request, error: Exception) -> Response:
-    status, message = _status_and_message(error)
+    status, message = status_and_message(error)
     if request.url.path.startswith("/api/"):
         return JSONResponse({"detail": message.encode(errors="replace").decode()}, status, _headers(request, status))
     filled = [(name, text) for name, text in request.query_params.multi_items() if text]
@@ -47,7 +49,7 @@ def _headers(request: Request, status: int) -> dict[str, str]:
     return {"www-authenticate": "Bearer"} if status == 401 else {}
 
 
-def _status_and_message(error: Exception) -> tuple[int, str]:
+def status_and_message(error: Exception) -> tuple[int, str]:
     match error:
         case SignInNeeded():
             return 401, str(error)

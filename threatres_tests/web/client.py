@@ -66,7 +66,7 @@ def text_of(response):
 
 def routes(filler):
     """Every method and path that is served, with `filler` for each placeholder."""
-    for kind, prefix in (("pages", ""), ("api", API)):
+    for kind, prefix in (("pages", ""), ("api", API), ("protocols", "")):
         modules = import_all(getattr(feature, kind) for feature in FEATURES)
         for route in (route for module in modules for route in module.router.routes):
             yield from ((method, re.sub(r"\{.*?\}", filler, prefix + route.path)) for method in route.methods)

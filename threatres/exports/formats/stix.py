@@ -35,7 +35,7 @@ _AUTHOR = f"identity--{PRODUCER}"
 
 
 class Bundle:
-    """Writes one bundle. `actor_markings` gives the lowest marking among each actor's events."""
+    """Makes the objects of one bundle. `actor_markings` gives the lowest marking among each actor's events."""
 
     def __init__(
         self, notes: ExportNotes, open_ledger: OpenLedger, tlp_version: int, actor_markings: Mapping[str, Tlp]
@@ -48,12 +48,11 @@ class Bundle:
         # Markings, actors and countries that have been written. Their number does not grow with the export.
         self._written: set[str] = set()
         self._pending: list[StixObject] = []
-        self._content = sha256()
 
-    def chunks(self, victims: Iterable[ExportedVictim], retired: Iterable[str]) -> Iterator[bytes]:
+    def batches(self, victims: Iterable[ExportedVictim], retired: Iterable[str]) -> Iterator[list[StixObject]]:
         with self._open_ledger([PRODUCER]) as ledger:
             self._add_once(ledger, "identity", PRODUCER, None, name="threatres", identity_class="system")
-        yield b'{"type":"bundle","objects":[' + self._flush().removeprefix(b",")
+        yield self._flush()
         for batch in batches(victims):
             with self._open_ledger(self._owners(batch)) as ledger:
                 for victim in batch:
@@ -71,8 +70,6 @@ class Bundle:
                 ledger, "note", note, level, abstract="Credits and caveats", content=content, object_refs=[_AUTHOR]
             )
         yield self._flush()
-        # The bundle's id comes last because it is a digest of the content, so that equal exports are equal bytes.
-        yield f'\n],"id":"bundle--{make_id("bundle", self._content.hexdigest())}"}}\n'.encode()
 
     def _owners(self, victims: Sequence[ExportedVictim]) -> list[str]:
         """The ids under which the ledger keeps the objects of these victims."""
@@ -179,12 +176,20 @@ class Bundle:
         self._pending.append(written)
         return stix_id
 
-    def _flush(self) -> bytes:
-        """The pending objects as JSON, each after a comma."""
+    def _flush(self) -> list[StixObject]:
         pending, self._pending = self._pending, []
-        chunk = b"".join([b",\n" + orjson.dumps(stix_object) for stix_object in pending])
-        self._content.update(chunk)
-        return chunk
+        return pending
+
+
+def bundle_chunks(object_batches: Iterable[list[StixObject]]) -> Iterator[bytes]:
+    """The objects as a bundle, with one on each line. The first batch must not be empty."""
+    content = sha256()
+    for position, batch in enumerate(object_batches):
+        chunk = b"".join([b",\n" + orjson.dumps(stix_object) for stix_object in batch])
+        content.update(chunk)
+        yield chunk if position else b'{"type":"bundle","objects":[' + chunk.removeprefix(b",")
+    # The bundle's id comes last because it is a digest of the content, so that equal exports are equal bytes.
+    yield f'\n],"id":"bundle--{make_id("bundle", content.hexdigest())}"}}\n'.encode()
 
 
 @lru_cache(maxsize=4096)

@@ -22,10 +22,10 @@ def _column_order() -> list[EventField]:
     return ordered
 
 
-_FIELDS = _column_order()
-COLUMNS = tuple(field.exported_as or field.name for field in _FIELDS)
+EXPORTED_FIELDS = _column_order()
+COLUMNS = tuple(field.exported_as or field.name for field in EXPORTED_FIELDS)
 _CELL_ATTRIBUTES = {"date": "date_cell", "tlp": "tlp.value"}
-_cells = attrgetter(*(_CELL_ATTRIBUTES.get(field.name, field.name) for field in _FIELDS))
+_cells = attrgetter(*(_CELL_ATTRIBUTES.get(field.name, field.name) for field in EXPORTED_FIELDS))
 
 
 def incident_sheet(form: SheetFormat, events: Iterable[EventWithRecords], notes: ExportNotes) -> Iterator[bytes]:
@@ -34,11 +34,15 @@ def incident_sheet(form: SheetFormat, events: Iterable[EventWithRecords], notes:
     return sheet_chunks(form, COLUMNS, map(_cells, events), lines)
 
 
+def about(notes: ExportNotes) -> dict[str, object]:
+    """The marking, filter, credits and caveats, for the formats that can hold them as data."""
+    credits = [notes.terms[name] for name in sorted(notes.credited)]
+    return {"tlp": notes.marking, "filter": notes.filter, "credits": credits, "caveats": notes.caveats}
+
+
 def incident_json(events: Iterable[EventWithRecords], notes: ExportNotes) -> Iterator[bytes]:
     """One document, with one incident on each line."""
-    credits = [notes.terms[name] for name in sorted(notes.credited)]
-    head = {"tlp": notes.marking, "filter": notes.filter, "credits": credits, "caveats": notes.caveats}
-    yield orjson.dumps(head).removesuffix(b"}") + b',"events":['
+    yield orjson.dumps(about(notes)).removesuffix(b"}") + b',"events":['
     for position, batch in enumerate(batches(events)):
         yield (b",\n" if position else b"\n") + b",\n".join(map(_as_json, batch))
     yield b'\n],"events_total":%d}\n' % notes.events

@@ -22,8 +22,9 @@ from threatres.screening.rules.coverage import CLEAR, UNCHECKED
 from threatres.screening.rules.matching import HIT, POSSIBLE
 from threatres.screening.service.coverage import coverage
 from threatres.screening.service.matching import SupplierMatcher
-from threatres.screening.sheets import ChosenColumns, read_supplier_sheet, rename_clashes
+from threatres.screening.sheets import ChosenColumns, read_supplier_sheet, read_supplier_table, rename_clashes
 from threatres.store.database import snapshot
+from threatres.tables.reader import Table
 from threatres.tables.writer import NOTES_COLUMN, WrittenBack
 from threatres.workspace import Workspace
 
@@ -46,7 +47,7 @@ class Screening(NamedTuple):
 @gc_paused()
 def screen(
     workspace: Workspace,
-    data: bytes,
+    data: bytes | Table,
     columns: ChosenColumns = NONE_CHOSEN,
     as_of: date | None = None,
     since: date | None = None,
@@ -58,7 +59,13 @@ def screen(
             raise Refusal(f"{option} {day} is in the future")
     if as_of and since and since > as_of:
         raise Refusal(f"--since {since} is after --as-of {as_of}, so there is no period to screen")
-    table, suppliers = read_supplier_sheet(data, columns, ADDED_COLUMNS)
+    if isinstance(data, Table):
+        (table, suppliers), origin = read_supplier_table(data, columns, ADDED_COLUMNS), "a table in memory"
+    else:
+        (table, suppliers), origin = (
+            read_supplier_sheet(data, columns, ADDED_COLUMNS),
+            f"SHA-256 {sha256(data).hexdigest()}",
+        )
     distinct = {supplier for supplier in suppliers if supplier}
     with workspace.connect() as db:
         # Read the coverage first, so that all the data that it reports is normalised by the next step.
@@ -98,7 +105,7 @@ def screen(
         f"Current sources, with the date of their data: {_with_dates(covered.current)}",
         f"Sources that were searched, but are not current: {_with_dates(covered.stale)}",
         f"Kinds of source, {covered.statement or 'none'}",
-        f"Input: SHA-256 {sha256(data).hexdigest()}",
+        f"Input: {origin}",
         *table.notes,
         f"{CAVEAT} Clear means that these sources do not name the supplier, not that it is safe",
         *covered.credits,

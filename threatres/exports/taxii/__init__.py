@@ -1,0 +1,1 @@
+"""A read-only TAXII 2.1 server for the incidents that may be shared."""
