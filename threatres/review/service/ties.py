@@ -45,8 +45,8 @@ def _ends(db: Database, victim: str, other: str) -> tuple[str, list[tuple[str, s
         raise Refusal("these are one organisation")
     earlier = (
         (decision.left, decision.right) if decision.left in left else (decision.right, decision.left)
-        for decision in decisions.decisions_between(db, left, right)
-        if decision.entity_type == FAMILY and decision.right
+        for decision in decisions.decisions_naming(db, left)
+        if decision.entity_type == FAMILY and decision.right and {decision.left, decision.right} & set(right)
     )
     return "" if given_id else other, sorted({(left[0], right[0]), *earlier})
 
