@@ -88,13 +88,11 @@ def record(db: Database, scope: str, decided: Iterable[Decision], action: str | 
 
 
 def action_stating(db: Database, decided: Sequence[Decision]) -> str | None:
-    """The action in force that made exactly these decisions, if there is one."""
-    actions = "select distinct action from decisions_in_force where left_record = %s and verdict = %s"
+    """The latest action on their first record, if it made exactly these decisions and is in force."""
+    latest = "select action from decisions where %s in (left_record, right_record) order by id desc limit 1"
+    action: str | None = value(db, latest, [decided[0].left])
     query = f"select {_AS_DECISION} from decisions_in_force where action = %s"
-    for action in column(db, actions, [decided[0].left, decided[0].verdict.value]):
-        if set(fetch_all(db, Decision, query, [action])) == set(decided):
-            return str(action)
-    return None
+    return action if set(fetch_all(db, Decision, query, [action])) == set(decided) else None
 
 
 def undo(db: Database, action: str, decider: Decider) -> list[StoredDecision]:
