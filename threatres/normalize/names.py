@@ -24,15 +24,18 @@ _REWRITTEN_WORDS = _INNER_FORMS.union(_ABBREVIATIONS)
 _SCHOOL_SYSTEMS = frozenset(tuple(ending.split()) for ending in words("school_systems"))
 _SCHOOL_SYSTEM_WORDS = 2
 _COUNTY_OF = "county", "of"
-_SHORT_LEGAL_FORMS = {"corporation": "corp", "incorporated": "inc", "limited": "ltd"}
+_SHORT_LEGAL_FORMS = {"corporation": "corp", "incorp": "inc", "incorporated": "inc", "limited": "ltd"}
 _MIN_ACRONYM_LENGTH = 2
 MIN_INITIALS = 3
 # The words that `_FORMAL_OPENING` can start with. Checking them first spares most names the pattern.
+_STATES = "|".join(spellings("states"))
 _OPENINGS = frozenset({"us", "board", "trustees", "regents", "dr", "state", "commonwealth"})
 _FORMAL_OPENING = re.compile(
     r"us (?=department|office|bureau)|(?:board )?(?:trustees|regents) (?=.)|dr (?=\S+ )"
-    rf"|(?:state|commonwealth) (?=(?:{'|'.join(spellings('states'))}) .)"
+    rf"|(?:state|commonwealth) (?=(?:{_STATES}) .)"
 )
+# As in `Oregon State Department of Wharves`. `Oregon State University` is another body than `Oregon University`.
+_STATE_AFTER_ITS_NAME = re.compile(rf"(?:{_STATES})s? (?=state (?:department|office|board|bureau|division) )")
 # A name with none of these words is its own core.
 _CHANGED_IN_CORE = SMALL_WORDS.union(_IN_ENGLISH, _OPENINGS, SOFT_FORMS, LEGAL_FORMS, *_SCHOOL_SYSTEMS)
 
@@ -146,6 +149,8 @@ def core_tokens(tokens: Sequence[str]) -> list[str]:
     core = [_IN_ENGLISH.get(token, token) for token in tokens if token not in SMALL_WORDS] or list(tokens)
     if core and core[0] in _OPENINGS and (opening := _FORMAL_OPENING.match(" ".join(core))):
         del core[: opening[0].count(" ")]
+    if "state" in core and (state := _STATE_AFTER_ITS_NAME.match(" ".join(core))):
+        del core[state[0].count(" ")]
     while len(core) > 1 and (core[-1] in SOFT_FORMS or core[-1] in LEGAL_FORMS):
         core.pop()
     if len(tokens) > len(_COUNTY_OF) and tuple(tokens[: len(_COUNTY_OF)]) == _COUNTY_OF:

@@ -75,7 +75,7 @@ _AND_FAMILY = re.compile(
     r"(?:affiliate[sd]|subsidiar(?:y|ies)|related (?:entities|companies))\b.*"
     r"|,? an? (?:\w+ ){1,3}(?:corporation|liability company)\b|(?:,| -) an? (?:\w+ ){1,3}company$"
     r"|,? an? (?:wholly[ -]owned )?(?:division|subsidiary|member|part) of .*"
-    r"|, (?:subs\.?|subsidiary) of .*",
+    r"|, (?:subs\.?|subsidiary) of .*|,? (?:and|&) others$",
     re.IGNORECASE,
 )
 

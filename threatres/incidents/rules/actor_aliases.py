@@ -7,8 +7,10 @@ a brand only when it leads to no other.
 from collections import defaultdict
 from collections.abc import Callable, Sequence, Set
 from functools import cache
+from itertools import filterfalse
 from typing import NamedTuple
 
+from threatres.normalize.places import MIN_COUNTRY_NAME_LENGTH, country_names
 from threatres.normalize.vocabulary import spelling_lists, spellings
 
 
@@ -25,7 +27,10 @@ NO_FEEDS = FeedActors()
 
 
 def alias_finder(feeds: FeedActors, claiming_groups: Set[str]) -> Callable[[frozenset[str]], frozenset[str]]:
-    """A function that adds their aliases to the names of a report's groups."""
+    """A function that adds their aliases to the names of a report's groups.
+
+    It drops a country, since a report that blames one may mean any group from there.
+    """
     listed, families = spelling_lists("actor_aliases"), spellings("actor_families")
     brands = {*claiming_groups, *listed, *families, *families.values(), *spelling_lists("actors")}
     never_renamed = brands.union(feeds.ransomware)
@@ -43,4 +48,8 @@ def alias_finder(feeds: FeedActors, claiming_groups: Set[str]) -> Callable[[froz
         main_names = {min(names - never_renamed) for names in actors}
         return main_names | own_brands if len(own_brands) == 1 else main_names
 
-    return cache(lambda names: names.union(*map(aliases, names)))
+    def is_country(name: str) -> bool:
+        return len(name) >= MIN_COUNTRY_NAME_LENGTH and name in countries and name not in brands
+
+    countries = {name.replace(" ", "") for name in country_names()}
+    return cache(lambda names: frozenset(filterfalse(is_country, names)).union(*map(aliases, names)))

@@ -57,7 +57,7 @@ def same_post(corpus: Corpus, left: int, right: int) -> bool:
 def evidence_between(corpus: Corpus, left_node: int, right_node: int) -> tuple[EvidenceLevel, str]:
     """How well two records agree in their counts, groups and dates, and a phrase that says in what."""
     left, right = corpus.records[left_node], corpus.records[right_node]
-    if left.actor and right.actor and left.actors.isdisjoint(right.actors):
+    if left.actors and right.actors and left.actors.isdisjoint(right.actors):
         return _NO_EVIDENCE
     left_report, right_report = corpus.reports[left_node], corpus.reports[right_node]
     by_dates = _date_evidence(corpus, left_node, right_node)
@@ -107,7 +107,7 @@ def _date_evidence(corpus: Corpus, left_node: int, right_node: int) -> tuple[Evi
     kinds = left_report.kind, right_report.kind
     report_gap = gap(left.reported, right.reported) if left.reported and right.reported else None
     days = gap(left.date, right.date)
-    if left.actor and right.actor:
+    if left.actors and right.actors:
         if same_post(corpus, left_node, right_node):
             return STRONG, f"both posted by {left.actor} at {left_report.reported}"
         # A group names its victim some time after the attack, and a bulk load is later still.

@@ -15,6 +15,9 @@ from threatres_tests.incidents.rules.helpers import Resolved, claim, day, listin
         ("The Norvale Company", "Norvale"),
         ("Quay Orrin Company", "Quay Orrin"),
         ("State of Oregon Department of Wharves", "Oregon Department of Wharves"),
+        ("Oregon State Dpt. of Wharves", "Oregon Department of Wharves"),
+        ("Norvale Freight and others", "Norvale Freight"),
+        ("Norvale Freight Technologies", "Norvale Freight Technology"),
         ("County of Norvale", "Norvale County"),
         ("Norvale Hotel & Resorts", "Norvale Hotels & Resorts"),
         ("Belgian Foreign Ministry", "Belgium's Ministry of Foreign Affairs"),
@@ -103,6 +106,11 @@ def test_it_does_not_fuse_their_claims():
 
 def test_a_security_firms_name_for_a_group_is_known_without_feeds():
     assert one_event(claim(actor="clop"), press(actor="Lace Tempest"))
+
+
+def test_a_country_that_the_press_blames_is_no_rival_group():
+    assert one_event(claim(on=3), press(actor="North Korea"))
+    assert not one_event(claim(on=3), press(actor="Cuba"))
 
 
 def events_with_feed(names, *rows, ransomware=()):

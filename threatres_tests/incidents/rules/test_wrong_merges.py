@@ -85,6 +85,12 @@ def test_a_small_filing_is_no_part_of_a_huge_breach_unless_they_share_a_fact():
     assert one_event(small, press(breach=0, affected=40_000_000))
 
 
+def test_a_report_dated_only_by_its_year_was_not_filed_together_with_each_notice_of_that_year():
+    filings = notice(on=0, source="a"), notice(on=120, source="a")
+    assert len(Resolved(*filings, press(occurred="2024", reported="2024")).events) == 3
+    assert one_event(filings[0], press(occurred="2022", reported="2024"))
+
+
 def test_a_stolen_laptop_is_no_ransomware_attack():
     assert Resolved(notice(cause="Theft"), claim(on=15)).event_reasons == [
         "their causes differ: lost or stolen, ransomware"

@@ -7,13 +7,17 @@ from threatres.incidents.rules.periods import FORTNIGHT, MONTH, QUARTER, SIX_MON
 from threatres.normalize.intervals import gap
 
 _FILED_TOGETHER_DAYS = 3
-_SAME_SCALE_RATIO = 0.25
+_SAME_SCALE_RATIO, _CLOSE_COUNT_RATIO = 0.25, 0.9
 _DIRECTORY_BREACH_DAYS = 2 * MONTH
 
 
 def _reported_within(pair: RecordPair, days: int, is_better: bool = False) -> PairAgreement | None:
     if pair.report_gap is None or pair.report_gap > days:
         return None
+    if pair.has_report_year_only:
+        # A year fits each of the other source's rows in it, so something more must single this one out.
+        is_singled_out = pair.are_only_rows or (pair.count_ratio or 0) >= _CLOSE_COUNT_RATIO
+        return PairAgreement("reported in the same year") if is_singled_out and not pair.report_gap else None
     return PairAgreement(f"reported {pair.report_gap} days apart", is_better)
 
 
@@ -78,8 +82,7 @@ def _close_report_dates(pair: RecordPair) -> PairAgreement | None:
 
 
 def _close_report_dates_in_year(pair: RecordPair) -> PairAgreement | None:
-    are_exact = all(record.known_by.precision != "year" for record in (pair.left, pair.right))
-    return _reported_within(pair, pair.window) if are_exact and not pair.breach_gap else None
+    return None if pair.breach_gap or pair.has_report_year_only else _reported_within(pair, pair.window)
 
 
 def _near_discovery(pair: RecordPair) -> PairAgreement | None:

@@ -48,7 +48,7 @@ class DatedRecord:
     def __init__(self, corpus: Corpus, node: int, main_date: Interval) -> None:
         report, record = corpus.reports[node], corpus.records[node]
         self.node, self.source, self.kind = node, report.source, report.kind
-        self.actor, self.domain, self.region = record.actor, record.domain, report.region
+        self.actor, self.domain, self.region = record.actor if record.actors else "", record.domain, report.region
         self.date, self.breach, self.reported = main_date, record.breach, record.reported
         self.affected, self.follow_up = report.affected, record.name.follow_up
         self.actors, self.incident_type, self.residents = record.actors, record.incident_type, report.residents
@@ -173,6 +173,10 @@ class RecordPair:
     @property
     def has_year_only(self) -> bool:
         return self.left.date.precision == "year" or self.right.date.precision == "year"
+
+    @property
+    def has_report_year_only(self) -> bool:
+        return self.left.known_by.precision == "year" or self.right.known_by.precision == "year"
 
     @property
     def are_only_rows(self) -> bool:

@@ -56,9 +56,8 @@ def story_of_same_weeks(pair: RecordPair) -> PairAgreement | None:
     left, right = pair.left, pair.right
     if left.kind != "press" or left.source_rows > _MOST_ROWS_FOR_STORY or pair.report_gap is None:
         return None
-    are_exact = left.known_by.precision != "year" and right.known_by.precision != "year"
     are_alike = left.incident_type == right.incident_type and not pair.date_gap
-    if are_exact and are_alike and pair.reported_within(FORTNIGHT) and may_be_one_story(pair):
+    if are_alike and not pair.has_report_year_only and pair.reported_within(FORTNIGHT) and may_be_one_story(pair):
         return PairAgreement(f"two press reports of one kind of incident, {pair.report_gap} days apart")
     return None
 

@@ -34,7 +34,7 @@ _SHORTEST_WORD_IN_DOMAIN = 3
 
 def core_key(core: Sequence[str]) -> str:
     """The same for names that differ only in small words, an ending, plurals or spacing, and for a few others."""
-    return "".join(core).replace("s", "")
+    return "".join(core).replace("ies", "y").replace("s", "")
 
 
 def sorted_words_key(core: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """The rules that join names with the same words, in another form or another order."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from rapidfuzz.distance import Prefix
@@ -30,6 +31,7 @@ from threatres.normalize.names import (
     is_generic,
 )
 
+_PLURAL_OF_Y = re.compile("ies$")
 _SHORTEST_STEM = 3
 # The shorter of two forms may end in one letter of its own after a stem of the first length, and two after the second.
 _STEM_FOR_ONE_LETTER, _STEM_FOR_TWO_LETTERS = 5, 8
@@ -44,7 +46,7 @@ def _same_core(index: VictimIndex, pair: KeyPair) -> Iterator[NameLikeness]:
 
 
 def _singular(words: Sequence[str]) -> str:
-    return "".join(word.removesuffix("s") or word for word in words)
+    return "".join(_PLURAL_OF_Y.sub("y", word).removesuffix("s") or word for word in words)
 
 
 def _same_core_needs(index: VictimIndex, left_key: str, right_key: str) -> EvidenceLevel:
