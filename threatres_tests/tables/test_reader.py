@@ -192,6 +192,7 @@ def test_western_text_is_not_taken_for_another_encoding():
         ("Quill,5/Tessel,7/Total,$12.00/Page 1 of 2,", [2, 3]),
         ("Quill,5/Total,7/Tessel,1/Total Quality Freight,2", []),
         ("Quill,Malta/Total,/Tessel,Peru/Total,France", [1]),
+        ("Quill,5/Total (2 suppliers),5/Total EUR,5/Total incl. VAT,6/Total FY24,6/Total (France),1", [1, 2, 3, 4]),
         ("Quill,5/Subtotal Europe,5/Tessel,1/Summe,6", [1, 3]),
     ],
 )

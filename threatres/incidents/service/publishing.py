@@ -11,6 +11,7 @@ from threatres.incidents.store.corrections import corrections_in_force
 from threatres.incidents.store.events import write_events
 from threatres.incidents.store.lower_summaries import Audience, LowerSummary
 from threatres.incidents.summaries.corpus import events_by_victim, make_lookups
+from threatres.incidents.summaries.listed import listing_keys
 from threatres.incidents.summaries.victims import Lookups, Summary, summarise_victim
 from threatres.incidents.summaries.votes import RatedRecord
 from threatres.model.entities import EVENT, VICTIM, Description
@@ -18,6 +19,7 @@ from threatres.model.markings import TLP_RANK, strictest
 from threatres.model.records import Observation
 from threatres.model.rules import RULES_VERSION
 from threatres.model.sources import StoredSource
+from threatres.organisations.store.lookup import values_by_key
 from threatres.resolution.rules.consolidation import consolidate
 from threatres.resolution.store import entities
 from threatres.resolution.store.entities import Published
@@ -46,6 +48,7 @@ class Publisher:
         """`previous` gives the event that each record was last published in."""
         db, resolution = self._db, self._resolution
         lookups = make_lookups(resolution, self._sources, corrections_in_force(db))
+        lookups = lookups._replace(listed=values_by_key(db, listing_keys(resolution.normalized)))
         by_victim = events_by_victim(resolution, self._sources)
         summaries = [summarise_victim(events, lookups) for events in by_victim]
         mixed = list(filter(self._has_mixed_markings, by_victim)) if len(set(self._marking.values())) > 1 else []

@@ -18,6 +18,7 @@ from threatres.model.groups import INCIDENTS
 from threatres.model.records import REPORT, Observation
 from threatres.model.rules import RULES_VERSION
 from threatres.model.sources import StoredSource
+from threatres.organisations.store.lookup import listed_values_state
 from threatres.resolution.rules.gate import ResultChange, reduction_percent, suspicion
 from threatres.resolution.rules.linking import declined_links, edge_links
 from threatres.resolution.service.resolver import Inputs, Resolver, Result
@@ -70,7 +71,7 @@ def _compute(inputs: Inputs) -> Result:
 RESOLVER = Resolver(
     _compute,
     rules=lambda workspace: (RULES_VERSION, workspace.settings.section(ResolveSettings).rules()),
-    state=lambda db: (FIELDS_VERSION, products_state(db), feed_actors(db)),
+    state=lambda db: (FIELDS_VERSION, products_state(db), listed_values_state(db), feed_actors(db)),
     settings=lambda workspace: workspace.settings.section(ResolveSettings).chosen(),
     first_release_rules=lambda workspace: workspace.settings.section(ResolveSettings).first_release_rules(),
 )

@@ -16,6 +16,7 @@ from threatres.incidents.summaries.corrections import (
 from threatres.incidents.summaries.counts import choose_total
 from threatres.incidents.summaries.dates import choose_dates
 from threatres.incidents.summaries.incident_types import choose_type
+from threatres.incidents.summaries.listed import listed_values
 from threatres.incidents.summaries.titles import choose_title, name_use, title_of
 from threatres.incidents.summaries.votes import RatedRecord, by_trust, reliable, support
 from threatres.model.entities import EVENT, VICTIM
@@ -23,6 +24,7 @@ from threatres.model.records import RECORD_FIELDS
 from threatres.normalize.actor_names import display_name
 from threatres.normalize.incident_types import HACKING
 from threatres.normalize.places import nation_of_domain
+from threatres.organisations.model.listings import ListedValues
 from threatres.resolution.rules.consolidation import best_supported
 
 # For each field that is chosen from records, what reads a record's value.
@@ -45,6 +47,8 @@ class Lookups(NamedTuple):
     corrections: CorrectionsByRecord
     # Tomorrow, as an ordinal.
     last_day: int
+    # What reference lists say, by domain and by name key.
+    listed: Mapping[str, ListedValues] = {}
 
 
 class Summary(NamedTuple):
@@ -84,7 +88,8 @@ def summarise_victim(events: Sequence[list[RatedRecord]], lookups: Lookups) -> V
     title = corrected.get("name") or _title(records)
     for_events = {name: corrected[name] for name in VICTIM_FIELDS if name in corrected}
     stated_by = _vote(records, VICTIM_FIELDS, lookups.mirrors)
-    known = inferred_values(records) | {name: _READERS[name](record) for name, record in stated_by.items()}
+    known = listed_values(records, lookups.listed) | inferred_values(records)
+    known |= {name: _READERS[name](record) for name, record in stated_by.items()}
     summaries = [
         _summarise_event(
             event, title if len(events) == 1 or "name" in corrected else _title(event), known, for_events, lookups

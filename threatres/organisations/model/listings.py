@@ -81,6 +81,14 @@ class StoredListing(NamedTuple):
     listing: IndexedListing
 
 
+class ListedValues(NamedTuple):
+    """What the listings that have one name key or domain say. A value on which they differ is empty."""
+
+    country: str
+    region: str
+    sector: str
+
+
 class Product(NamedTuple):
     """A product with a known exploited vulnerability, such as `MOVEit Transfer`, and its maker, such as `Progress`."""
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from threatres.model.markings import Tlp
-from threatres.organisations.model.listings import IndexedListing, StoredListing
+from threatres.organisations.model.listings import INDEX_VERSION, IndexedListing, ListedValues, StoredListing
 from threatres.organisations.model.ties import IndexedTie, Relation, SourcedTie, TieEnd
-from threatres.store.database import Database, array, columns_of
+from threatres.store.database import Database, array, columns_of, value
 
 _IS_CURRENT = "not exists (select from superseded x where x.seq = t.seq)"
 # `offset 0` keeps one index look-up for each key, where the planner would read the whole table for a long list.
@@ -26,6 +26,11 @@ _TIES = f"""select t.source, case when s.kind = 'reference' then s.title else 'a
         or t.left_record is null and t.left_key = any(%(keys)s) or t.right_key = any(%(keys)s)
         or t.right_domain <> '' and t.right_domain = any(%(keys)s))
     order by s.reliability, t.record_id, t.right_name, t.relation, t.until"""
+# Every reader sees the values that lists fill in, so only TLP:CLEAR lists give them.
+_PUBLIC_LISTINGS = f"listings t join sources s on s.name = t.source and s.tlp = 'clear' and {_IS_CURRENT}"
+_AGREED = ", ".join(
+    f"case when min(nullif({name}, '')) = max({name}) then max({name}) else '' end" for name in ListedValues._fields
+)
 _END_LENGTH = len(TieEnd._fields)
 
 
@@ -51,3 +56,18 @@ def ties_with(db: Database, keys: Collection[str], records: Collection[str]) -> 
         )
         for source, title, tlp, record_id, relation, since, until, *ends in found
     ]
+
+
+def values_by_key(db: Database, keys: Collection[str]) -> dict[str, ListedValues]:
+    """The country, region and sector that the lists give for each of these name keys and domains."""
+    if not value(db, "select true from listings limit 1"):
+        return {}
+    query = f"""select key, {_AGREED} from {_PUBLIC_LISTINGS} join listing_keys using (seq)
+        where key = any(string_to_array(%s, chr(10))) group by key"""
+    return {key: ListedValues(*values) for key, *values in db.execute(query, ["\n".join(keys)], prepare=False)}
+
+
+def listed_values_state(db: Database) -> object:
+    """Changes when `values_by_key` could give another answer."""
+    query = f"select count(*), sum(seq), sum(length(country || region || sector)) from {_PUBLIC_LISTINGS}"
+    return INDEX_VERSION, db.execute(query).fetchone()

@@ -287,3 +287,29 @@ def test_a_search_widens_to_the_family_when_asked(workspace, cli, client):
     assert "Family: its subsidiary since 2016" in client.get("/search?q=Norvale&family=true").text
     assert "its parent since 2016" in cli("search", "Tessaro", "--family").out
     assert "Tessaro" in client.get("/api/v1/export?format=csv&q=Norvale&family=true").text
+
+
+def test_a_list_fills_in_the_country_and_sector_that_no_record_states(configure, workspace, db):
+    def inferred():
+        query = """select title, country, sector from events e join entities v on v.id = e.victim_id
+            where inferred <> '{}'"""
+        return {title: (country, sector) for title, country, sector in db.execute(query)}
+
+    namesakes = ["Zipwick", claim("Wicket Bay", country="BR"), claim("Orlop Yard", domain="orlopyard.com")]
+    listed = ["tis.edu", "Quillo Labs", "City of Marlowe", claim("Tessaro Clinic", sector="Finance")]
+    fill(workspace, [*namesakes, *listed], {"0": Listing("Norvale")})
+    assert inferred() == {}
+    names = ("Quillo Labs", "Zipwick", "Wicket Bay", "Orlop Yard", "Tessaro Clinic")
+    listings = {name: Listing(name, country="DE", sector="Healthcare") for name in names}
+    listings["tis"] = Listing("Tarnwick Institute", websites=["tis.edu"], country="US", sector="Education")
+    listings["town"] = Listing("City of Marlowe", country="US", region="OH", sector="Government")
+    load_listings(workspace, "ror", listings)
+    resolve_with_ties(workspace)
+    assert inferred() == {
+        "tis.edu": ("US", "Education"),
+        "Quillo Labs": ("DE", "Healthcare"),
+        "City of Marlowe": (None, "Government"),
+        "Tessaro Clinic": ("DE", "Finance"),
+    }
+    resolve_with_ties(configure('[sources.ror]\ntlp = "amber"'))
+    assert inferred() == {}
