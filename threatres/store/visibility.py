@@ -191,7 +191,8 @@ VISIBILITY = {
 }
 
 # Views that are defined again over the reader's views, so that they are computed from visible rows alone.
-RECOMPUTED = ("conflicts", "event_entities", "watchlist_events")
+# Each comes after those that it reads.
+RECOMPUTED = ("conflicts", "actor_ties", "event_entities", "watchlist_events")
 
 # Tables that every reader queries whole, each with the reason why that is safe.
 OPEN_TO_ALL = {

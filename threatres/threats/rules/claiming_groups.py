@@ -1,4 +1,4 @@
-"""Lists the names of threat entities, and works out which of them are groups that claim victims."""
+"""Lists the names of threat entities, and works out which of them are the actors of incidents."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -38,26 +38,37 @@ class ThreatName(NamedTuple):
     entity_id: str
     key: str
     name: str
-    # The claiming group that the name identifies, as `events.actor` spells it.
+    # The group that the name identifies, as `events.actor` spells it.
     actor: str | None
+    # If not, the name is tied to incidents only while no leak site goes by it.
+    may_claim: bool
+
+
+# By entity type and group, then by rank: the ids of the entities that have the group's name.
+_Candidates = dict[tuple[str, str], dict[_NameRank, set[str]]]
 
 
 def threat_names(threats: Sequence[PublishedThreat]) -> Iterator[ThreatName]:
-    # By entity type and group, then by rank: the ids of the entities that have the group's name.
-    candidates: dict[tuple[str, str], dict[_NameRank, set[str]]] = {}
+    extortionists: _Candidates = {}
+    others: _Candidates = {}
     for threat in threats:
         if threat.type in _EXTORTION:
             extorts = _speaks_of_extortion(threat)
             for name, rank in _ranked_names(threat).items():
-                if (extorts or rank is _NameRank.PINNED) and (actor := canonical_actor(name)):
+                may_claim = extorts or rank is _NameRank.PINNED
+                if (may_claim or threat.type != MALWARE) and (actor := canonical_actor(name)):
+                    candidates = extortionists if may_claim else others
                     candidates.setdefault((threat.type, actor), {}).setdefault(rank, set()).add(threat.id)
+    extorting = {actor for _, actor in extortionists}
     for threat in threats:
         for name in _ranked_names(threat):
             actor = canonical_actor(name)
-            by_rank = candidates.get((threat.type, actor))
+            by_rank = (extortionists if actor in extorting else others).get((threat.type, actor))
             is_group = by_rank and threat.id in _identified(actor, by_rank)
             name_id = make_id("name", f"{threat.id}:{name}")
-            yield ThreatName(name_id, threat.id, threat_key(name), name, actor if is_group else None)
+            yield ThreatName(
+                name_id, threat.id, threat_key(name), name, actor if is_group else None, actor in extorting
+            )
 
 
 def _identified(actor: str, by_rank: dict[_NameRank, set[str]]) -> set[str]:

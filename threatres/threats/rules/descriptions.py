@@ -11,8 +11,10 @@ from threatres.model.sources import StoredSource
 from threatres.normalize.intervals import interval
 from threatres.resolution.rules.consolidation import Policy, consolidate, highest, lowest, most_trusted, union
 from threatres.threats.model.entity_types import EVERYONE, MAX_NAME_LENGTH, STANDALONE, UNIFIED
+from threatres.threats.model.names import threat_key
 from threatres.threats.model.unification import Criterion, Mode, UnificationRule
 from threatres.threats.rules.unify import Unification, amended
+from threatres.threats.rules.versions import without_version
 
 Value = TypeVar("Value")
 
@@ -99,6 +101,10 @@ def describe_threat(
         status, owner, reliability = STANDALONE, first.source, sources[first.source].reliability
     titles = (fields[node].get(name) for name in ("name", "pattern", "source_id") for node in by_trust)
     title = next(filter(None, titles), first.record_id)[:MAX_NAME_LENGTH]
+    if len(by_trust) > 1 and (key := threat_key(title)) != (group := without_version(key, first.type)):
+        # The entity holds several versions, so it is not named after one of them.
+        names = (fields[node].get("name", "") for node in by_trust)
+        title = next((name for name in names if threat_key(name) == group), title)
     owning_group = owner if status == UNIFIED and owner != EVERYONE else None
     source_names = sorted({observations[node].source for node in members})
     observed = interval(golden.get("observed_time", ""))

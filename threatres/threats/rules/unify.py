@@ -11,9 +11,10 @@ from threatres.threats.model.entity_types import ALIASED_TYPES, EDIT, MALWARE, O
 from threatres.threats.model.names import threat_key
 from threatres.threats.model.unification import RuleVersion, governing_version
 from threatres.threats.rules.matching import MatchKeys, match
+from threatres.threats.rules.versions import without_version
 
 # Raise this when a change to matching or consolidation can change a stored result.
-UNIFICATION_VERSION = 1
+UNIFICATION_VERSION = 2
 # A record without a creation date sorts after those that have one.
 _UNDATED = "9999"
 
@@ -107,11 +108,12 @@ def _skip_reason(record: Observation, junk: set[str]) -> str | None:
 
 
 def _match_keys(record: Observation, fields: Fields, pins: Mapping[str, Decision]) -> MatchKeys:
-    title = threat_key(fields.get("name", ""), record.type)
+    title = without_version(threat_key(fields.get("name", ""), record.type), record.type)
     aliases: set[str] = set()
     if record.type in ALIASED_TYPES:
         # A pinned name counts only for the record that it is pinned to, even if others list it.
-        listed = {threat_key(alias, record.type) for alias in fields.get("aliases", ())} - pins.keys()
+        keys = {threat_key(alias, record.type) for alias in fields.get("aliases", ())} - pins.keys()
+        listed = {without_version(key, record.type) for key in keys} - pins.keys()
         aliases = {title, *listed, *(name for name, pin in pins.items() if pin.left == record.record_id)} - {""}
     # STIX 2.0 has no `is_family`, and its malware objects describe families.
     return MatchKeys(record.source, title, frozenset(aliases), record.type != MALWARE or fields.get("is_family", True))

@@ -49,7 +49,7 @@ _LINKS = """select l.type, l.from_id = %(id)s as outward, e.id, e.type as entity
     from links l join entities e on e.id = case when l.from_id = %(id)s then l.to_id else l.from_id end
     where %(id)s in (l.from_id, l.to_id) order by l.type, e.title"""
 _CLAIMS = """select actor, count(*) as events from events
-    where actor in (select actor from threat_names where entity_id = %(id)s) group by actor order by actor"""
+    where actor in (select actor from actor_ties where entity_id = %(id)s) group by actor order by actor"""
 
 
 def find_threats(
@@ -89,9 +89,9 @@ def threat_details(db: Database, id: str) -> ThreatDetails:
 
 
 def actors_named(db: Database, text: str) -> list[str]:
-    """The claiming groups, as `events.actor` spells them, of the entities that have this name."""
-    query = """select distinct other.actor from threat_names named join threat_names other using (entity_id)
-        where named.key = %s and other.actor is not null order by 1"""
+    """The groups, as `events.actor` spells them, of the entities that have this name."""
+    query = """select distinct other.actor from threat_names named join actor_ties other using (entity_id)
+        where named.key = %s order by 1"""
     return column(db, query, [_search_key(text)])
 
 
