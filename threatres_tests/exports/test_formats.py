@@ -128,3 +128,18 @@ def test_victims_named_only_by_a_removed_address_keep_different_names(workspace)
     load(workspace, "index", [claim("firstmarket.onion"), claim("secondforum.onion", actor="kestrel")])
     resolve(workspace)
     assert len({victim["name"] for victim in stix_objects(workspace, "organization")}) == 2
+
+
+def test_stix_has_what_opencti_reads_and_no_inferred_value(workspace):
+    load(workspace, "index", [claim("Harrowgate Mills", "2024-03-05")])
+    dump = {"name": "Quillon Games", "domain": "quillon.de", "description": "The leak affects 5,000 users."}
+    load(workspace, "dumps", [dump | {"occurred": "2019-07"}], kind="directory")
+    resolve(workspace)
+    assert sorted(row["inferred"] for row in csv_rows(workspace)) == ["", "affected; country; incident_type"]
+    assert_valid_stix(exported(workspace, "stix"))
+    dumped, claimed = sorted(stix_objects(workspace, "incident"), key=lambda incident: incident["first_seen"])
+    assert (claimed["first_seen"], claimed["incident_type"]) == ("2024-03-05T00:00:00.000Z", "ransomware")
+    assert [reference["external_id"] for reference in claimed["external_references"]] == ["index"]
+    assert dumped["first_seen"] == "2019-07-01T00:00:00.000Z"
+    assert "incident_type" not in dumped and "5,000" not in dumped["description"]
+    assert stix_objects(workspace, "location") == []

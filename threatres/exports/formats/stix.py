@@ -32,6 +32,17 @@ CONFIDENCE = {"low": 15, "medium": 50, "high": 85}
 # Enough of an id to tell two names apart.
 _SHORT_ID = 8
 _AUTHOR = f"identity--{PRODUCER}"
+# A STIX 2.1 Incident has no date or type. OpenCTI reads them from these two properties, which an extension makes valid.
+_EXTENSION = make_id("extension", "incident date and type")
+_EXTENSION_TYPE = "toplevel-property-extension"
+_EXTENSION_DEFINITION = {
+    "name": "Incident date and type",
+    "schema": "first_seen: a timestamp, the start of the incident's day, month or year. incident_type: a string.",
+    "version": "1.0.0",
+    "extension_types": [_EXTENSION_TYPE],
+    "extension_properties": ["first_seen", "incident_type"],
+}
+_EXTENDED = {f"extension-definition--{_EXTENSION}": {"extension_type": _EXTENSION_TYPE}}
 
 
 class Bundle:
@@ -42,16 +53,19 @@ class Bundle:
     ) -> None:
         self._notes, self._open_ledger, self._actor_markings = notes, open_ledger, actor_markings
         self._markings = {level: marking_definition(level, tlp_version) for level in Tlp}
+        # OpenCTI drops a reference that has neither `url` nor `external_id`.
         self._credits = {
-            name: {"source_name": name, "description": terms.credit_line} for name, terms in notes.terms.items()
+            name: {"source_name": name, "external_id": name, "description": terms.credit_line}
+            for name, terms in notes.terms.items()
         }
         # Markings, actors and countries that have been written. Their number does not grow with the export.
         self._written: set[str] = set()
         self._pending: list[StixObject] = []
 
     def batches(self, victims: Iterable[ExportedVictim], retired: Iterable[str]) -> Iterator[list[StixObject]]:
-        with self._open_ledger([PRODUCER]) as ledger:
+        with self._open_ledger([PRODUCER, _EXTENSION]) as ledger:
             self._add_once(ledger, "identity", PRODUCER, None, name="threatres", identity_class="system")
+            self._add_once(ledger, "extension-definition", _EXTENSION, None, **_EXTENSION_DEFINITION)
         yield self._flush()
         for batch in batches(victims):
             with self._open_ledger(self._owners(batch)) as ledger:
@@ -116,6 +130,9 @@ class Bundle:
             labels=event.kinds,
             confidence=CONFIDENCE[event.confidence],
             external_references=self._references(event.observations),
+            first_seen=event.date and f"{event.date}T00:00:00.000Z",
+            incident_type=event.incident_type,
+            extensions=_EXTENDED if event.date or event.incident_type else None,
         )
         self._add_relationship(ledger, event.id, event.tlp, incident, "targets", identity)
         for name in event.vendors:
