@@ -35,6 +35,8 @@ class Feature:
     assets: tuple[str, ...] = ()
     # Modules with `forget(db, names, mark)`, which takes redacted names out of the feature's own tables.
     redactors: tuple[str, ...] = ()
+    # Modules with `after_resolve(workspace, group)`, which is called after every resolve, published or held.
+    followers: tuple[str, ...] = ()
 
 
 FEATURES = (
@@ -49,6 +51,7 @@ FEATURES = (
         pages=("threatres.alerts.pages",),
         assets=("threatres.alerts.assets",),
         redactors=("threatres.alerts.store.alerts",),
+        followers=("threatres.alerts.service.matches",),
     ),
     Feature(
         "screening",

@@ -28,14 +28,14 @@ class Workspace:
         if self.is_demo:
             self.settings.database_url = None
         self.server = EmbeddedServer(self.settings)
-        self._reader = OWNER
+        self.reader = OWNER
         # Copies made by `for_reader` share these, so each part still loads only once.
         self._registry, self._archive = cache(self._load_registry), cache(self._open_archive)
 
     def for_reader(self, reader: User) -> Self:
         """The same installation, with connections that read as this user unless they are asked not to."""
         limited = copy(self)
-        limited._reader = reader
+        limited.reader = reader
         return limited
 
     @property
@@ -52,7 +52,7 @@ class Workspace:
 
         Its queries return only what `reader` may see. The default is the workspace's own reader.
         """
-        reader = reader or self._reader
+        reader = reader or self.reader
         try:
             db = connect(self.database_url)
         except StoreUnavailable:

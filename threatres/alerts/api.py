@@ -6,17 +6,18 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form
 from fastapi.responses import Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from threatres.alerts.model import Alert, Dismissal, ImportedWatchlist, NewDismissal, SupplierMatch, Watchlist
 from threatres.alerts.service.watchlists import (
     dismiss_match,
+    edit_watchlist,
     import_watchlist,
     remove_watchlist,
     restore_match,
     set_channels,
 )
-from threatres.alerts.store import alerts, watchlists
+from threatres.alerts.store import alerts, dismissals, watchlists
 from threatres.channels.model import Delivery
 from threatres.channels.store import outbox
 from threatres.model.caveats import CAVEAT
@@ -36,6 +37,13 @@ class DismissalRequest(BaseModel):
     reason: str = Field("", max_length=1000)
 
 
+class WatchlistEdit(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    group: str | None = Field(None, max_length=200, description="One of your groups, or `everyone`.")
+    family_alerts: bool | None = None
+
+
 @router.get("/watchlists")
 def list_watchlists(db: Db) -> list[Watchlist]:
     """Each watchlist, with how many of its suppliers match."""
@@ -49,9 +57,16 @@ def put_watchlist(
     name: str,
     upload: Upload,
     channel: Annotated[list[str] | None, Form()] = None,
+    group: Annotated[str | None, Form(max_length=200)] = None,
 ) -> ImportedWatchlist:
-    """Create a watchlist from a sheet, or replace its suppliers."""
-    return import_watchlist(workspace, name, upload.data, upload.columns, channel, user.clearance)
+    """Create a watchlist from a sheet, or replace its suppliers. A new one goes to your first group by default."""
+    return import_watchlist(workspace, name, upload.data, upload.columns, channel, group)
+
+
+@router.patch("/watchlists/{name}", name="edit_watchlist")
+def patch_watchlist(workspace: CurrentWorkspace, user: Analyst, name: str, edit: WatchlistEdit) -> Watchlist:
+    """Set which group sees it, or whether its suppliers' families raise alerts."""
+    return edit_watchlist(workspace, name, edit.group, edit.family_alerts)
 
 
 @router.delete("/watchlists/{name}", status_code=204, name="remove_watchlist")
@@ -92,19 +107,19 @@ def download_matches(
 @router.get("/watchlists/{name}/dismissals")
 def list_dismissals(db: Db, name: str) -> list[Dismissal]:
     """The matches that were dismissed, and by whom."""
-    return watchlists.dismissals(db, name)
+    return dismissals.dismissals(db, name)
 
 
 @router.post("/watchlists/{name}/dismissals", status_code=201)
 def dismiss(workspace: CurrentWorkspace, user: Analyst, name: str, match: DismissalRequest) -> NewDismissal:
     """Say "not my supplier" of a match."""
-    return dismiss_match(workspace, name, match.id, match.supplier, user.name, match.reason, user.clearance)
+    return dismiss_match(workspace, name, match.id, match.supplier, user.name, match.reason)
 
 
 @router.delete("/watchlists/{name}/dismissals/{dismissal}", status_code=204)
 def restore(workspace: CurrentWorkspace, user: Analyst, name: str, dismissal: int) -> None:
     """Take a dismissal back."""
-    restore_match(workspace, name, dismissal, user.clearance)
+    restore_match(workspace, name, dismissal)
 
 
 @router.get("/alerts")

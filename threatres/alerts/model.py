@@ -16,6 +16,11 @@ class StoredWatchlist:
     channels: list[str]
     # Counts the imports.
     revision: int
+    # Counts the times that its matches have changed.
+    generation: int
+    # None stands for everyone.
+    owning_group: str | None
+    family_alerts: bool
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ class Watchlist:
     hits: int
     possible: int
     imported_at: datetime
+    group: str = field(metadata={"description": "Only this group's members see it. Every user is in `everyone`."})
+    family_alerts: bool = field(metadata={"description": "Whether incidents of a supplier's family raise alerts."})
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,8 @@ class ListedSupplier:
     supplier: Supplier
     # The revision of the watchlist that added it or last changed it.
     revision: int
+    # The newest observation when it was first listed. Its history ends there.
+    listed_after: int
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,7 @@ class SupplierMatch:
     events: int
     latest_event: str | None
     id: str = field(metadata={"description": "Of the victim, or of a record that has none yet."})
+    relation: str = field(metadata={"description": "own, possible match, family, or through it."})
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ from fastapi.responses import Response
 from threatres.alerts.model import ImportedWatchlist
 from threatres.alerts.service.watchlists import (
     dismiss_match,
+    edit_watchlist,
     import_watchlist,
     remove_watchlist,
     restore_match,
     set_channels,
 )
-from threatres.alerts.store import alerts, watchlists
+from threatres.alerts.store import alerts, dismissals, watchlists
 from threatres.channels.service.channels import channel_names
 from threatres.channels.store import outbox
 from threatres.model.errors import Refusal
@@ -51,11 +52,12 @@ def create(
     name: Text,
     upload: Upload,
     channel: Channels = None,
+    group: Text = "",
 ) -> Response:
     if name.strip() in watchlists.names(db):
         raise Refusal(f"the watchlist {name!r} exists; replace its suppliers on its own page, or choose another name")
     return _after_import(
-        request, import_watchlist(workspace, name.strip(), upload.data, upload.columns, channel, user.clearance)
+        request, import_watchlist(workspace, name.strip(), upload.data, upload.columns, channel, group)
     )
 
 
@@ -76,7 +78,7 @@ def show(
         matches=matches,
         page=page,
         unchecked=[(supplier.label, why) for supplier in suppliers if (why := why_unwatchable(supplier))],
-        dismissals=watchlists.dismissals(db, name),
+        dismissals=dismissals.dismissals(db, name),
         alerts=alerts.alerts(db, name, _ALERTS_SHOWN),
         coverage=coverage(workspace, db, None),
         channels=channel_names(workspace.settings),
@@ -87,7 +89,7 @@ def show(
 def replace_suppliers(
     request: Request, workspace: CurrentWorkspace, user: Analyst, name: str, upload: Upload
 ) -> Response:
-    return _after_import(request, import_watchlist(workspace, name, upload.data, upload.columns, None, user.clearance))
+    return _after_import(request, import_watchlist(workspace, name, upload.data, upload.columns))
 
 
 @router.post("/{name}/channels")
@@ -98,11 +100,24 @@ def choose_channels(
     return redirect(request, _path(name), f"Its alerts now go to {', '.join(channel or ()) or 'no channel'}.")
 
 
+@router.post("/{name}/settings")
+def edit(
+    request: Request,
+    workspace: CurrentWorkspace,
+    user: Analyst,
+    name: str,
+    group: Text,
+    family_alerts: Annotated[bool, Form()] = False,
+) -> Response:
+    edit_watchlist(workspace, name, group, family_alerts)
+    return redirect(request, _path(name), "Saved.")
+
+
 @router.post("/{name}/dismiss")
 def dismiss(
     request: Request, workspace: CurrentWorkspace, user: Analyst, name: str, id: Text, supplier: Text, page: Text = "1"
 ) -> Response:
-    dismissal = dismiss_match(workspace, name, id, supplier, user.name, clearance=user.clearance)
+    dismissal = dismiss_match(workspace, name, id, supplier, user.name)
     notice = f"{dismissal.victim} is not {dismissal.supplier}. You can restore it under Dismissed."
     return redirect(request, f"{_path(name)}?page={quote(page)}", notice)
 
@@ -111,7 +126,7 @@ def dismiss(
 def restore(
     request: Request, workspace: CurrentWorkspace, user: Analyst, name: str, id: Annotated[int, Form()]
 ) -> Response:
-    restore_match(workspace, name, id, user.clearance)
+    restore_match(workspace, name, id)
     return redirect(request, _path(name), "The match counts again.")
 
 

@@ -22,6 +22,7 @@ _DISCORD_TITLE, _DISCORD_DESCRIPTION = 256, 4096
 _MATTERMOST_LINES = 14_000
 # Teams measures 28 KB after wrapping the card.
 _TEAMS_BYTES, _TEAMS_BYTES_PER_LINE = 16_000, 90
+_LINK_TEXT = "Open in threatres"
 _MARKDOWN = re.compile(r"[\\*_~`|>#<\[\]:$-]|(?<=^\d)\.")
 
 
@@ -43,7 +44,10 @@ def slack(message: Message) -> dict[str, Any]:
         else:
             sections.append(line)
     plain = {"mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
-    return {"text": title, "blocks": [section(text) for text in sections], **plain}
+    blocks = [section(text) for text in sections]
+    if message.link:
+        blocks.append({"type": "section", "text": {"type": "mrkdwn", "text": f"<{message.link}|{_LINK_TEXT}>"}})
+    return {"text": title, "blocks": blocks, **plain}
 
 
 def discord(message: Message) -> dict[str, Any]:
@@ -53,6 +57,7 @@ def discord(message: Message) -> dict[str, Any]:
     escaped = [_without_markdown(defanged(line)) for line in message.lines]
     lines = _lines_that_fit(escaped, _DISCORD_DESCRIPTION, _utf16_length)
     embed = {"title": title, **({"description": "\n".join(lines)} if lines else {})}
+    embed |= {"url": message.link} if message.link else {}
     return {"embeds": [embed], "allowed_mentions": {"parse": []}}
 
 
@@ -62,6 +67,7 @@ def mattermost(message: Message) -> dict[str, Any]:
         return _without_markdown(html.escape(text, quote=False))
 
     lines = _lines_that_fit([escaped(defanged(line)) for line in message.lines], _MATTERMOST_LINES, _utf16_length)
+    lines += [f"[{_LINK_TEXT}]({message.link})"] if message.link else []
     return {"text": "\n".join([f"**{escaped(heading(message))}**", *lines])}
 
 
@@ -81,6 +87,8 @@ def teams(message: Message) -> dict[str, Any]:
         "version": "1.4",
         "body": [block(heading(message), weight="Bolder"), *map(block, lines)],
     }
+    if message.link:
+        card["actions"] = [{"type": "Action.OpenUrl", "title": _LINK_TEXT, "url": message.link}]
     attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
     return {"type": "message", "attachments": [attachment]}
 
@@ -93,6 +101,7 @@ def webhook(message: Message, delivery_id: str) -> dict[str, Any]:
         "title": defanged(message.title),
         "lines": [defanged(line) for line in message.lines],
         "data": _clean_strings(message.data or {}),
+        "link": message.link,
     }
 
 
@@ -105,7 +114,8 @@ def email(message: Message, channel: EmailChannel, delivery_id: str) -> EmailMes
     # The id is the same on every attempt, so that mail clients recognise a repeat after a crash.
     mail["Message-ID"] = f"<{delivery_id}@{channel.sender.rpartition('@')[2]}>"
     mail["Auto-Submitted"] = "auto-generated"
-    mail.set_content("\n".join([heading(message), "", *map(defanged, message.lines)]), cte="quoted-printable")
+    link = ["", f"{_LINK_TEXT}: {message.link}"] if message.link else []
+    mail.set_content("\n".join([heading(message), "", *map(defanged, message.lines), *link]), cte="quoted-printable")
     return mail
 
 

@@ -26,6 +26,10 @@ class Message:
     tlp: Tlp = Tlp.CLEAR
     # A JSON object for programs. Only the generic webhook sends it.
     data: Mapping[str, object] | None = None
+    # A page of the dashboard. It comes from the settings, so it is the one address that is sent as a link.
+    link: str | None = None
+    # The sources that it quotes. If one is later marked higher, the stored message is hidden with it.
+    sources: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class QueuedMessage:
     kind: str
     tlp: Tlp
     data: Mapping[str, object]
+    link: str | None
     attempts: int
     # The channel's fingerprint and the error at the last attempt. Both are None before the first.
     fingerprint: str | None
@@ -50,7 +55,7 @@ class QueuedMessage:
 
     @property
     def message(self) -> Message:
-        return Message(title=self.title, lines=self.lines, kind=self.kind, tlp=self.tlp, data=self.data)
+        return Message(self.title, self.lines, self.kind, self.tlp, self.data, self.link)
 
     def is_due(self, channel_fingerprint: str) -> bool:
         """Whether it is time to try it, or the channel's settings have changed since the last attempt."""

@@ -55,5 +55,8 @@ class AlertSettings(SettingsTable):
     seconds_between_messages: NonNegativeFloat = 1
     # The total time that one drain waits when a channel asks it to. After that, a later drain sends the rest.
     max_wait_seconds: NonNegativeFloat = 30
-    # When one run finds more old incidents than this, they are sent as one digest.
+    # When one run finds more new incidents than this, they are sent as one digest.
     flood: PositiveInt = 10
+    # Where people open the dashboard. With it, messages link to their incidents. The pattern leaves out every sign
+    # that could end a link in a chat service's markup.
+    base_url: Annotated[str, Field(pattern=r"^https?://[\w.:\[\]-]+(/[\w./~%-]*)?$")] | None = None

@@ -6,6 +6,9 @@ from enum import StrEnum
 from threatres.model.errors import Refusal
 from threatres.model.markings import TLP_RANK, Tlp
 
+# The group that every user is in.
+EVERYONE = "everyone"
+
 
 class Forbidden(Refusal):
     """Something that this user may not do."""

@@ -38,12 +38,16 @@ def _hidden_observation(row: str) -> str:
         or {may_be_marked} and {row}.fields ->> 'tlp' = any(hidden_markings()))"""
 
 
+def _in_owning_group(row: str) -> str:
+    return f"(reader_groups() is null or {row}.owning_group is null or {row}.owning_group = any(reader_groups()))"
+
+
 def _visible_entity(row: str) -> str:
     # Sources are checked as well as `tlp`, so that marking a source takes effect before the next resolve. Victims
     # and events have no marking but that of their sources.
     return f"""(({row}.tlp <= reader_clearance() or {row}.type in ('{VICTIM}', '{EVENT}'))
         and not ({_SOME_SOURCE_IS_HIDDEN} and array_remove({row}.sources, '{LIBRARY}') && hidden_sources())
-        and (reader_groups() is null or {row}.owning_group is null or {row}.owning_group = any(reader_groups())))"""
+        and {_in_owning_group(row)})"""
 
 
 def _visible_event(row: str) -> str:
@@ -97,6 +101,8 @@ _PAYLOAD = Visibility("t.source <> all(hidden_sources() || partly_hidden_sources
 _PAIR_OF_RECORDS = Visibility(f"{_sees_record('t.left_record')} and {_sees_record('t.right_record')}")
 _SEES_ALL_MARKINGS = "reader_clearance() = 'red'"
 _LOWER_ROW = Visibility("not t.based_on && hidden_sources()", {"next_based_on": "null::text[]"})
+_SEES_WATCHLIST = f"t.watchlist in (select name from watchlists w where {_in_owning_group('w')})"
+_SEES_QUOTED_SOURCES = f"{_WITHIN_CLEARANCE} and not t.sources && hidden_sources()"
 
 VISIBILITY = {
     # What was received.
@@ -179,12 +185,17 @@ VISIBILITY = {
             where l.id = t.item and {_sees_entity("l.from_id")} and {_sees_entity("l.to_id")})"""
     ),
     # Watchlists and alerts.
-    "supplier_matches": _MARKED,
-    "watchlist_matches": _MARKED,
-    "dismissals": _MARKED,
-    "alerts": _MARKED,
-    "outbox": _MARKED,
+    "watchlists": Visibility(_in_owning_group("t")),
+    "suppliers": Visibility(_SEES_WATCHLIST),
+    "supplier_matches": Visibility(f"{_SEES_WATCHLIST} and {_SEES_QUOTED_SOURCES} and is_for_reader(t.readers)"),
+    "watchlist_matches": Visibility(f"{_SEES_WATCHLIST} and {_SEES_QUOTED_SOURCES}"),
+    "dismissals": Visibility(f"{_SEES_WATCHLIST} and {_WITHIN_CLEARANCE} and {_sees_record('t.records[1]')}"),
+    # Alerts and messages outlive their watchlist, so they have its group themselves.
+    "alerts": Visibility(f"{_in_owning_group('t')} and {_SEES_QUOTED_SOURCES} and is_for_reader(t.readers)"),
+    "alert_log": Visibility(f"{_in_owning_group('t')} and {_SEES_QUOTED_SOURCES}"),
+    "outbox": Visibility(f"{_in_owning_group('t')} and {_SEES_QUOTED_SOURCES}"),
     "audiences": OWNER_ONLY,
+    "alert_threads": OWNER_ONLY,
     "operation_statuses": OWNER_ONLY,
     "exported_versions": OWNER_ONLY,
     **dict.fromkeys(("taxii_objects", "taxii_refreshes"), Visibility("t.clearance <= reader_clearance()")),
@@ -199,7 +210,6 @@ OPEN_TO_ALL = {
     **dict.fromkeys(("accounts", "tokens", "sign_in_attempts"), "signing in reads them before the reader is known"),
     **dict.fromkeys(("migrations", "entity_types", "multi_valued"), "they describe the store, and hold no record"),
     **dict.fromkeys(("payloads", "redacted_payloads", "retired_ids", "merged_sides"), "they hold only ids and times"),
-    **dict.fromkeys(("watchlists", "suppliers"), "every account may read every watchlist"),
     "leak_hosts": "every one of them must be scrubbed from what any reader sees",
     "unification_rules": "only administrators are shown the rule, and not when it names a hidden source",
 }

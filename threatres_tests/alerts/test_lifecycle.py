@@ -7,77 +7,18 @@ import pytest
 from threatres.alerts.service.alerts import raise_alerts
 from threatres.alerts.service.watchlists import dismiss_match, import_watchlist, restore_match, set_channels
 from threatres.alerts.store import alerts, watchlists
-from threatres.alerts.store.channel_states import ALERT_LOG
 from threatres.channels.service.outbox import drain
 from threatres.channels.store import outbox
 from threatres.collect.service.load import Loader
 from threatres.collect.store.fetches import Fetch
 from threatres.incidents.service.normalize import normalize_observations
-from threatres.model.access import owner_at
-from threatres.model.decisions import Decision, Verdict
 from threatres.model.errors import NotFound, Refusal
-from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
 from threatres.model.records import Parsed, Record
-from threatres.resolution.store import decisions
 from threatres.sources.declaration import Source
-from threatres.store.clearance import reading_as
 from threatres.store.database import value
+from threatres_tests.alerts.scenario import DIGEST, FILED, NEW, SHEET, VOID, changes, filing
 from threatres_tests.builders import claim, load, resolve
-
-SHEET = "name,domain\nNorvale Freight,norvale.io\nQuillon Press,\nTessaro Mills,\n"
-
-
-class AlertScenario:
-    """A watchlist that has had its first run, over sources that are all known."""
-
-    def __init__(self, workspace, db):
-        self.workspace, self.db = workspace, db
-        for source, kind in (("index", "claim"), ("mirror", "claim"), ("registry", "notice")):
-            load(workspace, source, [{"name": f"Bystander {source}", "reported": "2020-01-01"}], kind)
-        self.watch(SHEET)
-        assert self.run() == []
-
-    def watch(self, sheet, **options):
-        return import_watchlist(self.workspace, "suppliers", sheet.encode(), **options)
-
-    def run(self):
-        resolve(self.workspace, accept=True)
-        return [raised.message for raised in raise_alerts(self.workspace).messages if raised.channel == ALERT_LOG]
-
-    def after(self, source, *rows, **terms):
-        load(self.workspace, source, list(rows), "notice" if source == "registry" else "claim", **terms)
-        return self.run()
-
-    def decide(self, entity_type, verdict, *names):
-        records = [value(self.db, "select record_id from normalized where name = %s", [name]) for name in names]
-        decisions.record(self.db, INCIDENTS, [Decision(entity_type, Verdict(verdict), *records, author="test")])
-        return self.run()
-
-    def matches(self, clearance=Tlp.RED):
-        with reading_as(self.db, owner_at(clearance)):
-            return watchlists.matches(self.db, "suppliers")
-
-    def alerts(self, clearance):
-        with reading_as(self.db, owner_at(clearance)):
-            return alerts.alerts(self.db)
-
-
-@pytest.fixture
-def scenario(workspace, db):
-    return AlertScenario(workspace, db)
-
-
-def changes(messages):
-    return [(message.kind, message.data.get("change")) for message in messages]
-
-
-NEW, FILED, VOID = ("incident", "new"), ("update", "filed"), ("correction", "void")
-DIGEST = ("digest", None)
-
-
-def filing(name, **fields):
-    return {"name": name, "occurred": "2024-02-27", "reported": "2024-03-20", **fields}
 
 
 def test_one_alert_for_an_incident_however_many_sources_report_it(scenario):
@@ -136,7 +77,7 @@ def test_a_mask_that_hid_someone_else_is_corrected_once_resolved(scenario):
 
 def test_an_unmerge_that_voids_an_alert_sends_one_correction(scenario):
     scenario.after("index", claim("Quillon Press"), claim("Harbin Tools", "2024-08-01", actor="shrike"))
-    assert changes(scenario.decide("victim", "same", "Quillon Press", "Harbin Tools")) == [NEW]
+    assert changes(scenario.decide("victim", "same", "Quillon Press", "Harbin Tools")) == [DIGEST]
     [correction] = scenario.decide("victim", "different", "Quillon Press", "Harbin Tools")
     assert changes([correction]) == [VOID] and "shrike claims" in correction.lines[-1]
     assert scenario.run() == []
@@ -165,15 +106,6 @@ def test_editing_the_list_sends_no_correction_and_repeats_nothing(scenario):
     scenario.after("index", claim("Quillon Press"), claim("Tessaro Mills"))
     assert scenario.watch("name\nQuillon Press Company\n").removed == 3
     assert scenario.run() == []
-
-
-def test_nothing_is_raised_while_a_result_is_held(scenario):
-    load(scenario.workspace, "index", [claim("Quillon Press")])
-    resolve(scenario.workspace, accept=True)
-    scenario.db.execute("update resolves set held_because = 'a jump' where id = (select max(id) from resolves)")
-    raised = raise_alerts(scenario.workspace)
-    assert raised.messages == [] and "held" in raised.figures.paused
-    assert changes(scenario.run()) == [NEW]
 
 
 def test_a_dry_run_or_a_crash_uses_nothing_up(scenario, channels, monkeypatch):
@@ -268,12 +200,12 @@ def test_the_commands_from_import_to_delivery(scenario, channels, received, cli,
     assert (imported["suppliers"], len(imported["unchecked"])) == (2, 1)
     load(scenario.workspace, "index", [claim("Quillon Press")])
     resolve(scenario.workspace, accept=True)
-    assert "History digest" in cli("alert", "--dry-run").out and not received("soc")
+    assert "Supplier Quillon Press" in cli("alert", "--dry-run").out and not received("soc")
     assert cli("alert", "--json").json["assets"]["watchlist_alerts"]["messages_sent"] == 1
     assert cli("alert").code == 0 and len(received("soc")) == 1
     assert cli("alert", "--test", "soc").code == 0 and len(received("soc")) == 2
-    for command in (["list"], ["alerts"], ["deliveries"]):
-        assert "vendors" in cli("watchlist", *command).out
+    for command, shown in {"list": "vendors", "alerts": "vendors", "deliveries": "Quillon Press"}.items():
+        assert shown in cli("watchlist", command).out
     [match] = cli("watchlist", "matches", "vendors", "--json").json
     assert cli("watchlist", "dismiss", "vendors", match["id"]).code == 0
     assert "Quillon Press" in cli("watchlist", "dismissed", "vendors").out
@@ -294,7 +226,7 @@ def test_a_redacted_name_leaves_every_copy(scenario):
     kept = str(
         [
             value(scenario.db, f"select array_agg(t::text) from {table} t")
-            for table in ("alerts", "audiences", "supplier_matches")
+            for table in ("alerts", "alert_threads", "supplier_matches")
         ]
     )
     assert "Pat" not in kept and "[redacted]" in kept

@@ -44,6 +44,8 @@ REDACTED = "Galvenix Hospice"
 # The release drops the types of data that its record lists. It is watched, and alerted on in the history digest.
 DUMPED = "Fenwarrow Games"
 ALERTED = (OLD_HIT, AMBER_HIT, RECENT_HIT, DUMPED)
+# Watched, each with one record that resolution sets aside. The release told nobody of them, and an upgrade does.
+SET_ASIDE = ("Corvandel Mailing", "Istrovane Lists")
 ACTOR, ACTOR_ALIAS = "Grey Moth", "Dusk Lantern"
 ADDRESS, WORK = "192.0.2.7", "Notes on Grey Moth"
 
@@ -111,6 +113,7 @@ def _first_files():
         "BreachDate": "2023-02-03",
         "AddedDate": "2023-04-05",
     }
+    spam = [dump | {"Name": name, "Title": name, "Domain": "", "IsSpamList": True} for name in SET_ASIDE]
     return {
         "ransomwatch/posts.json": claims(
             (OLD_HIT, "nightjar", "2024-03-01 10:00:00"),
@@ -127,7 +130,9 @@ def _first_files():
             ]
         ),
         "cyberwatch/reports.json": press_report(),
-        "hibp/breaches.json": json.dumps([dump | {"PwnCount": 3 * 10**9, "DataClasses": ["Names", "Passwords"]}]),
+        "hibp/breaches.json": json.dumps(
+            [dump | {"PwnCount": 3 * 10**9, "DataClasses": ["Names", "Passwords"]}, *spam]
+        ),
         "partner/first.csv": _partner_rows(
             f"1,{AMBER_HIT},inkadder,2024-02-10,IT", f"2,{REVISED},ashgecko,2024-06-12,DE"
         ),
@@ -198,7 +203,7 @@ def build(threatres, webhook, folder):
     import_files(threatres, folder / "first", _first_files())
     threatres.json("resolve")
 
-    (folder / "suppliers.csv").write_text("\n".join(["Supplier", *ALERTED, DISMISSED, NOT_YET_HIT, ""]))
+    (folder / "suppliers.csv").write_text("\n".join(["Supplier", *ALERTED, *SET_ASIDE, DISMISSED, NOT_YET_HIT, ""]))
     threatres.json("watchlist", "import", "suppliers", folder / "suppliers.csv", "--channel", "siem")
     threatres.json("watchlist", "dismiss", "suppliers", *victim_ids(threatres, DISMISSED), "--reason", "a namesake")
     threatres.json("alert")

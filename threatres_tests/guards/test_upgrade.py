@@ -68,7 +68,7 @@ def test_released_migrations_are_unchanged(tmp_path):
 
 def test_a_released_store_opens(released, tmp_path):
     with story.Webhook() as webhook, Installation(released["home"], variables=webhook.variables) as threatres:
-        check_upgrade(threatres, webhook, released, tmp_path)
+        check_upgrade(threatres, webhook, released, tmp_path, with_new_settings=True)
 
 
 def test_a_released_backup_restores(released, tmp_path):
@@ -77,7 +77,7 @@ def test_a_released_backup_restores(released, tmp_path):
         check_upgrade(threatres, webhook, released, tmp_path)
 
 
-def check_upgrade(threatres, webhook, released, tmp_path):
+def check_upgrade(threatres, webhook, released, tmp_path, with_new_settings=False):
     """Do what a user does after upgrading: look at the store, run the pipeline on new files, and replay."""
     check_nothing_is_lost(threatres, released)
     with threatres.serving() as address:
@@ -87,6 +87,8 @@ def check_upgrade(threatres, webhook, released, tmp_path):
         new_claims = [(name, "fogweasel", yesterday) for name in (story.NOT_YET_HIT, story.DISMISSED, story.ALIAS)]
         files = {"ransomwatch/posts.json": story.claims(*new_claims), "cyberwatch/again.json": story.press_report()}
         story.import_files(threatres, tmp_path / "files", files)
+        if with_new_settings:
+            check_new_settings_are_held_while_alerts_go_on(threatres, webhook)
         assert threatres.json("resolve")["published"]
         check_the_archive_was_read_again(threatres)
         assert story.victim_ids(threatres, story.ALIAS) == story.victim_ids(threatres, story.ALIASED)
@@ -102,6 +104,16 @@ def check_upgrade(threatres, webhook, released, tmp_path):
         check_passwords(address)
 
 
+def check_new_settings_are_held_while_alerts_go_on(threatres, webhook):
+    """The settings are then put back, which leaves only the release's own changes."""
+    threatres.write_settings(f"{story.SETTINGS}\n[resolve]\nname_window_days = 0\n")
+    assert not json.loads(threatres.run("resolve", "--json", check=False).stdout)["published"]
+    threatres.json("alert")
+    assert [message["type"] for message in webhook.messages] == ["incident", "operations"]
+    del webhook.messages[1]
+    threatres.write_settings(story.SETTINGS)
+
+
 def check_the_archive_was_read_again(threatres):
     """Resolving finds the fields that the release dropped, once, and the source is none the worse for it."""
     (incident,) = threatres.json("search", "--data", "credentials", "--min-affected", 3 * 10**9)["results"]
@@ -109,7 +121,7 @@ def check_the_archive_was_read_again(threatres):
     assert threatres.sql("select count(*) from parses where outdated") == [(0,)]
     health = json.loads(threatres.run("status", "--json", check=False).stdout)["sources"]["hibp"]
     # It has never been polled, so it was never fresh.
-    assert (health["records"], health["problems"].keys() - {"freshness"}) == (1, set())
+    assert (health["records"], health["problems"].keys() - {"freshness"}) == (1 + len(story.SET_ASIDE), set())
 
 
 def check_nothing_is_lost(threatres, released):
@@ -121,9 +133,11 @@ def check_nothing_is_lost(threatres, released):
 
 
 def check_only_the_new_hit_is_sent(messages):
-    """An upgrade may also announce itself in one message, which names no old hit and no dismissed victim."""
-    assert [message["data"]["victim"] for message in messages if message["type"] == "incident"] == [story.NOT_YET_HIT]
-    assert len(messages) <= 2
+    """The old records that now match come in one digest, which names no old hit and no dismissed victim."""
+    alert, digest = messages
+    assert (alert["type"], alert["data"]["victim"]) == ("incident", story.NOT_YET_HIT)
+    assert digest["title"].startswith("Digest of what new rules have changed")
+    assert sorted(item["victim"] for item in digest["data"]["items"]) == list(story.SET_ASIDE)
     assert [name for name in (*story.ALERTED, story.DISMISSED) if name in json.dumps(messages)] == []
 
 
@@ -169,7 +183,7 @@ def check_answers(threatres, address, released):
         get(f"/records/{redacted}", account="guest")
 
         matched = {match["supplier"] for match in get("/watchlists/suppliers/matches")}
-        assert matched - {story.NOT_YET_HIT} == set(story.ALERTED)
+        assert matched - {story.NOT_YET_HIT} == {*story.ALERTED, *story.SET_ASIDE}
         dismissals = get("/watchlists/suppliers/dismissals")
         assert [(row["supplier"], row["reason"]) for row in dismissals] == [(story.DISMISSED, "a namesake")]
 

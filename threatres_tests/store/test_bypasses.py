@@ -21,7 +21,7 @@ BYPASS_IN_A_ROUTE = re.compile(r"\b(Workspace|open_workspace)\(|\bstate\.(worksp
 OWN_CONDITION = re.compile(r"\btlp (<=|>) ?(%|reader_)|%\((hidden|cleared)\)s|\breader_(clearance|groups)\(")
 
 ALLOWED = {
-    "alerts/service/watchlists.py:watchlist_transaction": "matches are stored for every clearance",
+    "alerts/service/matches.py:watchlist_transaction": "matches are stored for every clearance",
     "exports/store.py:retired_owners": "reads only which ids were exported",
     "exports/store.py:open_ledger": "version numbers are shared by all readers",
     "incidents/service/normalize.py:normalize_observations": "normalises every record, and returns only counts",
@@ -29,7 +29,7 @@ ALLOWED = {
     "infrastructure/store/lookup_queries.py:catch_all_contacts": "a count is shown only for a visible contact",
     "operations/api.py:redact_record": "it must reach every copy; the record is looked up as the user",
     "resolution/service/resolve.py:preview_group": "its routes first check `sees_whole_group`",
-    "resolution/service/resolve.py:resolve_group": "a result must not depend on who asked for it",
+    "resolution/service/resolve.py:_resolve": "a result must not depend on who asked for it",
     "review/api.py:_run_resolve_queue": "takes only the settings",
     "review/judges/store.py:excerpts": "finds the highest marking around a record, in order to withhold it",
     "review/service/decide.py:entity_of": "it then checks that the reader sees the entity",

@@ -22,6 +22,9 @@ app.add_typer(watchlist, name="watchlist")
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The watchlist.")]
 Clearance = Annotated[Tlp, typer.Option(case_sensitive=False, help="Leave out what is marked higher.")]
+Group = Annotated[
+    str | None, typer.Option(help="Only accounts in this group see it. A new list is for `everyone` by default.")
+]
 _MOST_UNCHECKED_SHOWN = 10
 
 
@@ -34,13 +37,15 @@ def import_sheet(
     ] = None,
     name_column: NameColumns = None,
     domain_column: DomainColumns = None,
+    group: Group = None,
     as_json: AsJson = False,
 ) -> None:
     """Create a watchlist from a supplier sheet, or replace its suppliers."""
     from threatres.alerts.service.watchlists import import_watchlist
 
     with reading(file) as data:
-        summary = import_watchlist(open_workspace(), name, data, chosen_columns(name_column, domain_column), channel)
+        columns = chosen_columns(name_column, domain_column)
+        summary = import_watchlist(open_workspace(), name, data, columns, channel, group)
     report(summary, as_json, _print_import)
     say("Next: threatres alert" + ("" if summary.channels else " (with no channel, alerts are recorded and not sent)"))
 
@@ -51,7 +56,7 @@ def list_watchlists(clearance: Clearance = Tlp.RED, as_json: AsJson = False) -> 
     from threatres.alerts.store.watchlists import watchlists
 
     with open_workspace().connect(owner_at(clearance)) as db:
-        report(watchlists(db), as_json, _table("name", "suppliers", "hits", "possible", "channels"))
+        report(watchlists(db), as_json, _table("name", "suppliers", "hits", "possible", "group", "channels"))
 
 
 @watchlist.command()
@@ -68,12 +73,12 @@ def show(name: Name, as_json: AsJson = False) -> None:
 
 @watchlist.command()
 def matches(name: Name, clearance: Clearance = Tlp.RED, as_json: AsJson = False) -> None:
-    """List the victims that a watchlist's suppliers match, as of its last import or alert run."""
+    """List the victims that a watchlist's suppliers match."""
     from threatres.alerts.store import watchlists
 
     with open_workspace().connect(owner_at(clearance)) as db:
         found = watchlists.matches(db, name)
-    report(found, as_json, _table("supplier", "status", "events", "latest_event", "id", "reason"))
+    report(found, as_json, _table("supplier", "status", "relation", "events", "latest_event", "id", "reason"))
 
 
 @watchlist.command()
@@ -93,10 +98,10 @@ def dismiss(
 @watchlist.command()
 def dismissed(name: Name, clearance: Clearance = Tlp.RED, as_json: AsJson = False) -> None:
     """List a watchlist's dismissals."""
-    from threatres.alerts.store import watchlists
+    from threatres.alerts.store.dismissals import dismissals
 
     with open_workspace().connect(owner_at(clearance)) as db:
-        found = watchlists.dismissals(db, name)
+        found = dismissals(db, name)
     report(found, as_json, _table("id", "supplier", "victim", "author", "reason"))
 
 
@@ -122,6 +127,23 @@ def channels(
         raise typer.BadParameter("name one or more channels, or give --none")
     set_channels(open_workspace(), name, channel or ())
     say(f"Its alerts now go to: {printable(channel) or 'no channel'}")
+
+
+@watchlist.command()
+def edit(
+    name: Name,
+    group: Group = None,
+    family_alerts: Annotated[
+        bool | None, typer.Option(help="Whether incidents at a supplier's parents and subsidiaries raise alerts.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Set which group sees a watchlist, or whether its suppliers' families raise alerts."""
+    from threatres.alerts.service.watchlists import edit_watchlist
+
+    if group is None and family_alerts is None:
+        raise typer.BadParameter("give --group, --family-alerts or --no-family-alerts")
+    report(edit_watchlist(open_workspace(), name, group, family_alerts), as_json)
 
 
 @watchlist.command()

@@ -1,19 +1,27 @@
-"""The life cycle of alerts. It compares what a channel has been sent with what is known now, and lists the changes."""
+"""The life cycle of alerts, for one supplier and one audience.
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+A newly seen record is told unless it plainly repeats one that was. Resolution's incidents only group old records,
+and choose between an alert and an update. They never keep a new record quiet.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from threatres.alerts.rules.incidents import IncidentSignature, MatchedIncident
-from threatres.screening.rules.matching import HIT, POSSIBLE
+from threatres.alerts.rules.records import MatchedRecord
+from threatres.alerts.rules.repeats import CLAIM, FILING, RecordFacts, RepeatFinder, is_posted_again
+from threatres.model.ids import make_id
+from threatres.model.markings import Tlp
+from threatres.screening.rules.ties import Relation
 
-_RANK = {None: 0, POSSIBLE: 1, HIT: 2}
+# Keys for `RepeatFinder`, beside names and victims: a hit on the supplier, and a masked title that fits it.
+_SUPPLIER, _MASK = "the supplier", "a mask"
 
 
 class ChangeKind(StrEnum):
     NEW = "new"
-    # Updates: a filing reports it; its masked name became known; a match became a hit, or a supplier was added.
+    # Updates: a filing reports it; its masked name became known; a match became a hit.
     FILED = "filed"
     REVEALED = "revealed"
     FIRMER = "firmer"
@@ -23,149 +31,243 @@ class ChangeKind(StrEnum):
     UNFILED = "unfiled"
 
 
-@dataclass(eq=False)
-class AlertedIncident:
-    """What a channel has been told about one incident. It lists record ids, which stay the same when events merge."""
+class ToldRecord(NamedTuple):
+    facts: RecordFacts
+    relation: Relation
+    # Whether it was passed over in silence, as a repeat of another record.
+    is_repeat: bool
 
-    records: list[str]
-    signature: IncidentSignature
-    # Supplier key to status.
-    statuses: dict[str, str]
-    filed: bool
-    named: bool
-    # A one-line description and its marking, which a later correction quotes.
+
+class ThreadState(NamedTuple):
+    is_hit: bool
+    is_named: bool
+    is_filed: bool
+
+
+@dataclass
+class Thread:
+    """What an audience has been told about one incident at one supplier."""
+
+    id: str
+    # By record id.
+    records: dict[str, ToldRecord] = field(default_factory=dict)
+    # What the last message said and how it was marked, for a correction to quote.
     summary: str = ""
-    tlp: str = ""
+    tlp: Tlp = Tlp.CLEAR
 
-
-class IncidentChange(NamedTuple):
-    kind: ChangeKind
-    suppliers: list[str]
-    alerted: AlertedIncident
-    # None for a correction.
-    incident: MatchedIncident | None = None
-    # True when the cause is a new watchlist, a new supplier or a backfill, and not a newly reported incident.
-    is_history: bool = False
-
-
-class SinceLastRun(NamedTuple):
-    """What has happened since alerts were last raised for a channel."""
-
-    # The newest observation at that time.
-    last_observation: int
-    # Newer observations that were loaded as part of a source's history.
-    backfilled: Collection[int]
-    # Keys of the suppliers that were on the list then, and have not been edited.
-    unchanged_suppliers: Collection[str]
-    # Pairs of supplier key and record id that a person has dismissed.
-    dismissed: Collection[tuple[str, str]]
-    # Records with a new version that has not been resolved yet.
-    awaiting_resolve: Collection[str]
-
-
-def find_changes(
-    alerted: list[AlertedIncident], incidents: Sequence[MatchedIncident], since: SinceLastRun
-) -> list[IncidentChange]:
-    """List what the channel must be told, and update `alerted` in place to match."""
-    by_record: dict[str, list[AlertedIncident]] = {}
-    by_supplier: dict[str, list[AlertedIncident]] = {}
-    for earlier in alerted:
-        for record in earlier.records:
-            by_record.setdefault(record, []).append(earlier)
-        for supplier in earlier.statuses:
-            by_supplier.setdefault(supplier, []).append(earlier)
-
-    changes: list[IncidentChange] = []
-    # For each incident of an earlier alert, the incidents that it has now become.
-    successors: dict[AlertedIncident, list[MatchedIncident]] = {earlier: [] for earlier in alerted}
-    for incident in incidents:
-        signature, records = incident.signature, [record.record_id for record in incident.records]
-        sharing_a_record = [earlier for record in records for earlier in by_record.get(record, ())]
-        resembling = (
-            earlier
-            for supplier in incident.findings
-            for earlier in by_supplier.get(supplier, ())
-            if earlier.signature.resembles(signature)
+    @property
+    def state(self) -> ThreadState:
+        told = self.records.values()
+        return ThreadState(
+            is_hit=any(record.relation is Relation.OWN for record in told),
+            is_named=not all(record.facts.masked for record in told),
+            is_filed=any(record.facts.kind == FILING for record in told),
         )
-        known = list(dict.fromkeys(sharing_a_record or resembling))
-        for earlier in known:
-            successors[earlier].append(incident)
-        if not known:
-            known = [AlertedIncident([], signature, statuses={}, filed=incident.filed, named=not incident.masked)]
-            alerted += known
-        changes += _alert_or_update(incident, known, since)
-        known[0].records += [record for record in records if record not in by_record]
 
-    for earlier, current in successors.items():
-        if not any(record in since.awaiting_resolve for record in earlier.records):
-            changes += _corrections(earlier, current, since)
-    alerted[:] = [earlier for earlier in alerted if earlier.statuses]
+
+class Change(NamedTuple):
+    kind: ChangeKind
+    supplier_key: str
+    thread: Thread
+    # The thread's records that match now. Empty for a correction.
+    records: list[MatchedRecord]
+    # The newly seen records that caused it. Empty when it comes from a new list, a merge or new rules.
+    fresh: list[MatchedRecord]
+    # Whether resolution counts a new alert as part of an incident that was told before.
+    continues: bool = False
+    # For a correction, the sources of what was told.
+    told_sources: Collection[str] = ()
+
+
+class SupplierNow(NamedTuple):
+    """What one audience may know of one supplier now."""
+
+    key: str
+    # By record id.
+    matched: Mapping[str, MatchedRecord]
+    # The ids of the matched records that have arrived since the audience's last run, and since the supplier was listed.
+    fresh: Collection[str]
+    # The ids of records that a dismissal or a setting takes out. What was told of them stands.
+    muted: Collection[str]
+    hidden_sources: Collection[str] = ()
+    # Whether the user has added or edited the supplier, or changed the audience's clearance.
+    is_edited: bool = False
+    # False while its records wait for a resolve. Only fresh records are then told, since the rest may change back.
+    is_settled: bool = True
+
+
+def find_changes(threads: list[Thread], now: SupplierNow) -> list[Change]:
+    """List what the audience must be told, and update `threads` in place to match."""
+    _forget(threads, now)
+    told = {record_id for thread in threads for record_id in thread.records}
+    untold = sorted((matched for record_id, matched in now.matched.items() if record_id not in told), key=_precedence)
+    history = [matched for matched in untold if matched.record.record_id not in now.fresh]
+    fresh = [matched for matched in untold if matched.record.record_id in now.fresh]
+    changes: list[Change] = []
+    # History goes first, so that a fresh record which adds to it gets a message of its own.
+    if history and now.is_settled:
+        changes += _Telling(threads, now).tell(history, are_fresh=False)
+    changes += _Telling(threads, now).tell(fresh, are_fresh=True)
+    if now.is_settled:
+        corrections = [change for thread in threads for change in _correct(thread, now)]
+        changes += [] if now.is_edited else corrections
+    threads[:] = [thread for thread in threads if thread.records]
     return changes
 
 
-def _alert_or_update(
-    incident: MatchedIncident, known: Sequence[AlertedIncident], since: SinceLastRun
-) -> Iterator[IncidentChange]:
-    """Yields at most one change, however many things changed."""
-    first, is_new = known[0], not known[0].statuses
-    firmer = {
-        supplier: finding.status
-        for supplier, finding in incident.findings.items()
-        if _RANK[finding.status] > max(_RANK[earlier.statuses.get(supplier)] for earlier in known)
+def _forget(threads: list[Thread], now: SupplierNow) -> None:
+    """Drop the records that the audience may no longer see, and those that a revision has made into a new claim."""
+    for thread in threads:
+        thread.records = {
+            record_id: told
+            for record_id, told in thread.records.items()
+            if told.facts.source not in now.hidden_sources
+            and not (record_id in now.fresh and is_posted_again(now.matched[record_id].facts, told.facts))
+        }
+    threads[:] = [thread for thread in threads if thread.records]
+
+
+def _precedence(matched: MatchedRecord) -> tuple[bool, bool, bool, bool, int, str]:
+    """The record that says most goes first, so that the others repeat it."""
+    facts, days = matched.facts, matched.facts.posting_days
+    is_hit, is_first_hand = matched.match.relation is Relation.OWN, facts.kind in (CLAIM, FILING)
+    return (
+        facts.masked,
+        not is_hit,
+        not is_first_hand,
+        not facts.when,
+        days.first if days else 0,
+        matched.record.record_id,
+    )
+
+
+class _Telling:
+    """Puts records that were not told into threads, and lists the threads that have gained by it."""
+
+    def __init__(self, threads: list[Thread], now: SupplierNow) -> None:
+        self._threads, self._now = threads, now
+        self._before = {thread.id: thread.state for thread in threads}
+        self._repeats = RepeatFinder[Thread]()
+        # For each of resolution's incidents, its threads from before, and its latest new one.
+        self._earlier: dict[str, dict[str, Thread]] = {}
+        self._opened: dict[str, Thread] = {}
+        self._with_claim: set[str] = set()
+        self._filed_incidents: set[str] = set()
+
+    def tell(self, untold: list[MatchedRecord], are_fresh: bool) -> list[Change]:
+        if untold:
+            self._index()
+        for matched in untold:
+            repeated = next(self._repeats.repeated_by(matched.facts, _sought_keys(matched)), None)
+            thread = repeated or self._thread_of_incident(matched, are_fresh) or self._open(matched)
+            thread.records[matched.record.record_id] = told = ToldRecord(
+                matched.facts, matched.match.relation, is_repeat=bool(repeated)
+            )
+            self._repeats.add(told.facts, told.is_repeat, _keys(told, matched), thread)
+            if matched.facts.kind == CLAIM:
+                self._with_claim.add(thread.id)
+        if are_fresh:
+            for thread in self._threads:
+                self._strengthen(thread)
+        return [change for thread in self._threads for change in self._change(thread, are_fresh)]
+
+    def _index(self) -> None:
+        for thread in self._threads:
+            for record_id, told in thread.records.items():
+                # A dismissed record must not keep quiet a match that the dismissal does not cover.
+                if record_id in self._now.muted:
+                    continue
+                matched = self._now.matched.get(record_id)
+                self._repeats.add(
+                    matched.facts if matched else told.facts, told.is_repeat, _keys(told, matched), thread
+                )
+                if matched:
+                    self._earlier.setdefault(matched.record.incident, {})[thread.id] = thread
+                    if self._before[thread.id].is_filed:
+                        self._filed_incidents.add(matched.record.incident)
+
+    def _thread_of_incident(self, matched: MatchedRecord, is_fresh: bool) -> Thread | None:
+        """A fresh record joins a thread of its incident only where that thread's next message will tell of it."""
+        incident, kind = matched.record.incident, matched.facts.kind
+        earlier, opened = next(iter(self._earlier.get(incident, {}).values()), None), self._opened.get(incident)
+        if incident in self._filed_incidents and not is_fresh:
+            return next(thread for thread in self._earlier[incident].values() if self._before[thread.id].is_filed)
+        if not is_fresh:
+            return earlier or opened
+        if earlier and kind == FILING and incident not in self._filed_incidents:
+            return earlier
+        return None if not opened or (kind == CLAIM and opened.id in self._with_claim) else opened
+
+    def _open(self, matched: MatchedRecord) -> Thread:
+        record = matched.record
+        # A record that is posted again may have given its id to an earlier thread.
+        thread = Thread(make_id("thread", str(record.seq)) if record.record_id in self._before else record.record_id)
+        self._threads.append(thread)
+        self._opened[record.incident] = thread
+        return thread
+
+    def _strengthen(self, thread: Thread) -> None:
+        """Bring the thread's records up to date, except where they have weakened, which is for `_correct`."""
+        for record_id, told in thread.records.items():
+            matched = self._now.matched.get(record_id)
+            if matched and (self._now.is_settled or record_id in self._now.fresh):
+                relation = told.relation if told.relation is Relation.OWN else matched.match.relation
+                thread.records[record_id] = ToldRecord(matched.facts, relation, told.is_repeat)
+
+    def _change(self, thread: Thread, are_fresh: bool) -> Iterator[Change]:
+        """Yields at most one change, however many things changed."""
+        before = self._before.get(thread.id)
+        if kind := _gain(before, thread.state) if before else ChangeKind.NEW:
+            records = _matched_in(thread, self._now.matched)
+            fresh = [matched for matched in records if are_fresh and matched.record.record_id in self._now.fresh]
+            continues = not before and any(matched.record.incident in self._earlier for matched in records)
+            yield Change(kind, self._now.key, thread, records, fresh, continues)
+
+
+def _gain(before: ThreadState, after: ThreadState) -> ChangeKind | None:
+    if after.is_named and not before.is_named:
+        return ChangeKind.REVEALED
+    if after.is_filed and not before.is_filed:
+        return ChangeKind.FILED
+    return ChangeKind.FIRMER if after.is_hit and not before.is_hit else None
+
+
+def _correct(thread: Thread, now: SupplierNow) -> Iterator[Change]:
+    before, sources = thread.state, {told.facts.source for told in thread.records.values()}
+    thread.records = {
+        record_id: told._replace(relation=now.matched[record_id].match.relation) if record_id in now.matched else told
+        for record_id, told in thread.records.items()
+        if record_id in now.matched or record_id in now.muted
     }
-    # A supplier whose name was edited has a new key. Do not repeat what was sent under its old key.
-    renamed = any(supplier not in incident.findings for supplier in first.statuses)
-    firmer_to_report = [
-        supplier
-        for supplier in firmer
-        if supplier in since.unchanged_suppliers or supplier in first.statuses or not renamed
-    ]
-    happened = {
-        ChangeKind.NEW: is_new,
-        ChangeKind.REVEALED: not incident.masked and not any(earlier.named for earlier in known),
-        ChangeKind.FILED: incident.filed and not any(earlier.filed for earlier in known),
-        ChangeKind.FIRMER: bool(firmer_to_report),
+    after = thread.state
+    lost = {
+        ChangeKind.VOID: not thread.records,
+        ChangeKind.WEAKER: before.is_hit and not after.is_hit,
+        ChangeKind.UNFILED: before.is_filed and not after.is_filed,
     }
-    first.statuses |= firmer
-    if kind := next((kind for kind in happened if happened[kind]), None):
-        first.filed, first.named = first.filed or incident.filed, first.named or not incident.masked
-        suppliers = firmer_to_report if kind is ChangeKind.FIRMER else list(incident.findings)
-        new_observations = [record.seq for record in incident.records if record.seq > since.last_observation]
-        newly_listed = not any(supplier in since.unchanged_suppliers for supplier in suppliers)
-        is_history = all(seq in since.backfilled for seq in new_observations) if new_observations else newly_listed
-        yield IncidentChange(kind, suppliers, first, incident, is_history)
+    if kind := next((kind for kind in lost if lost[kind]), None):
+        yield Change(kind, now.key, thread, records=[], fresh=[], told_sources=sources)
 
 
-def _corrections(
-    alerted: AlertedIncident, successors: Sequence[MatchedIncident], since: SinceLastRun
-) -> Iterator[IncidentChange]:
-    now = _best_statuses(successors)
-    lowered = [supplier for supplier, status in alerted.statuses.items() if _RANK[now.get(supplier)] < _RANK[status]]
-    # Send no correction for what the user caused by editing the list or dismissing the match.
-    unexpected = [
-        supplier
-        for supplier in lowered
-        if supplier in since.unchanged_suppliers
-        and not any((supplier, record) in since.dismissed for record in alerted.records)
-    ]
-    for supplier in lowered:
-        del alerted.statuses[supplier]
-    alerted.statuses |= {supplier: now[supplier] for supplier in lowered if supplier in now}
-    unfiled = alerted.filed and bool(successors) and not any(incident.filed for incident in successors)
-    alerted.filed = alerted.filed and not unfiled
-    if void := [supplier for supplier in unexpected if supplier not in now]:
-        yield IncidentChange(ChangeKind.VOID, void, alerted)
-    if weaker := [supplier for supplier in unexpected if supplier in now]:
-        yield IncidentChange(ChangeKind.WEAKER, weaker, alerted)
-    if unfiled and not lowered:
-        yield IncidentChange(ChangeKind.UNFILED, list(alerted.statuses), alerted)
+def _matched_in(thread: Thread, matched: Mapping[str, MatchedRecord]) -> list[MatchedRecord]:
+    return [matched[record_id] for record_id in thread.records if record_id in matched]
 
 
-def _best_statuses(incidents: Sequence[MatchedIncident]) -> Mapping[str, str]:
-    """Each supplier's highest status among these incidents."""
-    best: dict[str, str] = {}
-    for incident in incidents:
-        for supplier, finding in incident.findings.items():
-            if _RANK[finding.status] > _RANK[best.get(supplier)]:
-                best[supplier] = finding.status
-    return best
+def _keys(told: ToldRecord, matched: MatchedRecord | None) -> list[str]:
+    """The keys under which a later record about the same organisation finds this one."""
+    relation = matched.match.relation if matched else told.relation
+    keys = [told.facts.name_key, matched and matched.record.victim_id]
+    keys += [_SUPPLIER] if relation is Relation.OWN else []
+    keys += [_MASK] if relation is Relation.POSSIBLE and told.facts.masked else []
+    return list(filter(None, keys))
+
+
+def _sought_keys(matched: MatchedRecord) -> list[str]:
+    facts, relation = matched.facts, matched.match.relation
+    keys = [facts.name_key, matched.record.victim_id]
+    # A mask has no name to compare, so it is taken for the supplier only in claims by one group.
+    if relation is Relation.OWN:
+        keys += [_SUPPLIER, _MASK if facts.actor else None]
+    elif relation is Relation.POSSIBLE and facts.masked and facts.actor:
+        keys.append(_SUPPLIER)
+    return list(filter(None, keys))

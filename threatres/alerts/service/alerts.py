@@ -1,29 +1,28 @@
-"""Raises alerts. The messages, and the record that each channel was given them, are written in one transaction."""
+"""Raises alerts. The messages, and the record that each audience was given them, are written in one transaction."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from hashlib import sha256
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import pairwise
 from uuid import uuid4
 
-from threatres.alerts.rules.incidents import MatchedIncident, incidents_of
-from threatres.alerts.rules.lifecycle import SinceLastRun, find_changes
-from threatres.alerts.service.watchlists import MatchedWatchlist, match_watchlists, watchlist_transaction
-from threatres.alerts.store import alerts, channel_states, records, watchlists
-from threatres.alerts.store.channel_states import ALERT_LOG, ChannelState
-from threatres.alerts.wording import MessageWriter
+from threatres.alerts.model import StoredWatchlist
+from threatres.alerts.rules.lifecycle import Change
+from threatres.alerts.service.matches import refresh_matches, watchlist_transaction
+from threatres.alerts.service.telling import StoreNow, Teller
+from threatres.alerts.store import alerts, audiences, matches, records, watchlists
+from threatres.alerts.store.audiences import ALERT_LOG, Audience
+from threatres.alerts.wording.notices import held_notice, withheld_notice
 from threatres.channels.model import Message
 from threatres.channels.service.channels import find_channel
 from threatres.channels.settings import AlertSettings, Channel
 from threatres.channels.store import outbox
-from threatres.collect.store import fetches
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import TLP_RANK, Tlp
-from threatres.resolution.store.resolves import Run, last_run
-from threatres.screening.store import matching_state
+from threatres.resolution.service.resolve import has_current_rules
+from threatres.resolution.store.resolves import HeldResult, held_results, last_run
 from threatres.store.database import Database
 from threatres.workspace import Workspace
 
@@ -50,9 +49,11 @@ class AlertFigures:
     alerts_total: int
     # Why no alerts could be raised.
     paused: str | None
+    # Says that a result is held, if one is.
+    held: str | None
 
     def reported(self) -> dict[str, int | str]:
-        """The figures by name. `paused` is left out when it is None."""
+        """The figures by name, without those that are None."""
         return {name: figure for name, figure in vars(self).items() if figure is not None}
 
 
@@ -64,36 +65,107 @@ class AlertRun:
     errors: list[str]
 
 
-@dataclass(frozen=True)
-class _DueWatchlist:
-    revision: int
-    inputs: str
-    # By channel, with `ALERT_LOG` first.
-    clearances: dict[str, Tlp]
-    # Channels whose settings state no clearance. They are told when an alert is withheld from them.
-    without_stated_clearance: list[str]
-
-
 def raise_alerts(workspace: Workspace, dry_run: bool = False) -> AlertRun:
-    """Record and queue what is new; `outbox.drain` sends it. Nothing is raised while a result is held as suspect."""
+    """Record and queue what is new; `outbox.drain` sends it. New records are told while a result is held, too."""
     messages: list[RaisedMessage] = []
     errors: list[str] = []
     with watchlist_transaction(workspace) as db, db.transaction(force_rollback=dry_run):
-        run = last_run(db, INCIDENTS)
-        paused = "nothing is resolved yet" if not run else "a suspect result is held" if run.held_because else None
-        if run and not paused:
-            due = _due_watchlists(workspace, db, run, errors)
-            for watchlist in match_watchlists(db, due):
-                messages += _update_channels(workspace, db, watchlist, due[watchlist.name], run.last_observation)
-        for raised in messages:
-            if raised.channel == ALERT_LOG:
-                alerts.add_alert(db, raised.watchlist, raised.message)
-            else:
-                outbox.enqueue(db, raised.channel, f"alert {uuid4()}", raised.message)
-        return AlertRun(messages, _figures(db, messages, paused), errors)
+        published = last_run(db, INCIDENTS, published=True)
+        held = next((result for result in held_results(db) if result.group == INCIDENTS), None)
+        if published:
+            refresh_matches(db)
+            store = StoreNow(
+                last_observation=min(published.last_observation, records.last_normalized(db)),
+                rules=f"{version('threatres')} {published.rules}" if has_current_rules(workspace, published) else None,
+            )
+            for name in watchlists.names(db):
+                watchlist = watchlists.find(db, name)
+                channels = _working_channels(workspace, watchlist, errors)
+                messages += _raise_for(db, watchlist, channels, store, workspace.settings.section(AlertSettings))
+                messages += _announce_hold(db, watchlist, channels, held) if held else ()
+        return AlertRun(messages, _figures(db, messages, is_resolved=bool(published), is_held=bool(held)), errors)
 
 
-def _figures(db: Database, messages: Sequence[RaisedMessage], paused: str | None) -> AlertFigures:
+def _working_channels(workspace: Workspace, watchlist: StoredWatchlist, errors: list[str]) -> dict[str, Channel]:
+    channels = {}
+    for name in watchlist.channels:
+        try:
+            channels[name] = find_channel(workspace.settings, name)
+        except Refusal as refusal:
+            errors.append(f"watchlist {watchlist.name}: {refusal}")
+    return channels
+
+
+def _raise_for(
+    db: Database, watchlist: StoredWatchlist, channels: Mapping[str, Channel], store: StoreNow, settings: AlertSettings
+) -> Iterator[RaisedMessage]:
+    """Write the watchlist's new messages to its log and to the outbox, and yield them."""
+    _split_logs(db, watchlist.name)
+    stored = audiences.audiences(db, watchlist.name)
+    logs = [audience for audience in stored if audience.is_log]
+    listeners = [(audience, channels[audience.channel]) for audience in stored if audience.channel in channels]
+    generations = [log.generation for log in logs]
+    generations += [audience.generation if audience.clearance is now.clearance else 0 for audience, now in listeners]
+    teller = Teller(db, watchlist, min(generations), store, settings)
+    told = {log: teller.tell(log, log.clearance) for log in logs}
+    _write_logs(db, watchlist, {log.clearance: found.messages for log, found in told.items()})
+    logged = told[logs[-1]]
+    yield from (RaisedMessage(watchlist.name, ALERT_LOG, message) for message in logged.messages)
+    for audience, channel in listeners:
+        messages, changes = teller.tell(audience, channel.clearance)
+        if "clearance" not in channel.model_fields_set and _has_missed(audience, changes, logged.changes, teller):
+            messages.append(withheld_notice(watchlist.name))
+        for message in messages:
+            outbox.enqueue(db, audience.channel, f"alert {uuid4()}", message, watchlist.owning_group)
+            yield RaisedMessage(watchlist.name, audience.channel, message)
+
+
+def _split_logs(db: Database, watchlist: str) -> None:
+    """Clearances share a log until they first see different matches."""
+    reader_sets = matches.reader_sets(db, watchlist)
+    for level, next_level in pairwise(Tlp):
+        if any((level in readers) != (next_level in readers) for readers in reader_sets):
+            logs = (audience for audience in audiences.audiences(db, watchlist) if audience.is_log)
+            shared = next(log for log in logs if TLP_RANK[log.clearance] >= TLP_RANK[level])
+            if shared.clearance is not level:
+                audiences.split_log(db, watchlist, shared, level)
+
+
+def _write_logs(db: Database, watchlist: StoredWatchlist, by_clearance: Mapping[Tlp, Sequence[Message]]) -> None:
+    """`by_clearance` has each log's highest clearance, lowest first. A message that logs share is stored once."""
+    written: dict[str, tuple[Message, list[Tlp]]] = {}
+    for reader in reversed(Tlp):
+        log = next(clearance for clearance in by_clearance if TLP_RANK[clearance] >= TLP_RANK[reader])
+        for message in by_clearance[log]:
+            written.setdefault(repr(message), (message, []))[1].append(reader)
+    for message, readers in written.values():
+        alerts.add_alert(db, watchlist, message, readers)
+
+
+def _has_missed(audience: Audience, its_changes: Sequence[Change], logged: Sequence[Change], teller: Teller) -> bool:
+    """Whether the log has an alert that a channel at TLP:CLEAR got no version of."""
+    if audience.rules is None:
+        return teller.has_records_above(Tlp.CLEAR)
+    heard = {
+        (change.supplier_key, record) for change in its_changes for record in (change.thread.id, *change.thread.records)
+    }
+    return any(
+        change.thread.tlp is not Tlp.CLEAR
+        and heard.isdisjoint((change.supplier_key, record) for record in (change.thread.id, *change.thread.records))
+        for change in logged
+    )
+
+
+def _announce_hold(
+    db: Database, watchlist: StoredWatchlist, channels: Mapping[str, Channel], held: HeldResult
+) -> Iterator[RaisedMessage]:
+    """Once for each hold and channel, however many watchlists share the channel."""
+    for channel in channels:
+        if outbox.enqueue(db, channel, f"held {held.since.isoformat()}", notice := held_notice(held.since)):
+            yield RaisedMessage(watchlist.name, channel, notice)
+
+
+def _figures(db: Database, messages: Sequence[RaisedMessage], is_resolved: bool, is_held: bool) -> AlertFigures:
     by_kind = Counter(raised.message.kind for raised in messages if raised.channel == ALERT_LOG)
     summaries = watchlists.watchlists(db)
     return AlertFigures(
@@ -107,82 +179,6 @@ def _figures(db: Database, messages: Sequence[RaisedMessage], paused: str | None
         corrections=by_kind["correction"],
         digests=by_kind["digest"],
         alerts_total=alerts.count(db),
-        paused=paused,
-    )
-
-
-def _due_watchlists(workspace: Workspace, db: Database, run: Run, errors: list[str]) -> dict[str, _DueWatchlist]:
-    """The watchlists for which anything has changed since their alerts were last raised."""
-    if not (names := watchlists.names(db)):
-        return {}
-    store_state = version("threatres"), run.inputs, matching_state(db)
-    due = {}
-    for name in names:
-        watchlist = watchlists.find(db, name)
-        channels: dict[str, Channel] = {}
-        for channel in watchlist.channels:
-            try:
-                channels[channel] = find_channel(workspace.settings, channel)
-            except Refusal as refusal:
-                errors.append(f"watchlist {name}: {refusal}")
-        clearances = {ALERT_LOG: Tlp.RED} | {channel: settings.clearance for channel, settings in channels.items()}
-        dismissed = [dismissal.id for dismissal in watchlists.dismissals(db, name)]
-        inputs = sha256(repr((store_state, watchlist.revision, dismissed, clearances)).encode()).hexdigest()
-        if not channel_states.is_up_to_date(db, name, clearances, inputs):
-            unstated = [
-                channel for channel, settings in channels.items() if "clearance" not in settings.model_fields_set
-            ]
-            due[name] = _DueWatchlist(watchlist.revision, inputs, clearances, unstated)
-    return due
-
-
-def _update_channels(
-    workspace: Workspace, db: Database, watchlist: MatchedWatchlist, due: _DueWatchlist, last_observation: int
-) -> Iterator[RaisedMessage]:
-    """Yield the messages for each channel of a watchlist, and save the channel's new state."""
-    flood = workspace.settings.section(AlertSettings).flood
-    incidents = {level: incidents_of(watchlist.findings(level)) for level in set(due.clearances.values())}
-    writer = MessageWriter(
-        watchlist.name,
-        {key: listed.supplier.label for key, listed in watchlist.suppliers.items()},
-        {name: source.title for name, source in fetches.stored_sources(db).items()},
-    )
-    raised_above_clear = False
-    for channel, clearance in due.clearances.items():
-        stored = channel_states.channel_state(db, watchlist.name, channel)
-        state = stored or ChannelState(clearance)
-        since = _since_last_run(db, watchlist, state, incidents[clearance])
-        if state.clearance is not clearance:
-            # Treat every supplier as new. Newly visible incidents go in a digest, and hidden ones get no correction.
-            since = since._replace(unchanged_suppliers=())
-        changes = find_changes(state.alerted, incidents[clearance], since)
-        messages = writer.messages(changes, not stored, flood, datetime.now(UTC).date())
-        for message in messages:
-            if TLP_RANK[message.tlp] <= TLP_RANK[clearance]:
-                yield RaisedMessage(watchlist.name, channel, message)
-        if channel == ALERT_LOG:
-            raised_above_clear = any(message.tlp is not Tlp.CLEAR for message in messages)
-        elif channel in due.without_stated_clearance and (
-            raised_above_clear if stored else incidents[clearance] != incidents[Tlp.RED]
-        ):
-            yield RaisedMessage(watchlist.name, channel, writer.withheld())
-        state = replace(
-            state, clearance=clearance, last_observation=last_observation, revision=due.revision, inputs=due.inputs
-        )
-        channel_states.save_channel_state(db, watchlist.name, channel, state)
-
-
-def _since_last_run(
-    db: Database, watchlist: MatchedWatchlist, state: ChannelState, incidents: Sequence[MatchedIncident]
-) -> SinceLastRun:
-    last = state.last_observation
-    new_observations = (record.seq for incident in incidents for record in incident.records if record.seq > last)
-    return SinceLastRun(
-        last_observation=last,
-        backfilled=records.backfilled(db, new_observations, last),
-        unchanged_suppliers={key for key, listed in watchlist.suppliers.items() if listed.revision <= state.revision},
-        dismissed=watchlist.dismissed,
-        awaiting_resolve=records.awaiting_resolve(
-            db, (record for alerted in state.alerted for record in alerted.records)
-        ),
+        paused=None if is_resolved else "nothing is resolved yet",
+        held="a result is waiting for `threatres resolve --accept`; new records still alert" if is_held else None,
     )

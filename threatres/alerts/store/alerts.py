@@ -2,28 +2,32 @@
 
 from collections.abc import Iterable
 
-from threatres.alerts.model import LONGEST_VICTIM_NAME, Alert
+from threatres.alerts.model import LONGEST_VICTIM_NAME, Alert, StoredWatchlist
 from threatres.channels.model import Message, one_line
 from threatres.channels.store.outbox import message_parameters
+from threatres.model.markings import Tlp
 from threatres.normalize.names import parse_name
-from threatres.store.database import Database, fetch_all, json_text, value
+from threatres.store.database import Database, array, fetch_all, json_text, value
 
 
-def add_alert(db: Database, watchlist: str, message: Message) -> None:
-    query = """insert into alerts (watchlist, kind, tlp, title, lines, data)
-        values (%(watchlist)s, %(kind)s, %(tlp)s, %(title)s, %(lines)s, %(data)s)"""
-    db.execute(query, message_parameters(message) | {"watchlist": watchlist})
+def add_alert(db: Database, watchlist: StoredWatchlist, message: Message, readers: Iterable[Tlp]) -> None:
+    """`readers` are the clearances for which the message was written."""
+    query = """insert into alerts (watchlist, kind, tlp, title, lines, data, sources, owning_group, readers)
+        values (%(watchlist)s, %(kind)s, %(tlp)s, %(title)s, %(lines)s, %(data)s, %(sources)s,
+            %(group)s, %(readers)s)"""
+    given = {"watchlist": watchlist.name, "group": watchlist.owning_group, "readers": array(readers)}
+    db.execute(query, message_parameters(message) | given)
 
 
 def alerts(db: Database, watchlist: str | None = None, limit: int = 100) -> list[Alert]:
     """Newest first."""
-    query = """select id, raised_at, watchlist, kind, tlp, title, lines from alerts
+    query = """select id, raised_at, watchlist, kind, tlp, title, lines from alert_log
         where watchlist = coalesce(%s, watchlist) order by id desc limit %s"""
     return fetch_all(db, Alert, query, [watchlist, limit])
 
 
 def count(db: Database) -> int:
-    return int(value(db, "select count(*) from alerts"))
+    return int(value(db, "select count(*) from alert_log"))
 
 
 def forget(db: Database, names: Iterable[str], mark: str) -> None:
@@ -41,12 +45,16 @@ def forget(db: Database, names: Iterable[str], mark: str) -> None:
     message = f"title = replace(title, %(quoted)s, %(mark_quoted)s), {in_json('lines')}, {in_json('data')}"
     for name in map(parse_name, names):
         for shown in {name.display, one_line(name.display, LONGEST_VICTIM_NAME)}:
-            given = {"name": shown, "mark": mark, **forms(shown), **forms(mark, "mark_")}
+            given = {"name": shown, "key": name.key, "mark": mark, **forms(shown), **forms(mark, "mark_")}
+            given["key_field"] = f'"name_key": {json_text(name.key)}'
             for statement in (
                 f"update alerts set {message}",
                 f"update outbox set {message}",
-                f"update audiences set {in_json('told')}",
-                "delete from supplier_matches where victim = %(name)s",
-                "update dismissals set victim = %(mark)s, contents = '{}' where victim = %(name)s",
+                """update alert_threads set summary = replace(summary, %(quoted)s, %(mark_quoted)s),
+                    records = replace(records::text, %(key_field)s, '"name_key": ""')::jsonb""",
+                """update supplier_matches set victim = %(mark)s, reason = replace(reason, %(quoted)s, %(mark_quoted)s)
+                    where victim = %(name)s""",
+                """update dismissals set victim = case victim when %(name)s then %(mark)s else victim end,
+                    contents = array(select c from unnest(contents) c where not starts_with(c, %(key)s || '|'))""",
             ):
                 db.execute(statement, given)

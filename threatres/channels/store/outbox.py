@@ -9,18 +9,23 @@ from threatres.store.database import Database, column, fetch_all, fetch_first, f
 _UNSENT = "state in ('waiting', 'rejected')"
 
 
-def enqueue(db: Database, channel: str, dedup_key: str, message: Message) -> bool:
-    """Queue a message in the caller's transaction. Returns False if this channel has had one with this key."""
+def enqueue(db: Database, channel: str, dedup_key: str, message: Message, owning_group: str | None = None) -> bool:
+    """Queue a message in the caller's transaction. Returns False if this channel has had one with this key.
+
+    With `owning_group`, only that group's members see it in the outbox.
+    """
     added = db.execute(
-        """insert into outbox (channel, dedup_key, kind, tlp, title, lines, data)
-        values (%(channel)s, %(dedup_key)s, %(kind)s, %(tlp)s, %(title)s, %(lines)s, %(data)s)
+        """insert into outbox (channel, dedup_key, kind, tlp, title, lines, data, sources, link, owning_group)
+        values (%(channel)s, %(dedup_key)s, %(kind)s, %(tlp)s, %(title)s, %(lines)s, %(data)s, %(sources)s,
+            %(link)s, %(owning_group)s)
         on conflict (channel, dedup_key) do nothing""",
-        message_parameters(message) | {"channel": channel, "dedup_key": dedup_key},
+        message_parameters(message)
+        | {"channel": channel, "dedup_key": dedup_key, "link": message.link, "owning_group": owning_group},
     )
     return added.rowcount == 1
 
 
-def message_parameters(message: Message) -> dict[str, str]:
+def message_parameters(message: Message) -> dict[str, object]:
     """A message as query parameters, named like the columns that store it."""
     return {
         "kind": message.kind,
@@ -28,6 +33,7 @@ def message_parameters(message: Message) -> dict[str, str]:
         "title": one_line(message.title),
         "lines": json_text([one_line(line) for line in message.lines]),
         "data": json_text(message.data or {}),
+        "sources": list(message.sources),
     }
 
 
@@ -48,7 +54,7 @@ def try_sender_lock(db: Database, channel: str) -> Iterator[bool]:
 
 
 def first_waiting(db: Database, channel: str) -> QueuedMessage | None:
-    query = """select id, delivery_id, kind, tlp, title, lines, data, attempts, fingerprint, error,
+    query = """select id, delivery_id, kind, tlp, title, lines, data, link, attempts, fingerprint, error,
             date_part('epoch', retry_at - clock_timestamp()) as seconds_until_due,
             date_part('epoch', clock_timestamp() - (
                 select max(attempted_at) from outbox where channel = %(channel)s)) as seconds_channel_idle

@@ -30,7 +30,7 @@ _OWN_CONDITIONS = {
     "changed_since": "e.id in (select id from entities where type = 'event' and changed_at > %(changed_since)s)",
     "vendor": is_in_vendor_incidents("vendors", "vendor"),
     "inferred_vendor": is_in_vendor_incidents("inferred_vendors", "inferred_vendor"),
-    "watchlist": "e.victim_id in (select victim_id from watchlist_matches where watchlist = any(%(watchlist)s))",
+    "watchlist": "e.id in (select event_id from watchlist_events where watchlist = any(%(watchlist)s))",
 }
 
 

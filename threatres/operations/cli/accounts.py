@@ -16,7 +16,9 @@ token = typer.Typer(no_args_is_help=True, help="Tokens for the API.")
 app.add_typer(account, name="account")
 app.add_typer(token, name="token")
 
-Groups = Annotated[list[str] | None, typer.Option("--group", help="An owning group of unified entities. Repeatable.")]
+Groups = Annotated[
+    list[str] | None, typer.Option("--group", help="An owning group of watchlists and unified entities. Repeatable.")
+]
 
 
 @account.command("add")

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from hashlib import sha256
 
 from threatres.collect.store import fetches, observations
+from threatres.features import FEATURES, import_all
 from threatres.model.access import OWNER
 from threatres.model.groups import INCIDENTS
 from threatres.model.memory import gc_paused
 from threatres.resolution.model import GroupPreview, TypePreview
 from threatres.resolution.rules.gate import population_shift
 from threatres.resolution.rules.preview import compare, regrouping_summary
-from threatres.resolution.service.resolver import Inputs, Resolver, Result, groups, resolver_of
+from threatres.resolution.service.resolver import Inputs, Result, groups, resolver_of
 from threatres.resolution.settings import GateSettings
 from threatres.resolution.store import decisions, entities, lineage
 from threatres.resolution.store.resolves import Run, last_run, log_run
@@ -29,6 +30,18 @@ def resolve_group(workspace: Workspace, group: str, accept: bool = False, rebuil
 
     Accepting also says that the sample was read. `rebuild` rewrites all that is derived, whether or not it changed.
     """
+    run = _resolve(workspace, group, accept, rebuild)
+    for follower in import_all(feature.followers for feature in FEATURES):
+        follower.after_resolve(workspace, group)
+    return run
+
+
+def has_current_rules(workspace: Workspace, run: Run) -> bool:
+    """Whether the run used this release's rules and today's settings."""
+    return run.rules == _digest(resolver_of(run.scope).rules(workspace))
+
+
+def _resolve(workspace: Workspace, group: str, accept: bool, rebuild: bool) -> Run:
     started, resolver = time.perf_counter(), resolver_of(group)
     gate, rules = workspace.settings.section(GateSettings), _digest(resolver.rules(workspace))
 
@@ -111,17 +124,13 @@ def preview_document(previews: dict[str, GroupPreview]) -> dict[str, object]:
 def _inputs(workspace: Workspace, db: Database, group: str, whole: bool) -> Inputs:
     sources = {name: source for name, source in fetches.stored_sources(db).items() if source.asset_group == group}
     accepted = last_run(db, group, published=True)
-    resolver = resolver_of(group)
-    upgraded = bool(
-        accepted
-        and accepted.rules != _digest(resolver.rules(workspace))
-        and _has_same_settings(workspace, resolver, accepted)
-    )
+    upgraded = bool(accepted and not has_current_rules(workspace, accepted) and _has_same_settings(workspace, accepted))
     in_force = decisions.decisions_in_force(db, group)
     return Inputs(workspace, db, sources, in_force, accepted, whole or not accepted, upgraded)
 
 
-def _has_same_settings(workspace: Workspace, resolver: Resolver, run: Run) -> bool:
+def _has_same_settings(workspace: Workspace, run: Run) -> bool:
+    resolver = resolver_of(run.scope)
     if run.settings is None:
         return run.rules == sha256(resolver.first_release_rules(workspace).encode()).hexdigest()
     return run.settings == resolver.settings(workspace)

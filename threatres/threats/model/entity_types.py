@@ -1,8 +1,5 @@
 """The types and statuses of threat entities: actors, malware, tools and the other STIX objects."""
 
-# The owning group that every user is in.
-EVERYONE = "everyone"
-
 THREAT_ACTOR, INTRUSION_SET, MALWARE, TOOL = "threat-actor", "intrusion-set", "malware", "tool"
 # These types match on aliases as well as on titles.
 ALIASED_TYPES = (THREAT_ACTOR, INTRUSION_SET, MALWARE, TOOL)

@@ -6,9 +6,9 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, field_validator, model_validator
 
+from threatres.model.access import EVERYONE
 from threatres.model.markings import Reliability, Tlp
 from threatres.threats.model.entity_types import (
-    EVERYONE,
     MAX_ALIASES,
     MAX_CONFIDENCE,
     MAX_HALF_LIFE_DAYS,

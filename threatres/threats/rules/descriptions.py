@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple, TypeVar
 
+from threatres.model.access import EVERYONE
 from threatres.model.entities import Description
 from threatres.model.markings import TLP_RANK, Tlp, strictest
 from threatres.model.records import Observation
 from threatres.model.sources import StoredSource
 from threatres.normalize.intervals import interval
 from threatres.resolution.rules.consolidation import Policy, consolidate, highest, lowest, most_trusted, union
-from threatres.threats.model.entity_types import EVERYONE, MAX_NAME_LENGTH, STANDALONE, UNIFIED
+from threatres.threats.model.entity_types import MAX_NAME_LENGTH, STANDALONE, UNIFIED
 from threatres.threats.model.names import threat_key
 from threatres.threats.model.unification import Criterion, Mode, UnificationRule
 from threatres.threats.rules.unify import Unification, amended
