@@ -96,6 +96,22 @@ def test_new_records_are_told_during_a_hold_and_not_again_after_it(scenario, hol
     assert "a result is held" in received("soc")[2]["title"]
 
 
+def test_a_dismissal_holds_during_a_hold(scenario, holding):
+    scenario.after("index", claim("Quillon Press", "2021-01-01"))
+    scenario.dismiss("Quillon Press")
+    holding(True)
+    [alert] = scenario.after("index", claim("Quillon Press", TODAY, "shrike"), claim("Tessaro Mills", TODAY))
+    assert alert.data["victim"] == "Tessaro Mills"
+
+
+def test_a_supplier_is_told_of_its_vendor_and_a_vendor_of_its_customers(scenario):
+    [alert] = scenario.after("registry", filing("Quillon Press", vendor="Brindle Payroll"))
+    assert "Came through its vendor: Brindle Payroll" in alert.lines and alert.data["vendors"] == ["Brindle Payroll"]
+    [alert] = scenario.after("registry", filing("Harbin Tools", vendor="Tessaro Mills"))
+    assert alert.title == 'Through supplier Tessaro Mills: a filing reports a breach at "Harbin Tools"'
+    assert alert.data["suppliers"] == [{"name": "Tessaro Mills", "status": "possible", "relation": "through it"}]
+
+
 def test_history_ends_when_a_list_a_supplier_or_a_channel_is_added(workspace, db, channels):
     workspace = channels(soc="webhook", late="webhook")
     load(workspace, "index", [claim("Quillon Press", "2021-01-01"), claim("Tessaro Mills", "2021-01-01")])
@@ -119,10 +135,11 @@ def test_a_flood_of_fresh_hits_is_one_digest_that_names_every_supplier_first(sce
     assert all(row["name"] in " ".join(digest.lines[:4]) for row in claims)
 
 
-def test_a_bulk_load_is_one_digest_and_swallows_no_other_claim(scenario):
+def test_a_bulk_load_is_one_digest_and_swallows_no_other_claim(scenario, cli):
     loaded = [claim("Quillon Press", TODAY), claim("Tessaro Mills", TODAY), *others(30, TODAY)]
     alert, digest = scenario.after("index", *loaded, claim("Norvale Freight", TODAY, "shrike"))
     assert changes([alert, digest]) == [NEW, DIGEST] and "one of 32 names loaded at once" in digest.lines[0]
+    assert cli("stats", "--json").json["bulk_loads"] == [{"source": "index", "actor": "nightjar", "day": TODAY, "names": 32}]
 
 
 def test_a_merge_that_firms_up_many_incidents_is_one_digest(scenario):

@@ -54,7 +54,8 @@ def markers(text, asked=""):
 def restricted(key, name, reported="2024-03-01", **fields):
     """A claim with a marker in every free text that is not given."""
     texts = (field for field, declared in RECORD_FIELDS.items() if declared.cell is CellType.TEXT)
-    marked = {field: f"zqx{field.replace('_', '')}" for field in texts if field not in ("domain", "not_a_victim")}
+    # The key keeps two records from sharing another name.
+    marked = {field: f"zqx{field.replace('_', '')}{key}" for field in texts if field not in ("domain", "not_a_victim")}
     return marked | {"key": key, "name": name, "reported": reported} | fields
 
 
@@ -108,14 +109,14 @@ def test_no_route_shows_a_marker(store, db):
             endpoints.add(route.endpoint)
             if method == "GET":
                 replies = {call: visitor.send(call) for call in calls}
+                unread |= set() if any(reply.is_success for reply in replies.values()) else {path}
                 linked = {Call("GET", link) for link in links_in(replies[calls[0]])} - shown.keys()
                 replies |= {call: visitor.send(call) for call in sorted(linked)[:_LINKS_FOLLOWED]}
                 shown |= {call: markers(readable(reply.content), call.url) for call, reply in replies.items()}
                 repeated.append(calls[0])
-                unread |= set() if any(reply.is_success for reply in replies.values()) else {path}
         found, telling = set().union(*shown.values()), [*repeated, *filter(shown.get, shown)]
         assert unread <= NEVER_FOUND
-        assert found >= {"zqxtitle", "zqxelsewhere", "zqxaro", "zqxdescription", "zqxgrouplist", "zqxgroupreason"}
+        assert found >= {"zqxtitle", "zqxelsewhere", "zqxaro", "zqxdescriptionalone", "zqxgrouplist", "zqxgroupreason"}
 
         client.become("admin", "green", ["finance"])
         writes = [call for found in all_routes() if found[0] != "GET" for call in islice(visitor.calls(*found), 3)]

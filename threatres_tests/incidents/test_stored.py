@@ -69,6 +69,7 @@ def test_stats_are_measured_when_asked(stored, db, cli):
         "date_precision_percent": {"second": 25, "day": 25, "month": 25, "year": 0, "undated": 25},
         "single_source_percent": 75,
         "single_independent_source_percent": 100,
+        "bulk_loads": [],
     }
     with reading_as(db, owner_at(Tlp.GREEN)):
         cleared = stats(db)

@@ -72,7 +72,8 @@ def test_only_the_listed_places_read_past_the_views(sources):
 
 
 def test_no_query_has_a_clearance_condition_of_its_own(sources):
-    assert [module for module, source in sources.items() if OWN_CONDITION.search(source)] == []
+    # That one copies what a lower clearance has been told. It runs as the owner, and answers no reader.
+    assert [module for module, code in sources.items() if OWN_CONDITION.search(code)] == ["alerts/store/audiences.py"]
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,11 @@ class DismissedMatch(NamedTuple):
     strength: int | None
 
     def lists(self, record: ScreenedRecord) -> bool:
-        return record.record_id in self.records or record.content in self.contents
+        if record.record_id in self.records or record.content in self.contents:
+            return True
+        # While a result is held, a new record has no victim yet, so only its name shows whose it is.
+        is_waiting = not (record.resolved or record.skipped or record.masked)
+        return is_waiting and any(content.startswith(f"{record.name_key}|") for content in self.contents)
 
 
 def without_dismissed(

@@ -20,9 +20,10 @@ def add(
         values (%s, %s, %s, %s, %s::uuid[], %s, %s, %s, %s, %s) returning id, supplier, victim"""
     closest = findings[0]
     # The record that is quoted comes first, since the dismissal is hidden when that one is.
-    listed = dict.fromkeys([closest.matched, *(record for finding in findings for record in finding.records)])
+    records = [closest.matched, *(record for finding in findings for record in finding.records)]
+    listed = {record.record_id: record.content for record in records}
     whose = name, supplier.label, list(dict.fromkeys([key, *supplier.keys]))
-    what = closest.matched.name, [record.record_id for record in listed], sorted({record.content for record in listed})
+    what = closest.matched.name, list(listed), sorted(set(listed.values()))
     strength = strength_of(closest).value
     return fetch_one(db, NewDismissal, query, [*whose, *what, strength, closest.matched.tlp, author, reason])
 

@@ -12,7 +12,7 @@ from threatres.alerts.rules.lifecycle import Change
 from threatres.alerts.rules.records import MatchedRecord, RecordDetails
 from threatres.alerts.rules.repeats import CLAIM, FILING
 from threatres.channels.model import one_line
-from threatres.screening.rules.findings import ScreenedRecord, earliest
+from threatres.screening.rules.findings import ScreenedRecord, earliest, vendors_named
 
 _LONGEST_ACTOR = 40
 _MOST_DATES = 4
@@ -27,6 +27,8 @@ class IncidentDetails(NamedTuple):
     data_types: list[str]
     affected: int | None
     affected_unit: str | None
+    # A vendor that no record names is followed by a note that it is inferred.
+    vendors: list[str]
     event_ids: list[str]
 
 
@@ -87,6 +89,7 @@ def incident_details(records: Iterable[ScreenedRecord], by_observation: Mapping[
         data_types=sorted({name for found in stated for name in found.data_types or ()}),
         affected=largest.affected,
         affected_unit=largest.affected_unit,
+        vendors=[one_line(vendor, LONGEST_VICTIM_NAME) for vendor in vendors_named(ordered)],
         event_ids=list(dict.fromkeys(filter(None, (found.event_id for found in stated)))),
     )
 
@@ -94,6 +97,8 @@ def incident_details(records: Iterable[ScreenedRecord], by_observation: Mapping[
 def detail_lines(details: IncidentDetails) -> Iterator[str]:
     if details.incident_type:
         yield f"Type: {details.incident_type.replace('_', ' ')}"
+    if details.vendors:
+        yield f"Came through its vendor: {', '.join(details.vendors)}"
     if details.affected:
         yield f"Affected: {details.affected:,} {details.affected_unit or ''}".rstrip()
     if details.data_types:

@@ -4,12 +4,13 @@ from typing import Annotated
 
 import typer
 
-from threatres.cli.output import AsJson, open_workspace, print_values, report
+from threatres.cli.output import AsJson, open_workspace, print_table, print_values, report
 from threatres.incidents.model.counts import Stats
 from threatres.model.access import owner_at
 from threatres.model.markings import Tlp
 
 app = typer.Typer()
+_BULK_LOADS_SHOWN = 10
 
 
 @app.command()
@@ -25,5 +26,9 @@ def stats(
 
 
 def _print(figures: Stats) -> None:
-    print_values(vars(figures) | {"measured_at": figures.measured_at.isoformat(" ", "seconds"), "caveats": None})
+    measured_at, loads = figures.measured_at.isoformat(" ", "seconds"), figures.bulk_loads
+    print_values(vars(figures) | {"measured_at": measured_at, "bulk_loads": len(loads), "caveats": None})
+    if loads:
+        print("\nThe largest bulk loads (--json lists all):")
+        print_table(loads[:_BULK_LOADS_SHOWN], ("day", "source", "actor", "names"))
     print("", *figures.caveats, sep="\n")

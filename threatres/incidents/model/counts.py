@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from threatres.incidents.model.bulk_loads import BulkLoad
+
 
 @dataclass(frozen=True)
 class Stats:
@@ -25,6 +27,8 @@ class Stats:
     date_precision_percent: dict[str, float]
     single_source_percent: float
     single_independent_source_percent: float
+    # The largest first.
+    bulk_loads: list[BulkLoad]
     caveats: list[str]
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from threatres.incidents.model.counts import Stats
+from threatres.incidents.store.bulk_loads import bulk_loads
 from threatres.incidents.vendors.store.counts import vendor_totals
 from threatres.model.entities import DECLINED, EVENT, Edge
 from threatres.model.records import REPORT
@@ -56,6 +57,7 @@ def stats(db: Database) -> Stats:
         observations = fetch_one(db, _ObservationTotals, _OBSERVATION_TOTALS)
         victims = value(db, _VICTIM_TOTAL)
         vendors = vendor_totals(db)
+        loads = bulk_loads(db)
         declined = db.execute(_DECLINED_PAIRS).fetchall()
     events = totals.events
 
@@ -79,6 +81,7 @@ def stats(db: Database) -> Stats:
         date_precision_percent={name: percent(count) for name, count in totals.by_precision.items()},
         single_source_percent=percent(totals.single_source),
         single_independent_source_percent=percent(totals.single_independent_source),
+        bulk_loads=loads,
         caveats=[],
     )
     return replace(figures, caveats=_caveats(figures))
@@ -112,6 +115,11 @@ def _caveats(figures: Stats) -> list[str]:
         sentences.append(
             "One breach at a vendor is an event at each of its customers. Counting it once, where records name the "
             f"vendor, there would be {figures.events_if_vendor_incidents_were_one:,} events."
+        )
+    if figures.bulk_loads:
+        sentences.append(
+            f"{sum(load.names for load in figures.bulk_loads):,} claims came in bulk loads, when a catalogue listed "
+            "many names by one group on one day. Their dates may be only those of the loads."
         )
     if figures.observations_unresolved:
         sentences.append(f"Records not yet resolved, and so in no event: {figures.observations_unresolved:,}.")

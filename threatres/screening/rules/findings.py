@@ -81,13 +81,6 @@ class Finding(NamedTuple):
         return f"{reason}, but {self.caveat}" if self.caveat else reason
 
 
-class DismissedRecords(NamedTuple):
-    """The ids and the `content` of the records that a victim had when a person dismissed the match."""
-
-    records: frozenset[str]
-    contents: frozenset[str]
-
-
 class MatchedVictims:
     """The records that any supplier matched, and the other records of their victims."""
 
@@ -186,21 +179,6 @@ def _caveat(
         if theirs and not any(are_sister_domains(own, other, names) for own in supplier.domains for other in theirs):
             return f"its domain is {theirs[0]}"
     return None
-
-
-def is_dismissed(finding: Finding, dismissals: Iterable[DismissedRecords]) -> bool:
-    """A dismissal covers the victim as it grows, until a record that it did not cover has the supplier's domain."""
-    for dismissal in dismissals:
-        covered = [
-            record.record_id in dismissal.records or record.content in dismissal.contents for record in finding.records
-        ]
-        on_domain = [record for record in finding.records if record.domain == finding.matched.domain]
-        newly_on_domain = finding.rule is MatchRule.DOMAIN and not any(
-            record.record_id in dismissal.records for record in on_domain
-        )
-        if any(covered) and not newly_on_domain:
-            return True
-    return False
 
 
 def by_incident(records: Iterable[ScreenedRecord]) -> Mapping[str, list[ScreenedRecord]]:
