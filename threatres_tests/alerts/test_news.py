@@ -139,7 +139,9 @@ def test_a_bulk_load_is_one_digest_and_swallows_no_other_claim(scenario, cli):
     loaded = [claim("Quillon Press", TODAY), claim("Tessaro Mills", TODAY), *others(30, TODAY)]
     alert, digest = scenario.after("index", *loaded, claim("Norvale Freight", TODAY, "shrike"))
     assert changes([alert, digest]) == [NEW, DIGEST] and "one of 32 names loaded at once" in digest.lines[0]
-    assert cli("stats", "--json").json["bulk_loads"] == [{"source": "index", "actor": "nightjar", "day": TODAY, "names": 32}]
+    assert cli("stats", "--json").json["bulk_loads"] == [
+        {"source": "index", "actor": "nightjar", "day": TODAY, "names": 32}
+    ]
 
 
 def test_a_merge_that_firms_up_many_incidents_is_one_digest(scenario):
