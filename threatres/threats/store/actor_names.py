@@ -9,7 +9,7 @@ from threatres.threats.model.entity_types import INTRUSION_SET, MALWARE, THREAT_
 _NAMED = """select e.type = %(malware)s as is_malware, e.title, array_agg(n.name) as names
     from threat_names n join entities e on e.id = n.entity_id
     where e.type = any(%(types)s) and e.tlp = %(clear)s and e.owning_group is null
-    group by e.id"""
+    group by e.id, e.type, e.title"""
 
 
 class NamedThreat(NamedTuple):
