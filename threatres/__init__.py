@@ -36,7 +36,7 @@ def incidents(text: str = "", **filters: object) -> "DataFrame":
     """One row for each incident, with the columns of an export.
 
     `text` and the filters are those of `threatres search`, as in `incidents("norvale", since="2024-01-01",
-    country=["DE", "AT"])`. `sort` and `clearance` are taken too. The marking, credits and caveats are in `attrs`.
+    country=["DE", "AT"])`. It also takes `sort`, `clearance` and `edition`. The credits and caveats are in `attrs`.
     """
     from threatres import frames
 

@@ -62,10 +62,11 @@ FEATURES = (
     ),
     Feature(
         "exports",
-        commands=("threatres.exports.cli",),
-        api=("threatres.exports.api",),
+        commands=("threatres.exports.cli", "threatres.exports.editions.cli"),
+        api=("threatres.exports.api", "threatres.exports.editions.api"),
         protocols=("threatres.exports.taxii.api",),
-        redactors=("threatres.exports.taxii.store",),
+        assets=("threatres.exports.editions.assets",),
+        redactors=("threatres.exports.taxii.store", "threatres.exports.editions.store"),
     ),
     Feature(
         "review",

@@ -101,10 +101,11 @@ def _selected(text: str, options: Mapping[str, object]) -> Iterator[tuple[Iterat
     """The incidents that a call's arguments select, and the marking, credits and caveats that go with them."""
     given = dict(options)
     reader = owner_at(_marking(given.pop("clearance", Tlp.RED)))
+    edition = _read("edition", str | None, given.pop("edition", None))
     sort = Sort(among("sort", str(given.pop("sort", Sort.RELEVANCE)), list(Sort)))
     wanted = EventFilter(text, sort, **{name: _filter_value(name, value) for name, value in given.items()})
     with Workspace().connect(reader) as db:
-        events, notes = whole_events(db, wanted)
+        events, notes = whole_events(db, wanted, edition)
         yield events, TypeAdapter(dict[str, Any]).dump_python(about(notes), mode="json")
 
 

@@ -27,7 +27,9 @@ def export(
     shareable: Annotated[
         bool, Query(description="Other formats: leave out what only a no-redistribution source said.")
     ] = False,
+    edition: Annotated[str | None, Query(description="Read the answers as this edition froze them.")] = None,
 ) -> Response:
     """Every incident that the filter selects, as a streamed file with its credits and caveats."""
-    file = export_events(workspace, user, format, wanted, ExportOptions(include_restricted, tlp_version, shareable))
+    options = ExportOptions(include_restricted, tlp_version, shareable, edition)
+    file = export_events(workspace, user, format, wanted, options)
     return Download(file.filename, file.media_type, file.chunks)

@@ -7,7 +7,7 @@ import typer
 
 from threatres.cli.output import AsJson, open_workspace, printable, report
 from threatres.exports.model import ExportFormat, ExportOptions
-from threatres.incidents.cli.filters import filtered
+from threatres.incidents.cli.filters import EditionName, filtered
 from threatres.incidents.model.filters import EventFilter
 from threatres.model.access import User
 from threatres.model.errors import Refusal
@@ -35,6 +35,7 @@ def export(
     shareable: Annotated[
         bool, typer.Option("--shareable", help="Other formats: leave out what only a no-redistribution source said.")
     ] = False,
+    edition: EditionName = None,
     as_json: AsJson = False,
 ) -> None:
     """Export incidents as CSV, XLSX, JSON, Parquet, STIX 2.1 or a MISP feed."""
@@ -44,7 +45,7 @@ def export(
     if not form:
         raise Refusal(f"the name {out} does not tell the format; add --format {'|'.join(ExportFormat)}")
     summary = export_to_path(
-        open_workspace(), reader, form, wanted, ExportOptions(include_restricted, tlp_version, shareable), out
+        open_workspace(), reader, form, wanted, ExportOptions(include_restricted, tlp_version, shareable, edition), out
     )
     report(summary, as_json, _print_summary)
 

@@ -177,6 +177,9 @@ class ExportNotes:
     terms: TermsBySource
     # The highest marking among the selected events.
     marking: Tlp
+    # Names the edition, or the state of the store.
+    state: str
+    edition: str | None
     caveats: list[str]
     filter: Mapping[str, str | FilterValue]
     # Whether records that are marked higher than the export were left out. Their number is then not written into it.
@@ -192,7 +195,7 @@ class ExportNotes:
 
     def lines(self) -> list[str]:
         left_out = [self.left_out.sentence] if self.left_out.records and not self.omits_higher_marked else []
-        return [f"TLP:{self.marking.upper()}.", *self.credits, *self.caveats, *left_out]
+        return [f"TLP:{self.marking.upper()}.", self.state, *self.credits, *self.caveats, *left_out]
 
 
 def counted(count: int, noun: str) -> str:

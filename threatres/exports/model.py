@@ -26,6 +26,8 @@ class ExportOptions:
     tlp_version: int = 2
     # In the other formats: leave that out, as STIX and MISP do.
     shareable: bool = False
+    # By default, today's answers.
+    edition: str | None = None
 
     def __post_init__(self) -> None:
         if self.include_restricted and self.shareable:

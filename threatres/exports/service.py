@@ -20,12 +20,15 @@ from threatres.exports.content import (
     SourceTerms,
     TermsBySource,
 )
+from threatres.exports.editions.service import edition_named
+from threatres.exports.editions.store import FrozenState, frozen_caveats
 from threatres.exports.formats import misp
 from threatres.exports.formats.stix import Bundle, StixObject, bundle_chunks
 from threatres.exports.formats.tables import incident_json, incident_sheet
 from threatres.exports.model import ExportFormat, ExportOptions
 from threatres.exports.scrubbing import Scrubber
 from threatres.exports.sharing import restrict_event, shareable
+from threatres.exports.versions import OpenLedger, unstored_ledger
 from threatres.incidents.model.filters import EventFilter
 from threatres.incidents.store.events import Selection
 from threatres.incidents.store.filters import select_events
@@ -33,8 +36,8 @@ from threatres.incidents.store.stats import stats
 from threatres.model.access import User, owner_at
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
-from threatres.store.clearance import reading_as
-from threatres.store.database import Database, snapshot
+from threatres.store.clearance import reading_as, reading_edition
+from threatres.store.database import Database
 from threatres.tables import writer
 from threatres.tables.streams import File, tarred, write_file, write_folder
 from threatres.workspace import Workspace
@@ -104,9 +107,11 @@ def export_to_path(
     return exporter.summary(path)
 
 
-def whole_events(db: Database, wanted: EventFilter) -> tuple[Iterator[EventWithRecords], ExportNotes]:
+def whole_events(
+    db: Database, wanted: EventFilter, edition: str | None
+) -> tuple[Iterator[EventWithRecords], ExportNotes]:
     """What a JSON export would hold. Read the events before the connection closes."""
-    exporter = _Exporter(db, ExportFormat.JSON, wanted, ExportOptions())
+    exporter = _Exporter(db, ExportFormat.JSON, wanted, ExportOptions(edition=edition))
     return exporter.whole_events(), exporter.notes
 
 
@@ -127,7 +132,8 @@ class _Exporter:
 
     def __init__(self, db: Database, form: ExportFormat, wanted: EventFilter, options: ExportOptions) -> None:
         self._form, self._options = form, options
-        with snapshot(db):
+        edition = edition_named(db, options.edition) if options.edition is not None else None
+        with reading_edition(db, options.edition):
             selection = select_events(db, wanted)
             terms = _terms(db)
             is_shared = form.for_sharing or options.shareable
@@ -135,13 +141,15 @@ class _Exporter:
             self._permitted = {name for name in terms if terms[name].redistributable or keeps_all}
             selected = set(store.selected_sources(db, selection, of_victims=not is_shared))
             marking = terms.of(selected & self._permitted).tlp
-            caveats = _caveats(db, marking, selection)
+            caveats = _caveats(db, marking, selection, edition)
             if options.shareable and not form.for_sharing:
                 caveats.append("What only sources that allow no redistribution said is left out.")
             self._approximate = selection.approximate
             self.notes = ExportNotes(
                 terms,
                 marking,
+                _state(db, marking, edition),
+                edition and edition.name,
                 caveats,
                 filter={
                     name: "(not named)" if is_shared and name == "watchlist" else value
@@ -155,10 +163,14 @@ class _Exporter:
                 self._events = store.stream_events(db, selection, options.shareable)
                 return
             variant = f"{form} tlp{options.tlp_version}{' restricted' if options.include_restricted else ''}"
-            self._open_ledger = partial(store.open_ledger, db, variant)
+            self._open_ledger: OpenLedger = (
+                partial(unstored_ledger, variant, edition.created_at)
+                if edition
+                else partial(store.open_ledger, db, variant)
+            )
             self._victims = store.stream_victims(db, selection, self._permitted if form is ExportFormat.STIX else ())
             is_unfiltered = wanted.stated().keys() <= {"changed_since"}
-            self._retired = store.retired_owners(db, selection, variant, is_unfiltered)
+            self._retired = iter(()) if edition else store.retired_owners(db, selection, variant, is_unfiltered)
             self._actor_markings = store.actor_markings(db) if marking is not Tlp.CLEAR else {}
 
     def chunks(self) -> Iterator[bytes]:
@@ -244,7 +256,15 @@ def _terms(db: Database) -> TermsBySource:
     )
 
 
-def _caveats(db: Database, marking: Tlp, selection: Selection) -> list[str]:
+def _state(db: Database, marking: Tlp, edition: FrozenState | None) -> str:
+    if edition:
+        return f"Edition {edition.name}, frozen at {edition.created_at:%Y-%m-%d %H:%M:%S} UTC."
+    with reading_as(db, owner_at(marking)):
+        changed = store.last_change(db)
+    return f"The answers as last changed at {changed:%Y-%m-%d %H:%M:%S} UTC." if changed else "Nothing is resolved yet."
+
+
+def _caveats(db: Database, marking: Tlp, selection: Selection, edition: FrozenState | None) -> list[str]:
     """They are measured at the export's own marking, so that they reveal nothing that is marked higher."""
     approximate = (
         ["No name has the words searched for, so these mention them or are similar spellings."]
@@ -252,4 +272,4 @@ def _caveats(db: Database, marking: Tlp, selection: Selection) -> list[str]:
         else []
     )
     with reading_as(db, owner_at(marking)):
-        return [*approximate, *stats(db).caveats]
+        return [*approximate, *(frozen_caveats(db, edition.name, marking) if edition else stats(db).caveats)]

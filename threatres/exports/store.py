@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import MISSING, dataclass, fields
+from datetime import datetime
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -130,6 +131,14 @@ def retired_owners(db: Database, selection: Selection, variant: str, everything:
         order by r.id"""
     parameters = selection.parameters | {"variant": variant, "everything": everything}
     return _stream(db, "retired", scalar_row, query, parameters)
+
+
+def last_change(db: Database) -> datetime | None:
+    """When an incident was last added or changed, or an id retired."""
+    query = """select greatest((select max(changed_at) from entities where type = 'event'),
+        (select max(retired_at) from retired_ids))"""
+    changed: datetime | None = value(db, query)
+    return changed
 
 
 def actor_markings(db: Database) -> dict[str, Tlp]:

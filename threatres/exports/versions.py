@@ -1,8 +1,9 @@
 """Versions of shared objects. The same content keeps its `modified` time, and any change raises it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from datetime import datetime
 from hashlib import blake2b
 
 import orjson
@@ -78,3 +79,8 @@ class Ledger:
 
 # Opens the ledger of these owners. Leave the block, which stores the new versions, before sending any of them.
 OpenLedger = Callable[[Sequence[str]], AbstractContextManager[Ledger]]
+
+
+def unstored_ledger(variant: str, moment: datetime, owners: Sequence[str]) -> AbstractContextManager[Ledger]:
+    """A ledger that gives every object this time and keeps nothing, for an export that must never change."""
+    return nullcontext(Ledger((), variant, int(moment.timestamp())))

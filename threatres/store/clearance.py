@@ -10,8 +10,18 @@ from contextlib import AbstractContextManager, contextmanager
 from psycopg.pq import TransactionStatus
 
 from threatres.model.access import OWNER, Role, User
+from threatres.model.errors import among
 from threatres.model.markings import Tlp
-from threatres.store.database import OWNER_SEARCH_PATH, READER_SEARCH_PATH, Database, column, value
+from threatres.store.database import (
+    EDITION_READER_SCHEMA,
+    EDITION_SCHEMA,
+    OWNER_SEARCH_PATH,
+    READER_SEARCH_PATH,
+    Database,
+    column,
+    snapshot,
+    value,
+)
 
 
 def read_as(db: Database, user: User) -> None:
@@ -19,9 +29,12 @@ def read_as(db: Database, user: User) -> None:
     # The views are planned for one reader and one moment, so no plan may be kept.
     db.prepare_threshold = None
     db.execute(
-        """select set_config('search_path', %s, false), set_config('threatres.clearance', %s, false),
+        """select set_config('search_path',
+                case when current_setting('threatres.edition', true) <> '' then %s || ', ' else '' end || %s, false),
+            set_config('threatres.clearance', %s, false),
             set_config('threatres.groups', coalesce(%s::text[]::text, ''), false)""",
         [
+            EDITION_SCHEMA if user.sees_everything else EDITION_READER_SCHEMA,
             OWNER_SEARCH_PATH if user.sees_everything else READER_SEARCH_PATH,
             user.clearance.value,
             None if user.groups is None else list(user.groups),
@@ -41,6 +54,30 @@ def reading_as(db: Database, user: User) -> Iterator[None]:
         if not db.closed and db.info.transaction_status is not TransactionStatus.INERROR:
             read_as(db, before)
         db.prepare_threshold = prepare_threshold
+
+
+@contextmanager
+def reading_edition(db: Database, name: str | None) -> Iterator[None]:
+    """A snapshot in which queries about incidents read the named edition, or with None today's answers."""
+    with snapshot(db):
+        if name is None:
+            yield
+            return
+        editions = dict(db.execute("select name, id::text from editions order by id").fetchall())
+        reader = current_reader(db)
+
+        def switch_to(edition_id: str) -> None:
+            db.execute("select set_config('threatres.edition', %s, true)", [edition_id])
+            read_as(db, reader)
+
+        switch_to(editions[among("edition", name, editions)])
+        # After an error, the rollback undoes the switch.
+        yield
+        switch_to("")
+
+
+def is_reading_edition(db: Database) -> bool:
+    return value(db, "select current_setting('threatres.edition', true) <> ''") is True
 
 
 def unrestricted(db: Database) -> AbstractContextManager[None]:

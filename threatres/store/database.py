@@ -27,6 +27,8 @@ MIN_SERVER_VERSION = 15
 _BULK_SHARE, _BULK_ROWS = 0.2, 10_000
 # Holds a filtering view of each table, under the table's own name. See `clearance.py`.
 READER_SCHEMA = "threatres_reader"
+# The same for the tables that an edition freezes: whole, and filtered for a reader. See `editions.py`.
+EDITION_SCHEMA, EDITION_READER_SCHEMA = "threatres_edition", "threatres_edition_reader"
 OWNER_SEARCH_PATH = f"threatres, {READER_SCHEMA}, public"
 READER_SEARCH_PATH = f"{READER_SCHEMA}, threatres, public"
 

@@ -28,6 +28,8 @@ FUNCTIONS = (
     _function("reader_clearance", "threatres.tlp", _CLEARANCE),
     # Null for a reader who is in every group.
     _function("reader_groups", "text[]", "nullif(current_setting('threatres.groups'), '')"),
+    # The id of the edition that the connection reads. Null for today's answers.
+    _function("reader_edition", "integer", "nullif(current_setting('threatres.edition', true), '')"),
     _function("hidden_sources", "text[]", f"array({_HIDDEN_SOURCES})"),
     _function("hidden_markings", "text[]", _HIDDEN_MARKINGS),
     # The sources that have a record with a hidden marking of its own, and whether there is any such record.

@@ -6,7 +6,16 @@ data. It is rebuilt after every migration, and whenever these definitions change
 
 from hashlib import sha256
 
-from threatres.store.database import OWNER_SEARCH_PATH, READER_SCHEMA, READER_SEARCH_PATH, Database, value
+from threatres.store.database import (
+    EDITION_READER_SCHEMA,
+    EDITION_SCHEMA,
+    OWNER_SEARCH_PATH,
+    READER_SCHEMA,
+    READER_SEARCH_PATH,
+    Database,
+    value,
+)
+from threatres.store.editions import FROZEN_TABLES, edition_view
 from threatres.store.reader_functions import FUNCTIONS
 from threatres.store.visibility import (
     HELPER_VIEWS,
@@ -15,11 +24,10 @@ from threatres.store.visibility import (
     OWNER_ONLY,
     RECOMPUTED,
     VISIBILITY,
-    Visibility,
 )
 
 _VERSION = sha256(
-    repr((FUNCTIONS, HELPER_VIEWS, LOWER_ROW_IS_SHOWN, OPEN_TO_ALL, RECOMPUTED, VISIBILITY)).encode()
+    repr((FROZEN_TABLES, FUNCTIONS, HELPER_VIEWS, LOWER_ROW_IS_SHOWN, OPEN_TO_ALL, RECOMPUTED, VISIBILITY)).encode()
 ).hexdigest()
 
 
@@ -28,7 +36,7 @@ def reader_views_are_current(db: Database) -> bool:
 
 
 def drop_reader_views(db: Database) -> None:
-    db.execute(f"drop schema if exists {READER_SCHEMA} cascade")
+    db.execute(f"drop schema if exists {READER_SCHEMA}, {EDITION_SCHEMA}, {EDITION_READER_SCHEMA} cascade")
 
 
 def create_reader_views(db: Database) -> None:
@@ -39,14 +47,24 @@ def create_reader_views(db: Database) -> None:
     columns = stored_columns(db)
     for table in columns:
         if table not in OPEN_TO_ALL and table not in RECOMPUTED:
-            # A table that nobody has thought about shows no rows.
-            db.execute(_view_definition(table, columns, VISIBILITY.get(table, OWNER_ONLY)))
+            db.execute(f"create view {READER_SCHEMA}.{table} as {_filtered('threatres', table, columns)}")
     # A definition names its tables without their schema, so under the reader's search path it reads the new views.
     definitions = {name: value(db, "select pg_get_viewdef(%s::regclass)", [name]) for name in RECOMPUTED}
     db.execute(f"set search_path = {READER_SEARCH_PATH}")
     for name, definition in definitions.items():
         db.execute(f"create view {READER_SCHEMA}.{name} as {definition}")
+    _create_edition_views(db, columns)
     db.execute(f"set search_path = {OWNER_SEARCH_PATH}")
+
+
+def _create_edition_views(db: Database, columns: dict[str, list[str]]) -> None:
+    db.execute(f"create schema {EDITION_SCHEMA}; create schema {EDITION_READER_SCHEMA}")
+    # Under this path, the tables that a condition of visibility names are the frozen ones.
+    db.execute(f"set search_path = {EDITION_SCHEMA}, {OWNER_SEARCH_PATH}")
+    for table in FROZEN_TABLES:
+        db.execute(f"create view {EDITION_SCHEMA}.{table} as {edition_view(table, columns[table])}")
+    for table in FROZEN_TABLES:
+        db.execute(f"create view {EDITION_READER_SCHEMA}.{table} as {_filtered(EDITION_SCHEMA, table, columns)}")
 
 
 def stored_columns(db: Database) -> dict[str, list[str]]:
@@ -59,11 +77,13 @@ def stored_columns(db: Database) -> dict[str, list[str]]:
     return dict(db.execute(query).fetchall())
 
 
-def _view_definition(table: str, columns: dict[str, list[str]], visibility: Visibility) -> str:
+def _filtered(schema: str, table: str, columns: dict[str, list[str]]) -> str:
+    """A query for what the reader may see of a table. One that nobody has thought about shows no rows."""
+    visibility = VISIBILITY.get(table, OWNER_ONLY)
     shown = {name: f't."{name}"' for name in columns[table]} | dict(visibility.columns)
     select_list = ", ".join(f'{expression} as "{name}"' for name, expression in shown.items())
-    query = f"select {select_list} from threatres.{table} t where {visibility.rows}"
+    query = f"select {select_list} from {schema}.{table} t where {visibility.rows}"
     if lower := visibility.lower:
         select_list = ", ".join(f't."{name}"' if name in columns[lower] else "null" for name in shown)
-        query += f" union all select {select_list} from threatres.{lower} t where {LOWER_ROW_IS_SHOWN}"
-    return f"create view {READER_SCHEMA}.{table} as {query}"
+        query += f" union all select {select_list} from {schema}.{lower} t where {LOWER_ROW_IS_SHOWN}"
+    return query

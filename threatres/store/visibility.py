@@ -198,6 +198,8 @@ VISIBILITY = {
     "alert_threads": OWNER_ONLY,
     "operation_statuses": OWNER_ONLY,
     "exported_versions": OWNER_ONLY,
+    "edition_rows": OWNER_ONLY,
+    "edition_caveats": _MARKED,
     **dict.fromkeys(("taxii_objects", "taxii_refreshes"), Visibility("t.clearance <= reader_clearance()")),
 }
 
@@ -208,7 +210,9 @@ RECOMPUTED = ("conflicts", "actor_ties", "event_entities", "watchlist_events")
 # Tables that every reader queries whole, each with the reason why that is safe.
 OPEN_TO_ALL = {
     **dict.fromkeys(("accounts", "tokens", "sign_in_attempts"), "signing in reads them before the reader is known"),
-    **dict.fromkeys(("migrations", "entity_types", "multi_valued"), "they describe the store, and hold no record"),
+    **dict.fromkeys(
+        ("migrations", "entity_types", "multi_valued", "editions"), "they describe the store, and hold no record"
+    ),
     **dict.fromkeys(("payloads", "redacted_payloads", "retired_ids", "merged_sides"), "they hold only ids and times"),
     "leak_hosts": "every one of them must be scrubbed from what any reader sees",
     "unification_rules": "only administrators are shown the rule, and not when it names a hidden source",

@@ -37,7 +37,8 @@ def incident_sheet(form: SheetFormat, events: Iterable[EventWithRecords], notes:
 def about(notes: ExportNotes) -> dict[str, object]:
     """The marking, filter, credits and caveats, for the formats that can hold them as data."""
     credits = [notes.terms[name] for name in sorted(notes.credited)]
-    return {"tlp": notes.marking, "filter": notes.filter, "credits": credits, "caveats": notes.caveats}
+    state = {"edition": notes.edition, "state": notes.state}
+    return {"tlp": notes.marking, "filter": notes.filter, **state, "credits": credits, "caveats": notes.caveats}
 
 
 def incident_json(events: Iterable[EventWithRecords], notes: ExportNotes) -> Iterator[bytes]:

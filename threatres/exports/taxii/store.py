@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import asdict
 
+from threatres.exports.store import last_change
 from threatres.exports.taxii.model import ObjectFilter, Refresh, ServedObject
 from threatres.model.markings import Tlp
-from threatres.store.database import Database, columns_of, copy_rows, fetch_all, fetch_first, fetch_one
+from threatres.store.database import Database, columns_of, copy_rows, fetch_all, fetch_first, value
 from threatres.tables.streams import batches
 
 _BATCH_SIZE = 20_000
@@ -15,10 +16,8 @@ def current_state(db: Database) -> Refresh:
     """The date is among the terms, so that every object is compared once a day."""
     query = """select md5(concat(current_date, (select max(id) from redactions), (select count(*) from leak_hosts), (
                 select string_agg(concat_ws(' ', name, tlp, redistributable, credit, licence), ' ' order by name)
-                from sources))) as terms,
-            greatest((select max(changed_at) from entities where type = 'event'),
-                (select max(retired_at) from retired_ids)) as last_change"""
-    return fetch_one(db, Refresh, query)
+                from sources)))"""
+    return Refresh(value(db, query), last_change(db))
 
 
 def last_refresh(db: Database, clearance: Tlp) -> Refresh | None:

@@ -14,6 +14,7 @@ from threatres.model.markings import Tlp
 
 _SORT = Annotated[Sort, typer.Option(case_sensitive=False, help=SORT_HELP)]
 Clearance = Annotated[Tlp, typer.Option(case_sensitive=False, help="Leave out what is marked higher.")]
+EditionName = Annotated[str | None, typer.Option(metavar="NAME", help="Read the answers as this edition froze them.")]
 
 
 def parse_day(text: str) -> date:

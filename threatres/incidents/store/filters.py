@@ -7,8 +7,9 @@ from threatres.incidents.model.filters import EVENT_FILTERS, FAMILY, EventFilter
 from threatres.incidents.store.events import SEARCH_ORDER, Selection, field_sql
 from threatres.incidents.store.name_search import actor_names, named_events
 from threatres.incidents.vendors.store.lookup import is_in_vendor_incidents, required_incidents
-from threatres.model.errors import among, unknown_value
+from threatres.model.errors import Refusal, among, unknown_value
 from threatres.normalize.places import known_country
+from threatres.store.clearance import is_reading_edition
 from threatres.store.database import Database, column, value
 from threatres.threats.store.threats import is_threat_name
 
@@ -32,10 +33,15 @@ _OWN_CONDITIONS = {
     "inferred_vendor": is_in_vendor_incidents("inferred_vendors", "inferred_vendor"),
     "watchlist": "e.id in (select event_id from watchlist_events where watchlist = any(%(watchlist)s))",
 }
+_NOT_IN_EDITIONS = {"watchlist", "family", "changed_since"}
 
 
 def select_events(db: Database, wanted: EventFilter) -> Selection:
     """Raises a Refusal for a value that can match nothing, since an empty result would look like good news."""
+    if (unfrozen := _NOT_IN_EDITIONS & {name for name, given in wanted.values.items() if given}) and is_reading_edition(
+        db
+    ):
+        raise Refusal(f"an edition cannot be filtered by {min(unfrozen)}, which it does not freeze")
     conditions = ["true"]
     parameters: dict[str, object] = {}
     for name, given in wanted.values.items():

@@ -1,0 +1,1 @@
+"""Editions: named, frozen states of the answers, which can be cited and compared."""
