@@ -106,6 +106,7 @@ FEATURES = (
         resolvers={"incidents": "threatres.incidents.service.resolver"},
         commands=(
             "threatres.incidents.cli.search",
+            "threatres.incidents.counts.cli",
             "threatres.incidents.cli.stats",
             "threatres.incidents.cli.dedupe",
             "threatres.incidents.vendors.cli",
@@ -114,12 +115,14 @@ FEATURES = (
             "threatres.incidents.api.details",
             "threatres.incidents.api.events",
             "threatres.incidents.api.overview",
+            "threatres.incidents.counts.api",
             "threatres.incidents.vendors.api",
         ),
         pages=(
             "threatres.incidents.pages.details",
             "threatres.incidents.pages.overview",
             "threatres.incidents.pages.search",
+            "threatres.incidents.counts.pages",
             "threatres.incidents.vendors.pages",
         ),
         wording=("threatres.incidents.pages.wording", "threatres.incidents.vendors.wording"),

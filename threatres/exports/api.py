@@ -7,7 +7,7 @@ from fastapi.responses import Response
 
 from threatres.exports.model import ExportFormat, ExportOptions
 from threatres.exports.service import export_events
-from threatres.incidents.api.filters import Wanted
+from threatres.incidents.api.filters import EditionQuery, Wanted
 from threatres.web.context import CurrentUser, CurrentWorkspace
 from threatres.web.downloads import ANY_FILE, Download
 
@@ -27,7 +27,7 @@ def export(
     shareable: Annotated[
         bool, Query(description="Other formats: leave out what only a no-redistribution source said.")
     ] = False,
-    edition: Annotated[str | None, Query(description="Read the answers as this edition froze them.")] = None,
+    edition: EditionQuery = None,
 ) -> Response:
     """Every incident that the filter selects, as a streamed file with its credits and caveats."""
     options = ExportOptions(include_restricted, tlp_version, shareable, edition)

@@ -30,6 +30,7 @@ from threatres.exports.scrubbing import Scrubber
 from threatres.exports.sharing import restrict_event, shareable
 from threatres.exports.versions import OpenLedger, unstored_ledger
 from threatres.incidents.model.filters import EventFilter
+from threatres.incidents.store.caveats import selection_caveats
 from threatres.incidents.store.events import Selection
 from threatres.incidents.store.filters import select_events
 from threatres.incidents.store.stats import stats
@@ -135,13 +136,14 @@ class _Exporter:
         edition = edition_named(db, options.edition) if options.edition is not None else None
         with reading_edition(db, options.edition):
             selection = select_events(db, wanted)
+            is_unfiltered = wanted.stated().keys() <= {"changed_since"}
             terms = _terms(db)
             is_shared = form.for_sharing or options.shareable
             keeps_all = options.include_restricted or not is_shared
             self._permitted = {name for name in terms if terms[name].redistributable or keeps_all}
             selected = set(store.selected_sources(db, selection, of_victims=not is_shared))
             marking = terms.of(selected & self._permitted).tlp
-            caveats = _caveats(db, marking, selection, edition)
+            caveats = _caveats(db, marking, selection, edition, is_filtered=not is_unfiltered)
             if options.shareable and not form.for_sharing:
                 caveats.append("What only sources that allow no redistribution said is left out.")
             self._approximate = selection.approximate
@@ -169,7 +171,6 @@ class _Exporter:
                 else partial(store.open_ledger, db, variant)
             )
             self._victims = store.stream_victims(db, selection, self._permitted if form is ExportFormat.STIX else ())
-            is_unfiltered = wanted.stated().keys() <= {"changed_since"}
             self._retired = iter(()) if edition else store.retired_owners(db, selection, variant, is_unfiltered)
             self._actor_markings = store.actor_markings(db) if marking is not Tlp.CLEAR else {}
 
@@ -264,7 +265,9 @@ def _state(db: Database, marking: Tlp, edition: FrozenState | None) -> str:
     return f"The answers as last changed at {changed:%Y-%m-%d %H:%M:%S} UTC." if changed else "Nothing is resolved yet."
 
 
-def _caveats(db: Database, marking: Tlp, selection: Selection, edition: FrozenState | None) -> list[str]:
+def _caveats(
+    db: Database, marking: Tlp, selection: Selection, edition: FrozenState | None, is_filtered: bool
+) -> list[str]:
     """They are measured at the export's own marking, so that they reveal nothing that is marked higher."""
     approximate = (
         ["No name has the words searched for, so these mention them or are similar spellings."]
@@ -272,4 +275,6 @@ def _caveats(db: Database, marking: Tlp, selection: Selection, edition: FrozenSt
         else []
     )
     with reading_as(db, owner_at(marking)):
-        return [*approximate, *(frozen_caveats(db, edition.name, marking) if edition else stats(db).caveats)]
+        if is_filtered:
+            return [*approximate, *selection_caveats(db, selection)]
+        return frozen_caveats(db, edition.name, marking) if edition else stats(db).caveats

@@ -37,6 +37,7 @@ class StoredEvent:
         datetime.date | None,
         EventField(
             "The first day that the date can mean.",
+            lacking="no date",
             filters=(
                 Filter("From this day.", "since", ">=", label="From"),
                 Filter("Up to and including this day.", "until", "<=", label="To"),
@@ -51,6 +52,7 @@ class StoredEvent:
         str | None,
         EventField(
             "The group, by its canonical name.",
+            lacking="no known group",
             from_records=True,
             filters=(Filter("Claimed by this group, under any of its names."),),
         ),
@@ -59,6 +61,7 @@ class StoredEvent:
         str | None,
         EventField(
             "The victim's country, as an ISO 3166 code.",
+            lacking="no known country",
             from_records=True,
             filters=(Filter("An ISO 3166 code or an English name."),),
         ),
@@ -67,6 +70,7 @@ class StoredEvent:
         str | None,
         EventField(
             "The victim's sector.",
+            lacking="no known sector",
             from_records=True,
             choices=SECTORS,
             spelling=canonical_sector,
@@ -110,6 +114,7 @@ class StoredEvent:
         int | None,
         EventField(
             "How many it affected, in `affected_unit`.",
+            lacking="no count of those affected",
             filters=(Filter("Affected at least this many.", "min_affected", ">=", label="Affected, at least"),),
             exported_after="sector",
         ),
@@ -119,6 +124,7 @@ class StoredEvent:
         str | None,
         EventField(
             "What happened.",
+            lacking="no known type",
             choices=INCIDENT_TYPES,
             filters=(Filter("Is of this type.", "type"),),
             description_label="Type",
@@ -128,6 +134,7 @@ class StoredEvent:
         list[str],
         EventField(
             "The types of data that it touched.",
+            lacking="no known types of data",
             from_records=True,
             choices=DATA_TYPES,
             filters=(Filter("Touched this type of data.", "data"),),

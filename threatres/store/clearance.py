@@ -70,7 +70,7 @@ def reading_edition(db: Database, name: str | None) -> Iterator[None]:
             db.execute("select set_config('threatres.edition', %s, true)", [edition_id])
             read_as(db, reader)
 
-        switch_to(editions[among("edition", name, editions)])
+        switch_to(editions[among("edition", name, list(editions))])
         # After an error, the rollback undoes the switch.
         yield
         switch_to("")

@@ -25,6 +25,7 @@ from threatres.web.openapi import PROBLEM_RESPONSES
 from threatres.web.owner_secret import owner_secret
 from threatres.web.parameters import refuse_unknown_parameters
 from threatres.web.rendering import templates
+from threatres.web.store import source_titles
 from threatres.workspace import Workspace
 
 API = "/api/v1"
@@ -64,9 +65,7 @@ def create_app(workspace: Workspace, address: str = "127.0.0.1", names: Collecti
     )
     app.state.banners = [module.BANNER for module in pages if hasattr(module, "BANNER")]
     for module in pages:
-        signed_in = (
-            [] if getattr(module, "OPEN_TO_ALL", False) else [Depends(current_user), Depends(_find_held_results)]
-        )
+        signed_in = [] if getattr(module, "OPEN_TO_ALL", False) else [Depends(current_user), Depends(_prepare_page)]
         app.include_router(module.router, dependencies=[*signed_in, Depends(check_form_token)], include_in_schema=False)
     api_checks = [Depends(current_user), Depends(refuse_unknown_parameters)]
     for module in import_all(feature.api for feature in FEATURES):
@@ -79,8 +78,9 @@ def create_app(workspace: Workspace, address: str = "127.0.0.1", names: Collecti
     return app
 
 
-def _find_held_results(request: Request, db: Db) -> None:
-    """Every page says so when it shows an older result than the one that waits."""
+def _prepare_page(request: Request, db: Db) -> None:
+    """Every page names sources by their titles, and says so when it shows an older result than the one that waits."""
+    request.state.source_titles = source_titles(db)
     request.state.held_results = held_results(db) if request.method == "GET" else []
 
 

@@ -35,6 +35,9 @@ def _answer(request: Request, error: Exception) -> Response:
     if status == 401:
         here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
         return redirect(request, f"/login?{urlencode({'next': here})}" if request.method == "GET" else "/login")
+    if status in (400, 422) and hasattr(request.state, "form_page"):
+        page: Response = request.state.form_page(status, mistake=message)
+        return page
     return render(request, "error.html", status, heading=HTTPStatus(status).phrase, message=message)
 
 

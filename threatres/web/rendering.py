@@ -1,6 +1,8 @@
 """Turns a template and its values into a page."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -37,20 +39,33 @@ def _build_templates() -> jinja2.Environment:
         """Replace the command-line options in a message with the labels of the matching form fields."""
         return re.sub("|".join(option_labels), lambda option: option_labels[option[0]], message)
 
-    environment.filters["on_page"] = on_page
+    @jinja2.pass_context
+    def source_title(context: jinja2.runtime.Context, name: str) -> str:
+        return str(context["request"].state.source_titles.get(name, name))
+
+    environment.filters |= {"on_page": on_page, "source_title": source_title}
     return environment
 
 
 templates = _build_templates()
 
 
+FormPage = Callable[..., HTMLResponse]
+# Each group of the navigation, with the lowest `order` in it. The first has the daily pages, and no heading.
+_NAV_GROUPS = (("", 0), ("Curate", 40), ("Research", 50), ("Manage", 80))
+
+
 class Nav(NamedTuple):
-    """A navigation entry, shown to users with at least `role`. Lower `order` comes first."""
+    """A navigation entry, shown to users with at least `role`. Lower `order` comes first, and decides its group."""
 
     label: str
     path: str
     order: int
     role: Role = Role.VIEWER
+
+    @property
+    def group(self) -> str:
+        return next(name for name, lowest in reversed(_NAV_GROUPS) if self.order >= lowest)
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
@@ -70,6 +85,15 @@ def render(request: Request, template: str, status: int = 200, /, **values: obje
     if notice:
         response.delete_cookie(_NOTICE_COOKIE)
     return response
+
+
+def show_mistakes_on(request: Request, template: str, /, **values: object) -> FormPage:
+    """Have a refusal or an invalid field shown on this form's page, as `mistake`, and not on a page of its own.
+
+    Returns a function that renders the page with further values. Call this in the route's first dependency.
+    """
+    request.state.form_page = form_page = partial(render, request, template, **values)
+    return form_page
 
 
 def redirect(request: Request, path: str, notice: str = "") -> RedirectResponse:

@@ -1,4 +1,4 @@
-"""The one query of the web shell."""
+"""The queries of the web shell."""
 
 from threatres.store.database import Database
 
@@ -9,3 +9,7 @@ def store_version(db: Database) -> tuple[object, ...]:
         (select max(parsed_at) from threatres.parses),
         (select string_agg(name || tlp, ',' order by name) from threatres.sources)"""
     return db.execute(query).fetchall()[0]
+
+
+def source_titles(db: Database) -> dict[str, str]:
+    return dict(db.execute("select name, title from sources").fetchall())

@@ -3,6 +3,10 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from starlette.datastructures import QueryParams
 
 # Direction overrides would let a record reorder the text around it.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -62,4 +66,9 @@ def plain(value: object) -> str:
     return number(value) if isinstance(value, int | float) else "" if value is None else str(value)
 
 
-FILTERS = (number, plural, day, moment, label, sentence, plain)
+def given_in(name: str, parameters: "QueryParams") -> list[str]:
+    """The values that the address gives for a parameter, without the empty ones."""
+    return list(filter(None, parameters.getlist(name)))
+
+
+FILTERS = (given_in, number, plural, day, moment, label, sentence, plain)

@@ -70,7 +70,7 @@ def test_an_edition_stores_only_what_changed(workspace, db):
     resolve(workspace)
     # An event, two entities, two members and one normalised record.
     assert rows_added_by("third") == 6
-    assert edition_job.execute_in_process(resources={"store": Store.of(workspace)}).success
+    assert edition_job.execute_in_process(resources={"store": Store()}).success
     assert [edition.incidents for edition in list_editions(db)] == [6, 6, 7, 7]
     for name in ("FIRST", "now", "a b", ""):
         with pytest.raises(Refusal, match="edition"):

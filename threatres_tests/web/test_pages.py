@@ -21,14 +21,14 @@ def test_every_page_explains_an_empty_store(client):
 
 def test_the_overview_draws_its_counts_to_scale_and_follows_the_store(client, workspace, incidents):
     response = client.get("/")
-    assert all(words in text_of(response) for words in ("6 observations", "5 events", "4 victims", "Measured"))
+    assert all(words in text_of(response) for words in ("6 records", "5 incidents", "4 organisations", "Measured"))
     widths = [bar.attributes["width"] for bar in LexborHTMLParser(response.text).css(".scale rect")]
     assert widths == ["100.00%", "83.33%", "66.67%"]
     assert "1 dated only to a year" in text_of(response)
     assert "dated only to a year" not in text_of(client.get("/?by=year"))
     load(workspace, "leakindex", [claim("Latecomer Mills", actor="wren")])
     resolve(workspace)
-    assert all(words in text_of(client.get("/")) for words in ("6 events", "wren"))
+    assert all(words in text_of(client.get("/")) for words in ("6 incidents", "Wren"))
 
 
 def test_the_chart_accounts_for_every_event():
@@ -47,7 +47,7 @@ def test_filters_are_held_in_the_address(client, incidents):
     assert "1 Jul 2023" not in text_of(response)
     assert [option.text() for option in page.css("option[selected]")] == ["Czechia", "United States"]
     links = [link.attributes["href"] for link in page.css(".menu a")]
-    assert len(links) == 5
+    assert len(links) == 6
     for link in links:
         assert client.get(link).headers["content-disposition"].startswith("attachment")
     exported = client.get(links[0]).text
@@ -63,7 +63,7 @@ def test_an_event_opens_up_to_its_records(client, incidents):
         "1 Mar 2024",
         "Collected",
         "Licence: CC0",
-        "Placed by",
+        "Joined because",
         "2 of 2",
     ):
         assert words in shown
@@ -73,7 +73,7 @@ def test_an_event_opens_up_to_its_records(client, incidents):
 
 def test_an_attackers_description_is_folded_away(client, incidents):
     path = f"/events/{client.event('quillon')['id']}"
-    [folded] = [node for node in LexborHTMLParser(client.get(path).text).css("details") if "hunter2" in node.text()]
+    *_, folded = [node for node in LexborHTMLParser(client.get(path).text).css("details") if "hunter2" in node.text()]
     assert "open" not in folded.attributes
     assert "hunter2" not in client.get(f"/api/v1{path}").text + client.get("/api/v1/export?format=json").text
     assert "hunter2" in client.get(f"/api/v1{path}?descriptions=true").text
@@ -102,7 +102,7 @@ def test_bad_input_gets_a_message(client, incidents):
         ("/search?changed_since=2024", 422, "YYYY-MM-DD"),
         ("/search?source=nowhere", 400, "choose from"),
         ("/search?sector=%00", 400, "cannot be stored"),
-        ("/search?cursor=zzz", 400, "cursor"),
+        ("/search?page=zzz", 422, "Page"),
         ("/events/norvale", 404, "not an id"),
         ("/nowhere", 404, "nothing at this address"),
     ):
@@ -118,3 +118,35 @@ def test_pages_answer_with_the_old_result_during_a_resolve(client, db, incidents
         db.execute("delete from events; delete from members; delete from entities")
         for path in ("/", "/search?q=quillon", f"/events/{event['id']}"):
             assert "nightjar" in text_of(client.get(path))
+
+
+def test_an_incident_opens_with_its_story_and_a_timeline(client, cli, workspace):
+    filing = {"name": "Halvira Foods", "occurred": "2024-02-20", "reported": "2024-04-02", "affected": 12000}
+    load(
+        workspace, "filings", [filing | {"vendor": "Quillon Hosting", "data_types": ["Medical records"]}], kind="notice"
+    )
+    load(workspace, "leakindex", [claim("Halvira Foods"), claim("Belmora Steel")])
+    resolve(workspace)
+    event = client.event("halvira")["id"]
+    page = LexborHTMLParser(client.get(f"/events/{event}").text)
+    assert page.css_first(".story").text() == (
+        "Halvira Foods had a ransomware attack on 20 Feb 2024. Nightjar claimed it. It affected 12,000 people, and "
+        "involved health data. It came through Quillon Hosting. Official notices confirm it: filings."
+    )
+    steps = ["20 Feb 2024 Breach began", "1 Mar 2024 Claimed by Nightjar", "2 Apr 2024 Notice filed"]
+    assert [step.text() for step in page.css(".timeline li > div")] == steps
+    assert page.css_first(".story").text() in cli("show", event[:8]).out
+    assert "Nightjar claimed a ransomware attack on Belmora Steel" in text_of(
+        client.get(f"/events/{client.event('belmora')['id']}")
+    )
+
+
+def test_a_search_is_paged_and_shows_a_mistake_in_its_form(client, workspace):
+    load(workspace, "leakindex", [claim("Mills", domain=f"mill{number}.com") for number in range(105)])
+    resolve(workspace)
+    second = client.get("/search?sort=date&page=2")
+    assert "51 to 100 of 105" in text_of(second)
+    assert LexborHTMLParser(second.text).css_first("[rel=prev]").attributes["href"] == "?sort=date&page=1"
+    for path in ("/search?q=mills&actor=nightjra", "/counts?q=mills&since=yesterday"):
+        form = LexborHTMLParser(client.get(path).text).css_first("main form")
+        assert form.css_first("[name=q]").attributes["value"] == "mills" and form.css_first("[role=alert]")

@@ -48,7 +48,7 @@ def list_editions(db: Database) -> list[Edition]:
 
 def edition_named(db: Database, name: str) -> FrozenState:
     editions = {edition.name: edition for edition in store.editions(db)}
-    return editions[among("edition", name, editions)]
+    return editions[among("edition", name, list(editions))]
 
 
 def diff_editions(db: Database, wanted: EventFilter, earlier_name: str, later_name: str = NOW) -> EditionDiff:

@@ -8,8 +8,8 @@ import orjson
 from threatres.exports.content import EventWithRecords, ExportNotes
 from threatres.incidents.fields import ALL_FIELDS
 from threatres.incidents.model.declarations import EventField
+from threatres.incidents.model.filters import in_words
 from threatres.tables.streams import batches
-from threatres.tables.workbook_writer import written_text
 from threatres.tables.writer import SheetFormat, sheet_chunks
 
 
@@ -29,8 +29,7 @@ _cells = attrgetter(*(_CELL_ATTRIBUTES.get(field.name, field.name) for field in 
 
 
 def incident_sheet(form: SheetFormat, events: Iterable[EventWithRecords], notes: ExportNotes) -> Iterator[bytes]:
-    chosen = ", ".join(f"{name} = {written_text(value)}" for name, value in notes.filter.items())
-    lines = [f"Incidents from threatres: {chosen or 'all'}.", *notes.lines()]
+    lines = [f"Incidents from threatres: {in_words(notes.filter)}.", *notes.lines()]
     return sheet_chunks(form, COLUMNS, map(_cells, events), lines)
 
 

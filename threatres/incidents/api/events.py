@@ -10,7 +10,6 @@ from threatres.incidents.fields import Event
 from threatres.incidents.model.results import Changes, FoundEvent
 from threatres.incidents.store.changes import changes
 from threatres.incidents.store.search import search_events
-from threatres.model.caveats import COUNT_CAVEATS
 from threatres.model.entities import EVENT
 from threatres.web.context import Db
 from threatres.web.paging import Cursor, Limit
@@ -33,7 +32,7 @@ def list_events(db: Db, wanted: Wanted, limit: Limit = 50, cursor: Cursor = None
     found = search_events(db, wanted, limit, cursor)
     return Events(
         total=found.total,
-        caveats=COUNT_CAVEATS,
+        caveats=found.caveats,
         approximate=found.approximate,
         next_cursor=found.next_cursor,
         results=list(found.results),

@@ -45,3 +45,4 @@ _fixed = [parameter for parameter in signature(_event_filter).parameters.values(
 _event_filter.__signature__ = Signature([*_fixed, *map(_parameter, EVENT_FILTERS.values())])  # type: ignore[attr-defined]
 
 Wanted = Annotated[EventFilter, Depends(_event_filter)]
+EditionQuery = Annotated[str | None, Query(description="Read the answers as this edition froze them.")]

@@ -12,6 +12,7 @@ from threatres.incidents.model.details import (
     SourcedObservation,
     VictimDetails,
 )
+from threatres.incidents.pages.story import story
 from threatres.model.records import without_sensitive
 from threatres.normalize.markup import without_markup
 
@@ -36,6 +37,8 @@ def print_details(
 ) -> None:
     """`payload_path` gives the file of a payload from its SHA-256."""
     print(f"{found.type}: {printable(found.title)}")
+    if isinstance(found, EventDetails):
+        print(f"\n{printable(story(found))}\n")
     summary = {name: value for name, value in vars(found).items() if name not in _NOT_IN_SUMMARY}
     if isinstance(found, Event):
         summary |= {name: value for name, value in _in_words(found).items() if name != "type"}

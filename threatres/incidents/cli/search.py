@@ -35,17 +35,20 @@ def search(
 
 
 @app.command()
-def show(id: Annotated[str, typer.Argument(help="Of an entity or a record.")], as_json: AsJson = False) -> None:
+def show(
+    id: Annotated[str, typer.Argument(help="Of an entity or a record. Its first 8 characters will do.")],
+    as_json: AsJson = False,
+) -> None:
     """Open up an id, down to its records and their payloads."""
     from threatres.incidents.cli.details import print_details
     from threatres.incidents.model.details import RECORD
     from threatres.incidents.store import details
-    from threatres.model.ids import parse_id
+    from threatres.resolution.store.records import whole_id
 
     workspace = open_workspace()
     with workspace.connect() as db:
-        found = details.show(db, id)
-    redirected_from = parse_id(id) if parse_id(id) != found.id else None
+        found = details.show(db, asked := whole_id(db, id))
+    redirected_from = asked if asked != found.id else None
     document = asdict(found)
     if redirected_from:
         document["redirected_from"] = redirected_from
@@ -69,6 +72,8 @@ def _print_results(found: SearchResults) -> None:
         print("No incident matches.")
     if found.total > len(found.results):
         print(f"The first {len(found.results):,} of {found.total:,}. Raise --limit, or add a filter.")
+    for sentence in found.unjudged:
+        print(sentence)
     if found.text_matches:
         print("\nOthers that only mention it:")
         print_events(found.text_matches, _COLUMNS)

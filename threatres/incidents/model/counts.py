@@ -1,7 +1,9 @@
 """Counts of events, and the caveats that go with them."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
+
+from threatres.incidents.fields import Event
 
 from threatres.incidents.model.bulk_loads import BulkLoad
 
@@ -55,3 +57,22 @@ class EventCounts:
     periods: list[PeriodCount]
     # By field name, with the most common value first.
     by_field: dict[str, list[ValueCount]]
+    # Each group's name as people write it.
+    actor_names: dict[str, str]
+
+
+@dataclass(frozen=True)
+class RecentTotal:
+    days: int
+    since: date
+    events: int
+
+
+@dataclass(frozen=True)
+class WhatsNew:
+    today: date
+    totals: list[RecentTotal]
+    latest: list[Event]
+    # Of the year before the latest incident.
+    largest: list[Event]
+    largest_since: date

@@ -47,6 +47,8 @@ class EventField:
     # Whether it is threatres's own conclusion, which may be shared whatever the terms of the sources.
     conclusion: bool = False
     is_id: bool = False
+    # For a field that many incidents have no value for, words such as "no sector". A filter then counts those apart.
+    lacking: str = ""
     exported: bool = True
     # Its name in sheets and JSON, if that differs, and the field that it follows there. By default it goes last.
     exported_as: str = ""

@@ -1,5 +1,6 @@
 """The one event filter, shared by the command line, the pages, the API and the exports."""
 
+from collections.abc import Mapping
 from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
@@ -80,3 +81,9 @@ class EventFilter:
     def stated(self) -> dict[str, str | FilterValue]:
         """What the user asked for, to show beside a result."""
         return {"text": self.text, **self.values} if self.text else dict(self.values)
+
+
+def in_words(stated: Mapping[str, str | FilterValue]) -> str:
+    """What `EventFilter.stated` gives, as text for the notes of a sheet."""
+    texts = {name: "; ".join(value) if isinstance(value, tuple) else value for name, value in stated.items()}
+    return ", ".join(f"{name} = {text}" for name, text in texts.items()) or "all"

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import RedirectResponse, Response
 
-from threatres.incidents.model.details import RECORD
+from threatres.incidents.model.details import RECORD, EventDetails
 from threatres.incidents.pages import wording
 from threatres.incidents.store import details
 from threatres.incidents.vendors.store.incidents import vendors_of
@@ -12,7 +12,7 @@ from threatres.web.context import Db
 from threatres.web.rendering import render
 
 router = APIRouter()
-_MOST_RECORDS = 100
+_MOST_RECORDS = 2000
 
 
 @router.get("/id/{id}")
@@ -29,4 +29,7 @@ def show(request: Request, db: Db, id: str) -> Response:
     by_seq = {observation.seq: observation for observation in found.observations}
     section = "/entities" if template == "entity" else "/search"
     vendors = vendors_of(db, found.id) if found.type == EVENT else []
-    return render(request, f"{template}.html", found=found, by_seq=by_seq, section=section, vendors=vendors)
+    others = details.other_events(db, found) if isinstance(found, EventDetails) else []
+    return render(
+        request, f"{template}.html", found=found, by_seq=by_seq, section=section, vendors=vendors, others=others
+    )

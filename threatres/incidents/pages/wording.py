@@ -9,7 +9,8 @@ import pycountry
 
 from threatres.incidents.fields import EVENT_FIELDS
 from threatres.incidents.model.declarations import EventField
-from threatres.model.caveats import COUNT_CAVEATS
+from threatres.incidents.pages.story import story, timeline
+from threatres.incidents.rules.confidence import MEANINGS
 from threatres.model.records import DATE_FIELDS, SENSITIVE_FIELDS
 from threatres.model.rules import EVENT_RULES, VICTIM_RULES
 from threatres.normalize.intervals import interval
@@ -91,9 +92,22 @@ def country(code: str | None) -> str:
     return str(getattr(found, "common_name", found.name)) if found else code or ""
 
 
-FILTERS = (noun, stated, event_value, by_origin, kind, path, page_of, country, canonical_sector, without_markup)
+FILTERS = (
+    noun,
+    stated,
+    event_value,
+    by_origin,
+    kind,
+    path,
+    page_of,
+    country,
+    canonical_sector,
+    without_markup,
+    story,
+    timeline,
+)
 GLOBALS = {
-    "count_caveats": COUNT_CAVEATS,
+    "confidence_meanings": MEANINGS,
     "event_fields": EVENT_FIELDS,
     "family_relations": list(Relation),
     "sensitive_fields": SENSITIVE_FIELDS,

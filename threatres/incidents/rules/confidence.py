@@ -10,6 +10,11 @@ from threatres.model.records import Report
 from threatres.normalize.intervals import DAY_LENGTH
 
 BANDS = LOW, MEDIUM, HIGH = "low", "medium", "high"
+MEANINGS = {
+    LOW: "One unofficial source",
+    MEDIUM: "An official notice, or independent sources of one kind",
+    HIGH: "Independent sources of different kinds agree",
+}
 
 # A shorter description is a category, such as "Ransomware", which two sources can each arrive at.
 _SHORTEST_COPIED_TEXT = 25

@@ -1,5 +1,7 @@
 """Reads the entity or record that an id names, with its observations, links and conflicts."""
 
+from datetime import date
+
 from threatres.incidents.families.store.details import family_of_victim
 from threatres.incidents.fields import Event
 from threatres.incidents.model.details import (
@@ -18,8 +20,7 @@ from threatres.incidents.store.corrections import corrections_of
 from threatres.incidents.store.events import with_fields
 from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound
-from threatres.model.ids import parse_id
-from threatres.resolution.store.records import CURRENT_FIRST, current_id
+from threatres.resolution.store.records import CURRENT_FIRST, current_id, whole_id
 from threatres.store.clearance import current_reader
 from threatres.store.database import Database, fetch_all, fetch_first, snapshot, value
 from threatres.threats.model.entity_types import TYPES as THREAT_TYPES
@@ -55,8 +56,8 @@ _HOLDERS = "select e.type, e.id from members m join entities e on e.id = m.entit
 
 def show(db: Database, text: str, most_records: int | None = None) -> Details:
     """Follows a retired id to its entity. A hidden id raises the same NotFound as one that does not exist."""
-    asked = parse_id(text)
     with snapshot(db):
+        asked = whole_id(db, text)
         wanted = current_id(db, asked)
         if found := _entity(db, wanted, most_records) or _record(db, wanted):
             return found
@@ -95,6 +96,12 @@ def _entity(db: Database, entity_id: str, most_records: int | None) -> EntityDet
             claims=threat.claims,
         )
     return entity
+
+
+def other_events(db: Database, event: Event) -> list[Event]:
+    """The victim's other incidents, the nearest in time first."""
+    others = [other for other in _events(db, "victim_id", event.victim_id) if other.id != event.id]
+    return sorted(others, key=lambda other: abs((other.date or date.min) - (event.date or date.max)))
 
 
 def _events(db: Database, id_column: str, wanted: str) -> list[Event]:

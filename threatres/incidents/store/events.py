@@ -34,6 +34,10 @@ class Selection(NamedTuple):
     order: str = SEARCH_ORDER
     # For each victim that is selected as family, what it is to the organisation that the text names.
     family_ties: Mapping[str, str] = {}
+    # `sql` without the filters.
+    unfiltered: str = ""
+    # By what they lack, the condition for the unfiltered rows `e` that one filter cannot judge and the others accept.
+    unjudged: Mapping[str, str] = {}
 
 
 def field_sql(field: EventField) -> str:

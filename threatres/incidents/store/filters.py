@@ -1,6 +1,6 @@
 """The event filter as SQL."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from threatres.incidents.model.declarations import EventField
 from threatres.incidents.model.filters import EVENT_FILTERS, FAMILY, EventFilter, FieldFilter, Sort
@@ -24,6 +24,9 @@ _ORDERS = {
 }
 _LAST_DAY = """e.date + case e.date_precision when 'year' then interval '1 year -1 day'
     when 'month' then interval '1 month -1 day' else interval '0' end"""
+# The period is only a part of the month or year that the event is dated to.
+_IS_WIDER_THAN_PERIOD = f"""e.date <= %(since)s and {_LAST_DAY} >= %(until)s
+    and (e.date < %(since)s or {_LAST_DAY} > %(until)s)"""
 # The filters that need more than a comparison with their field.
 _OWN_CONDITIONS = {
     # An event that is dated only to a month or a year matches if any of its days does.
@@ -42,7 +45,7 @@ def select_events(db: Database, wanted: EventFilter) -> Selection:
         db
     ):
         raise Refusal(f"an edition cannot be filtered by {min(unfrozen)}, which it does not freeze")
-    conditions = ["true"]
+    conditions: dict[str, str] = {}
     parameters: dict[str, object] = {}
     for name, given in wanted.values.items():
         if (declared := EVENT_FILTERS[name]) is FAMILY:
@@ -54,13 +57,39 @@ def select_events(db: Database, wanted: EventFilter) -> Selection:
         else:
             condition = _is_any_in_lower_case(declared.field, name)
             parameters[name] = [_stored_value(db, declared, text) for text in given]
-        conditions.append(_OWN_CONDITIONS.get(name, condition))
-    where, order = " and ".join(conditions), _ORDERS[wanted.sort]
-    if not wanted.text.strip():
-        return Selection(f"select e.*, 0 as relevance from events e where {where}", parameters, order=order)
-    named = named_events(db, wanted.text, with_family=bool(wanted.values.get(FAMILY.option.name)))
-    query = f"select * from ({named.sql}) e where {where}"
-    return named._replace(sql=query, parameters=parameters | named.parameters, order=order)
+        conditions[name] = _OWN_CONDITIONS.get(name, condition)
+    if {"since", "until"} <= conditions.keys():
+        conditions["since"] += f" and not ({_IS_WIDER_THAN_PERIOD})"
+    if wanted.text.strip():
+        named = named_events(db, wanted.text, with_family=bool(wanted.values.get(FAMILY.option.name)))
+    else:
+        named = Selection("select e.*, 0 as relevance from events e", {})
+    return named._replace(
+        sql=f"select * from ({named.sql}) e where {_all_of(conditions.values())}",
+        parameters=parameters | named.parameters,
+        order=_ORDERS[wanted.sort],
+        unfiltered=named.sql,
+        unjudged=_unjudged(conditions),
+    )
+
+
+def _unjudged(conditions: Mapping[str, str]) -> dict[str, str]:
+    def only_lacking(lack: str, *filters: str) -> str:
+        return _all_of([lack, *(condition for name, condition in conditions.items() if name not in filters)])
+
+    found = {}
+    for name in conditions:
+        field = EVENT_FILTERS[name].field
+        if field.lacking:
+            lack = f"cardinality({field_sql(field)}) = 0" if field.is_list else f"{field_sql(field)} is null"
+            found[field.lacking] = only_lacking(lack, *(option.name for option in field.filters))
+    if {"since", "until"} <= conditions.keys():
+        found["only a year or a month, of which this period is a part"] = only_lacking(_IS_WIDER_THAN_PERIOD, "since")
+    return found
+
+
+def _all_of(conditions: Iterable[str]) -> str:
+    return " and ".join(conditions) or "true"
 
 
 def values_of(field: EventField) -> str:

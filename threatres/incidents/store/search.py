@@ -5,6 +5,7 @@ from uuid import UUID
 
 from threatres.incidents.model.filters import EventFilter, Sort
 from threatres.incidents.model.results import SearchHit, SearchResults
+from threatres.incidents.store.caveats import evidence_caveats, unjudged
 from threatres.incidents.store.events import SEARCH_ORDER, Selection, with_fields
 from threatres.incidents.store.filters import select_events
 from threatres.incidents.store.text_search import events_mentioning
@@ -19,10 +20,15 @@ _AFTER_CURSOR = """relevance > %(after_relevance)s or relevance = %(after_releva
     or coalesce(date, '0001-01-01') = %(after_date)s and id > %(after_id)s::uuid)"""
 
 
-def search_events(db: Database, wanted: EventFilter, limit: int, cursor: str | None = None) -> SearchResults:
-    """In the default order, `next_cursor` continues after the last row even if new events arrive."""
+def search_events(
+    db: Database, wanted: EventFilter, limit: int, cursor: str | None = None, skip: int = 0
+) -> SearchResults:
+    """In the default order, `next_cursor` continues after the last row even if new events arrive.
+
+    Numbered pages give the number of rows to `skip` in place of a cursor.
+    """
     by_last_row = wanted.sort is Sort.RELEVANCE
-    offset = 0 if by_last_row else offset_of(cursor)
+    offset = offset_of(cursor) if cursor and not by_last_row else skip
     with snapshot(db):
         selection = select_events(db, wanted)
         parameters = selection.parameters | {"limit": limit + 1, "offset": offset}
@@ -35,8 +41,10 @@ def search_events(db: Database, wanted: EventFilter, limit: int, cursor: str | N
         page = f"select * {matching} where {after} order by {selection.order} limit %(limit)s offset %(offset)s"
         query = f"{with_fields(page, also=['e.relevance'])} order by {selection.order}"
         hits = fetch_all(db, SearchHit, query, parameters)
-        total = value(db, f"select count(*) {matching}", parameters) if cursor or len(hits) > limit else len(hits)
-        others = [] if cursor or selection.approximate else _text_matches(db, wanted, selection)
+        is_first = not (cursor or skip)
+        total = len(hits) if is_first and len(hits) <= limit else value(db, f"select count(*) {matching}", parameters)
+        others = _text_matches(db, wanted, selection) if is_first and not selection.approximate else []
+        not_judged, on_evidence = unjudged(db, selection), evidence_caveats(db, selection)
     for hit in hits:
         hit.family_tie = selection.family_ties.get(hit.victim_id)
     next_cursor = cursor_after(offset, limit, hits)
@@ -49,6 +57,8 @@ def search_events(db: Database, wanted: EventFilter, limit: int, cursor: str | N
         next_cursor=next_cursor,
         results=hits[:limit],
         text_matches=others,
+        caveats=[*not_judged, *on_evidence],
+        unjudged=not_judged,
     )
 
 

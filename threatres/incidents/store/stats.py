@@ -103,18 +103,18 @@ def _caveats(figures: Stats) -> list[str]:
     if figures.events_total:
         precision = figures.date_precision_percent
         sentences = [
-            f"The store's {figures.events_total:,} events are a ceiling: there would be "
-            f"{figures.events_if_declined_were_merged:,} if every declined merge were accepted.",
-            f"{figures.single_source_percent}% of events have one source, and "
+            f"The count of {figures.events_total:,} incidents may be a little high: there would be "
+            f"{figures.events_if_declined_were_merged:,} if every doubtful merge were accepted.",
+            f"{figures.single_source_percent}% of incidents have one source, and "
             f"{figures.single_independent_source_percent}% once mirrors count as one.",
-            f"{figures.at_midnight_percent}% of events are dated at midnight, with no time of day, and "
+            f"{figures.at_midnight_percent}% of incidents are dated at midnight, with no time of day, and "
             f"{figures.on_first_of_month_percent}% on the first of a month. {precision['month']}% give only a "
             f"month, {precision['year']}% only a year, and {precision['undated']}% no date.",
         ]
     if figures.events_if_vendor_incidents_were_one < figures.events_total:
         sentences.append(
-            "One breach at a vendor is an event at each of its customers. Counting it once, where records name the "
-            f"vendor, there would be {figures.events_if_vendor_incidents_were_one:,} events."
+            "One breach at a vendor is an incident at each of its customers. Counting it once, where records name the "
+            f"vendor, there would be {figures.events_if_vendor_incidents_were_one:,} incidents."
         )
     if figures.bulk_loads:
         sentences.append(
@@ -122,5 +122,5 @@ def _caveats(figures: Stats) -> list[str]:
             "many names by one group on one day. Their dates may be only those of the loads."
         )
     if figures.observations_unresolved:
-        sentences.append(f"Records not yet resolved, and so in no event: {figures.observations_unresolved:,}.")
+        sentences.append(f"Records not yet resolved, and so in no incident: {figures.observations_unresolved:,}.")
     return [*sentences, "Nothing here verifies that an incident happened."]

@@ -1,15 +1,33 @@
 """Looks up an id: the entity that took its place, its records, or the versions of a record."""
 
+import re
 from collections.abc import Collection
 
 from threatres.model.entities import EVENT, VICTIM
-from threatres.model.errors import among
+from threatres.model.errors import NotFound, Refusal, among
 from threatres.model.ids import parse_id
 from threatres.model.records import Observation
 from threatres.store.database import Database, column, columns_of, fetch_all, value
 
 # Sorts `observations o` with the version that counts first, and then the newest.
+_ID_DIGITS, _START_OF_ID = 32, re.compile(r"[0-9a-f]{8,31}")
 CURRENT_FIRST = "order by exists (select from superseded x where x.seq = o.seq), o.seq desc"
+
+
+def whole_id(db: Database, text: str) -> str:
+    """The id that the text is, or is the first eight or more characters of."""
+    start = text.strip().lower().replace("-", "")
+    if not _START_OF_ID.fullmatch(start):
+        return parse_id(text)
+    query = """select id from entities where id between %(low)s and %(high)s
+        union select id from retired_ids where id between %(low)s and %(high)s
+        union select record_id from observations where record_id between %(low)s and %(high)s order by 1"""
+    found = column(db, query, {"low": start.ljust(_ID_DIGITS, "0"), "high": start.ljust(_ID_DIGITS, "f")})
+    if len(found) > 1:
+        raise Refusal(f"{len(found)} ids begin with {text.strip()}; give more of it")
+    if not found:
+        raise NotFound(f"no id begins with {text.strip()}")
+    return str(found[0])
 
 
 def current_id(db: Database, text: str) -> str:

@@ -18,6 +18,11 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
+// A page that comes back from the browser's cache keeps later edits to its form, which do not describe its rows.
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) document.querySelector("form[data-describes-page]")?.reset();
+});
+
 // Empty filters stay out of the address.
 document.addEventListener("formdata", ({ target, formData }) => {
   if (target.method !== "get") return;
@@ -32,6 +37,9 @@ document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") event.target.blur();
     return;
   }
+  const bars = [...(event.target.closest("[data-chart]")?.querySelectorAll("a") ?? [])];
+  const sideways = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (sideways) bars[bars.indexOf(event.target) + sideways]?.focus();
   const step = { j: 1, k: -1 }[event.key];
   if (step) {
     const rows = [...document.querySelectorAll("[data-row]")];

@@ -1,0 +1,1 @@
+"""Counts of incidents under any filter, grouped by time or by a field."""
