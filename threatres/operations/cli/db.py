@@ -1,7 +1,9 @@
-"""Commands for the whole store: stop, back up, restore and redact."""
+"""Commands for the whole store: connect, stop, back up, restore and redact."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import quote, urlencode
 
 import typer
 
@@ -9,7 +11,28 @@ from threatres.cli.output import AsJson, fail_if, open_workspace, report
 from threatres.progress import say
 from threatres.review.cli.deciding import Author, decider
 
-app = typer.Typer(name="db", help="Stop, back up, restore or redact the store.", no_args_is_help=True)
+app = typer.Typer(name="db", help="Connect to, stop, back up, restore or redact the store.", no_args_is_help=True)
+
+
+@app.command()
+def connect(
+    only_url: Annotated[bool, typer.Option("--url", help="Print only the URL.")] = False, as_json: AsJson = False
+) -> None:
+    """Show how to read the SQL views with a read-only role, and create that role if need be."""
+    from threatres.operations.store.sql_access import ROLE, SCHEMA, grant_read_access
+
+    workspace = open_workspace()
+    with workspace.connect() as db:
+        server = grant_read_access(db)
+    place = urlencode({"host": server.host, "port": server.port}, safe="/", quote_via=quote)
+    url = f"postgresql://{ROLE}@/{quote(server.database)}?{place}"
+    if only_url:
+        print(url)
+        return
+    example = f"psql {shlex.quote(url)} -c 'select victim, date from {SCHEMA}.incidents limit 5'"
+    report({"url": url, **server._asdict(), "user": ROLE, "schema": SCHEMA, "example": example}, as_json)
+    if workspace.settings.database_url:
+        say(f"If the server asks for a password, an administrator sets one in psql with: \\password {ROLE}")
 
 
 @app.command()
