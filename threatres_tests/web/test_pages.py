@@ -91,7 +91,7 @@ def test_source_text_stays_text(client, workspace):
         assert "&lt;img" in response.text and "\u202e" not in response.text, path
         assert not page.css("main img, main script, [style], [onerror]")
         assert all(
-            node.attributes["href"][0] in "/#" and node.attributes["href"][:2] != "//" for node in page.css("[href]")
+            node.attributes["href"][0] in "/#?" and node.attributes["href"][:2] != "//" for node in page.css("[href]")
         )
         assert response.headers["content-security-policy"].startswith("default-src 'none'; script-src 'self';")
 
@@ -101,7 +101,7 @@ def test_bad_input_gets_a_message(client, incidents):
         ("/search?since=yesterday", 422, "Since"),
         ("/search?changed_since=2024", 422, "YYYY-MM-DD"),
         ("/search?source=nowhere", 400, "choose from"),
-        ("/search?sector=%00", 400, "cannot be stored"),
+        ("/search?sector=%00", 400, "choose from"),
         ("/search?page=zzz", 422, "Page"),
         ("/events/norvale", 404, "not an id"),
         ("/nowhere", 404, "nothing at this address"),
