@@ -16,8 +16,8 @@ from threatres_tests.guards.installation import CHECKOUT, TIMEOUT_SECONDS, Insta
 FLOORS = {
     "invented victims": {"precision": 0.999, "recall": 0.976},
     "invented events": {"precision": 0.999, "recall": 0.977},
-    "victim pairs": {"precision": 0.994, "recall": 0.95},
-    "event pairs": {"precision": 0.998, "recall": 0.942},
+    "victim pairs": {"precision": 0.994, "recall": 0.951},
+    "event pairs": {"precision": 0.998, "recall": 0.944},
     "landmarks": {
         "incidents": 69,
         "right": 0.5,
