@@ -22,6 +22,9 @@ def steps(title: str, total: int) -> Iterator[Callable[[str], None]]:
 
         def done(message: str) -> None:
             bar.advance(task)
-            console.print(f"[{int(bar.tasks[0].completed)}/{total}] {message}")
+            completed = int(bar.tasks[0].completed)
+            # The total is an estimate, since a reply can lead to further pages.
+            bar.update(task, total=max(completed, total))
+            console.print(f"[{completed}/{max(completed, total)}] {message}")
 
         yield done

@@ -61,6 +61,13 @@ def test_a_clearly_older_file_is_set_aside_and_says_so(notices):
     assert notices("N*****e", "2023-06-01", as_of=datetime.now(UTC)) == "N*****e"
 
 
+def test_the_command_warns_within_the_step_of_the_older_file(cli, tmp_path):
+    (newer := tmp_path / "a.csv").write_text(f"{HEADER}1,Norvale,2023-01-05\n2,Quillon,2024-03-10\n")
+    (older := tmp_path / "b.csv").write_text(f"{HEADER}1,N*****e,2023-01-05\n")
+    printed = cli("import", "wa_ag", str(newer), str(older)).err
+    assert "[2/2] wa_ag b.csv: 1 records, 1 new\n  1 of its rows are set aside as older" in printed
+
+
 def test_small_steps_back_do_not_add_up_to_an_old_file_winning(notices):
     days = ["2024-03-01", "2024-03-15", "2024-03-15", "2024-03-30", "2024-03-30"]
     assert [notices(f"Firm {count} Ltd", *days[:count]) for count in (5, 3, 1)][-1] == "Firm 3 Ltd"

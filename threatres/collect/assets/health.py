@@ -24,7 +24,7 @@ _ADVICE = {
     "fill": "Check whether the publisher has renamed a column.",
     "fields": "If the columns do not matter, list them in `acknowledged` under `[sources.{name}]`.",
     "quarantine": "`threatres status {name}` lists the rows, with the reasons.",
-    "periods": "To ask for a missing month now, materialise its partition.",
+    "periods": "`threatres collect {name} --force` asks for any missing period now.",
     "import": "Mend the file, and import it again.",
 }
 # What can be said of a restricted source's problem without quoting it.

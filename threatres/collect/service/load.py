@@ -95,12 +95,11 @@ class Loader:
             self._report_logged(fetch, label, arrival.error)
             return False
         outcome: Outcome = "unchanged" if has_arrived_before and not any(changes) else "ok"
-        self._count(PeriodOutcome(label, outcome, "", None, arrival.records, changes.added, arrival.rejected))
-        for note in arrival.notes:
-            self._warn(label, note)
+        warnings = list(arrival.notes)
         if fetch.period == FILE and (older := superseded_in(db, name, payload)):
             self.loaded.set_aside += older
-            self._warn(label, f"{older:,} of its rows are set aside as older than those held; {_AS_OF_ADVICE}")
+            warnings.append(f"{older:,} of its rows are set aside as older than those held; {_AS_OF_ADVICE}")
+        self._count(PeriodOutcome(label, outcome, "", None, arrival.records, changes.added, arrival.rejected), warnings)
         return True
 
     @gc_paused()
@@ -157,17 +156,14 @@ class Loader:
             self.loaded.errors.append(f"{failure.period}: {failure.cause}")
             self._notify(f"{self._source.name} {failure.period}: failed")
         else:
-            self._warn(failure.period, warning_text(self._source, failure))
+            self.loaded.warnings.append(warning := f"{failure.period}: {warning_text(self._source, failure)}")
+            self._notify(f"{self._source.name} {warning}")
 
     def _report_logged(self, fetch: Fetch, label: str, cause: str) -> None:
         if fetch.severity == "failed":
             self.fail(label, cause)
         else:
             self.report(failure_outcome(fetches.period_logs(self._db, self._source.name)[fetch.period]))
-
-    def _warn(self, label: str, text: str) -> None:
-        self.loaded.warnings.append(f"{label}: {text}")
-        self._notify(f"{self._source.name} {label}: {text}")
 
     def _has_same_reading(self, payload: str) -> bool:
         """Whether the payload was parsed before, and parsing it again would change nothing."""
@@ -183,13 +179,15 @@ class Loader:
         reapply_redactions(self._archive, self._db, self._source, payload, parsed)
         return observations.append(self._db, self._source.name, payload, parsed, is_replay)
 
-    def _count(self, page: PeriodOutcome) -> None:
+    def _count(self, page: PeriodOutcome, warnings: Sequence[str] = ()) -> None:
         self.loaded.payloads += 1
         self.loaded.records += page.records
         self.loaded.added += page.added
         self.loaded.quarantined += page.quarantined
         aside = f", {page.quarantined:,} quarantined" if page.quarantined else ""
-        self._notify(f"{self._source.name} {page.period}: {page.records:,} records, {page.added:,} new{aside}")
+        self.loaded.warnings += [f"{page.period}: {warning}" for warning in warnings]
+        summary = f"{self._source.name} {page.period}: {page.records:,} records, {page.added:,} new{aside}"
+        self._notify("\n  ".join([summary, *warnings]))
         if earlier := self._take_earlier_pages(page.period):
             page = replace(
                 page,
