@@ -21,7 +21,7 @@ FLOORS = {
     "landmarks": {
         "incidents": 69,
         "right": 0.5,
-        "whole": 0.89,
+        "whole": 0.91,
         "clean": 0.99,
         "dated": 0.88,
         "titled": 0.91,
