@@ -46,9 +46,16 @@ FEATURES = (
     ),
     Feature(
         "alerts",
-        commands=("threatres.alerts.cli.alert", "threatres.alerts.cli.watchlist"),
+        commands=("threatres.alerts.cli.alert", "threatres.alerts.cli.report", "threatres.alerts.cli.watchlist"),
         api=("threatres.alerts.api",),
-        pages=("threatres.alerts.pages",),
+        pages=(
+            "threatres.alerts.pages.alerts",
+            "threatres.alerts.pages.changes",
+            "threatres.alerts.pages.report",
+            "threatres.alerts.pages.suppliers",
+            "threatres.alerts.pages.watchlists",
+        ),
+        wording=("threatres.alerts.pages.wording",),
         assets=("threatres.alerts.assets",),
         redactors=("threatres.alerts.store.alerts",),
         followers=("threatres.alerts.service.matches",),

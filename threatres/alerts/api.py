@@ -1,7 +1,7 @@
 """Watchlists, alerts and deliveries through the API."""
 
 from dataclasses import fields
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Form
@@ -9,12 +9,13 @@ from fastapi.responses import Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from threatres.alerts.model import Alert, Dismissal, ImportedWatchlist, NewDismissal, SupplierMatch, Watchlist
+from threatres.alerts.pages.report_file import ReportFormat, report_download
+from threatres.alerts.service.dismissals import dismiss_match, restore_match
+from threatres.alerts.service.report import supplier_report
 from threatres.alerts.service.watchlists import (
-    dismiss_match,
     edit_watchlist,
     import_watchlist,
     remove_watchlist,
-    restore_match,
     set_channels,
 )
 from threatres.alerts.store import alerts, dismissals, watchlists
@@ -42,6 +43,7 @@ class WatchlistEdit(BaseModel):
 
     group: str | None = Field(None, max_length=200, description="One of your groups, or `everyone`.")
     family_alerts: bool | None = None
+    report_channels: list[str] | None = Field(None, description="The channels that get the supplier report monthly.")
 
 
 @router.get("/watchlists")
@@ -65,8 +67,8 @@ def put_watchlist(
 
 @router.patch("/watchlists/{name}", name="edit_watchlist")
 def patch_watchlist(workspace: CurrentWorkspace, user: Analyst, name: str, edit: WatchlistEdit) -> Watchlist:
-    """Set which group sees it, or whether its suppliers' families raise alerts."""
-    return edit_watchlist(workspace, name, edit.group, edit.family_alerts)
+    """Set which group sees it, whether its suppliers' families raise alerts, or who gets its monthly report."""
+    return edit_watchlist(workspace, name, edit.group, edit.family_alerts, edit.report_channels)
 
 
 @router.delete("/watchlists/{name}", status_code=204, name="remove_watchlist")
@@ -102,6 +104,14 @@ def download_matches(
         *covered.credits,
     ]
     return sheet("matches", format, header, rows, notes)
+
+
+@router.get("/watchlists/{name}/report", response_class=Response, responses=ANY_FILE)
+def download_report(
+    workspace: CurrentWorkspace, name: str, format: ReportFormat = "html", since: date | None = None
+) -> Response:
+    """The supplier report, or a sheet with a row for each supplier and incident. `since` says what counts as new."""
+    return report_download(supplier_report(workspace, name, since), format)
 
 
 @router.get("/watchlists/{name}/dismissals")

@@ -1,10 +1,11 @@
-"""Watchlist alerts, and the schedule that retries the outbox."""
+"""Watchlist alerts and monthly reports, and the schedule that retries the outbox."""
 
 from collections.abc import Iterator
 
 import dagster as dg
 
 from threatres.alerts.service.alerts import raise_alerts
+from threatres.alerts.service.report import has_due_reports, queue_monthly_reports
 from threatres.channels.service.outbox import DrainResult, drain, is_due
 from threatres.channels.settings import AlertSettings
 from threatres.model.groups import INCIDENTS
@@ -43,10 +44,22 @@ _DELIVERED = dg.AssetCheckSpec(
 def watchlist_alerts(store: Store) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
     with store.guarded(private_refusals=True) as workspace:
         raised = raise_alerts(workspace)
-        drained = drain(workspace)
+        drained = _send(workspace)
         result = _ALERTS.result(store, raised.figures.reported() | _message_counts(drained))
     yield result
     yield _delivery(store, drained._replace(errors=raised.errors + drained.errors)).result(_DELIVERED.key)
+
+
+def _send(workspace: Workspace) -> DrainResult:
+    """Queue the monthly reports that are due, and send all that waits."""
+    errors = []
+    if has_due_reports(workspace):
+        # The templates are slow to import, and most runs need none.
+        from threatres.alerts.pages.report_file import report_html
+
+        errors = queue_monthly_reports(workspace, report_html)
+    drained = drain(workspace)
+    return drained._replace(errors=errors + drained.errors)
 
 
 def _message_counts(drained: DrainResult) -> dict[str, int]:
@@ -67,7 +80,7 @@ def _delivery(store: Store, drained: DrainResult) -> CheckFinding:
 @dg.op
 def send_waiting_messages(store: Store) -> dg.Output[None]:
     with store.guarded(private_refusals=True) as workspace:
-        drained = drain(workspace)
+        drained = _send(workspace)
     if drained.errors:
         raise _delivery(store, drained).failure()
     return dg.Output(None, metadata=_message_counts(drained))
@@ -86,8 +99,9 @@ def build(workspace: Workspace) -> dg.Definitions:
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
     def drain_outbox_schedule(store: Store) -> dg.RunRequest | dg.SkipReason:
-        """Retries messages even when no new data arrives."""
+        """Retries messages, and sends monthly reports, even when no new data arrives."""
         with store.guarded(private_refusals=True) as workspace:
-            return dg.RunRequest() if is_due(workspace) else dg.SkipReason("no message is due")
+            is_needed = is_due(workspace) or has_due_reports(workspace)
+            return dg.RunRequest() if is_needed else dg.SkipReason("no message is due")
 
     return dg.Definitions(assets=[watchlist_alerts], jobs=[drain_outbox], schedules=[drain_outbox_schedule])

@@ -1,7 +1,9 @@
 """Watchlists, matches, dismissals and alerts, as the commands, the pages and the API show them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from threatres.model.markings import Tlp
 from threatres.screening.model import Supplier
@@ -14,13 +16,14 @@ LONGEST_VICTIM_NAME = 120
 class StoredWatchlist:
     name: str
     channels: list[str]
-    # Counts the imports.
+    # Counts the changes of its suppliers.
     revision: int
     # Counts the times that its matches have changed.
     generation: int
     # None stands for everyone.
     owning_group: str | None
     family_alerts: bool
+    report_channels: list[str]
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Watchlist:
     imported_at: datetime
     group: str = field(metadata={"description": "Only this group's members see it. Every user is in `everyone`."})
     family_alerts: bool = field(metadata={"description": "Whether incidents of a supplier's family raise alerts."})
+    report_channels: list[str] = field(metadata={"description": "The channels that get the supplier report monthly."})
 
 
 @dataclass(frozen=True)
@@ -44,13 +48,23 @@ class ImportedWatchlist(Watchlist):
     unchecked: list[str] = field(metadata={"description": "Rows that cannot be matched, with the reason."})
 
 
+class SupplierRow(NamedTuple):
+    supplier: Supplier
+    # The other cells of its row in the user's sheet, by heading.
+    own_columns: Mapping[str, str]
+
+
 @dataclass(frozen=True)
 class ListedSupplier:
-    supplier: Supplier
+    row: SupplierRow
     # The revision of the watchlist that added it or last changed it.
     revision: int
     # The newest observation when it was first listed. Its history ends there.
     listed_after: int
+
+    @property
+    def supplier(self) -> Supplier:
+        return self.row.supplier
 
 
 @dataclass(frozen=True)
@@ -95,3 +109,22 @@ class Alert:
     tlp: Tlp
     title: str
     lines: list[str]
+
+
+@dataclass(frozen=True)
+class LinkedAlert(Alert):
+    # The id of its incident, or of a record that had none yet. None for a digest or a correction.
+    about: str | None
+
+
+@dataclass(frozen=True)
+class DigestItem:
+    change: str
+    suppliers: list[str]
+    relation: str
+    # These are None for a correction, which has `alert_said` instead.
+    victim: str | None
+    actor: str | None
+    date: str | None
+    about: str | None
+    alert_said: str | None

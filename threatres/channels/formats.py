@@ -116,6 +116,8 @@ def email(message: Message, channel: EmailChannel, delivery_id: str) -> EmailMes
     mail["Auto-Submitted"] = "auto-generated"
     link = ["", f"{_LINK_TEXT}: {message.link}"] if message.link else []
     mail.set_content("\n".join([heading(message), "", *map(defanged, message.lines), *link]), cte="quoted-printable")
+    if message.attachment:
+        mail.add_attachment(message.attachment, "html", cte="base64", filename=f"{message.kind}.html")
     return mail
 
 

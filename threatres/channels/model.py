@@ -21,7 +21,7 @@ class Message:
 
     title: str
     lines: Sequence[str] = ()
-    # incident, update, correction, digest, withheld, operations or test
+    # incident, update, correction, digest, report, withheld, operations or test
     kind: str = "operations"
     tlp: Tlp = Tlp.CLEAR
     # A JSON object for programs. Only the generic webhook sends it.
@@ -30,6 +30,8 @@ class Message:
     link: str | None = None
     # The sources that it quotes. If one is later marked higher, the stored message is hidden with it.
     sources: Sequence[str] = ()
+    # A page of HTML, which an e-mail carries as a file.
+    attachment: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class QueuedMessage:
     tlp: Tlp
     data: Mapping[str, object]
     link: str | None
+    attachment: str | None
     attempts: int
     # The channel's fingerprint and the error at the last attempt. Both are None before the first.
     fingerprint: str | None
@@ -55,7 +58,7 @@ class QueuedMessage:
 
     @property
     def message(self) -> Message:
-        return Message(self.title, self.lines, self.kind, self.tlp, self.data, self.link)
+        return Message(self.title, self.lines, self.kind, self.tlp, self.data, self.link, attachment=self.attachment)
 
     def is_due(self, channel_fingerprint: str) -> bool:
         """Whether it is time to try it, or the channel's settings have changed since the last attempt."""
@@ -67,6 +70,16 @@ class QueuedMessage:
 class UnsentCounts:
     waiting: int
     rejected: int
+
+
+@dataclass(frozen=True)
+class ChannelStatus:
+    name: str
+    # Messages that wait, or that it has rejected.
+    unsent: int = 0
+    # Why the oldest of those that were tried was not delivered, or what is wrong with its settings.
+    error: str | None = None
+    last_sent_at: datetime | None = None
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 # The lengths of ISO text for a year, a month and a day. Longer text has a time of day.
 YEAR_LENGTH, MONTH_LENGTH, DAY_LENGTH = len("2021"), len("2021-03"), len("2021-03-04")
+_LENGTHS = {"year": YEAR_LENGTH, "month": MONTH_LENGTH}
 _FIRST_YEAR = 1980
 
 
@@ -17,6 +18,11 @@ class Interval(NamedTuple):
     last: int
     # year, month, day or second
     precision: str
+
+
+def at_precision(day: date | None, precision: str | None) -> str:
+    """ISO text that is no more exact than the precision: `2022`, `2022-07` or `2022-07-14`. Empty for no date."""
+    return day.isoformat()[: _LENGTHS.get(precision or "")] if day else ""
 
 
 def gap(left: Interval, right: Interval) -> int:

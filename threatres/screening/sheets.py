@@ -34,6 +34,21 @@ class SupplierSheet(NamedTuple):
     # One for each row. None for a footer or a row of totals.
     suppliers: list[Supplier | None]
 
+    def own_columns(self) -> dict[str, int]:
+        """By a distinct heading, the position of each column that holds something other than the suppliers' names."""
+        labelled = [
+            (row, supplier.label) for row, supplier in zip(self.table.rows, self.suppliers, strict=True) if supplier
+        ]
+        columns: dict[str, int] = {}
+        for position, title in enumerate(self.table.header):
+            is_label = [" ".join(row[position].split()) == label for row, label in labelled if row[position].strip()]
+            if sum(is_label) < len(is_label) / 2:
+                heading = " ".join(title.replace("\0", "").split())
+                columns[heading if heading and heading not in columns else f"{heading or 'column'} {position + 1}"] = (
+                    position
+                )
+        return columns
+
 
 class _NoSuppliers(BadPayload):
     """One worksheet has no suppliers. Another worksheet may still have some."""

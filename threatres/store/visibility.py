@@ -187,6 +187,7 @@ VISIBILITY = {
     # Watchlists and alerts.
     "watchlists": Visibility(_in_owning_group("t")),
     "suppliers": Visibility(_SEES_WATCHLIST),
+    "former_suppliers": Visibility(_SEES_WATCHLIST),
     "supplier_matches": Visibility(f"{_SEES_WATCHLIST} and {_SEES_QUOTED_SOURCES} and is_for_reader(t.readers)"),
     "watchlist_matches": Visibility(f"{_SEES_WATCHLIST} and {_SEES_QUOTED_SOURCES}"),
     "dismissals": Visibility(f"{_SEES_WATCHLIST} and {_WITHIN_CLEARANCE} and {_sees_record('t.records[1]')}"),

@@ -4,7 +4,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice, product
 
 from threatres.alerts.service.alerts import raise_alerts
-from threatres.alerts.service.watchlists import dismiss_match, import_watchlist
+from threatres.alerts.service.dismissals import dismiss_match
+from threatres.alerts.service.watchlists import import_watchlist
 from threatres.alerts.store import alerts, watchlists
 from threatres.alerts.store.audiences import ALERT_LOG
 from threatres.incidents.service.normalize import normalize_observations

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import pytest
 
-from threatres.alerts.service.watchlists import dismiss_match, restore_match
+from threatres.alerts.service.dismissals import dismiss_match, restore_match
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.groups import INCIDENTS
 from threatres.model.ids import record_id

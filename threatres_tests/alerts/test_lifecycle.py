@@ -5,7 +5,8 @@ from datetime import date
 import pytest
 
 from threatres.alerts.service.alerts import raise_alerts
-from threatres.alerts.service.watchlists import dismiss_match, import_watchlist, restore_match, set_channels
+from threatres.alerts.service.dismissals import dismiss_match, restore_match
+from threatres.alerts.service.watchlists import import_watchlist, set_channels
 from threatres.alerts.store import alerts, watchlists
 from threatres.channels.service.outbox import drain
 from threatres.channels.store import outbox

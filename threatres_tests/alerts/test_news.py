@@ -3,7 +3,8 @@
 import pytest
 
 from threatres.alerts.service.alerts import raise_alerts
-from threatres.alerts.service.watchlists import edit_watchlist, import_watchlist, restore_match, set_channels
+from threatres.alerts.service.dismissals import restore_match
+from threatres.alerts.service.watchlists import edit_watchlist, import_watchlist, set_channels
 from threatres.channels.service.outbox import drain
 from threatres.store.database import value
 from threatres_tests.alerts.scenario import DIGEST, NEW, SHEET, changes, days_ago, filing, others

@@ -11,7 +11,8 @@ import pytest
 from typer.main import get_command
 
 from threatres.alerts.service.alerts import raise_alerts
-from threatres.alerts.service.watchlists import dismiss_match, import_watchlist
+from threatres.alerts.service.dismissals import dismiss_match
+from threatres.alerts.service.watchlists import import_watchlist
 from threatres.alerts.store import watchlists
 from threatres.channels.service.outbox import drain
 from threatres.cli import build_app
@@ -40,9 +41,13 @@ VALUES = {
     "q": ["norvale", "quillon", "harbin", "zqxsable", "zqxsabel", "zqxgroupsupplier"],
     "value": ["norvalefreight.com", "zqxsable.com"],
     "file": ["a sheet"],
+    "supplier": ["norvalefreight", "orlopmarine", "quillondental", "tessaromills"],
+    "alert_id": [str(number) for number in range(1, 25)],
 }
 # These need a work in the library, which has tests of its own, or a session instead of a token.
 NEVER_FOUND = {"/library/{work_id}", "/api/v1/library/works/{work_id}", "/account"}
+# A screening is held only for the user who made it, who is taken there by the form.
+NEVER_FOUND |= {"/screen/{key}"}
 _LINKS_FOLLOWED = 3
 
 

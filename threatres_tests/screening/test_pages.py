@@ -25,4 +25,4 @@ def test_a_sheet_is_screened_shown_and_downloaded(client, incidents):
     assert client.post("/api/v1/screen?format=xlsx", files=SHEET).content.startswith(b"PK")
     assert client.submit("/screen", {"file": ("empty.csv", "")}).status_code == 400
     unclear = client.submit("/screen", {"file": ("two.csv", "Wer,Wo\nfoo,bar\nx,y\n")}).text
-    assert "“Name column”" in unclear and "--name-column" not in unclear
+    assert "“Name column”" in unclear and 'type="file"' in unclear and "--name-column" not in unclear

@@ -52,6 +52,25 @@ def test_from_a_search_to_a_victim_by_keyboard(page):
     expect(page.get_by_role("heading", name="Timeline")).to_be_visible()
 
 
+def test_from_a_screening_to_a_watchlist_and_its_report(page, tmp_path):
+    (sheet := tmp_path / "suppliers.csv").write_text("Supplier,Tier\nNorvale Freight,1\nQuillon Dental Europe,2\n")
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto("/screen")
+    page.locator("[name=file]").set_input_files(sheet)
+    page.get_by_role("button", name="Check the list").click()
+    page.get_by_role("link", name="Keep watching this list").click()
+    page.get_by_label("Name of the watchlist").fill("Key suppliers")
+    page.get_by_role("button", name="Start watching").click()
+    page.get_by_label("Tick every row").check()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.get_by_role("button", name="Dismiss their possible matches").click()
+    expect(page.locator("tbody .supplier-status")).to_have_text(["Hit", "Clear"])
+    page.get_by_role("link", name="Supplier report").click()
+    page.get_by_role("button", name="Open the report").click()
+    expect(page.locator(".lead")).to_contain_text("1 of 2 suppliers has been named")
+    expect(page.locator(".title")).to_have_css("display", "flex")
+
+
 def test_the_theme_follows_the_system_until_it_is_switched(page):
     def ink():
         return page.evaluate("getComputedStyle(document.body).color")

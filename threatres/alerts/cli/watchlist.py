@@ -1,5 +1,6 @@
 """Keeping watch on lists of suppliers."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from getpass import getuser
@@ -38,16 +39,30 @@ def import_sheet(
     name_column: NameColumns = None,
     domain_column: DomainColumns = None,
     group: Group = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Create a watchlist from a supplier sheet, or replace its suppliers."""
-    from threatres.alerts.service.watchlists import import_watchlist
+    from threatres.alerts.service.watchlists import import_watchlist, preview_import
 
     with reading(file) as data:
         columns = chosen_columns(name_column, domain_column)
+        if dry_run:
+            report(preview_import(open_workspace(), name, data, columns).changes, as_json)
+            return
         summary = import_watchlist(open_workspace(), name, data, columns, channel, group)
     report(summary, as_json, _print_import)
+    if summary.removed:
+        say(f"To bring back those that were removed: threatres watchlist undo {shlex.quote(name)}")
     say("Next: threatres alert" + ("" if summary.channels else " (with no channel, alerts are recorded and not sent)"))
+
+
+@watchlist.command()
+def undo(name: Name, as_json: AsJson = False) -> None:
+    """Bring back a watchlist's suppliers as they were before its last change."""
+    from threatres.alerts.service.supplier_lists import undo_change
+
+    report(undo_change(open_workspace(), name), as_json)
 
 
 @watchlist.command("list")
@@ -62,11 +77,11 @@ def list_watchlists(clearance: Clearance = Tlp.RED, as_json: AsJson = False) -> 
 @watchlist.command()
 def show(name: Name, as_json: AsJson = False) -> None:
     """List a watchlist's suppliers, as they were read."""
-    from threatres.alerts.store import watchlists
+    from threatres.alerts.store import suppliers, watchlists
     from threatres.screening.rules.matching import why_unwatchable
 
     with open_workspace().connect() as db:
-        listed = watchlists.suppliers(db, watchlists.find(db, name).name).values()
+        listed = suppliers.listed(db, watchlists.find(db, name).name).values()
     found = [entry.supplier._asdict() | {"unchecked": why_unwatchable(entry.supplier)} for entry in listed]
     report(found, as_json, _table("names", "domains", "unchecked"))
 
@@ -90,7 +105,7 @@ def dismiss(
     as_json: AsJson = False,
 ) -> None:
     """Say "not my supplier" of a match. It lasts through rebuilds and imports."""
-    from threatres.alerts.service.watchlists import dismiss_match
+    from threatres.alerts.service.dismissals import dismiss_match
 
     report(dismiss_match(open_workspace(), name, victim, supplier, getuser(), reason), as_json)
 
@@ -108,7 +123,7 @@ def dismissed(name: Name, clearance: Clearance = Tlp.RED, as_json: AsJson = Fals
 @watchlist.command()
 def restore(name: Name, dismissal: Annotated[int, typer.Argument(help="Its id, from `dismissed`.")]) -> None:
     """Take a dismissal back."""
-    from threatres.alerts.service.watchlists import restore_match
+    from threatres.alerts.service.dismissals import restore_match
 
     restore_match(open_workspace(), name, dismissal)
     say("The match counts again.")
@@ -136,14 +151,21 @@ def edit(
     family_alerts: Annotated[
         bool | None, typer.Option(help="Whether incidents at a supplier's parents and subsidiaries raise alerts.")
     ] = None,
+    monthly_report: Annotated[
+        list[str] | None, typer.Option(metavar="CHANNEL", help="Send the supplier report there. Repeat for several.")
+    ] = None,
+    no_monthly_report: Annotated[bool, typer.Option("--no-monthly-report", help="Stop sending it.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Set which group sees a watchlist, or whether its suppliers' families raise alerts."""
+    """Set which group sees a watchlist, whether its suppliers' families raise alerts, or who gets its report."""
     from threatres.alerts.service.watchlists import edit_watchlist
 
-    if group is None and family_alerts is None:
-        raise typer.BadParameter("give --group, --family-alerts or --no-family-alerts")
-    report(edit_watchlist(open_workspace(), name, group, family_alerts), as_json)
+    if monthly_report and no_monthly_report:
+        raise typer.BadParameter("give --monthly-report or --no-monthly-report, and not both")
+    report_channels = [] if no_monthly_report else monthly_report or None
+    if (group, family_alerts, report_channels) == (None, None, None):
+        raise typer.BadParameter("give an option that says what to change")
+    report(edit_watchlist(open_workspace(), name, group, family_alerts, report_channels), as_json)
 
 
 @watchlist.command()

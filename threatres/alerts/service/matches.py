@@ -5,10 +5,12 @@ from contextlib import contextmanager
 from hashlib import sha256
 from importlib.metadata import version
 
+from threatres.alerts.model import StoredWatchlist
 from threatres.alerts.rules.matches import stored_matches
-from threatres.alerts.store import dismissals, matches, watchlists
+from threatres.alerts.store import dismissals, matches, suppliers, watchlists
 from threatres.alerts.store.matches import SupplierMatches
 from threatres.model.access import OWNER
+from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.model.memory import gc_paused
 from threatres.model.rules import RULES_VERSION
@@ -16,6 +18,7 @@ from threatres.resolution.store.resolves import last_run
 from threatres.screening.model import Supplier
 from threatres.screening.service.matching import SupplierMatcher
 from threatres.screening.store import matching_state
+from threatres.store.clearance import reading_as
 from threatres.store.database import Database, digest, exclusive, snapshot
 from threatres.workspace import Workspace
 
@@ -25,6 +28,20 @@ def watchlist_transaction(workspace: Workspace) -> Iterator[Database]:
     """One transaction as the store's owner, during which nobody else changes a watchlist or raises alerts."""
     with workspace.connect(OWNER) as db, exclusive(db, "watchlists"), snapshot(db), gc_paused():
         yield db
+
+
+@contextmanager
+def editing(workspace: Workspace, name: str, revision: int | None = None) -> Iterator[tuple[Database, StoredWatchlist]]:
+    """A transaction for changing a watchlist that the workspace's reader may see. Another group's is not found.
+
+    `revision` is that of the suppliers which the user was shown.
+    """
+    with watchlist_transaction(workspace) as db:
+        with reading_as(db, workspace.reader):
+            watchlist = watchlists.find(db, name)
+        if revision not in (None, watchlist.revision):
+            raise Refusal("the list has changed since that page was loaded, so nothing was done; look at it again")
+        yield db, watchlist
 
 
 def after_resolve(workspace: Workspace, group: str) -> None:
@@ -44,25 +61,33 @@ def refresh_matches(db: Database) -> None:
 
 def match_watchlists(db: Database, names: Collection[str]) -> None:
     """Match these watchlists in one pass, and store their matches."""
-    lists = {name: {key: listed.supplier for key, listed in watchlists.suppliers(db, name).items()} for name in names}
-    matcher = SupplierMatcher(db, [supplier for suppliers in lists.values() for supplier in suppliers.values()])
+    lists = {name: {key: listed.supplier for key, listed in suppliers.listed(db, name).items()} for name in names}
+    matcher = SupplierMatcher(db, [supplier for by_key in lists.values() for supplier in by_key.values()])
     state = _store_state(db)
-    for name, suppliers in lists.items():
-        save_matches(db, name, suppliers, matcher)
+    for name, by_key in lists.items():
+        save_matches(db, name, by_key, matcher)
         matches.set_matched_with(db, name, state)
 
 
-def save_matches(db: Database, name: str, suppliers: Mapping[str, Supplier], matcher: SupplierMatcher) -> None:
+def match_changed(db: Database, name: str, changed: Mapping[str, Supplier]) -> None:
+    """Match these suppliers, given by key. The others are matched too only if the store has changed."""
+    if matches.matched_with(db)[name] != _store_state(db):
+        match_watchlists(db, [name])
+    elif changed:
+        save_matches(db, name, changed, SupplierMatcher(db, changed.values()))
+
+
+def save_matches(db: Database, name: str, listed: Mapping[str, Supplier], matcher: SupplierMatcher) -> None:
     """Store the matches of these suppliers, given by key, for every clearance."""
     by_key = dismissals.by_supplier_key(db, name)
     dismissed = {
         key: found
-        for key, supplier in (suppliers.items() if by_key else ())
+        for key, supplier in (listed.items() if by_key else ())
         if (found := {dismissal for known in (key, *supplier.keys) for dismissal in by_key.get(known, ())})
     }
     standing = matches.standing_records(db, name, dismissed)
     by_supplier = {}
-    for key, supplier in suppliers.items():
+    for key, supplier in listed.items():
         findings = {marking: matcher.findings(supplier, marking) for marking in matcher.markings}
         rows = stored_matches(key, supplier, findings, dismissed.get(key, ()), standing.get(key, ()))
         records = [finding.records for found in findings.values() for finding in found]

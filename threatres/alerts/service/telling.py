@@ -11,7 +11,7 @@ from threatres.alerts.model import StoredWatchlist
 from threatres.alerts.rules.batches import RunContext, batches
 from threatres.alerts.rules.lifecycle import Change, SupplierNow, Thread, find_changes
 from threatres.alerts.rules.records import MatchedRecord, StoredMatch, WatchedRecord, watched_record
-from threatres.alerts.store import audiences, matches, records, watchlists
+from threatres.alerts.store import audiences, matches, records, suppliers
 from threatres.alerts.store.audiences import Audience
 from threatres.alerts.wording.messages import MessageWriter
 from threatres.channels.model import Message
@@ -49,7 +49,7 @@ class Teller:
         """`generation` is that of the audience which is furthest behind."""
         self._db, self._watchlist, self._store, self._settings = db, watchlist, store, settings
         keys = matches.changed_suppliers(db, watchlist.name, generation)
-        self._suppliers = watchlists.suppliers(db, watchlist.name, keys)
+        self._suppliers = suppliers.listed(db, watchlist.name, keys)
         self._matches: dict[str, list[StoredMatch]] = {}
         for match in matches.of_suppliers(db, watchlist.name, keys):
             self._matches.setdefault(match.supplier_key, []).append(match)
@@ -65,12 +65,12 @@ class Teller:
         keys = matches.changed_suppliers(db, name, audience.generation if clearance is audience.clearance else 0)
         before = audiences.threads(db, name, audience.channel, keys)
         threads = {key: list(map(copy, before.get(key, ()))) for key in keys if key in before or key in self._matches}
-        suppliers = self._suppliers_now(threads, audience, clearance)
-        changes = [change for now in suppliers for change in find_changes(threads[now.key], now)]
+        suppliers_now = self._suppliers_now(threads, audience, clearance)
+        changes = [change for now in suppliers_now for change in find_changes(threads[now.key], now)]
         messages = self._messages(changes, audience, clearance) if changes else []
         changed = {key: found for key, found in threads.items() if found != before.get(key, [])}
         audiences.replace_threads(db, name, audience.channel, changed)
-        is_settled = all(now.is_settled for now in suppliers)
+        is_settled = all(now.is_settled for now in suppliers_now)
         audience = replace(
             audience,
             clearance=clearance,

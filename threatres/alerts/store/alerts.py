@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable
 
-from threatres.alerts.model import LONGEST_VICTIM_NAME, Alert, StoredWatchlist
+from threatres.alerts.model import LONGEST_VICTIM_NAME, Alert, DigestItem, LinkedAlert, StoredWatchlist
 from threatres.channels.model import Message, one_line
 from threatres.channels.store.outbox import message_parameters
+from threatres.model.errors import NotFound
 from threatres.model.markings import Tlp
 from threatres.normalize.names import parse_name
-from threatres.store.database import Database, array, fetch_all, json_text, value
+from threatres.store.database import Database, array, fetch_all, fetch_first, json_text, value
+
+_ABOUT = "coalesce({0} -> 'event_ids' ->> 0, {0} -> 'record_ids' ->> 0) as about"
+_LINKED_ALERTS = f"select id, raised_at, watchlist, kind, tlp, title, lines, {_ABOUT.format('data')} from alert_log"
 
 
 def add_alert(db: Database, watchlist: StoredWatchlist, message: Message, readers: Iterable[Tlp]) -> None:
@@ -26,8 +30,32 @@ def alerts(db: Database, watchlist: str | None = None, limit: int = 100) -> list
     return fetch_all(db, Alert, query, [watchlist, limit])
 
 
-def count(db: Database) -> int:
-    return int(value(db, "select count(*) from alert_log"))
+def linked_alerts(db: Database, watchlist: str | None, limit: int, offset: int) -> list[LinkedAlert]:
+    """Newest first."""
+    query = f"{_LINKED_ALERTS} where watchlist = coalesce(%s, watchlist) order by id desc limit %s offset %s"
+    return fetch_all(db, LinkedAlert, query, [watchlist, limit, offset])
+
+
+def find(db: Database, alert_id: int) -> LinkedAlert:
+    if found := fetch_first(db, LinkedAlert, f"{_LINKED_ALERTS} where id = %s", [alert_id]):
+        return found
+    raise NotFound(f"there is no alert {alert_id}")
+
+
+def digest_items(db: Database, alert_id: int) -> list[DigestItem]:
+    # The first release gave each supplier a status, and no relation.
+    query = f"""select item ->> 'change' as change, item ->> 'victim' as victim, item ->> 'actor' as actor,
+            item ->> 'date' as date, item ->> 'alert_said' as alert_said, {_ABOUT.format("item")},
+            jsonb_path_query_array(item, '$.suppliers[*].name') as suppliers,
+            case when item @? '$.suppliers[*] ? (@.status == "hit")' then 'own'
+                else coalesce(item -> 'suppliers' -> 0 ->> 'relation', 'possible match') end as relation
+        from alert_log, jsonb_array_elements(data -> 'items') with ordinality items (item, position)
+        where id = %s order by position"""
+    return fetch_all(db, DigestItem, query, [alert_id])
+
+
+def count(db: Database, watchlist: str | None = None) -> int:
+    return int(value(db, "select count(*) from alert_log where watchlist = coalesce(%s, watchlist)", [watchlist]))
 
 
 def forget(db: Database, names: Iterable[str], mark: str) -> None:
@@ -50,6 +78,8 @@ def forget(db: Database, names: Iterable[str], mark: str) -> None:
             for statement in (
                 f"update alerts set {message}",
                 f"update outbox set {message}",
+                # A report cuts long names, so an unsent one goes without its file rather than keep part of the name.
+                "update outbox set attachment = null where attachment is not null",
                 """update alert_threads set summary = replace(summary, %(quoted)s, %(mark_quoted)s),
                     records = replace(records::text, %(key_field)s, '"name_key": ""')::jsonb""",
                 """update supplier_matches set victim = %(mark)s, reason = replace(reason, %(quoted)s, %(mark_quoted)s)

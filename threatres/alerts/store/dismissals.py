@@ -34,10 +34,10 @@ def drop(db: Database, name: str, dismissal_id: int) -> None:
         raise NotFound(f"the watchlist {name} has no dismissal {dismissal_id}")
 
 
-def dismissals(db: Database, name: str) -> list[Dismissal]:
+def dismissals(db: Database, name: str, supplier_key: str | None = None) -> list[Dismissal]:
     query = """select id, supplier, victim, author, reason, dismissed_at from dismissals
-        where watchlist = %s order by id desc"""
-    return fetch_all(db, Dismissal, query, [find(db, name).name])
+        where watchlist = %s and coalesce(%s = any(supplier_keys), true) order by id desc"""
+    return fetch_all(db, Dismissal, query, [find(db, name).name, supplier_key])
 
 
 def by_supplier_key(db: Database, name: str) -> dict[str, list[DismissedMatch]]:

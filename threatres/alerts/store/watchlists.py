@@ -1,21 +1,18 @@
-"""Watchlists and their suppliers."""
+"""Watchlists, and their matches as the commands and the API list them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 
-from threatres.alerts.model import ListedSupplier, StoredWatchlist, SupplierMatchDetails, Watchlist
+from threatres.alerts.model import StoredWatchlist, SupplierMatchDetails, Watchlist
 from threatres.incidents.store.events import AT_PRECISION
 from threatres.model.access import EVERYONE
 from threatres.model.errors import NotFound
-from threatres.screening.model import Supplier
-from threatres.store.database import Database, column, columns_of, copy_rows, fetch_all, fetch_first, value
-
-_BY_SUPPLIER = ("supplier_matches", "alert_threads")
+from threatres.store.database import Database, column, columns_of, fetch_all, fetch_first, value
 
 
 def watchlists(db: Database) -> list[Watchlist]:
     query = f"""select w.name, w.channels, (select count(*) from suppliers where watchlist = w.name) as suppliers,
             found.hits, found.matched - found.hits as possible, w.imported_at,
-            coalesce(w.owning_group, '{EVERYONE}') as "group", w.family_alerts
+            coalesce(w.owning_group, '{EVERYONE}') as "group", w.family_alerts, w.report_channels
         from watchlists w, lateral (
             select count(distinct supplier_key) filter (where status = 'hit') as hits,
                 count(distinct supplier_key) as matched
@@ -25,6 +22,7 @@ def watchlists(db: Database) -> list[Watchlist]:
 
 
 def summary(db: Database, name: str) -> Watchlist:
+    name = find(db, name).name
     return next(watchlist for watchlist in watchlists(db) if watchlist.name == name)
 
 
@@ -40,7 +38,7 @@ def find(db: Database, name: str) -> StoredWatchlist:
 
 
 def next_revision(db: Database, name: str) -> int:
-    """Create the watchlist if need be, and count an import."""
+    """Create the watchlist if need be, and count a change of its suppliers."""
     query = """insert into watchlists (name) values (%s)
         on conflict (name) do update set revision = watchlists.revision + 1, imported_at = now() returning revision"""
     return int(value(db, query, [name]))
@@ -65,39 +63,12 @@ def set_family_alerts(db: Database, name: str, wanted: bool) -> None:
     db.execute("update watchlists set family_alerts = %s where name = %s", [wanted, name])
 
 
+def set_report_channels(db: Database, name: str, channels: Sequence[str]) -> None:
+    db.execute("update watchlists set report_channels = %s where name = %s", [list(channels), name])
+
+
 def remove(db: Database, name: str) -> None:
     db.execute("delete from watchlists where name = %s", [name])
-
-
-def suppliers(db: Database, name: str, keys: Collection[str] | None = None) -> dict[str, ListedSupplier]:
-    """By supplier key. With `keys`, only those."""
-    query = f"""select key, revision, listed_after, {columns_of(Supplier)} from suppliers
-        where watchlist = %(name)s and (%(keys)s::text[] is null or key = any(%(keys)s)) order by key"""
-    found = db.execute(query, {"name": name, "keys": None if keys is None else list(keys)}).fetchall()
-    return {
-        key: ListedSupplier(Supplier(*map(tuple, lists)), revision, listed_after)
-        for key, revision, listed_after, *lists in found
-    }
-
-
-def replace_suppliers(db: Database, name: str, by_key: Mapping[str, ListedSupplier]) -> None:
-    db.execute("delete from suppliers where watchlist = %s", [name])
-    values = (
-        (name, key, listed.revision, listed.listed_after, *map(list, listed.supplier)) for key, listed in by_key.items()
-    )
-    copy_rows(db, "suppliers", ("watchlist", "key", "revision", "listed_after", *Supplier._fields), values)
-    for table in _BY_SUPPLIER:
-        is_listed = "exists (select from suppliers s where (s.watchlist, s.key) = (t.watchlist, t.supplier_key))"
-        db.execute(f"delete from {table} t where watchlist = %s and not {is_listed}", [name])
-
-
-def rename_suppliers(db: Database, name: str, new_keys: Mapping[str, str]) -> None:
-    """Move what was matched and told under each old key to the new one."""
-    for table in _BY_SUPPLIER:
-        query = f"""update {table} set supplier_key = new_key
-            from unnest(%s::text[], %s::text[]) keys (old_key, new_key)
-            where watchlist = %s and supplier_key = old_key"""
-        db.execute(query, [list(new_keys), list(new_keys.values()), name])
 
 
 def matches(db: Database, name: str, limit: int | None = None) -> list[SupplierMatchDetails]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from textwrap import wrap
 from urllib.parse import quote
 
@@ -38,6 +39,7 @@ _CORRECTIONS = {
     ChangeKind.WEAKER: "an earlier alert is now only a possible match",
     ChangeKind.UNFILED: "the filing in an earlier alert is no longer part of that incident",
 }
+CHANGE_NOTES = _UPDATES | _CORRECTIONS
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ _WORDS = {
     Relation.THROUGH: _RelationWords("Through supplier", " (a customer of it)", "Through it", "through"),
 }
 _CORRECTION_COUNT = "corrections"
-_CLOSENESS = {relation: rank for rank, relation in enumerate(Relation)}
+_DETAILS = "Details: threatres show"
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ class MessageWriter:
             yield f"The group has {names:,} names on that day, so the catalogue may have loaded older posts."
         if change.continues:
             yield _CONTINUES
-        yield from (f"Details: threatres show {event}" for event in details.event_ids[:_EVENT_LINES])
+        yield from (f"{_DETAILS} {event}" for event in details.event_ids[:_EVENT_LINES])
         is_only_claimed = {record.kind for record in records} == {CLAIM} and not change.continues
         yield _CLAIM_CAVEAT if is_only_claimed else CAVEAT
 
@@ -143,7 +145,7 @@ class MessageWriter:
     def _digest_line(self, shared: SharedChange) -> str:
         change = shared[0]
         label = _WORDS[_relation(shared)].line if change.records else "Correction"
-        note = (_UPDATES | _CORRECTIONS).get(change.kind)
+        note = CHANGE_NOTES.get(change.kind)
         if names := self._bulk_names(change):
             note = note or f"one of {names:,} names loaded at once"
         return f"{label} - {self._names(shared)}: {change.thread.summary}{f'; {note}' if note else ''}"
@@ -158,7 +160,7 @@ class MessageWriter:
             "suppliers": [{"name": self.suppliers[its.supplier_key], **_standing(its)} for its in shared],
         }
         if not (records := records_of(change)):
-            return data
+            return data | {"alert_said": change.thread.summary}
         dated = earliest(records)
         return data | {
             "victim": incidents.victim_of(records),
@@ -189,18 +191,23 @@ class MessageWriter:
         return f"{self.base_url.rstrip('/')}/{section}/{quote(name)}" if self.base_url else None
 
 
+def lines_on_a_page(lines: Sequence[str]) -> list[str]:
+    """A page has a link in place of the lines that give a command."""
+    return [line for line in lines if not line.startswith(_DETAILS)]
+
+
 def _closest_match(change: Change) -> StoredMatch:
-    return min((matched.match for matched in change.records), key=lambda match: _CLOSENESS[match.relation])
+    return min((matched.match for matched in change.records), key=lambda match: match.relation.closeness)
 
 
 def _relation(shared: SharedChange) -> Relation:
-    return min((_closest_match(change).relation for change in shared), key=_CLOSENESS.__getitem__)
+    return min((_closest_match(change).relation for change in shared), key=attrgetter("closeness"))
 
 
 def _standing(change: Change) -> dict[str, str | None]:
     """How the supplier matches after the change. Both values are None when it no longer does."""
     relations = (told.relation for told in change.thread.records.values())
-    if not (relation := min(relations, key=_CLOSENESS.__getitem__, default=None)):
+    if not (relation := min(relations, key=attrgetter("closeness"), default=None)):
         return {"status": None, "relation": None}
     return {"status": HIT if relation is Relation.OWN else POSSIBLE, "relation": relation.value}
 
@@ -210,7 +217,7 @@ def _digest_order(shared: SharedChange) -> tuple[int, int, str]:
     change = shared[0]
     if not change.records:
         return -1, 0, change.thread.id
-    return _CLOSENESS[_relation(shared)], -max(record.last_day for record in records_of(change)), change.thread.id
+    return _relation(shared).closeness, -max(record.last_day for record in records_of(change)), change.thread.id
 
 
 def _sources(items: Sequence[SharedChange]) -> list[str]:

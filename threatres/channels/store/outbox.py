@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 
-from threatres.channels.model import DeliveryDetails, Message, QueuedMessage, UnsentCounts, one_line
+from threatres.channels.model import ChannelStatus, DeliveryDetails, Message, QueuedMessage, UnsentCounts, one_line
 from threatres.store.database import Database, column, fetch_all, fetch_first, fetch_one, json_text, value
 
 _UNSENT = "state in ('waiting', 'rejected')"
@@ -15,12 +16,14 @@ def enqueue(db: Database, channel: str, dedup_key: str, message: Message, owning
     With `owning_group`, only that group's members see it in the outbox.
     """
     added = db.execute(
-        """insert into outbox (channel, dedup_key, kind, tlp, title, lines, data, sources, link, owning_group)
+        """insert into outbox (channel, dedup_key, kind, tlp, title, lines, data, sources, link, attachment,
+            owning_group)
         values (%(channel)s, %(dedup_key)s, %(kind)s, %(tlp)s, %(title)s, %(lines)s, %(data)s, %(sources)s,
-            %(link)s, %(owning_group)s)
+            %(link)s, %(attachment)s, %(owning_group)s)
         on conflict (channel, dedup_key) do nothing""",
         message_parameters(message)
-        | {"channel": channel, "dedup_key": dedup_key, "link": message.link, "owning_group": owning_group},
+        | {"channel": channel, "dedup_key": dedup_key, "owning_group": owning_group}
+        | {"link": message.link, "attachment": message.attachment},
     )
     return added.rowcount == 1
 
@@ -54,7 +57,7 @@ def try_sender_lock(db: Database, channel: str) -> Iterator[bool]:
 
 
 def first_waiting(db: Database, channel: str) -> QueuedMessage | None:
-    query = """select id, delivery_id, kind, tlp, title, lines, data, link, attempts, fingerprint, error,
+    query = """select id, delivery_id, kind, tlp, title, lines, data, link, attachment, attempts, fingerprint, error,
             date_part('epoch', retry_at - clock_timestamp()) as seconds_until_due,
             date_part('epoch', clock_timestamp() - (
                 select max(attempted_at) from outbox where channel = %(channel)s)) as seconds_channel_idle
@@ -67,14 +70,32 @@ def log_attempt(
 ) -> None:
     db.execute(
         """update outbox set state = %s, fingerprint = %s, error = %s, attempts = attempts + 1,
-            attempted_at = clock_timestamp(), retry_at = clock_timestamp() + make_interval(secs => %s)
+            attempted_at = clock_timestamp(), retry_at = clock_timestamp() + make_interval(secs => %s),
+            attachment = case when %s <> 'sent' then attachment end
         where id = %s""",
-        [state, fingerprint, error, wait, message_id],
+        [state, fingerprint, error, wait, state, message_id],
     )
 
 
-def retry_now(db: Database) -> None:
-    db.execute(f"update outbox set state = 'waiting', retry_at = now() where {_UNSENT}")
+def retry_now(db: Database, channel: str | None = None) -> None:
+    query = f"update outbox set state = 'waiting', retry_at = now() where {_UNSENT} and channel = coalesce(%s, channel)"
+    db.execute(query, [channel])
+
+
+def last_queued_on(db: Database, channel: str, key_prefix: str) -> date | None:
+    """The day of the channel's last message with a `dedup_key` that starts so."""
+    query = "select max(queued_at)::date from outbox where channel = %s and starts_with(dedup_key, %s)"
+    day: date | None = value(db, query, [channel, key_prefix])
+    return day
+
+
+def statuses(db: Database) -> list[ChannelStatus]:
+    """Of the channels that have had a message."""
+    query = f"""select channel as name, count(*) filter (where {_UNSENT}) as unsent,
+            (array_agg(error order by id) filter (where {_UNSENT} and error is not null))[1] as error,
+            max(attempted_at) filter (where state = 'sent') as last_sent_at
+        from outbox group by channel"""
+    return fetch_all(db, ChannelStatus, query)
 
 
 def discard(db: Database, channel: str) -> int:

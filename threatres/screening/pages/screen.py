@@ -1,37 +1,39 @@
 """Checking a supplier sheet once."""
 
-import secrets
-from collections import deque
+from collections import Counter
 from datetime import date
 from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Form, Query, Request
 from fastapi.responses import Response
 
-from threatres.model.access import User
-from threatres.model.errors import NotFound
-from threatres.screening.pages.uploads import Upload
-from threatres.screening.rules.coverage import CLEAR, UNCHECKED
-from threatres.screening.rules.matching import HIT, POSSIBLE
+from threatres.collect.store.fetches import stored_sources
+from threatres.model.errors import Refusal
+from threatres.screening.pages.uploads import KeptForUser, SupplierUpload, Upload
+from threatres.screening.rules.coverage import STATUSES
 from threatres.screening.service.screen import Screening, screen
 from threatres.tables.writer import SheetFormat
-from threatres.web.context import CurrentUser, CurrentWorkspace
+from threatres.web.context import CurrentUser, CurrentWorkspace, Db
 from threatres.web.downloads import sheet
 from threatres.web.rendering import redirect, render
 
 router = APIRouter(prefix="/screen")
 Day = Annotated[date | None, Form()]
-_RESULTS_KEPT = 16
+_SECTION = "/watchlists"
 
 
 class _KeptScreening(NamedTuple):
-    key: str
-    user: User
+    upload: SupplierUpload
     screening: Screening
 
 
-# Recent results are kept, in memory only, so that a download is the same result that the page showed.
-_recent: deque[_KeptScreening] = deque(maxlen=_RESULTS_KEPT)
+# So that a download is the same result that the page showed, and its sheet can become a watchlist.
+kept_screenings = KeptForUser[_KeptScreening]()
+
+
+@router.get("")
+def form(request: Request) -> Response:
+    return render(request, "screen.html", section=_SECTION)
 
 
 @router.post("")
@@ -43,28 +45,40 @@ def run(
     as_of: Day = None,
     since: Day = None,
 ) -> Response:
-    key = secrets.token_urlsafe(12)
-    _recent.append(_KeptScreening(key, user, screen(workspace, upload.data, upload.columns, as_of, since)))
-    return redirect(request, f"/screen/{key}")
+    try:
+        screening = screen(workspace, upload.data, upload.columns, as_of, since)
+    except Refusal as refusal:
+        typed = {"upload": upload, "as_of": as_of, "since": since}
+        return render(request, "screen.html", 400, section=_SECTION, problem=str(refusal), **typed)
+    return redirect(request, f"/screen/{kept_screenings.keep(_KeptScreening(upload, screening), user)}")
 
 
 @router.get("/{key}")
 def show(
     request: Request,
+    db: Db,
     user: CurrentUser,
     key: str,
     format: SheetFormat | None = None,
     status: str = "",
     page: Annotated[int, Query(ge=1)] = 1,
 ) -> Response:
-    screening = next((kept.screening for kept in list(_recent) if kept.key == key and kept.user == user), None)
-    if not screening:
-        raise NotFound("that result is no longer held; upload the sheet again")
+    if not (kept := kept_screenings.get(key, user)):
+        problem = "that result is no longer held; choose the sheet again"
+        return render(request, "screen.html", 404, section=_SECTION, problem=problem)
+    screening = kept.screening
     if format:
         return sheet("screening", format, screening.header, screening.rows, screening.notes, screening.original)
-    statuses = {result.status for result in screening.results}
-    status = status or next((name for name in (HIT, POSSIBLE, UNCHECKED) if name in statuses), CLEAR)
-    rows = [result for result in screening.results if result.status == status]
+    rows = [result for result in screening.results if status in ("", result.status)]
     return render(
-        request, "screening.html", screening=screening, rows=rows, status=status, page=page, section="/watchlists"
+        request,
+        "screening.html",
+        section=_SECTION,
+        key=key,
+        screening=screening,
+        counts=Counter(result.status for result in screening.results),
+        rows=sorted(rows, key=lambda result: STATUSES.index(result.status)),
+        sources=stored_sources(db),
+        status=status,
+        page=page,
     )

@@ -1,10 +1,16 @@
 """A supplier sheet as a form sends it, the same for the pages and the API."""
 
-from typing import Annotated, NamedTuple
+import secrets
+from collections import deque
+from typing import Annotated, Generic, NamedTuple, TypeVar
 
 from fastapi import Depends, File, Form, UploadFile
 
+from threatres.model.access import User
 from threatres.screening.sheets import ChosenColumns
+
+Kept = TypeVar("Kept")
+_MOST_KEPT = 16
 
 
 class SupplierUpload(NamedTuple):
@@ -24,3 +30,19 @@ def _upload(
 
 
 Upload = Annotated[SupplierUpload, Depends(_upload)]
+
+
+class KeptForUser(Generic[Kept]):
+    """Keeps the last few uploads from one page to the next, in memory only, each for the user who sent it."""
+
+    def __init__(self) -> None:
+        self._recent: deque[tuple[str, User, Kept]] = deque(maxlen=_MOST_KEPT)
+
+    def keep(self, kept: Kept, user: User) -> str:
+        """Returns the key to get it by."""
+        key = secrets.token_urlsafe(12)
+        self._recent.append((key, user, kept))
+        return key
+
+    def get(self, key: str, user: User) -> Kept | None:
+        return next((kept for its_key, owner, kept in list(self._recent) if (its_key, owner) == (key, user)), None)

@@ -5,8 +5,11 @@ from datetime import date
 from typing import NamedTuple
 
 from threatres.model.markings import Tlp
+from threatres.screening.rules.matching import HIT, POSSIBLE
 
 CLEAR, UNCHECKED = "clear", "unchecked"
+# Most urgent first.
+STATUSES = (HIT, POSSIBLE, UNCHECKED, CLEAR)
 _KINDS = {"claim": "leak-site claims", "notice": "filings", "press": "press reports", "directory": "breach directories"}
 # A source with fewer records than this, and less than this share of all, is too small to vouch for its kind.
 _FEWEST_RECORDS, _LEAST_SHARE = 100, 0.02

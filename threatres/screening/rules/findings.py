@@ -5,17 +5,16 @@ from datetime import date
 from operator import attrgetter
 from typing import NamedTuple
 
-from threatres.normalize.intervals import MONTH_LENGTH, YEAR_LENGTH, interval
+from threatres.normalize.intervals import at_precision, interval
 from threatres.normalize.names import MIN_KEY_LENGTH
 from threatres.screening.model import Supplier
 from threatres.screening.rules.matching import HIT, POSSIBLE, MatchRule, SpellingMatch
 from threatres.screening.rules.ties import MatchedSupplier, Relation, Tie
 from threatres.screening.rules.words import are_sister_domains
 
-_DATE_LENGTH = {"year": YEAR_LENGTH, "month": MONTH_LENGTH}
+_COARSE = ("year", "month")
 # A name that this many different victims have is too common to be a hit.
 _MANY_NAMESAKES = 8
-_CLOSENESS = {relation: rank for rank, relation in enumerate(Relation)}
 
 
 class ScreenedRecord(NamedTuple):
@@ -48,7 +47,7 @@ class ScreenedRecord(NamedTuple):
 
     @property
     def when(self) -> str:
-        return self.date.isoformat()[: _DATE_LENGTH.get(self.date_precision or "")] if self.date else ""
+        return at_precision(self.date, self.date_precision)
 
     @property
     def content(self) -> str:
@@ -157,7 +156,7 @@ def matched_supplier(supplier: Supplier, findings: Iterable[Finding]) -> Matched
 
 
 def _closeness(finding: Finding) -> int:
-    return _CLOSENESS[finding.relation]
+    return finding.relation.closeness
 
 
 def _is_namesake(finding: Finding) -> bool:
@@ -202,5 +201,5 @@ def earliest(records: Sequence[ScreenedRecord]) -> ScreenedRecord:
     """The record that dates an incident: the first of those dated to the day, if any is."""
     return min(
         records,
-        key=lambda record: (not record.date, record.date_precision in _DATE_LENGTH, record.date, record.record_id),
+        key=lambda record: (not record.date, record.date_precision in _COARSE, record.date, record.record_id),
     )

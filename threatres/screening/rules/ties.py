@@ -18,6 +18,14 @@ class Relation(StrEnum):
     # The incident is a customer's, and came through the supplier.
     THROUGH = "through it"
 
+    @property
+    def closeness(self) -> int:
+        """0 for the closest."""
+        return _CLOSENESS[self]
+
+
+_CLOSENESS = {relation: rank for rank, relation in enumerate(Relation)}
+
 
 class MatchedSupplier(NamedTuple):
     """A supplier, with the ids of the victims that it is a hit for and of those that it may be."""

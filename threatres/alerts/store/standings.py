@@ -1,0 +1,70 @@
+"""Reads a watchlist's stored matches, with their records and incidents, as the connection's reader sees them."""
+
+import datetime
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from threatres.incidents.fields import Event
+from threatres.incidents.store.events import with_fields
+from threatres.screening.rules.ties import Relation
+from threatres.store.database import Database, array, fetch_all
+
+
+class VisibleMatch(NamedTuple):
+    supplier_key: str
+    # Of the victim, or of a record that has none yet.
+    id: str
+    victim: str
+    status: str
+    relation: Relation
+    reason: str
+    records: list[str]
+
+
+class SightedRecord(NamedTuple):
+    record_id: str
+    source: str
+    name: str
+    actor: str | None
+    date: datetime.date | None
+    date_precision: str | None
+    date_meaning: str | None
+    reported: str | None
+    incident_type: str | None
+    data_types: list[str] | None
+    affected: int | None
+    affected_unit: str | None
+    # None until its current version is resolved.
+    event_id: str | None
+    # Its first observation, and the day on which that was collected.
+    first_seq: int
+    first_seen: datetime.date
+
+
+def visible_matches(db: Database, name: str, key: str | None = None) -> list[VisibleMatch]:
+    """With `key`, only those of that supplier."""
+    query = """select supplier_key, coalesce(victim_id, record_id) as id, victim, status, relation, reason,
+            records::text[]
+        from watchlist_matches where watchlist = %s and supplier_key = coalesce(%s, supplier_key) order by record_id"""
+    return fetch_all(db, VisibleMatch, query, [name, key])
+
+
+def sighted_records(db: Database, records: Iterable[str]) -> dict[str, SightedRecord]:
+    """By id, those of these records that are current."""
+    # `offset 0` forces one index look-up for each record.
+    query = """select n.record_id, o.source, n.name, n.actor, n.date, n.date_precision, n.date_meaning,
+            o.fields ->> 'reported' as reported, n.incident_type, n.data_types,
+            (o.fields ->> 'affected')::bigint as affected, n.affected_unit, first.*,
+            (select entity_id from members m
+                where (m.record_id, m.entity_type, m.observation) = (wanted.id, 'event', n.seq)) as event_id
+        from unnest(%s::uuid[]) wanted (id),
+            lateral (select * from observations where record_id = wanted.id offset 0) o,
+            lateral (select * from normalized where seq = o.seq offset 0) n,
+            lateral (select min(seq) as first_seq, min(collected_at)::date as first_seen
+                from (select * from observations where record_id = wanted.id offset 0) versions) first"""
+    return {record.record_id: record for record in fetch_all(db, SightedRecord, query, [array(records)])}
+
+
+def events(db: Database, ids: Iterable[str]) -> dict[str, Event]:
+    query = with_fields("select * from events where id = any(%s::uuid[])")
+    return {event.id: event for event in fetch_all(db, Event, query, [array(ids)])}
