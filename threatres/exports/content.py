@@ -65,6 +65,13 @@ class TermsBySource(dict[str, SourceTerms]):
         return self._combined[names]
 
 
+class WatchedBy(NamedTuple):
+    """The suppliers that an incident concerns, and how it is related to each. The names are those of columns."""
+
+    supplier: list[str]
+    supplier_relation: list[str]
+
+
 @dataclass
 class ExportedRecord:
     """The part of an exported record that the formats read by name. Dates are ISO text at their own precision."""
@@ -188,6 +195,8 @@ class ExportNotes:
     credited: set[str]
     events: int = 0
     left_out: LeftOut = field(default_factory=LeftOut)
+    # By event id, for an export of watchlists' incidents that is not for sharing.
+    suppliers: Mapping[str, WatchedBy] | None = None
 
     @property
     def credits(self) -> list[str]:

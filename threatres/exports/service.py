@@ -161,6 +161,8 @@ class _Exporter:
                 credited=set() if form.for_sharing else selected & self._permitted,
             )
             self._scrubber = Scrubber(partial(why_forbidden, leak_hosts=fetches.leak_hosts(db)))
+            if "watchlist" in wanted.stated() and not is_shared:
+                self.notes.suppliers = store.watching_suppliers(db, selection)
             if not form.for_sharing:
                 self._events = store.stream_events(db, selection, options.shareable)
                 return

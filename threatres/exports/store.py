@@ -16,6 +16,7 @@ from threatres.exports.content import (
     EventWithRecords,
     ExportedRecord,
     ExportedVictim,
+    WatchedBy,
     WholeRecord,
 )
 from threatres.exports.versions import Ledger, ObjectVersion
@@ -84,6 +85,15 @@ def selected_sources(db: Database, selection: Selection, of_victims: bool) -> li
     query = f"select unnest(sources) from ({selection.sql}) e union select unnest(sources) from ({victims}) v"
     own = f"select distinct unnest(sources) from ({selection.sql}) e"
     return column(db, query if of_victims else own, selection.parameters)
+
+
+def watching_suppliers(db: Database, selection: Selection) -> dict[str, WatchedBy]:
+    """By event id, for the watchlists that the selection is filtered by. Hits come first."""
+    query = """select event_id, array_agg(supplier order by status, supplier, relation),
+            array_agg(relation order by status, supplier, relation)
+        from (select distinct event_id, supplier, status, relation from watchlist_events
+            where watchlist = any(%(watchlist)s)) watched group by event_id"""
+    return {event_id: WatchedBy(*lists) for event_id, *lists in db.execute(query, selection.parameters)}
 
 
 def stream_events(db: Database, selection: Selection, for_sharing: bool) -> Iterator[EventWithRecords]:

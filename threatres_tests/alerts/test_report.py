@@ -65,6 +65,14 @@ def test_the_sheet_has_a_row_for_each_supplier_and_incident(hit, cli, client, tm
     assert "is in the future" in client.get("/watchlists/suppliers/report/file?since=2999-01-01").text
 
 
+def test_an_export_of_a_watchlist_names_its_suppliers_unless_it_is_for_sharing(hit, client):
+    here = "/api/v1/export?watchlist=suppliers&q=norvale&format="
+    [row] = csv.DictReader(client.get(f"{here}csv").text.splitlines())
+    assert (row["supplier"], row["supplier_relation"]) == ("Norvale Freight Ltd", "own")
+    assert client.get(f"{here}json").json()["events"][0]["supplier"] == ["Norvale Freight Ltd"]
+    assert "supplier" not in client.get(f"{here}json&shareable=true").json()["events"][0]
+
+
 def test_a_record_that_is_held_or_first_seen_late_is_new(scenario, holding):
     holding(True)
     scenario.after("index", claim("Quillon Press", "2021-01-01"))

@@ -1,11 +1,11 @@
 """Incidents as a sheet with a row for each, and as JSON with their records."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 
 import orjson
 
-from threatres.exports.content import EventWithRecords, ExportNotes
+from threatres.exports.content import EventWithRecords, ExportNotes, WatchedBy
 from threatres.incidents.fields import ALL_FIELDS
 from threatres.incidents.model.declarations import EventField
 from threatres.incidents.model.filters import in_words
@@ -28,9 +28,17 @@ _CELL_ATTRIBUTES = {"date": "date_cell", "tlp": "tlp.value"}
 _cells = attrgetter(*(_CELL_ATTRIBUTES.get(field.name, field.name) for field in EXPORTED_FIELDS))
 
 
+def _layout(notes: ExportNotes) -> tuple[Sequence[str], Callable[[EventWithRecords], Sequence[object]]]:
+    """The columns, and what gives an event's cells. An export of a watchlist ends with its suppliers."""
+    if (suppliers := notes.suppliers) is None:
+        return COLUMNS, _cells
+    return (*COLUMNS, *WatchedBy._fields), lambda event: (*_cells(event), *suppliers[event.id])
+
+
 def incident_sheet(form: SheetFormat, events: Iterable[EventWithRecords], notes: ExportNotes) -> Iterator[bytes]:
     lines = [f"Incidents from threatres: {in_words(notes.filter)}.", *notes.lines()]
-    return sheet_chunks(form, COLUMNS, map(_cells, events), lines)
+    columns, cells = _layout(notes)
+    return sheet_chunks(form, columns, map(cells, events), lines)
 
 
 def about(notes: ExportNotes) -> dict[str, object]:
@@ -42,11 +50,12 @@ def about(notes: ExportNotes) -> dict[str, object]:
 
 def incident_json(events: Iterable[EventWithRecords], notes: ExportNotes) -> Iterator[bytes]:
     """One document, with one incident on each line."""
+    columns, cells = _layout(notes)
+
+    def as_json(event: EventWithRecords) -> bytes:
+        return orjson.dumps(dict(zip(columns, cells(event), strict=True), observations=event.observations))
+
     yield orjson.dumps(about(notes)).removesuffix(b"}") + b',"events":['
     for position, batch in enumerate(batches(events)):
-        yield (b",\n" if position else b"\n") + b",\n".join(map(_as_json, batch))
+        yield (b",\n" if position else b"\n") + b",\n".join(map(as_json, batch))
     yield b'\n],"events_total":%d}\n' % notes.events
-
-
-def _as_json(event: EventWithRecords) -> bytes:
-    return orjson.dumps(dict(zip(COLUMNS, _cells(event), strict=True), observations=event.observations))

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from threatres.incidents.fields import Event
-
 from threatres.incidents.model.bulk_loads import BulkLoad
 
 
