@@ -6,7 +6,8 @@ from threatres.incidents.model.filters import EventFilter
 from threatres.incidents.store.search import search_events
 from threatres.incidents.store.text_search import create_text_indexes
 from threatres.model.errors import Refusal
-from threatres_tests.builders import claim, load, resolve
+from threatres.organisations.model.listings import Listing
+from threatres_tests.builders import claim, load, load_listings, resolve, resolve_with_ties
 
 NORVALE = ["Norvale 2025", "Norvale 2024"]
 
@@ -86,6 +87,13 @@ def test_a_domain_finds_the_incidents_whose_records_give_none(workspace, db):
     )
     assert search("norvale.com") == ["norvale.com", "Norvale Hotels"]
     assert search("kv.com") == ["K&V"]
+
+
+def test_a_domain_finds_the_organisation_that_a_list_gives_it(workspace, db):
+    load(workspace, "leakindex", [claim("University of Halden")])
+    load_listings(workspace, "ror", {"halden": Listing("University of Halden", websites=["uhd.edu"])})
+    resolve_with_ties(workspace)
+    assert found(db, text="registrar@uhd.edu") == ["University 2024"]
 
 
 def test_a_mention_comes_before_a_name_that_only_starts_with_the_letters(workspace, db):

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from enum import IntEnum
 
 from threatres.normalize.domains import label_of
-from threatres.normalize.names import MIN_KEY_LENGTH, SMALL_WORDS, Name, is_generic
+from threatres.normalize.names import MIN_KEY_LENGTH, SMALL_WORDS, Name, is_generic, parse_name
+from threatres.organisations.store.lookup import listings_with
 from threatres.store.database import Database, array, column, snapshot
 
 # The trigram index cannot find a shorter fragment inside a name.
@@ -75,10 +76,11 @@ def victims_named(db: Database, name: Name) -> dict[str, int]:
 
 
 def victims_with_domain(db: Database, domain: str) -> dict[str, int]:
-    """Most records give no domain, so this also finds the name that it spells, and the names that it is given with."""
+    """Most records give no domain, so also find the name that it spells, and those that records or lists give it."""
     label = label_of(domain)
     query = "select distinct tokens from normalized where domain = %s and not (is_address or masked or descriptive)"
-    given_with = (tokens.split() for tokens in column(db, query, [domain]))
+    given_with = [tokens.split() for tokens in column(db, query, [domain])]
+    given_with += [parse_name(listed.listing.name).tokens for listed in listings_with(db, [domain])]
     given_keys = ["".join(tokens) for tokens in given_with if not is_generic(tokens)]
     same = f"n.domain = %(domain)s or ({_HAS_KEY}) and not n.masked"
     # A longer name that has a domain of its own is of another organisation.
