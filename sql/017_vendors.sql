@@ -20,7 +20,8 @@ create table vendor_mentions (
     leads text[] not null
 );
 create index on vendor_mentions (event_id);
-create index on vendor_mentions using gin (leads);
+-- Without `fastupdate = off`, each of many look-ups would read all recently added rows.
+create index on vendor_mentions using gin (leads) with (fastupdate = off);
 
 -- The incidents of each vendor incident, with one row for each record that ties them.
 create table vendor_members (
@@ -51,7 +52,7 @@ create table vendor_members (
 create index on vendor_members (event_id);
 create index on vendor_members (record_id);
 create index on vendor_members (incident_id);
-create index on vendor_members using gin (leads);
+create index on vendor_members using gin (leads) with (fastupdate = off);
 
 -- The state of the list of products when the members were last derived. Without a row, all are derived again.
 create table vendor_inputs (

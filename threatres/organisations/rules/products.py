@@ -17,7 +17,9 @@ class ProductMakers:
 
     def __init__(self, products: Iterable[Product]) -> None:
         makers: dict[str, dict[str, Product]] = {}
+        self._makers: dict[str, str] = {}
         for product in sorted(set(products), key=lambda product: (len(product.name), product)):
+            self._makers.setdefault(name_key(product.maker), product.maker)
             for name in _names(product):
                 makers.setdefault(name_key(name), {}).setdefault(name_key(product.maker), product)
         # A product that changed hands is listed under both makers, and then neither is given.
@@ -26,6 +28,10 @@ class ProductMakers:
     def product_named(self, name: str) -> Product | None:
         """`MOVEit`, `MOVEit Transfer` and `Progress MOVEit` all give `MOVEit Transfer`, made by `Progress`."""
         return self._by_key.get(name_key(name))
+
+    def maker_named(self, name: str) -> str | None:
+        """The name as the list spells it, if it is that of a maker."""
+        return self._makers.get(name_key(name))
 
 
 def _names(product: Product) -> Iterator[str]:

@@ -145,6 +145,14 @@ def test_a_product_belongs_to_its_maker_by_the_list_or_by_a_records_words(worksp
     assert len(victims(db, vendor=("SendVault",))) == 3 and len(victims(db, vendor=("Ferrymark",))) == 4
 
 
+def test_a_flaw_that_is_named_after_a_listed_maker_counts(workspace, db):
+    load(workspace, "kev", [{"type": PRODUCT, "name": "Gateway", "maker": "Ferrymark"}])
+    flaw = "Hackers got in by exploiting the {} code injection vulnerability.".format
+    rows = [filing("Halden School", description=flaw("Ferrymark")), filing("Tarn Museum", description=flaw("ShellRot"))]
+    publish(workspace, rows, kind="press")
+    assert listed(db) == [("Ferrymark", 1)]
+
+
 def test_what_really_names_a_text_comes_before_look_alikes(workspace, db):
     load(workspace, "leaks", [claim("Sendvalt Movers"), claim("Gridviev Farms")])
     rows = [filing("Halden School via SendVault"), filing("Tarn Museum", description="It stopped using GridView.")]

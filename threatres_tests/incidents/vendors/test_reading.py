@@ -74,6 +74,7 @@ def test_counsel_owners_and_remarks_in_a_title_are_no_vendor(name):
         'A portal <a href="https://example.org/Other">hosted by Quillon</a> was left open.',
         "The leak was linked to unauthorised access to Quillon cloud services.",
         "There was a breach at its business associate, Tarn-based brokerage firm Quillon.",
+        "A flaw found in older Quillon software let a hacker in.",
         "The clinic hired Quillon to shred its files, and they were found in a park.",
         "Its business associate, Tarn Credit Bureau, Inc., doing business as Quillon (QN), was attacked.",
     ],
@@ -123,8 +124,17 @@ def test_a_bracket_or_a_second_name_is_read_both_ways_and_is_not_enough():
         ]
 
 
-def test_a_record_in_the_vendors_name_gives_its_customer():
-    text = "Halden Clinic warns its patients after Quillon, a third-party vendor, was hacked."
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Halden Clinic warns its patients after Quillon, a third-party vendor, was hacked.",
+        "Halden Clinic had to halt bookings after an attack on its ticket partner, Quillon.",
+        "Quillon, a Halden Clinic supplier, had a breach.",
+        "A filing from Halden Clinic reveals that one of its vendors, Quillon, was hacked.",
+        "Halden Clinic's website was taken offline after an attack on an outside vendor, Quillon.",
+    ],
+)
+def test_a_record_in_the_vendors_name_gives_its_customer(text):
     (mention,) = read("Quillon", "press", description=text)
     assert (mention.name, mention.is_own, mention.customer) == ("Quillon", True, "Halden Clinic")
 
@@ -140,6 +150,14 @@ def test_a_record_can_give_a_products_maker_and_a_second_vendor():
 def test_only_the_vendor_column_of_a_claim_is_read():
     assert read("Halden via Quillon", "claim", description="Taken from its vendor Quillon, with passwords.") == []
     assert sure(kind="claim", vendor="quillon payroll") == ["quillon payroll"]
+
+
+def test_a_common_abbreviation_with_a_legal_form_is_a_name():
+    assert sure(description="Its business associate, POS, Inc., was hacked.") == ["POS, Inc."]
+
+
+def test_a_research_team_is_no_flaw():
+    assert read(description="It was found by the Ferrymark Vulnerability Research team.") == []
 
 
 def test_the_attacker_is_no_vendor():

@@ -52,8 +52,12 @@ def without_trade(words: Words) -> Words:
 def with_maker(mention: VendorMention, makers: ProductMakers) -> VendorMention:
     """If the record gives no maker, add the one that the list of products has for the name or for its start."""
     parts = mention.name.split()
-    listed = (makers.product_named(" ".join(parts[:length])) for length in range(len(parts), 0, -1))
-    return mention._replace(maker=mention.maker or next((product.maker for product in listed if product), None))
+    starts = [" ".join(parts[:length]) for length in range(len(parts), 0, -1)]
+    listed = [product.maker for product in map(makers.product_named, starts) if product]
+    # Many makers have a common word as their name, so it stands for the maker only where a flaw is spoken of.
+    if mention.cue in (Cue.EXPLOITED, Cue.NAMED_FLAW):
+        listed += filter(None, map(makers.maker_named, starts))
+    return mention._replace(maker=mention.maker or next(iter(listed), None))
 
 
 def leads_of(names: Iterable[str]) -> set[str]:

@@ -57,7 +57,8 @@ def cleaned(text: str) -> str:
     if not name.endswith(("Inc.", "Ltd.", "Co.", "Corp.")) and name[-3:-2] != ".":
         name = name.removesuffix(".")
     parsed = parse_name(name)
-    is_no_name = parsed.placeholder or parsed.masked or _NOT_NAMES.issuperset(parsed.tokens) or _is_place(name)
+    is_common_word = _NOT_NAMES.issuperset(parsed.tokens) and not (parsed.legal_form and name.split()[0].isupper())
+    is_no_name = parsed.placeholder or parsed.masked or is_common_word or _is_place(name)
     return "" if is_no_name or not any(map(str.isalpha, name)) else name
 
 

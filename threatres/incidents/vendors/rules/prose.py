@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from threatres.incidents.vendors.model.mentions import Cue, VendorMention
-from threatres.incidents.vendors.rules.phrases import NAME, VETO, cleaned, is_same_party, names_in
+from threatres.incidents.vendors.rules.phrases import NAME, OWNER, VETO, cleaned, is_same_party, names_in
 from threatres.incidents.vendors.rules.wordings import KIND, MOST_READ, ROLE, WORDINGS, Wording
 from threatres.normalize.names import Name, parse_name
 
@@ -26,7 +26,7 @@ _DISCLOSES = (
 _CUSTOMERS = [
     re.compile(pattern)
     for pattern in (
-        rf"covered entity(?: \(CE\))?, {_THE}(?P<customer>{NAME})",
+        rf"(?:covered entity(?: \(CE\))?|the CE), {_THE}(?P<customer>{NAME})",
         rf"(?P<customer>{NAME})(?: \([^()]*\))?, (?:the|a) covered entity",
         rf"(?:business associate(?: \(BA\))?|vendor) (?:of|for|to) {_THE}(?P<customer>{NAME})",
         rf"(?P<customer>{NAME}) was (?:informed|notified) by",
@@ -34,6 +34,10 @@ _CUSTOMERS = [
         rf"^(?!Researchers)(?:[^,]{{0,50}}?,? )??(?P<customer>{NAME})(?: \([^()]*\))?(?:,[^,]*)?,? {_DISCLOSES}",
         rf"(?:incident|attack|breach) (?:also )?(?:impact|affect)(?:s|ed) {_THE}(?P<customer>{NAME})",
         rf"(?P<customer>{NAME})'s {KIND}{ROLE}",
+        rf"(?:filing|notice|letter|statement) (?:from|by) {_THE}(?P<customer>{NAME})",
+        rf"^(?P<customer>{OWNER}) [a-z]",
+        rf"^(?P<customer>{NAME}) [a-z][^.]{{0,200}}? (?:its|their) {KIND}(?:{ROLE}|partner)",
+        rf", an? (?P<customer>{NAME}) (?:supplier|vendor|contractor)\b",
     )
 ]
 # With one of these words, the other organisation in the text is more probably an owner than a customer.
@@ -59,8 +63,9 @@ def _plain(description: str) -> str:
     if "<" in text or "&" in text:
         text = html.unescape(_TAG.sub("", text))
     if not text.isascii():
+        text = text.replace("\u200b", "").replace("’", "'").replace("“", '"').replace("”", '"')
         # A dotted capital I is longer in lower case, which would move every later anchor.
-        text = text.replace("’", "'").replace("“", '"').replace("”", '"').replace("–", "-").replace("İ", "I")
+        text = text.replace("–", "-").replace("İ", "I")
     return " ".join(text[:MOST_READ].split())
 
 
@@ -87,7 +92,9 @@ def _mention(wording: Wording, text: str, cut: int, subject: Name) -> VendorMent
 def _customer(text: str, vendor: Name) -> str | None:
     if _OWNERSHIP.search(text):
         return None
-    named = (cleaned(found["customer"]) for pattern in _CUSTOMERS for found in pattern.finditer(text))
+    named = (
+        cleaned(found["customer"].removesuffix("'s")) for pattern in _CUSTOMERS for found in pattern.finditer(text)
+    )
     return next((name for name in named if name and not is_same_party(parse_name(name), vendor)), None)
 
 

@@ -56,7 +56,8 @@ WORDINGS = (
     _wording(
         Cue.EXPLOITED,
         _FLAWS,
-        after=rf" (?:in|of|affecting) (?:the |its |their )?(?:(?P<maker>{OWNER}) )?{_VENDOR}(?!'s)",
+        after=rf"(?: found| discovered)? (?:in|within|of|affecting) (?:the |its |their |older )?"
+        rf"(?:(?P<maker>{OWNER}) )?{_VENDOR}(?!'s)",
     ),
     # a flaw in a file transfer service from Ferrymark
     _wording(Cue.ROLE, _FLAWS, after=rf" in an? {KIND}{_TRADE} from {_VENDOR}"),
@@ -130,6 +131,8 @@ WORDINGS = (
     # the cloud provider Quillon; Quillon, a hosting provider
     _wording(Cue.OWN_TRADE, ("provider",), after=rf",? {_VENDOR}", within=_OPENING),
     _wording(Cue.OWN_TRADE, ("provider",), rf"{_VENDOR},? an? {KIND}", within=_OPENING),
+    # Quillon, a Halden Post supplier
+    _wording(Cue.OWN_TRADE, ("supplier",), rf"{_VENDOR}, an? {KIND}", within=_OPENING),
     # the Quillon data breach
     _wording(
         Cue.NAMED_BREACH,
@@ -146,6 +149,7 @@ WORDINGS = (
         Cue.NAMED_FLAW,
         _FLAWS,
         rf"\b(?:[Tt]he|an?|exploit\w+) (?:[a-z]+ ){{0,2}}?{_VENDOR} (?:[a-z]+ ){{0,3}}",
+        r"(?! [A-Z][a-z])",
         reach=80,
         within=_OPENING,
     ),
