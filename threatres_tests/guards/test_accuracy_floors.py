@@ -34,7 +34,7 @@ FLOORS = {
         "same_incidents_shown": 0.98,
         "knowledge_incidents_shown": 0,
     },
-    "vendors": {"precision": 0, "recall": 0},
+    "vendors": {"precision": 0.97, "recall": 0.93},
 }
 # The shares of suppliers that have no record and are flagged all the same. Here lower is better.
 CEILINGS = {"suppliers": {"absent_hit": 0.01, "absent_possible": 0.15}}
