@@ -17,7 +17,11 @@ from threatres.settings import Settings
 from threatres.workspace import Workspace
 from threatres_tests.loopback import Loopback
 
-pytest_plugins = ["threatres_tests.channels.fixtures", "threatres_tests.web.fixtures"]
+pytest_plugins = [
+    "threatres_tests.channels.fixtures",
+    "threatres_tests.orchestration.fixtures",
+    "threatres_tests.web.fixtures",
+]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 _databases = count()

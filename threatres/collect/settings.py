@@ -10,7 +10,7 @@ class CollectSettings(SettingsTable):
 
     # No schedule, and no request to any source. Files still load.
     offline: bool = False
-    # The first daily partition. When set, dated APIs are also asked for nothing older.
+    # The first partition of a dated API that states none. When set, dated APIs are also asked for nothing older.
     start_date: date = date(2020, 1, 1)
     schedule: str = "7 * * * *"
     # An e-mail address or URL for the User-Agent. The SEC requires an e-mail address.

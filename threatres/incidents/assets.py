@@ -73,6 +73,23 @@ _EVENTS = TableAsset(
     preview=("id", "date", "actor", "country", "sources", "confidence"),
     public_figures=("skipped_by_reason", "observations_by_source"),
 )
+# It has no preview, because a vendor can be a supplier.
+_VENDOR_INCIDENTS = TableAsset(
+    "vendor_incidents",
+    "Each breach at a vendor with the incidents that it reached, in one row for each record that ties them.",
+    INCIDENTS,
+    StoredRows("vendor_members"),
+    columns={
+        "incident_id": "uuid: The vendor incident.",
+        "vendor": "text: The vendor's name.",
+        "product": "text: The product through which the breach came, if a record names one.",
+        "event_id": "uuid: An incident that belongs to it.",
+        "role": "text: own, customer or inferred.",
+        "record_id": "uuid: The record that says so. An inferred member has none.",
+    },
+    deps=[_EVENTS.name],
+    lineage={"event_id": [f"{_EVENTS.name}.id"]},
+)
 _CHECKS = (
     published_check(
         "collapse_ratio",
@@ -93,5 +110,5 @@ def normalized_observations(context: dg.AssetExecutionContext, store: Store) -> 
 
 
 def build(workspace: Workspace) -> dg.Definitions:
-    resolved = resolver_assets(INCIDENTS, _VICTIMS, _EVENTS, checks=_CHECKS)
+    resolved = resolver_assets(INCIDENTS, _VICTIMS, _EVENTS, checks=_CHECKS, by_products=[_VENDOR_INCIDENTS])
     return dg.Definitions(assets=[normalized_observations, resolved])

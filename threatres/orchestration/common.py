@@ -1,10 +1,14 @@
 """Names and conditions that the parts of the graph share."""
 
+from collections.abc import Callable
 from importlib.metadata import version
+from typing import Any
 
 import dagster as dg
 
 from threatres.model.rules import RULES_VERSION
+from threatres.orchestration.settings import ExecutorSettings
+from threatres.workspace import Workspace
 
 CODE_VERSION = f"{version('threatres')}+rules.{RULES_VERSION}"
 # The first part of the key of a source's asset.
@@ -20,8 +24,11 @@ FAILED_SOURCES = "failed_sources"
 BEFORE_ALL_ELSE, FIRST_IN_A_RUN = {"dagster/priority": "2"}, {"dagster/priority": "1"}
 
 _When = dg.AutomationCondition
+# Data can have come before the daemon first started.
+_EARLIER_DATA = (_When.initial_evaluation() & _When.any_deps_match(~_When.missing())).with_label("data at the start")
+_CHANGE = _When.any_deps_updated() | _When.code_version_changed() | _EARLIER_DATA
 # Not `since_last_handled`: data that arrives during a resolve is older than its result, and still needs the next one.
-_UNREQUESTED_CHANGE = (_When.any_deps_updated() | _When.code_version_changed()).since(_When.newly_requested())
+_UNREQUESTED_CHANGE = _CHANGE.since(_When.newly_requested())
 # eager() would not fire while any input is missing, as the observations of a feature that is not in use are.
 AFTER_NEW_DATA = (
     _UNREQUESTED_CHANGE.with_label("changed since the last request")
@@ -38,6 +45,13 @@ def raw_key(source: str) -> dg.AssetKey:
 def observations_key(group: str) -> dg.AssetKey:
     """The records of a group of sources. A resolver depends on this, and not on each source."""
     return dg.AssetKey(["observations", group])
+
+
+def frequent_sensor(workspace: Workspace, look: Callable[..., Any], job_name: str | None = None) -> dg.SensorDefinition:
+    """A sensor that is on, and runs every `sensor_seconds`."""
+    seconds = workspace.settings.section(ExecutorSettings).sensor_seconds
+    running = dg.DefaultSensorStatus.RUNNING
+    return dg.sensor(job_name, minimum_interval_seconds=seconds, default_status=running)(look)
 
 
 def stages(*names: str) -> dg.AssetSelection:

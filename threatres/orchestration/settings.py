@@ -1,5 +1,7 @@
 from typing import Literal
 
+from pydantic import PositiveInt
+
 from threatres.settings import SettingsTable
 
 
@@ -10,3 +12,5 @@ class ExecutorSettings(SettingsTable):
 
     # Starting a process for each step costs far more than most steps do.
     kind: Literal["in_process", "multiprocess", "celery"] = "in_process"
+    # How often the daemon looks for new data, dropped files and failures.
+    sensor_seconds: PositiveInt = 30

@@ -12,6 +12,7 @@ from threatres.model.decisions import Decider
 from threatres.model.errors import Refusal
 from threatres.operations.service.redaction import redact
 from threatres.operations.store.dump import tables
+from threatres.operations.withheld import reveal, withhold
 from threatres.resolution.service.audit import audit_lineage
 from threatres.review.service import decide
 from threatres.store.database import column, value
@@ -208,5 +209,7 @@ def test_a_name_leaves_the_previews_that_dagster_keeps(workspace, db, import_fil
     quoting = "select count(*) from public.event_logs where event ilike '%%vandersnoot%%'"
     run_job(workspace, "preview_resolve")
     assert value(db, quoting) == 1
+    reference = withhold(workspace.settings, "no room for Quibble Vandersnoot")
     redact(workspace, record(db, "Quibble Vandersnoot"), ["name"], ADMIN)
     assert value(db, quoting) == 0
+    assert reveal(workspace.settings, reference) == reference

@@ -12,12 +12,11 @@ from threatres.orchestration.instance import open_instance
 from threatres.store.database import column
 from threatres.workspace import Workspace
 from threatres_tests.loopback import Reply
-from threatres_tests.orchestration.jobs import backfill, run_job, tick
+from threatres_tests.orchestration.jobs import QUIET, backfill, run_job, tick
 from threatres_tests.orchestration.mirrors import START, mirror_catalogues
 
 OPS = '[alerts]\nseconds_between_messages = 0\n[channels.operations]\ntype = "slack"\nurl_env = "OPS_URL"\n'
 POSTS = b"post_title,group_name,discovered\nNorvale,nightjar,2024-03-01\n"
-QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 @pytest.fixture
@@ -58,7 +57,7 @@ def test_the_sensor_reports_checks_of_other_runs_and_old_runs_are_pruned(new_mes
     with open_instance(workspace) as instance:
         sent = []
         for _ in range(3):
-            newest = dg.materialize([figures], instance=instance, run_config=QUIET)
+            newest = dg.materialize([figures], instance=instance, run_config={"loggers": QUIET})
             tick(workspace, "operations_alerts")
             sent.append(new_messages())
         assert list(map(len, sent)) == [1, 0, 1]

@@ -30,7 +30,7 @@ def tick(workspace, name, cursor=None):
     definitions = build_definitions(workspace)
     with open_instance(workspace, for_command=True) as instance:
         context = dg.build_sensor_context(
-            instance=instance, cursor=cursor, definitions=definitions, resources=definitions.resources
+            instance=instance, cursor=cursor, sensor_name=name, definitions=definitions, resources=definitions.resources
         )
         result = definitions.resolve_sensor_def(name).evaluate_tick(context)
         for event in result.asset_events:

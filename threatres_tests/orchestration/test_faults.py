@@ -21,6 +21,8 @@ from threatres.store.database import value
 from threatres.workspace import Workspace
 from threatres_tests.orchestration.mirrors import mirror_catalogues
 
+pytestmark = pytest.mark.usefixtures("incident_assets_only")
+
 RESULT = """select (select count(*) from observations), (select count(*) from members),
     (select count(*) from normalized), (select count(*) from alerts),
     (select count(*) from outbox where state = 'sent')"""
@@ -103,19 +105,18 @@ def embedded(loopback, configure, cli, monkeypatch):
     Workspace().server.stop()
 
 
-@pytest.mark.parametrize(
-    ("function", "call"),
-    [
+def test_kill_9_in_each_stage(pipeline):
+    """Each run resumes from the last kill, and is killed one stage later."""
+    for function, call in (
         ("threatres.collect.store.fetches.log_fetch", 3),
         ("threatres.collect.store.observations.copy_rows", 1),
         ("threatres.incidents.store.normalized.add", 1),
         ("threatres.resolution.store.entities.publish", 2),
         ("threatres.channels.store.outbox.enqueue", 1),
         ("threatres.channels.service.outbox.send", 1),
-    ],
-)
-def test_kill_9_in_each_stage(pipeline, function, call):
-    assert pipeline.run_until(function, lambda: os.kill(os.getpid(), signal.SIGKILL), call) == -signal.SIGKILL
+    ):
+        killed = pipeline.run_until(function, lambda: os.kill(os.getpid(), signal.SIGKILL), call)
+        assert killed == -signal.SIGKILL, function
     pipeline.assert_recovers()
 
 

@@ -4,9 +4,11 @@ from itertools import pairwise
 import dagster as dg
 import yaml
 
+from threatres.orchestration import pipeline
 from threatres.orchestration.graph import build_definitions
 from threatres.packaged import packaged
 from threatres.workspace import Workspace
+from threatres_tests.orchestration.jobs import QUIET, run_job
 
 INCIDENT_ASSETS = ["normalized_observations", "victim_registry", "event_clusters", "watchlist_alerts"]
 
@@ -71,6 +73,18 @@ def test_materialize_all_leaves_out_files_judges_and_an_offline_source(configure
     assert not [name for name in materializable(configure("[collect]\noffline = true")) if name.startswith("raw/")]
 
 
+def test_a_first_import_and_materialize_all_leave_nothing_red(workspace, configure, tmp_path):
+    workspace = configure("[collect]\noffline = true")
+    (saved := tmp_path / "posts.csv").write_text("post_title,group_name,discovered\nNorvale,nightjar,2024-03-01\n")
+    assert [check.passed for check in pipeline.import_files(workspace, {"ransomwatch": [saved]}).checks.values()] == [
+        True
+    ]
+    result = run_job(workspace, "__ASSET_JOB", {"loggers": QUIET})
+    assert result.success and all(check.passed for check in result.get_asset_check_evaluations())
+    updated = {event.asset_key.to_user_string() for event in result.get_asset_materialization_events()}
+    assert updated == materializable(workspace) >= {"address_cooccurrence", "vendor_incidents", *INCIDENT_ASSETS}
+
+
 def test_every_check_of_a_table_is_in_the_step_that_writes_it():
     """Dagster leaves a check that is a step of its own out of automatic runs."""
     graph = build_definitions(Workspace()).resolve_asset_graph()
@@ -97,6 +111,14 @@ def test_new_data_asks_for_one_resolve():
     triggered = tick(idle.cursor)
     assert [triggered.get_num_requested(dg.AssetKey(name)) for name in INCIDENT_ASSETS] == [1, 1, 1, 1]
     assert tick(triggered.cursor).total_requested == 0
+
+
+def test_data_from_before_the_daemon_first_started_is_resolved():
+    instance = dg.DagsterInstance.ephemeral()
+    instance.report_runless_asset_event(dg.AssetMaterialization(["observations", "incidents"]))
+    first = dg.evaluate_automation_conditions(build_definitions(Workspace()), instance)
+    assert [first.get_num_requested(dg.AssetKey(name)) for name in INCIDENT_ASSETS] == [1, 1, 1, 1]
+    assert not first.get_num_requested(dg.AssetKey("unified_entities"))
 
 
 def test_telemetry_is_off():

@@ -38,7 +38,7 @@ def test_a_first_run_brings_in_the_history_and_a_second_adds_nothing(workspace, 
         assert recorded.metadata["reduction_percent"].value == first.json["reduction_percent"]
 
 
-def test_each_fault_fails_its_own_source_and_no_other(workspace, db, loopback, configure, cli):
+def test_each_fault_fails_its_own_source_and_no_other(workspace, db, loopback, configure, cli, incident_assets_only):
     offered = mirror_catalogues(loopback, configure)
     loopback.route("/hibp/", b"[]")
     loopback.route("/cyberwatch/", b"<html><head><title>504 Gateway Time-out</title></head></html>")

@@ -15,6 +15,8 @@ from threatres_tests.builders import claim, load, resolve
 from threatres_tests.orchestration.jobs import run_job
 from threatres_tests.threats.helpers import ANALYST, entity_of
 
+pytestmark = pytest.mark.usefixtures("incident_assets_only")
+
 TREES = ["Alder", "Birch", "Cedar", "Hazel", "Larch", "Maple", "Rowan", "Willow"]
 NAMES = [f"{tree}{place} Freight" for tree, place in product(TREES, ["brook", "stone", "haven"])]
 NARROW = "[resolve]\nname_window_days = 5"

@@ -18,7 +18,6 @@ from threatres.orchestration.runs import loading_runs
 _MAX_PARTITIONS_PER_TICK = 500
 
 
-@dg.sensor(minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
 def report_held_data(context: dg.SensorEvaluationContext, store: Store) -> dg.SensorResult:
     """Show each partition that the store holds and no run has reported, and have it resolved."""
     with store.guarded() as workspace:

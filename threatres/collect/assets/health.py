@@ -73,8 +73,9 @@ def health_finding(name: str, health: SourceHealth, problems: Mapping[str, str],
         if coverage.first_record and coverage.newest_record
         else ""
     )
+    counted = "1 record" if health.records == 1 else f"{health.records:,} records"
     return CheckFinding(
-        f"It has {health.records:,} records{span} ({coverage.label})." if health.records else "It has no records yet.",
+        f"It has {counted}{span} ({coverage.label})." if health.records else "It has no records yet.",
         list(problems.values()),
         " ".join(_ADVICE[aspect].format(name=name) for aspect in advised if aspect in _ADVICE),
         is_warning=not _DEAD & problems.keys(),

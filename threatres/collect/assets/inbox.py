@@ -11,7 +11,7 @@ from pydantic import Field
 
 from threatres.collect.assets.loading import LoadEvent, import_sources, report_loads
 from threatres.collect.service.inbox import move_out_of_inbox, waiting_files
-from threatres.orchestration.common import LOADS_DATA
+from threatres.orchestration.common import LOADS_DATA, frequent_sensor
 from threatres.orchestration.resources import Store
 from threatres.orchestration.runs import loading_runs
 from threatres.workspace import Workspace
@@ -40,7 +40,6 @@ def import_inbox() -> None:
     load_inbox()
 
 
-@dg.sensor(job_name=import_inbox.name, minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
 def inbox(context: dg.SensorEvaluationContext, store: Store) -> dg.SensorResult:
     """Import the files in inbox/<source>/ that have stopped changing."""
     with store.guarded() as workspace:
@@ -60,4 +59,6 @@ def inbox(context: dg.SensorEvaluationContext, store: Store) -> dg.SensorResult:
 
 
 def build(workspace: Workspace) -> dg.Definitions:
-    return dg.Definitions() if workspace.is_demo else dg.Definitions(jobs=[import_inbox], sensors=[inbox])
+    if workspace.is_demo:
+        return dg.Definitions()
+    return dg.Definitions(jobs=[import_inbox], sensors=[frequent_sensor(workspace, inbox, import_inbox.name)])

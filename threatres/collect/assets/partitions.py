@@ -95,9 +95,11 @@ def held_partitions(
     workspace: Workspace, db: Database, source: Source, replies: Sequence[WholeReply], is_public: bool
 ) -> list[HeldPartition]:
     """The partitions that the source's replies fill, oldest first. Only a public source's keys have file names."""
+    # A file for a source whose addresses the user lists can be named after a supplier's domain.
+    shows_names = is_public and not (source.endpoint and source.endpoint.more)
     by_key: dict[str, dict[str, WholeReply]] = {}
     for reply in replies:
-        by_key.setdefault(_key(reply, is_public), {})[reply.period] = reply
+        by_key.setdefault(_key(reply, shows_names), {})[reply.period] = reply
     if is_monthly(workspace, source):
         files = [_held(None, list(parts.values())) for parts in by_key.values() if FILE in parts]
         held = [*_held_months(workspace, db, source, replies), *files]
@@ -106,9 +108,9 @@ def held_partitions(
     return sorted(held, key=lambda partition: partition.arrived_at)
 
 
-def _key(reply: WholeReply, is_public: bool) -> str:
+def _key(reply: WholeReply, shows_names: bool) -> str:
     if reply.period == FILE:
-        name = re.sub(r"[^\w.-]+|\.{2,}", "_", reply.location) if is_public else FILE
+        name = re.sub(r"[^\w.-]+|\.{2,}", "_", reply.location) if shows_names else FILE
         return f"{name}@{reply.payloads[0][:_DIGEST_LENGTH]}"
     return reply.period if _NAMED_PERIOD.fullmatch(reply.period) else f"{reply.arrived_at.astimezone(UTC):%Y-%m-%d}"
 

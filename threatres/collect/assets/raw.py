@@ -16,7 +16,14 @@ from threatres.collect.service.health import is_collected
 from threatres.collect.settings import CollectSettings
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
-from threatres.orchestration.common import BEFORE_ALL_ELSE, LOADS_DATA, STAGE, observations_key, raw_key
+from threatres.orchestration.common import (
+    BEFORE_ALL_ELSE,
+    LOADS_DATA,
+    STAGE,
+    frequent_sensor,
+    observations_key,
+    raw_key,
+)
 from threatres.orchestration.resources import Store
 from threatres.orchestration.tables import table_metadata
 from threatres.sources.declaration import Source
@@ -81,7 +88,7 @@ def build(workspace: Workspace) -> dg.Definitions:
         asset_checks=[_health_checks(by_file)] if by_file else [],
         jobs=[collect] if live else [],
         schedules=[poll] if live else [],
-        sensors=[report_held_data],
+        sensors=[frequent_sensor(workspace, report_held_data)],
     )
 
 

@@ -33,7 +33,7 @@ def refuse_offline(workspace: Workspace) -> None:
 
 
 def planned_requests(workspace: Workspace, db: Database, source: Source, first: date, last: date) -> list[Request]:
-    """What to fetch for a range of daily partitions. Only today's partition fetches the current list."""
+    """What to fetch for a range of days. Only a range that reaches today fetches the current list."""
     endpoint = source.endpoint
     assert endpoint
     progress, start = fetches.progress(db, source), workspace.settings.section(CollectSettings).history_start

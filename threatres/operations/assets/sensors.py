@@ -11,7 +11,7 @@ from threatres.operations.model import OperationStatus
 from threatres.operations.service.alerts import send_heartbeat
 from threatres.operations.settings import OperationsSettings
 from threatres.operations.withheld import delete_withheld
-from threatres.orchestration.common import RAW
+from threatres.orchestration.common import RAW, frequent_sensor
 from threatres.orchestration.resources import Store
 from threatres.workspace import Workspace
 
@@ -23,7 +23,6 @@ _DELETES_PER_TICK = 200
 
 
 # A run-status sensor would miss runs that were executed in process.
-@dg.sensor(minimum_interval_seconds=60, default_status=_RUNNING)
 def operations_alerts(context: dg.SensorEvaluationContext, store: Store) -> dg.SkipReason:
     """Tell the operations channel about sources, checks, runs, sensors and schedules that have failed or recovered."""
     now = datetime.now(UTC)
@@ -31,7 +30,7 @@ def operations_alerts(context: dg.SensorEvaluationContext, store: Store) -> dg.S
     with store.guarded() as workspace:
         errors = report_runs(workspace, context.instance, dg.RunsFilter(updated_after=since - _OVERLAP))
         errors = errors or report_statuses(
-            workspace, [*automation_statuses(context.instance, but=operations_alerts.name), _inbox(workspace)]
+            workspace, [*automation_statuses(context.instance, but=context.sensor_name), _inbox(workspace)]
         )
     if errors:
         # The outbox also holds watchlists' alerts, and a service's reply can repeat one.
@@ -67,7 +66,8 @@ def prune_old_runs(context: dg.SensorEvaluationContext, store: Store) -> dg.Skip
 
 def build(workspace: Workspace) -> dg.Definitions:
     has_heartbeat = workspace.settings.section(OperationsSettings).heartbeat_url_env
-    return dg.Definitions(sensors=[operations_alerts, prune_old_runs, *([heartbeat] if has_heartbeat else [])])
+    sensors = [frequent_sensor(workspace, operations_alerts), prune_old_runs]
+    return dg.Definitions(sensors=[*sensors, heartbeat] if has_heartbeat else sensors)
 
 
 def prune_runs(instance: dg.DagsterInstance, cutoff: datetime) -> int:

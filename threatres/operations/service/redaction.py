@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
 from itertools import pairwise
 
 from threatres.collect.archive import DamagedPayload
@@ -17,6 +18,7 @@ from threatres.model.ids import parse_id
 from threatres.model.records import DATE_FIELDS, Fields, Observation
 from threatres.operations.model import RedactionChanges, RedactionSummary
 from threatres.operations.store import quotations
+from threatres.operations.withheld import delete_withheld
 from threatres.resolution.store import records
 from threatres.sources.declaration import Source
 from threatres.store.clearance import reading_as
@@ -70,6 +72,8 @@ def redact(
                 redactor.forget(db, names, mark(record_id))
             quotations.redact_quotations(db, values, mark(record_id))
             redactions.forget_previews(db)
+        # A message that was kept out of Dagster can quote any record.
+        delete_withheld(workspace.settings, datetime.now(UTC))
         quoting = redactions.records_quoting(db, sorted(names) or values)
         changes = RedactionChanges(
             fields=fields,

@@ -39,17 +39,19 @@ def resolver_assets(
     *tables: TableAsset,
     resolve: Callable[[Workspace, ResolveConfig], Run] | None = None,
     checks: Sequence[ResolverCheck] | None = None,
+    by_products: Sequence[TableAsset] = (),
 ) -> dg.AssetsDefinition:
     """The step `resolve_SCOPE`. By default it runs the resolver that `features.py` lists, with the standard checks.
 
     The checks are on the last table. They are part of the step, so they run however it is started.
+    `by_products` are further tables that the step derives from those.
     """
     checked = tables[-1].key
     chosen = standard_checks(scope, tables[-1].name) if checks is None else checks
 
     @dg.multi_asset(
         name=f"resolve_{scope}",
-        specs=[table.spec for table in tables],
+        specs=[table.spec for table in (*tables, *by_products)],
         check_specs=[
             dg.AssetCheckSpec(check.name, asset=checked, description=check.description, blocking=check.blocking)
             for check in chosen
@@ -67,6 +69,7 @@ def resolver_assets(
                 else resolve_group(workspace, scope, config.accept, config.rebuild)
             )
             results = [_result(store, table, run) for table in tables]
+            results += [table.result(store, {}) for table in by_products]
             findings = {check.name: check.test(store, run) for check in chosen}
         yield from results
         yield from (finding.result(dg.AssetCheckKey(checked, name)) for name, finding in findings.items())

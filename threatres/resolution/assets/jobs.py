@@ -7,6 +7,7 @@ import dagster as dg
 from threatres.model.markings import Tlp
 from threatres.orchestration.common import stages
 from threatres.orchestration.resources import Store
+from threatres.orchestration.settings import ExecutorSettings
 from threatres.resolution.assets.checks import ACCEPT_JOB, PREVIEW_JOB, lineage_finding
 from threatres.resolution.assets.factory import RESOLVER_TAG, ResolveConfig
 from threatres.resolution.assets.preview import named_ids, preview_page
@@ -65,7 +66,10 @@ def build(workspace: Workspace) -> dg.Definitions:
         ],
         sensors=[
             dg.AutomationConditionSensorDefinition(
-                "resolve_after_new_data", target=dg.AssetSelection.all(), default_status=dg.DefaultSensorStatus.RUNNING
+                "resolve_after_new_data",
+                target=dg.AssetSelection.all(),
+                default_status=dg.DefaultSensorStatus.RUNNING,
+                minimum_interval_seconds=workspace.settings.section(ExecutorSettings).sensor_seconds,
             )
         ],
     )
