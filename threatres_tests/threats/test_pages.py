@@ -31,7 +31,7 @@ def test_an_entity_shows_its_contributors_and_its_alias_finds_its_victims(client
     listing = client.get("/entities?q=heron")
     assert "Dusk Heron, Group 77" in text_of(listing) and f'href="/entities/{entity["id"]}"' in listing.text
     shown = text_of(client.get(f"/id/{entity['id']}"))
-    for words in ("Unified from 2 records", "Dusk Heron atlas", "Group 77 almanac", "Contributors 2", "2 claims"):
+    for words in ("Unified from 2 records", "Dusk Heron atlas", "Group 77 almanac", "Contributors 2", "2 incidents"):
         assert words in shown
     assert client.api("/events", q="Dusk Heron")["total"] == client.api("/events", actor="group 77")["total"] == 2
     assert entity["id"] in client.get(f"/events/{client.event('quillon')['id']}").text

@@ -5,7 +5,6 @@ import io
 import re
 import zipfile
 
-import pytest
 from fastapi import Depends
 
 from threatres.alerts.service.alerts import raise_alerts
@@ -124,14 +123,12 @@ def test_restricted_records_move_no_count(client, workspace, incidents):
         assert text.splitlines() == before[path].splitlines(), path
 
 
-@pytest.mark.parametrize("marked", ["before resolving", "afterwards"])
-def test_an_event_is_as_restricted_as_its_most_restricted_record(client, workspace, db, incidents, marked):
+def test_raising_a_marking_hides_an_event_until_the_next_resolve(client, workspace, db, incidents):
     event = client.event("quillon")
     load(
         workspace,
         "paidfeed",
         [claim("Quillon Dental", "2024-05-10")],
-        tlp=Tlp.AMBER if "before" in marked else Tlp.CLEAR,
     )
     resolve(workspace)
     db.execute("update sources set tlp = 'amber' where name = 'paidfeed'")

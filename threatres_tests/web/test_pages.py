@@ -88,7 +88,8 @@ def test_source_text_stays_text(client, workspace):
     for path in ("/", "/search", f"/id/{event['id']}", f"/id/{event['victim_id']}", f"/id/{record}", "/id/<img src=x>"):
         response = client.get(path, params={"q": HOSTILE, "sector": HOSTILE} if "src" in path else None)
         page = LexborHTMLParser(response.text)
-        assert "&lt;img" in response.text and "\u202e" not in response.text, path
+        # The overview shows no source's own words: sectors come from a list, and actors are keys.
+        assert ("&lt;img" in response.text or path == "/") and "\u202e" not in response.text, path
         assert not page.css("main img, main script, [style], [onerror]")
         assert all(
             node.attributes["href"][0] in "/#?" and node.attributes["href"][:2] != "//" for node in page.css("[href]")

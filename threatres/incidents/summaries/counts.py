@@ -16,6 +16,10 @@ _AGREEING_SHARE = 0.8
 _REVISION_SHARE = 0.5
 # Figures that are this many times apart contradict one another.
 _CONTRADICTING_RATIO = 3
+# A filing that is this many times smaller than a reliable report's figure covers only a part of the incident.
+_PART_RATIO = 100
+# A breach of more people than the United States has must show in its states' counts, by at least this share.
+_NATION, _LEAST_STATES_SHARE = 350_000_000, 0.0001
 # A filer who does not know the total yet gives the number at which filing becomes a duty.
 _STAND_INS = (500, 501)
 
@@ -55,10 +59,9 @@ def choose_total(records: Sequence[RatedRecord], mirrors: Mirrors) -> Total | No
         if most and most.figure >= in_states:
             return most.total(AT_LEAST if _is_stand_in(most) or len(records) > 1 else None)
         return Total(in_states, PEOPLE, None, AT_LEAST)
-    if len(totals) == 1:
-        return totals[0].total()
-    chosen = _filed_total(totals, mirrors) or _best_supported(totals, mirrors)
-    return chosen.total(DISPUTED if _is_disputed(chosen, totals, mirrors) else None)
+    chosen = totals[0] if len(totals) == 1 else _filed_total(totals, mirrors) or _best_supported(totals, mirrors)
+    is_disputed = _is_disputed(chosen, totals, mirrors) or _dwarfs_the_states(chosen, in_states)
+    return chosen.total(DISPUTED if is_disputed else None)
 
 
 def _figure_of(record: RatedRecord) -> _Stated | None:
@@ -107,9 +110,20 @@ def _filed_total(totals: list[_Stated], mirrors: Mirrors) -> _Stated | None:
     # A filing counts only those whom the law obliges the filer to tell, who can be a small part of a leaked database.
     larger = [figure for figure in totals if figure.figure > _CONTRADICTING_RATIO * chosen.figure]
     voices = one_per_source((figure.record for figure in larger if figure.record in trusted), mirrors)
-    if len(voices) > 1 or any(voice.report.kind == "directory" and voice.weight >= WEIGHTS["B"] for voice in voices):
+    if len(voices) > 1 or any(_outweighs_filing(figure, chosen) for figure in larger):
         return _best_supported(larger, mirrors)
     return chosen
+
+
+def _outweighs_filing(larger: _Stated, filed: _Stated) -> bool:
+    """One reliable source is enough if it has counted the data itself, or if it states a figure of another scale."""
+    report = larger.record.report
+    is_other_scale = (report.affected or 0) > _PART_RATIO * filed.figure
+    return larger.record.weight >= WEIGHTS["B"] and (report.kind == "directory" or is_other_scale)
+
+
+def _dwarfs_the_states(chosen: _Stated, in_states: int) -> bool:
+    return chosen.unit == PEOPLE and chosen.figure > _NATION and 0 < in_states < _LEAST_STATES_SHARE * chosen.figure
 
 
 def _latest(filed: list[_Stated], least_share: float) -> _Stated:

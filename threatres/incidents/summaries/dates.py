@@ -1,6 +1,7 @@
 """Chooses an incident's date: when the breach began if a record says so, and otherwise when it was first reported."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import NamedTuple
 
 from threatres.incidents.fields import UPPER_BOUND
@@ -81,6 +82,7 @@ def _best_supported(dates: list[StatedDate], reported: StatedDate | None, mirror
     """Of dates with equal support it takes the most precise, and then the earliest that is not far before the rest."""
     if len(dates) == 1:
         return dates[0] if not reported or _fits_report(dates[0], dates[0].record.weight, reported) else None
+    dates = _without_new_year(dates)
     distinct = {stated.days: stated for stated in reversed(_reliable(dates))}
     supports = {}
     for days, stated in distinct.items():
@@ -98,6 +100,16 @@ def _best_supported(dates: list[StatedDate], reported: StatedDate | None, mirror
         return support((stated.record for stated in dates if stated.days == days), mirrors)
 
     return distinct[max(sorted(recent), key=exact_support)]
+
+
+def _without_new_year(dates: list[StatedDate]) -> list[StatedDate]:
+    """A form that needs a whole date gets 1 January when only the year is known. Another day in that year is better."""
+    days = {stated.days: date.fromordinal(stated.days.first) for stated in _reliable(dates)}
+    exact = {span: day for span, day in days.items() if span.first == span.last}
+    years = {day.year for day in exact.values() if (day.month, day.day) != (1, 1)}
+    stand_ins = {date(year, 1, 1).toordinal() for year in years}
+    suspects = [stated for stated in dates if stated.days in exact and stated.days.first in stand_ins]
+    return [stated for stated in dates if stated not in suspects] if len(suspects) == 1 else dates
 
 
 def _agrees(days: Interval, other: Interval) -> bool:

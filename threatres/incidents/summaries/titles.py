@@ -19,7 +19,8 @@ _LONGEST_WORD = 14
 # Only a title with one of these can have more in it than the name.
 _ASIDE = re.compile(r"[(\[;/]|[,.] .{6}| (?:and|dba|fka|aka|behalf|obo|doing|formerly|through) ", re.IGNORECASE)
 _LIST_SEPARATOR = re.compile(r";|:| - |, (?!(?:inc|llc|ltd|llp|l\.?p|p\.?c)\b)", re.IGNORECASE)
-_WEB_PREFIX = re.compile(r"^(?:\w+://)?(?:www\d?\.)?", re.IGNORECASE)
+_WEB_PREFIX = re.compile(r"^(?:\w+://)*(?:www\d?\.)?", re.IGNORECASE)
+_LINK = re.compile(r"\w+://\S*")
 _LOWER_CASE_WORD = re.compile(r"(?<= )[^\W\d_A-Z]{4,}\b")
 # From best to worst.
 _NAME, _ADDRESS, _SENTENCE, _CUT, _UNNAMED = range(5)
@@ -86,7 +87,7 @@ def choose_title(uses: Iterable[NameUse]) -> str:
 
 def title_of(name: Name) -> str:
     """The title when every record gives this one name."""
-    if len(name.display) <= _LONGEST_WHOLE and not name.is_address and '"' not in name.display:
+    if len(name.display) <= _LONGEST_WHOLE and not (name.is_address or '"' in name.display or "://" in name.display):
         return name.display
     return _candidate(name).text
 
@@ -100,6 +101,12 @@ def _candidate(name: Name) -> _Candidate:
         form = _UNNAMED if name.masked else _ADDRESS
         return _Candidate(
             text, label_of(name.host), form, "/" in text, (text.count("."), text.isupper(), text.islower())
+        )
+    if "://" in text:
+        # The words beside an address are the name. Without any, the first address is.
+        words_beside = " ".join(_LINK.sub("", text).split()).strip(",;& ")
+        text = (
+            words_beside if any(map(str.isalpha, words_beside)) else _WEB_PREFIX.sub("", text.split()[0]).rstrip("/,")
         )
     if not (name.masked or name.cut) and _ASIDE.search(text):
         text = " ".join(take_apart(text).name.split()) or text
@@ -118,7 +125,9 @@ def _candidate(name: Name) -> _Candidate:
     elif len(text) > _LONGEST_WHOLE or (lower_case > 1 and not is_foreign):
         form = _SENTENCE
     key = "".join(core_tokens((name if text == name.display else parse_name(text)).tokens))
-    has_legal_form = len(spelled) > 1 and (spelled[-1] in LEGAL_FORMS or spelled[-1] in SOFT_FORMS)
+    ending = spelled[-1] if len(spelled) > 1 else ""
     is_shouted = text.isupper() and len(spelled) > 1
     has_flaw = is_foreign or lower_case > 0 or (" " not in text and len(text) > _LONGEST_WORD)
-    return _Candidate(text, key, form, has_flaw, (text.islower(), is_shouted, has_legal_form))
+    return _Candidate(
+        text, key, form, has_flaw, (text.islower(), is_shouted, ending in LEGAL_FORMS, ending in SOFT_FORMS)
+    )
