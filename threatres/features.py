@@ -80,7 +80,12 @@ FEATURES = (
         settings_tables=("judges",),
         commands=("threatres.review.cli.decide", "threatres.review.cli.explain", "threatres.review.judges.cli"),
         api=("threatres.review.api", "threatres.review.judges.api"),
-        pages=("threatres.review.pages", "threatres.review.judges.pages"),
+        pages=(
+            "threatres.review.pages.deciding",
+            "threatres.review.pages.history",
+            "threatres.review.pages.applying",
+            "threatres.review.judges.pages",
+        ),
         assets=("threatres.review.judges.assets",),
     ),
     Feature(
@@ -157,7 +162,7 @@ FEATURES = (
         settings_tables=("operations",),
         commands=("threatres.operations.cli.accounts", "threatres.operations.cli.db"),
         api=("threatres.operations.api",),
-        pages=("threatres.operations.pages",),
+        pages=("threatres.operations.pages.account", "threatres.operations.pages.accounts"),
         assets=("threatres.operations.assets.sensors",),
     ),
     # The shared folders and the shells add their parts in the same way.

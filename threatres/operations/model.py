@@ -34,6 +34,8 @@ class IssuedToken:
     id: int
     account: str
     role: Role
+    # None when it never expires.
+    days: int | None
     # The secret. Only its hash is stored, so it cannot be shown again.
     token: str
 

@@ -142,9 +142,9 @@ def correct_values(
 
 
 @router.get("/decisions")
-def list_decisions(db: Db, limit: Limit = 50) -> list[PastDecision]:
+def list_decisions(db: Db, limit: Limit = 50, offset: Annotated[int, Query(ge=0, le=10**9)] = 0) -> list[PastDecision]:
     """The latest decisions, with their authors."""
-    return list(review_queue.history(db, limit))
+    return list(review_queue.history(db, limit, offset=offset))
 
 
 @router.post("/decisions/{id}/undo", status_code=201)

@@ -74,7 +74,7 @@ def current_user(
     user = owner if is_owner(request, db, secret) else recognise(db, secret, is_session=not token)
     if not user:
         raise SignInNeeded("sign in, or send a live API token as `Authorization: Bearer TOKEN`")
-    request.state.user = user
+    request.state.user, request.state.sent_token = user, bool(token)
     read_as(db, user)
     return user
 

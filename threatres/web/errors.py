@@ -1,7 +1,7 @@
 """Turns errors into replies: a page for a browser, `{"detail": ...}` for the API."""
 
 from http import HTTPStatus
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -38,6 +38,9 @@ def _answer(request: Request, error: Exception) -> Response:
     if status in (400, 422) and hasattr(request.state, "form_page"):
         page: Response = request.state.form_page(status, mistake=message)
         return page
+    came_from = urlsplit(request.headers.get("referer", ""))
+    if request.method == "POST" and status in (400, 404, 422) and came_from.netloc == request.url.netloc:
+        return redirect(request, f"{came_from.path}?{came_from.query}".removesuffix("?"), mistake=message)
     return render(request, "error.html", status, heading=HTTPStatus(status).phrase, message=message)
 
 

@@ -16,7 +16,8 @@ from threatres.model.access import Role
 from threatres.web import wording
 from threatres.web.guard import CSRF_COOKIE, csrf_token
 
-_NOTICE_COOKIE = "threatres_notice"
+# Each holds a message that the next page shows once, by the name under which templates get it.
+_MESSAGE_COOKIES = {"notice": "threatres_notice", "refused": "threatres_refused"}
 _LONGEST_NOTICE = 400
 
 
@@ -70,20 +71,21 @@ class Nav(NamedTuple):
 
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
     user, token = getattr(request.state, "user", None), csrf_token(request)
-    notice = unquote(request.cookies.get(_NOTICE_COOKIE, ""))
+    messages = {name: unquote(request.cookies.get(cookie, "")) for name, cookie in _MESSAGE_COOKIES.items()}
     common = {
         "request": request,
         "user": user,
         "csrf_token": token,
-        "notice": notice,
+        **messages,
         "navigation": [entry for entry in request.app.state.navigation if user and user.has_role(entry.role)],
         "static_version": request.app.state.static_version,
     }
     response = HTMLResponse(templates.get_template(template).render(common | values), status)
     if token != request.cookies.get(CSRF_COOKIE):
         set_cookie(request, response, CSRF_COOKIE, token)
-    if notice:
-        response.delete_cookie(_NOTICE_COOKIE)
+    for name, cookie in _MESSAGE_COOKIES.items():
+        if messages[name]:
+            response.delete_cookie(cookie)
     return response
 
 
@@ -96,12 +98,13 @@ def show_mistakes_on(request: Request, template: str, /, **values: object) -> Fo
     return form_page
 
 
-def redirect(request: Request, path: str, notice: str = "") -> RedirectResponse:
-    """After a form: go to `path`, which shows `notice` once. A path that leads off this site goes home instead."""
+def redirect(request: Request, path: str, notice: str = "", mistake: str = "") -> RedirectResponse:
+    """After a form: go to `path`, which shows `notice` or `mistake` once. A path off this site goes home instead."""
     local = path.startswith("/") and path[1:2] not in ("/", "\\") and path.isprintable()
     response = RedirectResponse(path if local else "/", 303)
-    if notice:
-        set_cookie(request, response, _NOTICE_COOKIE, quote(notice[:_LONGEST_NOTICE]))
+    for name, message in (("notice", notice), ("refused", mistake)):
+        if message:
+            set_cookie(request, response, _MESSAGE_COOKIES[name], quote(message[:_LONGEST_NOTICE], errors="replace"))
     return response
 
 

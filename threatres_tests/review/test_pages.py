@@ -1,9 +1,14 @@
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 
+from threatres.model.decisions import Decider
+from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
+from threatres.resolution.service.resolve import resolve_group
+from threatres.review.service import decide
 from threatres.review.service.resolve_queue import ResolveQueue
 from threatres_tests.builders import claim, load, resolve
-from threatres_tests.web.client import text_of
+from threatres_tests.web.client import serving, text_of
 
 
 @pytest.fixture
@@ -37,6 +42,36 @@ def test_merging_and_unmerging_from_the_pages(client, near_miss):
     record = client.api(f"/events/{kept}")["observations"][1]["record_id"]
     assert "Original records 1" in text_of(client.submit("/unmerge", entity=kept, record=record))
     assert {event["id"] for event in client.api("/events")["results"]} == {left, right}
+
+
+def test_the_other_side_is_found_by_name_and_any_decision_can_be_reached_and_undone(client, workspace, near_miss):
+    load(workspace, "leakindex", [claim("Corvin Paper")])
+    resolve(workspace)
+    victim = client.event("corvin")["victim_id"]
+    found = LexborHTMLParser(client.get("/compare", params={"left": victim, "right": "halden"}).text)
+    (link,) = found.css("main .list a")
+    assert "Not the same victim" in text_of(client.get(link.attributes["href"]))
+
+    assert "Corvin Mills" in text_of(client.submit("/correct", id=victim, field="name", value="Corvin Mills"))
+    with workspace.connect() as db:
+        for number in range(26):
+            decide.alias(db, victim, f"Alias {number}", Decider("ada"))
+    assert "26 to 27 of 27" in text_of(client.get("/decisions?page=2"))
+    (form,) = LexborHTMLParser(client.get("/decisions?q=mills").text).css("td form")
+    client.headers["referer"] = "http://localhost/decisions"
+    assert "Undone" in text_of(client.submit(form.attributes["action"], back="/decisions"))
+    again = client.submit(form.attributes["action"], back="/decisions")
+    assert again.url.path == "/decisions" and "undone already" in text_of(again)
+
+
+def test_an_administrator_reviews_and_publishes_a_held_result(configure, workspace, near_miss):
+    changed = configure("[resolve]\nname_window_days = 60")
+    assert resolve_group(changed, INCIDENTS).held_because
+    with serving(changed) as client:
+        assert 'href="/held"' in client.get("/").text
+        assert "Halden Marine" in text_of(client.get("/held"))
+        assert "published" in text_of(client.submit("/held", group=INCIDENTS))
+        assert client.api("/events")["total"] == 1
 
 
 def test_the_api_applies_a_merge_in_a_process_of_its_own(client, workspace, near_miss):

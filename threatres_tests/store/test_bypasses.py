@@ -34,7 +34,7 @@ ALLOWED = {
     "review/judges/store.py:excerpts": "finds the highest marking around a record, in order to withhold it",
     "review/service/decide.py:entity_of": "it then checks that the reader sees the entity",
     "review/service/decide.py:_refuse_if_victims_differ": "a merge must respect decisions that its author may not see",
-    "review/store/review_queue.py:history": "reads only ids, of actions that the view has let through",
+    "review/store/review_queue.py:_HISTORY": "reads only ids, of actions that the view has let through",
     "screening/service/matching.py:SupplierMatcher": "all spellings count towards rarity; records are the reader's",
     "screening/store.py:records_with_victims": "groups visible records by an event that is hidden",
     "store/database.py:prepare": "makes a new connection the owner's",

@@ -6,6 +6,7 @@ import pytest
 
 from threatres.model.access import Role, User
 from threatres.model.errors import Refusal
+from threatres.model.markings import Tlp
 from threatres.operations.service.accounts import add_account, recognise
 from threatres.operations.store import accounts
 from threatres.web.app import create_app
@@ -93,6 +94,11 @@ def test_signing_in_and_out(client, db):
     assert client.submit("/login", name="ada", password="wrong").status_code == 401
     assert client.submit("/login", name="ada", password=PASSWORD, next="//elsewhere.example").url == "http://localhost/"
     token = re.search(r"threatres_[\w-]{43}", text_of(client.submit("/account/tokens", role="viewer", label="ci")))[0]
+    assert token not in client.get("/account").text
+    assert client.submit("/account/tokens", role="viewer", label="ci").status_code == 400
+    assert [(row.expires_at - row.created_at).days for row in accounts.tokens(db)] == [90]
+    mistyped = client.submit("/account/password", current=PASSWORD, new=PASSWORD * 2, again=PASSWORD)
+    assert "passwords differ" in mistyped.text and "API tokens" in mistyped.text
     session = client.cookies["threatres_session"]
     stored = repr(db.execute("select * from tokens, accounts").fetchall())
     assert "ada" in stored and not any(secret in stored for secret in (token, session, PASSWORD))
@@ -101,6 +107,27 @@ def test_signing_in_and_out(client, db):
     client.submit("/logout")
     assert recognise(db, session, is_session=True) is None
     assert client.get("/account", headers={"authorization": f"Bearer {token}"}).status_code == 403
+
+
+def test_an_administrator_manages_accounts_within_their_own_access(client, db):
+    def add(name, role, clearance, **more):
+        return client.submit(
+            "/accounts", name=name, role=role, clearance=clearance, new=PASSWORD, again=PASSWORD, **more
+        )
+
+    assert "must be an administrator" in add("ada", "viewer", "amber").text
+    assert add("ada", "admin", "amber").url.path == "/login"
+    client.submit("/login", name="ada", password=PASSWORD)
+    assert "desk can now sign in" in text_of(add("desk", "analyst", "green"))
+    assert add("spy", "viewer", "red").status_code == add("spy", "viewer", "green", groups="cti").status_code == 403
+    accounts.add(db, User("chief", groups=()), "00$")
+    assert client.submit("/accounts/password", name="chief", new=PASSWORD, again=PASSWORD).status_code == 403
+    assert client.submit("/accounts/edit", name="chief", role="viewer", clearance="green").status_code == 403
+    assert client.submit("/accounts/remove", name="ada").status_code == 400
+    client.submit("/accounts/edit", name="desk", role="viewer", clearance="amber")
+    assert accounts.user_named(db, "desk") == User("desk", Role.VIEWER, Tlp.AMBER, ())
+    client.submit("/accounts/remove", name="desk")
+    assert [account.name for account in accounts.accounts(db)] == ["ada", "chief"]
 
 
 def test_accounts_and_tokens_from_the_command_line(cli, client, db, monkeypatch):

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import pycountry
 
 from threatres.incidents.fields import EVENT_FIELDS
+from threatres.incidents.model.corrections import CORRECTABLE
 from threatres.incidents.model.declarations import EventField
 from threatres.incidents.pages.story import story, timeline
 from threatres.incidents.rules.confidence import MEANINGS
@@ -108,6 +109,7 @@ FILTERS = (
 )
 GLOBALS = {
     "confidence_meanings": MEANINGS,
+    "correctable": CORRECTABLE,
     "event_fields": EVENT_FIELDS,
     "family_relations": list(Relation),
     "sensitive_fields": SENSITIVE_FIELDS,

@@ -9,6 +9,7 @@ import typer
 from threatres.cli.output import AsJson, open_workspace, print_table, report
 from threatres.model.access import Role, User
 from threatres.model.markings import Tlp
+from threatres.progress import say
 
 app = typer.Typer()
 account = typer.Typer(no_args_is_help=True, help="Accounts for the dashboard. With one, everyone must sign in.")
@@ -85,14 +86,18 @@ def create(
     name: Annotated[str, typer.Argument(help="The account that it acts as.")],
     label: Annotated[str, typer.Option(help="What it is for.")] = "",
     role: Annotated[Role | None, typer.Option(help="A lower role than the account's.")] = None,
-    days: Annotated[int | None, typer.Option(min=1, max=36500, help="Expire after so many days.")] = None,
+    days: Annotated[int | None, typer.Option(min=1, max=36500, help="Expire after so many days, not 90.")] = None,
+    no_expiry: Annotated[bool, typer.Option("--no-expiry", help="Never expire.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Issue a token and print it. It cannot be shown again."""
-    from threatres.operations.service.accounts import issue_token
+    from threatres.operations.service.accounts import TOKEN_DAYS, issue_token
 
     with open_workspace().connect() as db:
-        report(issue_token(db, name, label, role, days), as_json, lambda issued: print(issued.token))
+        issued = issue_token(db, name, label, role, days or (None if no_expiry else TOKEN_DAYS))
+    report(issued, as_json, lambda _: print(issued.token))
+    if issued.days:
+        say(f"It expires in {issued.days} days.")
 
 
 @token.command()

@@ -14,6 +14,7 @@ from threatres.store.database import Database
 
 SESSION_LIFETIME = timedelta(hours=12)
 SHORTEST_PASSWORD = 12
+TOKEN_DAYS, MOST_TOKEN_DAYS = 90, 36500
 _MOST_ATTEMPTS, _ATTEMPTS_FORGOTTEN_AFTER = 10, timedelta(minutes=5)
 _SECRET_BYTES = 32
 _NAME = re.compile(r"\w[\w.@+-]{0,63}")
@@ -27,7 +28,7 @@ def add_account(db: Database, user: User, password: str) -> None:
     if not _NAME.fullmatch(user.name):
         raise Refusal("an account's name is up to 64 letters, digits and . _ @ + -")
     if not accounts.add(db, user, _new_hash(password)):
-        raise Refusal(f"the account {user.name!r} exists; `threatres account edit` changes it")
+        raise Refusal(f"the account {user.name!r} exists already")
 
 
 def existing_account(db: Database, name: str) -> User:
@@ -64,14 +65,15 @@ def close_session(db: Database, secret: str) -> None:
 
 
 def issue_token(
-    db: Database, name: str, label: str = "", role: Role | None = None, days: int | None = None
+    db: Database, name: str, label: str = "", role: Role | None = None, days: int | None = TOKEN_DAYS
 ) -> IssuedToken:
+    """With None for `days`, it never expires."""
     user = existing_account(db, name)
     if role and not user.has_role(role):
         raise Refusal(f"{name} has the role {user.role}, and a token cannot have a higher one")
     secret = f"threatres_{secrets.token_urlsafe(_SECRET_BYTES)}"
     token_id = accounts.add_token(db, name, _digest(secret), label, role, timedelta(days) if days else None)
-    return IssuedToken(id=token_id, account=name, role=role or user.role, token=secret)
+    return IssuedToken(id=token_id, account=name, role=role or user.role, days=days, token=secret)
 
 
 def revoke_token(db: Database, token_id: int, owner: str | None = None) -> None:

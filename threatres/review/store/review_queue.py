@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from threatres.collect.store.versions import storable
 from threatres.resolution.store.records import known_type
 from threatres.review.model import PastDecisionDetails, QuestionDetails, QuestionSideDetails
-from threatres.store.database import Database, fetch_all, fetch_one, value
+from threatres.store.database import Database, columns_of, fetch_all, fetch_one, value
 
 _WATCHED_ENTITIES = "select victim_id from watchlist_matches union select event_id from watchlist_events"
 # The links that still need an answer. A decision on identity answers every link between the two entities. Any other
@@ -24,6 +24,19 @@ OPEN_LINKS = """with decided as materialized (
             and (x.low, x.high) = (least(l.from_record, l.to_record), greatest(l.from_record, l.to_record)))
         and not exists (select from junk where left_record = l.from_record)
         and not exists (select from junk where left_record = l.to_record)"""
+
+_NAME_OF = "(select fields ->> 'name' from observations where record_id = d.{} order by seq desc limit 1)"
+# A reader sees all of an action's decisions or none, so the subqueries can use the whole table, which is faster.
+_HISTORY = f"""from (
+        select d.id as position, d.action as id, d.entity_type, d.verdict, {_NAME_OF.format("left_record")} as left,
+            coalesce({_NAME_OF.format("right_record")}, d.value) as right, d.left_record, d.right_record,
+            d.tier, d.author, d.reason, d.decided_at,
+            exists (select from threatres.decisions where undoes = d.id) as undone
+        from decisions d
+        where d.id in (select min(id) from threatres.decisions group by action)
+            and d.action = coalesce(%(action)s, d.action)
+    ) actions
+    where %(text)s = '' or strpos(lower(concat_ws(' ', "left", "right", author, reason)), lower(%(text)s)) > 0"""
 
 
 @dataclass(frozen=True)
@@ -97,22 +110,25 @@ def is_visible(db: Database, entity_id: str) -> bool:
     return bool(value(db, "select exists (select from whole_entities where id = %s)", [entity_id]))
 
 
-def history(db: Database, limit: int = 50, action: str | None = None) -> list[PastDecisionDetails]:
-    """One row for each action, the latest first."""
+def entities_named(db: Database, entity_type: str, text: str, limit: int) -> list[tuple[str, str, int]]:
+    """The id, title and number of records of each entity with the text in its title or an alias."""
+    query = """select id, title, records from entities
+        where type = %s and strpos(lower(concat(title, golden -> 'aliases')), lower(%s)) > 0
+        order by length(title), id limit %s"""
+    return db.execute(query, [entity_type, text, limit]).fetchall()
 
-    def name(record: str) -> str:
-        return f"(select fields ->> 'name' from observations where record_id = d.{record} order by seq desc limit 1)"
 
-    # A reader sees all of an action's decisions or none, so the subqueries can use the whole table, which is faster.
-    query = f"""select d.action as id, d.entity_type, d.verdict, {name("left_record")} as left,
-            nullif(concat_ws(' ', d.value, {name("right_record")}), '') as right, d.left_record, d.right_record,
-            d.tier, d.author, d.reason, d.decided_at,
-            exists (select from threatres.decisions where undoes = d.id) as undone
-        from decisions d
-        where d.id in (select min(id) from threatres.decisions group by action)
-            and d.action = coalesce(%(action)s, d.action)
-        order by d.id desc limit %(limit)s"""
-    return fetch_all(db, PastDecisionDetails, query, {"limit": limit, "action": action})
+def history(
+    db: Database, limit: int = 50, action: str | None = None, offset: int = 0, text: str = ""
+) -> list[PastDecisionDetails]:
+    """One row for each action, the latest first. `text` must be in one of its names, its author or its reason."""
+    query = f"""select {columns_of(PastDecisionDetails)} {_HISTORY}
+        order by position desc limit %(limit)s offset %(offset)s"""
+    return fetch_all(db, PastDecisionDetails, query, {"limit": limit, "action": action, "offset": offset, "text": text})
+
+
+def count_history(db: Database, text: str) -> int:
+    return int(value(db, f"select count(*) {_HISTORY}", {"action": None, "text": text}))
 
 
 def _side(db: Database, entity_id: str, record_id: str | None) -> QuestionSideDetails:

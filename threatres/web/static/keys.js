@@ -15,7 +15,22 @@ document.addEventListener("click", ({ target }) => {
 
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  // The second click of a double click would send the form again.
+  const isRepeat = event.target.method === "post" && Date.now() - (event.target.dataset.sentAt ?? 0) < 1500;
+  if (isRepeat || (question && !confirm(question))) event.preventDefault();
+  else event.target.dataset.sentAt = Date.now();
+});
+
+// Show the result of a decision when it has been applied, unless that would lose typing or change an open question.
+let hasTyped = false;
+document.addEventListener("input", () => { hasTyped = true; });
+addEventListener("DOMContentLoaded", async () => {
+  const banner = document.querySelector("[data-applying]");
+  if (!banner) return;
+  do await new Promise((done) => setTimeout(done, 500));
+  while ((await (await fetch("/applying")).json()).busy);
+  if (hasTyped || document.querySelector("[data-keep-page]")) banner.textContent = "Your decisions are applied.";
+  else location.reload();
 });
 
 // A page that comes back from the browser's cache keeps later edits to its form, which do not describe its rows.

@@ -1,5 +1,6 @@
 """The review queue, comparing any two things, and merging and unmerging."""
 
+import re
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Query, Request
@@ -11,7 +12,9 @@ from threatres.model.decisions import Decider
 from threatres.model.errors import NotFound
 from threatres.organisations.model.ties import Relation
 from threatres.review.api import Resolves
+from threatres.review.pages.candidates import candidates
 from threatres.review.service import decide, ties
+from threatres.review.service.correct import correct
 from threatres.review.service.explain import explain
 from threatres.review.service.resolve_queue import ResolveQueue
 from threatres.review.store import review_queue
@@ -20,13 +23,13 @@ from threatres.web.context import Analyst, CurrentWorkspace, Db
 from threatres.web.rendering import Nav, redirect, render
 
 NAV = Nav("Review", "/review", 40, Role.ANALYST)
-BANNER = "resolve_status.html"
 router = APIRouter()
 Text = Annotated[str, Form(max_length=1000)]
 VerdictField = Annotated[Literal["same", "different"], Form()]
-_RECORDS_SHOWN, _DECISIONS_SHOWN = 6, 10
+_RECORDS_SHOWN, _DECISIONS_SHOWN = 6, 5
 # On a small store the resolve ends within this time, so the next page shows its result.
 _WAIT_SECONDS = 3
+_ID_AT_END = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$", re.IGNORECASE)
 
 
 @router.get("/review")
@@ -57,15 +60,13 @@ def answer(
     return redirect(request, back)
 
 
-@router.post("/decisions/{id}/undo")
-def undo(request: Request, db: Db, user: Analyst, resolves: Resolves, id: str, back: Text = "/review") -> Response:
-    resolves.request(decide.undo(db, id, Decider(user.name)).scope)
-    return redirect(request, back, "Undone.")
-
-
 @router.get("/compare")
 def compare(request: Request, db: Db, workspace: CurrentWorkspace, left: str, right: str) -> Response:
     with snapshot(db):
+        if not _ID_AT_END.search(right.strip()):
+            side = details.show(db, left, 0)
+            found = candidates(db, side, right.strip())
+            return render(request, "candidates.html", left=side, text=right, candidates=found, section="/review")
         # Either may be the address of a page, which ends in the id.
         sides = [details.show(db, given.rpartition("/")[2], _RECORDS_SHOWN) for given in (left, right)]
         explanation = explain(workspace, db, sides[0].id, sides[1].id)
@@ -93,6 +94,21 @@ def unmerge(request: Request, db: Db, user: Analyst, resolves: Resolves, entity:
     return _apply_and_show(request, resolves, action, entity, "Unmerged")
 
 
+@router.post("/correct")
+def correct_value(
+    request: Request,
+    db: Db,
+    user: Analyst,
+    resolves: Resolves,
+    id: Text,
+    field: Text,
+    value: Text = "",
+    reason: Text = "",
+) -> Response:
+    action = correct(db, id, [(field, value)], Decider(user.name, reason))
+    return _apply_and_show(request, resolves, action, id, "Corrected")
+
+
 @router.post("/tie")
 def tie(
     request: Request,
@@ -117,4 +133,6 @@ def untie(request: Request, db: Db, user: Analyst, resolves: Resolves, victim: T
 
 def _apply_and_show(request: Request, resolves: ResolveQueue, action: decide.Action, shown: str, done: str) -> Response:
     applied = resolves.request(action.scope, _WAIT_SECONDS).applied
-    return redirect(request, f"/id/{shown}", f"{done if applied else 'Your decision is saved'}. Review can undo it.")
+    return redirect(
+        request, f"/id/{shown}", f"{done if applied else 'Your decision is saved'}. You can undo it under Decisions."
+    )
