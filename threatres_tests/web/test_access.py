@@ -136,7 +136,8 @@ def test_accounts_and_tokens_from_the_command_line(cli, client, db, monkeypatch)
     assert cli("account", "add", "ada", "--role", "admin", "--group", "cti").code == 0
     assert "exists" in cli("account", "add", "ada").err
     lasting, brief = (
-        cli("token", "create", "ada", *more, "--json").json for more in (["--role", "analyst"], ["--days", 1])
+        cli("token", "create", "ada", *more, "--json").json
+        for more in (["--role", "analyst", "--no-expiry"], ["--days", 1])
     )
 
     def status(issued):

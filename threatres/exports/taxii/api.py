@@ -62,6 +62,8 @@ async def _check_request(request: Request) -> None:
     offered = (request.headers.get("accept") or "*/*").replace(" ", "").lower().split(",")
     if _ACCEPTED.isdisjoint(media_type.partition(";q=")[0] for media_type in offered):
         raise HTTPException(HTTPStatus.NOT_ACCEPTABLE, f"send Accept: {TAXII}")
+    if request.method != "GET":
+        raise Forbidden("the collection can only be read")
     if request.path_params.get("collection", COLLECTION_ID) not in (COLLECTION_ID, _COLLECTION["alias"]):
         raise NotFound(f"the only collection is {COLLECTION_ID}")
 
@@ -114,7 +116,7 @@ def collection() -> Response:
     return _reply(_COLLECTION)
 
 
-@router.get(_ROOT + "/collections/{collection}/objects/")
+@router.api_route(_ROOT + "/collections/{collection}/objects/", methods=["GET", "POST"])
 def objects(workspace: CurrentWorkspace, db: Db, wanted: Wanted) -> Response:
     return _page(served_objects(workspace, db, wanted), wanted, "objects", _content)
 
@@ -133,7 +135,7 @@ def _one_object(workspace: CurrentWorkspace, db: Db, wanted: Wanted, id: str) ->
 OneObject = Annotated[list[ServedObject], Depends(_one_object)]
 
 
-@router.get(_ROOT + "/collections/{collection}/objects/{id}/")
+@router.api_route(_ROOT + "/collections/{collection}/objects/{id}/", methods=["GET", "DELETE"])
 def one_object(found: OneObject, wanted: Wanted) -> Response:
     return _page(found, wanted, "objects", _content)
 
@@ -141,12 +143,6 @@ def one_object(found: OneObject, wanted: Wanted) -> Response:
 @router.get(_ROOT + "/collections/{collection}/objects/{id}/versions/")
 def versions(found: OneObject, wanted: Wanted) -> Response:
     return _page(found, wanted, "versions", lambda served: _timestamp(served.version, "milliseconds"))
-
-
-@router.post(_ROOT + "/collections/{collection}/objects/")
-@router.delete(_ROOT + "/collections/{collection}/objects/{id}/")
-def change() -> Response:
-    raise Forbidden("the collection can only be read")
 
 
 @router.get(_ROOT + "/status/{id}/")

@@ -1,6 +1,7 @@
 """Template filters for records and entities."""
 
 import re
+from collections.abc import Iterable
 from datetime import date
 from functools import cache
 from typing import Any, Protocol
@@ -14,6 +15,7 @@ from threatres.incidents.pages.story import story, timeline
 from threatres.incidents.rules.confidence import MEANINGS
 from threatres.model.records import DATE_FIELDS, SENSITIVE_FIELDS
 from threatres.model.rules import EVENT_RULES, VICTIM_RULES
+from threatres.normalize.actor_names import display_name
 from threatres.normalize.intervals import interval
 from threatres.normalize.markup import without_markup
 from threatres.normalize.sectors import canonical_sector
@@ -64,6 +66,13 @@ def by_origin(values: list[Any], origins: list[int]) -> list[tuple[int, list[Any
     return list(grouped.items())
 
 
+def naming_actors(text: str, actors: Iterable[str | None]) -> str:
+    """A rule's reason, with the keys of these groups replaced by their names."""
+    for actor in set(filter(None, actors)):
+        text = display_name(actor, {}, "").join(re.split(rf"\b{re.escape(actor)}\b", text))
+    return text
+
+
 def kind(name: str) -> str:
     return KINDS.get(name) or label(name)
 
@@ -106,6 +115,7 @@ FILTERS = (
     without_markup,
     story,
     timeline,
+    naming_actors,
 )
 GLOBALS = {
     "confidence_meanings": MEANINGS,

@@ -9,7 +9,7 @@ from threatres.incidents.vendors.api import get_vendor, list_vendors
 from threatres.incidents.vendors.model.incidents import VendorDetails, VendorIncidentPage
 from threatres.web.rendering import Nav, render
 
-NAV = Nav("Vendors", "/vendors", 25)
+NAV = Nav("Vendors", "/vendors", 32)
 router = APIRouter()
 
 
