@@ -1,6 +1,6 @@
 """Organisations as a family search knows them, and the relatives that it finds."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from threatres.model.markings import Tlp
@@ -22,6 +22,9 @@ class Identity(NamedTuple):
     last_year: int = 0
     # For a supplier, the parents that the user's sheet gives.
     parents: tuple[str, ...] = ()
+
+    def has_any(self, keys: Set[str]) -> bool:
+        return not (keys.isdisjoint(self.name_keys) and keys.isdisjoint(self.domains))
 
 
 class KnownVictim(NamedTuple):

@@ -25,15 +25,19 @@ class ListingIndex:
         self.by_id: dict[str, StoredListing] = {}
         self.identities: dict[str, Identity] = {}
         self._by_source: dict[str, Recogniser] = {}
+        self._keys: set[str] = set()
 
     def add(self, listings: Iterable[StoredListing]) -> None:
         for stored in listings:
             self.by_id[stored.record_id] = stored
             identity = self.identities[stored.record_id] = identity_of_listing(stored.listing)
+            self._keys.update(identity.name_keys, identity.domains)
             self._by_source.setdefault(stored.source, Recogniser(are_listings=True)).add(stored.record_id, identity)
 
     def same_as(self, identity: Identity, own: StoredListing | None) -> list[StoredListing]:
         """`own` is the listing that the identity is from, if any. No other listing of its list is the same."""
+        if not own and not identity.has_any(self._keys):
+            return []
         others = (recogniser for source, recogniser in self._by_source.items() if not own or source != own.source)
         found = sorted(record_id for recogniser in others for record_id in recogniser.same_as(identity))
         return [*filter(None, [own]), *map(self.by_id.__getitem__, found)]
@@ -64,6 +68,10 @@ class TieIndex:
                 end = tie.left
                 for key in [end.record_id] if end.record_id else filter(None, [end.key, end.domain]):
                     self._by_key.setdefault(key, []).append(stated._replace(tie=tie))
+
+    def may_lead_from(self, records: Sequence[str], identity: Identity) -> bool:
+        keys = self._by_key.keys()
+        return bool(identity.parents) or identity.has_any(keys) or not keys.isdisjoint(records)
 
     def leading_from(self, records: Sequence[str], identities: Sequence[Identity]) -> list[SourcedTie]:
         """The ties of the organisation that has these records, and these names and domains. The user's come first."""

@@ -45,10 +45,13 @@ class MemberFinder:
         keys = _keys(chain(identities.values(), *listed.values()))
         records = {record for member in members.values() for record in member.records}
         ties = TieIndex([*self._decided, *ties_with(self._db, keys, records)])
-        return {
-            seed: member._replace(ties=ties.leading_from(member.records, [member.identity, *listed[seed]]))
-            for seed, member in members.items()
-        }
+        for seed, member in members.items():
+            # Most suppliers are in no list and have no tie.
+            if member.listings or ties.may_lead_from(member.records, member.identity):
+                members[seed] = member._replace(
+                    ties=ties.leading_from(member.records, [member.identity, *listed[seed]])
+                )
+        return members
 
     def _own_victim(self, seed: Seed) -> KnownVictim | None:
         """The victim that a seed is the id of, or the id of a record of."""
@@ -74,6 +77,8 @@ class MemberFinder:
         own = self._own_victim(seed)
         if not (own or is_start):
             return self._victims.same_as([identity, *listed])
+        if not listed:
+            return [own] if own else []
         others = (victim for victim in self._victims.same_as(listed) if not is_namesake(victim.identity, identity))
         return list(dict.fromkeys(filter(None, [own, *others])))
 
