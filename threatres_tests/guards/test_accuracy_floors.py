@@ -30,9 +30,9 @@ FLOORS = {
     },
     "suppliers": {
         "same_flagged": 0.99,
-        "same_hit": 0.69,
+        "same_hit": 0.7,
         "same_incidents_shown": 0.98,
-        "knowledge_incidents_shown": 0,
+        "knowledge_incidents_shown": 0.17,
     },
     "vendors": {"precision": 0.97, "recall": 0.93},
 }
@@ -125,9 +125,7 @@ def test_landmarks_suppliers_and_vendors(tmp_path):
     with Installation(tmp_path / "home") as threatres:
         threatres.write_settings(OFFLINE)
         threatres.json("import", SHARED / "data/catalogues")
-        # The reference lists are refused in these words until threatres has sources for them.
-        lists = threatres.run("import", SHARED / "data/organisations", "--json", check=False)
-        assert lists.returncode == 0 or "no file to import" in lists.stderr, lists.stderr
+        threatres.json("import", SHARED / "data/organisations")
         threatres.json("resolve")
         threatres.json("export", "-o", export)
         threatres.json("screen", BENCH / "supplier_sheet.csv", "--as-of", "2026-08-22", "-o", screened)
