@@ -57,6 +57,13 @@ class Bench:
             self.process(sys.executable, "-m", "benchmarks.harness", folder, records, seed)
         return folder
 
+    def news(self, records: int) -> Path:
+        """A folder of 1,000 further rows for the store of this size."""
+        folder = self.scratch / f"news-{records}"
+        if not folder.exists():
+            self.process(sys.executable, "-m", "benchmarks.news", folder, records)
+        return folder
+
     def resolved(self, records: int) -> Workspace:
         """A resolved store with this many invented records, shared by the benchmarks."""
         workspace = self.workspace(f"invented-{records}")

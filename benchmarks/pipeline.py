@@ -6,6 +6,7 @@ import shutil
 import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.harness import LARGE, SMALL, Bench, Timing
 from threatres.collect.service.load import Loader
@@ -18,16 +19,23 @@ from threatres.workspace import Workspace
 _WATCHED_SUPPLIERS = 3000
 
 
+class _Runs(NamedTuple):
+    first: Timing
+    news: Timing
+
+
 def measure(bench: Bench) -> None:
     bench.record("`--help`", bench.cli(None, "--help", repeat=5), target="under 0.4 s")
-    first_runs = {records: _measure_size(bench, records) for records in bench.sizes}
-    for records, timing in first_runs.items():
-        if records > LARGE and LARGE in first_runs:
-            bench.record(f"scaling to {records:,}", timing, (f"{LARGE:,}", first_runs[LARGE]), "12 ×, under 10 GB")
+    runs = {records: _measure_size(bench, records) for records in bench.sizes}
+    for records, (first, news) in runs.items():
+        if records > LARGE and LARGE in runs:
+            size = f"{LARGE:,}"
+            bench.record(f"first run, {records:,}", first, (size, runs[LARGE].first), "11 ×, under 5 GB")
+            bench.record(f"1,000 more records, {records:,}", news, (size, runs[LARGE].news), "under 1.5 ×")
     _daily_snapshots(bench)
 
 
-def _measure_size(bench: Bench, records: int) -> Timing:
+def _measure_size(bench: Bench, records: int) -> _Runs:
     workspace, size = bench.workspace(f"invented-{records}"), f"{records:,} observations"
     watched = bench.scratch / "watched.txt"
     watched.write_text("\n".join(["Name", *_victim_names(bench)]))
@@ -45,9 +53,9 @@ def _measure_size(bench: Bench, records: int) -> Timing:
     copy_timing = _bare_copy(bench, workspace)
     copy = ("COPY", copy_timing)
     bench.record(f"bare COPY, {size}", copy_timing)
-    bench.record(f"payloads to alerts, {size}", first, copy, target("20 ×, under 2 GB"))
+    bench.record(f"payloads to alerts, {size}", first, copy, target("15 ×, under 2 GB"))
     written = _wal_position(workspace)
-    bench.record("then 1,000 new records", run(bench.catalogues(1000, seed=2)), copy, target("10 ×"))
+    bench.record("then 1,000 more records", news := run(bench.news(records)), copy, target("3 ×"))
     bench.note("written to the log for them", f"{(_wal_position(workspace) - written) / 2**20:.0f} MB")
     bench.record("then nothing new", run(None), copy, target("3 ×"))
     bench.record(f"nothing new, Dagster job, {size}", _dagster_job(bench, workspace))
@@ -62,7 +70,7 @@ def _measure_size(bench: Bench, records: int) -> Timing:
         restored.server.stop()
         shutil.rmtree(restored.settings.home)
         saved.unlink()
-    return first
+    return _Runs(first, news)
 
 
 def _victim_names(bench: Bench) -> list[str]:

@@ -139,7 +139,7 @@ FEATURES = (
         ),
         wording=("threatres.incidents.pages.wording", "threatres.incidents.vendors.wording"),
         assets=("threatres.incidents.assets",),
-        redactors=("threatres.incidents.vendors.store.mentions",),
+        redactors=("threatres.incidents.store.corpus_state", "threatres.incidents.vendors.store.mentions"),
     ),
     Feature(
         "organisations",

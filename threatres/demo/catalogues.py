@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from functools import cached_property
 from itertools import islice
 from random import Random
@@ -58,12 +58,12 @@ class Catalogues:
         cut = len(by_date) - int(share * len(by_date))
         return Catalogues(by_date[:cut]), Catalogues(by_date[cut:])
 
-    def files(self) -> Iterator[tuple[str, str, bytes]]:
+    def files(self, stem: str = "invented") -> Iterator[tuple[str, str, bytes]]:
         """Yield the source, the name and the bytes of each file."""
         for source, rows in self.rows.items():
             suffix, write = ("csv", _csv) if source in _CSV_SOURCES else ("json", orjson.dumps)
             for start in range(0, len(rows), ROWS_PER_FILE):
-                yield source, f"invented-{start // ROWS_PER_FILE + 1}.{suffix}", write(rows[start:][:ROWS_PER_FILE])
+                yield source, f"{stem}-{start // ROWS_PER_FILE + 1}.{suffix}", write(rows[start:][:ROWS_PER_FILE])
 
 
 def truth_key(source: str, name: str, reported: str) -> str:
@@ -72,14 +72,23 @@ def truth_key(source: str, name: str, reported: str) -> str:
 
 def invent(records: int, now: datetime, seed: int = 1) -> Catalogues:
     """Invent rows for eight catalogues, up to `now` (naive, UTC). The same arguments give the same rows."""
+    return Catalogues(list(islice(endless_entries(now, seed), records)))
+
+
+def endless_entries(now: datetime, seed: int = 1) -> Iterator[tuple[CatalogueEntry, InventedIncident]]:
     random = Random(seed)
-    entries = (
-        (entry, incident)
-        for incident in incidents(random, now)
-        for entry in (*_claims(random, incident), *_disclosures(random, incident, seed))
-        if entry.reported < now
-    )
-    return Catalogues(list(islice(entries, records)))
+    for incident in incidents(random, now):
+        yield from ((entry, incident) for entry in entries_about(random, incident, seed) if entry.reported < now)
+
+
+def entries_about(random: Random, incident: InventedIncident, seed: int) -> list[CatalogueEntry]:
+    return [*_claims(random, incident), *_disclosures(random, incident, seed)]
+
+
+def in_italian_time(seen: datetime) -> tuple[str, datetime]:
+    """A time as Ransomfeed writes it, and as it is read back. Midnight is read as a bare date, which has no zone."""
+    local = seen.replace(tzinfo=_UTC).astimezone(_ROME).replace(tzinfo=None, microsecond=0)
+    return local.isoformat(" "), local if local.time() == time.min else seen
 
 
 def _claims(random: Random, incident: InventedIncident) -> Iterator[CatalogueEntry]:
@@ -99,7 +108,7 @@ def _claims(random: Random, incident: InventedIncident) -> Iterator[CatalogueEnt
         if source == "ransomlook":
             row |= {"description": "", "link": f"/post/{incident.number}", "magnet": None, "screen": None}
         elif source == "ransomfeed":
-            local = seen.replace(tzinfo=_UTC).astimezone(_ROME).isoformat(" ")[:19]
+            local, seen = in_italian_time(seen)
             row = {"id": incident.number, "date": local, "victim": name, "gang": group, "website": site}
             row["country"] = victim.country.alpha_2
         elif source == "ransomware_live":

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from threatres.alerts.model import Alert
 
 app = typer.Typer()
-_NEWS_SHARE = 0.02
 
 
 @app.command()
@@ -25,6 +24,7 @@ def demo(
     """Run the whole pipeline on invented catalogues, in a store of its own."""
     from threatres.alerts.store.alerts import alerts
     from threatres.demo import service
+    from threatres.demo.store import most_reported_event
     from threatres.incidents.cli.details import print_details
     from threatres.incidents.fields import Event
     from threatres.incidents.store.details import show
@@ -33,20 +33,17 @@ def demo(
 
     workspace = service.fresh_demo_workspace(open_workspace())
     say(f"Inventing {records:,} records")
-    catalogues, folder = service.demo_catalogues(records), workspace.settings.folder("catalogues")
-    # Load the newest records in a second run. The first run raises only a digest, and no single alerts.
-    history, news = catalogues.split(_NEWS_SHARE)
-    outcome = RunOutcome()
+    files, outcome = service.DemoFiles(records, workspace.settings.folder("catalogues")), RunOutcome()
     try:
-        service.watch_some_suppliers(workspace, history, news)
-        for name, part in {"history": history, "news": news}.items():
-            if part.entries:
+        service.watch_suppliers(workspace, files.watched)
+        for name, paths in {"history": files.history, "news": files.news}.items():
+            if paths:
                 say(f"Loading and resolving the {name}")
-                outcome.errors += pipeline.import_files(workspace, service.write_files(part, folder / name)).errors
+                outcome.errors += pipeline.import_files(workspace, paths).errors
                 outcome |= pipeline.resolve(workspace, alert=True)
         with workspace.connect() as db:
-            measured, raised = service.accuracy(db, catalogues), alerts(db)[::-1]
-            example = show(db, event) if (event := service.most_reported_event(db)) else None
+            measured, raised = files.accuracy(db), alerts(db)[::-1]
+            example = show(db, event) if (event := most_reported_event(db)) else None
     finally:
         workspace.server.stop()
     home = str(workspace.settings.home)

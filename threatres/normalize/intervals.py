@@ -38,6 +38,12 @@ def interval(iso: str) -> Interval | None:
     return _interval(iso[:DAY_LENGTH], len(iso) > DAY_LENGTH) if iso else None
 
 
+def interval_from(first_day: str, precision: str) -> Interval | None:
+    """The interval that starts on an ISO day, as the store keeps one."""
+    length = {"year": YEAR_LENGTH, "month": MONTH_LENGTH}.get(precision, DAY_LENGTH)
+    return _interval(first_day[:length], precision == "second")
+
+
 @lru_cache(maxsize=1 << 16)
 def _interval(day: str, timed: bool) -> Interval | None:
     try:

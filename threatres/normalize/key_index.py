@@ -6,9 +6,10 @@ half, so the right spelling is filed under the other. Whether two keys are compa
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from functools import cache, cached_property
 from itertools import combinations
+from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract
@@ -19,6 +20,8 @@ _MIN_TWO_TYPOS_LENGTH = 16
 _HALF_LENGTHS = (3, 4, 5, 6, 7, 9, 11, 14, 18)
 # A half that more keys share says too little. This limit also keeps the cost near linear.
 _MOST_KEYS_WITH_HALF = 500
+# Every key of the first length or more has only the longest halves.
+_ANY_LENGTH, _ENDLESS = 3 * max(_HALF_LENGTHS), 10**9
 # Up to this many keys, comparing each pair is faster than one search for each key.
 _FEW_KEYS = 5
 _LAST_CHARACTER = "\U0010ffff"
@@ -26,23 +29,44 @@ _LAST_CHARACTER = "\U0010ffff"
 _KeysByHalf = dict[str, list[str]]
 
 
+class Half(NamedTuple):
+    text: str
+    is_start: bool
+
+    def key_lengths(self) -> range:
+        """The lengths of the keys that are filed under a half of this length."""
+        return _key_lengths(len(self.text))
+
+
 class KeyIndex:
-    def __init__(self, keys: Collection[str]) -> None:
-        self._keys = keys
+    """`crowded` has the halves that are crowded in a larger set, of which these keys are a part."""
+
+    def __init__(self, keys: Collection[str], crowded: Set[Half] = frozenset()) -> None:
+        self.keys, self._crowded = keys, crowded
 
     @cached_property
     def _sorted(self) -> list[str]:
-        return sorted(self._keys)
+        return sorted(self.keys)
 
     @cached_property
     def _by_half(self) -> tuple[_KeysByHalf, _KeysByHalf]:
         by_start: _KeysByHalf = defaultdict(list)
         by_end: _KeysByHalf = defaultdict(list)
-        for key in self._keys:
+        for key in self.keys:
             for length in _half_lengths(len(key)):
                 by_start[key[:length]].append(key)
                 by_end[key[-length:]].append(key)
+        for text, is_start in self._crowded:
+            (by_start if is_start else by_end).pop(text, None)
         return by_start, by_end
+
+    def crowded_halves(self) -> set[Half]:
+        return {
+            Half(text, is_start)
+            for by_half, is_start in zip(self._by_half, (True, False), strict=True)
+            for text, block in by_half.items()
+            if is_crowded(block)
+        }
 
     def typos_of(self, key: str) -> list[str]:
         """The keys that are one edit from this one, or two in one half if both are long."""
@@ -51,9 +75,9 @@ class KeyIndex:
             block
             for length in _half_lengths(len(key))
             for block in (by_start.get(key[:length], []), by_end.get(key[-length:], []))
-            if len(block) <= _MOST_KEYS_WITH_HALF
+            if not is_crowded(block)
         ]
-        return sorted({typo for block in blocks for typo in _typos_among(key, block)})
+        return sorted({typo for block in blocks for typo in typos_among(key, block)})
 
     def typo_pairs(self) -> set[tuple[str, str]]:
         """Every key with each of its `typos_of`, as sorted pairs."""
@@ -64,6 +88,16 @@ class KeyIndex:
         """The first keys that start with this text, in sorted order."""
         first, end = bisect_left(self._sorted, start), bisect_left(self._sorted, start + _LAST_CHARACTER)
         return self._sorted[first : min(end, first + most)]
+
+
+def halves_of(key: str) -> list[Half]:
+    lengths = _half_lengths(len(key))
+    return [half for length in lengths for half in (Half(key[:length], True), Half(key[-length:], False))]
+
+
+def is_crowded(block: Collection[str]) -> bool:
+    """Whether too many keys share one half for them to be compared."""
+    return len(block) > _MOST_KEYS_WITH_HALF
 
 
 def _allowed_edits(length: int) -> int:
@@ -81,6 +115,12 @@ def _half_lengths(length: int) -> tuple[int, ...]:
     return tuple({max(half for half in _HALF_LENGTHS if 2 * half < max(other, MIN_TYPO_LENGTH)) for other in lengths})
 
 
+@cache
+def _key_lengths(half_length: int) -> range:
+    lengths = [length for length in range(_ANY_LENGTH) if half_length in _half_lengths(length)]
+    return range(lengths[0], _ENDLESS if half_length == max(_HALF_LENGTHS) else lengths[-1] + 1)
+
+
 def _is_typo(key: str, other: str, edits: int) -> bool:
     return (
         edits > 0
@@ -89,7 +129,7 @@ def _is_typo(key: str, other: str, edits: int) -> bool:
     )
 
 
-def _typos_among(key: str, others: list[str]) -> list[str]:
+def typos_among(key: str, others: list[str]) -> list[str]:
     close = extract(key, others, scorer=OSA.distance, score_cutoff=_allowed_edits(len(key)), limit=None)
     return [other for other, edits, _ in close if _is_typo(key, other, edits)] if close else []
 
@@ -100,7 +140,7 @@ def _typo_pairs(block: list[str]) -> Iterator[tuple[str, str]]:
         for key, other in combinations(block, 2):
             if (edits := OSA.distance(key, other)) <= most_edits and _is_typo(key, other, edits):
                 yield key, other
-    elif len(block) <= _MOST_KEYS_WITH_HALF:
+    elif not is_crowded(block):
         for position in range(1, len(block)):
-            for other in _typos_among(block[position], block[:position]):
+            for other in typos_among(block[position], block[:position]):
                 yield block[position], other

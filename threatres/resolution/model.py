@@ -30,6 +30,22 @@ class BoundaryAudit:
 
 
 @dataclass(frozen=True)
+class RecomputationAudit:
+    """How a result that is computed whole differs from the one that was built up change by change."""
+
+    observations: int
+    # By table, the rows that would be added, changed or deleted.
+    differing_rows: dict[str, int]
+    # The right value of each total that differs.
+    differing_figures: dict[str, object]
+
+    @property
+    def differences(self) -> list[str]:
+        rows = [f"{rows:,} rows of {table} would change" for table, rows in sorted(self.differing_rows.items())]
+        return rows + [f"the figure {name} would change" for name in self.differing_figures]
+
+
+@dataclass(frozen=True)
 class PublishedPlacement:
     """The entity that a record is in now, and the rule that put it there. A record on its own has no rule."""
 

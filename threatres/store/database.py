@@ -1,6 +1,6 @@
 """Connections, queries, transactions, locks and bulk writes."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import Enum
 from functools import cache
@@ -165,15 +165,22 @@ def digest(data: bytes) -> int:
 
 
 def sync_rows(
-    db: Database, table: str, scope: str, columns: Sequence[str], wanted: Iterable[Sequence[Any]]
+    db: Database,
+    table: str,
+    scope: str,
+    columns: Sequence[str],
+    wanted: Iterable[Sequence[Any]],
+    within: Collection[str] | None = None,
+    by: str = "id",
 ) -> list[str]:
     """Make a scope's rows of a derived table equal `wanted`, writing only the difference.
 
     `columns` include `id`; the table also has `scope` and `fingerprint`. Returns the ids that were rewritten.
+    With `within`, `wanted` replaces only the rows that have one of these ids in the column `by`.
     """
-    stored: dict[str, int] = dict(
-        db.execute(f"select id, fingerprint from {table} where scope = %s", [scope]).fetchall()
-    )
+    part = "" if within is None else f"and {by} = any(%(within)s::uuid[])"
+    query = f"select id, fingerprint from {table} where scope = %(scope)s {part}"
+    stored: dict[str, int] = dict(db.execute(query, {"scope": scope, "within": array(within or ())}).fetchall())
     written, revised = [], []
     id_position = columns.index("id")
     for row_values in wanted:

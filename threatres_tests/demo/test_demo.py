@@ -1,7 +1,11 @@
+import json
 from datetime import datetime
 
-from threatres.demo.catalogues import invent
+import pytest
+
+from threatres.demo.catalogues import in_italian_time, invent, truth_key
 from threatres.demo.scoring import PairAccuracy, pair_accuracy
+from threatres.incidents.catalogues import ransomfeed
 from threatres.settings import Settings
 from threatres.store.database import value
 from threatres.workspace import Workspace
@@ -34,6 +38,15 @@ def test_the_demo_deletes_nothing_that_it_did_not_make(cli):
 def test_the_catalogues_are_seeded():
     first, again, other = (list(invent(200, datetime(2025, 1, 1), seed).files()) for seed in (1, 1, 2))
     assert first == again != other
+
+
+@pytest.mark.parametrize("seen", ["2025-03-03T23:00:00.5", "2025-03-03T23:00:01", "2025-07-03T22:00:00"])
+def test_a_post_around_midnight_in_italy_is_found_in_the_truth(seen):
+    local, reported = in_italian_time(datetime.fromisoformat(seen))
+    (record,) = ransomfeed.parse(
+        json.dumps([{"date": local, "victim": "Norvale", "gang": "nightjar"}]).encode()
+    ).records
+    assert truth_key("", "", record.fields["reported"]) == truth_key("", "", reported.isoformat())
 
 
 def test_pair_accuracy_counts_false_merges_and_splits():

@@ -6,16 +6,23 @@ from datetime import datetime
 from threatres.collect.service.load import Loader
 from threatres.demo.catalogues import invent
 from threatres.demo.service import write_files
+from threatres.model.groups import INCIDENTS
 from threatres.resolution.service.audit import audit_boundary, audit_lineage
+from threatres.resolution.service.resolve import audit_recomputation
 from threatres.settings import Settings
+from threatres.store.database import column
 from threatres.workspace import Workspace
 from threatres_tests.builders import resolve
+from threatres_tests.incidents.incremental.histories import set_withdrawn
 
 EIGHT = ("ransomwatch", "ransomware_live", "ransomfeed", "ransomlook", "cyberwatch", "hibp", "hhs_ocr", "wa_ag")
 
 
-def placements(folder, seed, tmp_path, new_database):
-    workspace = Workspace(Settings(home=tmp_path / f"home-{seed}", database_url=new_database()))
+def new_workspace(seed, tmp_path, new_database):
+    return Workspace(Settings(home=tmp_path / f"home-{seed}", database_url=new_database()))
+
+
+def placements(folder, seed, workspace):
     with workspace.connect() as db:
         for name in random.Random(seed).sample(EIGHT, len(EIGHT)):
             loader = Loader(workspace, db, workspace.registry.get(name), lambda _: None)
@@ -30,12 +37,24 @@ def placements(folder, seed, tmp_path, new_database):
 
 def test_invented_catalogues(tmp_path, new_database):
     write_files(invent(1500, datetime(2025, 1, 1)), tmp_path / "files")
-    first, second = (placements(tmp_path / "files", seed, tmp_path, new_database) for seed in (1, 2))
+    first, second = (
+        placements(tmp_path / "files", seed, new_workspace(seed, tmp_path, new_database)) for seed in (1, 2)
+    )
     assert len(first) > 2500
     assert first == second
 
 
 def test_real_catalogues(shared, tmp_path, new_database):
-    first, second = (placements(shared / "data/catalogues", seed, tmp_path, new_database) for seed in (1, 2))
+    workspaces = {seed: new_workspace(seed, tmp_path, new_database) for seed in (1, 2)}
+    first, second = (placements(shared / "data/catalogues", *case) for case in workspaces.items())
     assert len(first) > 80_000
     assert first == second
+
+    # Withdraw some records, and bring half of them back. Each run resolves a part, and the result is the whole's.
+    with workspaces[1].connect() as db:
+        chosen = random.Random(1).sample(column(db, "select seq from current_observations order by seq"), 100)
+        for seqs, are_withdrawn in ((chosen, True), (chosen[::2], False)):
+            set_withdrawn(db, seqs, are_withdrawn)
+            figures = resolve(workspaces[1]).figures
+            assert 0 < figures["neighbours_processed"] < figures["observations_total"] / 4
+    assert not audit_recomputation(workspaces[1], INCIDENTS).differences

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from threatres.incidents.service import resolver
+from threatres.incidents.service import parts, resolver
 from threatres.orchestration.graph import build_definitions
 from threatres.resolution.rules.gate import ResultChange, suspicion
 from threatres.resolution.settings import GateSettings
@@ -126,12 +126,12 @@ def test_status_and_every_page_say_that_a_result_is_held(workspace, configure, c
 
 def release_narrower_rules(monkeypatch):
     """Stands for a release whose rules part the two claims that `fill` makes on each name."""
-    resolve_reports = resolver.resolve_reports
+    resolve_index = parts.resolve_index
     monkeypatch.setattr(resolver, "RULES_VERSION", resolver.RULES_VERSION + 1)
     monkeypatch.setattr(
-        resolver,
-        "resolve_reports",
-        lambda reports, rules, decisions: resolve_reports(reports, replace(rules, name_window_days=5), decisions),
+        parts,
+        "resolve_index",
+        lambda index, rules, decisions: resolve_index(index, replace(rules, name_window_days=5), decisions),
     )
 
 

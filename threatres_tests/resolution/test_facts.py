@@ -96,7 +96,8 @@ def test_each_promise_of_the_audit_can_be_broken(workspace, db, filled):
     for promise, fault in faults.items():
         with db.transaction(force_rollback=True):
             db.execute(fault)
-            assert any(promise in violation.promise for violation in lineage.violations(db, None)), promise
+            broken = lineage.violations(db, None, lineage.ChangedPart())
+            assert any(promise in violation.promise for violation in broken), promise
     assert audit_lineage(workspace).violations == 0
 
 
@@ -114,7 +115,7 @@ def test_a_runs_check_skips_only_what_nothing_has_written_to(workspace, db, fill
     resolve_group(workspace, INCIDENTS, rebuild=True)
     assert violations() == 0
     # A fault of the resolver's own.
-    monkeypatch.setitem(VICTIM_POLICIES, "country", lambda facts: ("FR", facts[0][1]))
+    monkeypatch.setitem(VICTIM_POLICIES, "name", lambda facts: ("FR", facts[0][1]))
     load(workspace, "a", [claim("Birch Mills", country="DE")])
     resolve(workspace)
     assert violations() == violations() == 1

@@ -29,6 +29,7 @@ ALLOWED = {
     "infrastructure/store/lookup_queries.py:catch_all_contacts": "a count is shown only for a visible contact",
     "operations/api.py:redact_record": "it must reach every copy; the record is looked up as the user",
     "resolution/service/resolve.py:preview_group": "its routes first check `sees_whole_group`",
+    "resolution/service/resolve.py:audit_recomputation": "only the owner's command and Dagster run it",
     "resolution/service/resolve.py:_resolve": "a result must not depend on who asked for it",
     "review/api.py:_run_resolve_queue": "takes only the settings",
     "review/judges/store.py:excerpts": "finds the highest marking around a record, in order to withhold it",

@@ -6,12 +6,11 @@ from typing import NamedTuple
 from threatres.incidents.rules.actor_aliases import FeedActors, alias_finder
 from threatres.incidents.rules.statistics import (
     CorpusStatistics,
-    corpus_statistics,
     has_stand_in_name,
     own_domain_of,
 )
 from threatres.model.records import Report
-from threatres.normalize.reports import Normalized, normalize
+from threatres.normalize.reports import Normalized
 from threatres.normalize.site_notices import is_site_notice
 
 _AFTER_EVERY_DATE = "9999"
@@ -25,25 +24,32 @@ class Corpus(NamedTuple):
     statistics: CorpusStatistics
     # The records that name no victim, each with the reason.
     skipped: dict[int, str]
+    # The shared domains that records gave, before they were corrected.
+    shared_domain_of: dict[int, str]
 
     def is_bulk_loaded(self, node: int) -> bool:
         return self.statistics.load_flags(self.reports[node], self.records[node]).bulk_loaded
 
 
+def oldest_first(report: Report) -> str:
+    """The sort key of a corpus. Any part of a corpus keeps its order."""
+    return f"{report.reported or report.occurred or _AFTER_EVERY_DATE} {report.id}"
+
+
 def build_corpus(
-    reports: Iterable[Report], junk_ids: Collection[str], statistics: CorpusStatistics | None, feeds: FeedActors
+    ordered: list[Report],
+    normalized: Iterable[Normalized],
+    junk_ids: Collection[str],
+    statistics: CorpusStatistics,
+    feeds: FeedActors,
 ) -> Corpus:
-    """Without `statistics`, they are measured on these reports."""
-    ordered = sorted(
-        reports, key=lambda report: f"{report.reported or report.occurred or _AFTER_EVERY_DATE} {report.id}"
-    )
-    records = list(map(normalize, ordered))
-    statistics = statistics or corpus_statistics(ordered, records, junk_ids)
+    records, stated_domains = list(normalized), {}
     shared_domains, stand_in_names = statistics.shared_domains, statistics.stand_in_names
     with_aliases = alias_finder(feeds, statistics.claiming_groups)
     skipped = {}
     for node, (report, record) in enumerate(zip(ordered, records, strict=True)):
         if record.domain in shared_domains:
+            stated_domains[node] = record.domain
             records[node] = record = record._replace(domain=own_domain_of(report, record, shared_domains))
         if record.actor and report.kind != "claim":
             records[node] = record = record._replace(actors=with_aliases(record.actors))
@@ -55,4 +61,4 @@ def build_corpus(
             skipped[node] = report.not_a_victim or "placeholder name"
         elif report.kind == "claim" and is_site_notice(report, record):
             skipped[node] = "leak-site notice"
-    return Corpus(ordered, records, statistics, skipped)
+    return Corpus(ordered, records, statistics, skipped, stated_domains)

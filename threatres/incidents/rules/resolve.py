@@ -4,17 +4,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from threatres.incidents.rules.actor_aliases import NO_FEEDS, FeedActors
-from threatres.incidents.rules.corpus import build_corpus
+from threatres.incidents.rules.corpus import build_corpus, oldest_first
 from threatres.incidents.rules.events.grouping import group_events
-from threatres.incidents.rules.statistics import CorpusStatistics
+from threatres.incidents.rules.statistics import CorpusStatistics, measure_corpus
 from threatres.incidents.rules.victims.grouping import group_victims
+from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import EVENT, VICTIM, Declined, Edge, Grouping
 from threatres.model.memory import gc_paused
 from threatres.model.records import Report
 from threatres.model.rules import Rules
 from threatres.normalize.intervals import gap
-from threatres.normalize.reports import Normalized
+from threatres.normalize.reports import Normalized, normalize
 from threatres.resolution.rules.clustering import DecidedEdges, decided_edges
 
 
@@ -40,10 +41,19 @@ def resolve_reports(
     feeds: FeedActors = NO_FEEDS,
 ) -> Resolution:
     """To resolve a part of a corpus, pass the `statistics` of the whole."""
-    junk_ids = {decision.left for decision in decisions if decision.verdict is Verdict.JUNK}
-    corpus = build_corpus(reports, junk_ids, statistics, feeds)
-    nodes = [node for node in range(len(corpus.reports)) if node not in corpus.skipped]
-    position = {corpus.reports[node].id: node for node in nodes} if decisions else {}
+    ordered, junk_ids = sorted(reports, key=oldest_first), junk_records(decisions)
+    records = list(map(normalize, ordered))
+    statistics = statistics or measure_corpus(ordered, records, junk_ids)[0]
+    return resolve_index(VictimIndex(build_corpus(ordered, records, junk_ids, statistics, feeds)), rules, decisions)
+
+
+def junk_records(decisions: Iterable[Decision]) -> set[str]:
+    return {decision.left for decision in decisions if decision.verdict is Verdict.JUNK}
+
+
+def resolve_index(index: VictimIndex, rules: Rules, decisions: Sequence[Decision]) -> Resolution:
+    corpus = index.corpus
+    position = {corpus.reports[node].id: node for node in index.nodes} if decisions else {}
     on_victims, on_events = decided_edges(decisions, VICTIM, position), decided_edges(decisions, EVENT, position)
     aliases = [
         (position[decision.left], decision.value)
@@ -52,7 +62,7 @@ def resolve_reports(
     ]
     # An event has one victim, so "same event" implies "same victim", and "different victims" different events.
     victims, victim_links = group_victims(
-        corpus, nodes, rules, DecidedEdges([*on_victims.same, *on_events.same], on_victims.apart), aliases
+        index, rules, DecidedEdges([*on_victims.same, *on_events.same], on_victims.apart), aliases
     )
     victim_of = {node: members[0] for members in victims.clusters for node in members} if on_events.same else {}
     same_events = [edge for edge in on_events.same if victim_of[edge.left] == victim_of[edge.right]]
@@ -62,6 +72,31 @@ def resolve_reports(
     events.declined.extend(_declined_for_events_too(victims.declined, corpus.records, rules))
     related = [(VICTIM, edge) for edge in victim_links] + [(EVENT, edge) for edge in event_links]
     return Resolution(corpus.reports, corpus.records, victims, events, corpus.skipped, related, corpus.statistics)
+
+
+def part_of(resolution: Resolution, nodes: Sequence[int]) -> Resolution:
+    """The resolution of just these sorted nodes, which share no cluster or edge with the others."""
+    position = {node: new for new, node in enumerate(nodes)}
+
+    def moved(edge: Edge) -> Edge:
+        return edge._replace(left=position[edge.left], right=position[edge.right])
+
+    def within(grouping: Grouping) -> Grouping:
+        return Grouping(
+            [[position[node] for node in members] for members in grouping.clusters if members[0] in position],
+            {position[node]: moved(edge) for node, edge in grouping.placed_by.items() if node in position},
+            [Declined(moved(edge), reason) for edge, reason in grouping.declined if edge.left in position],
+        )
+
+    return Resolution(
+        [resolution.reports[node] for node in nodes],
+        [resolution.normalized[node] for node in nodes],
+        within(resolution.victims),
+        within(resolution.events),
+        {position[node]: reason for node, reason in resolution.skipped.items() if node in position},
+        [(entity_type, moved(edge)) for entity_type, edge in resolution.related if edge.left in position],
+        resolution.statistics,
+    )
 
 
 def _declined_for_events_too(

@@ -5,16 +5,25 @@ statistics of a whole corpus can be used to resolve a part of it.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence, Set
 from enum import Enum, auto
-from typing import NamedTuple, TypeVar
+from itertools import chain
+from typing import NamedTuple
 
+from threatres.incidents.rules.bulk_loads import (
+    BulkLoads,
+    DayPosts,
+    PostingDay,
+    count_posts,
+    find_bulk_loads,
+    posting_minute,
+)
 from threatres.model.records import Report
-from threatres.normalize.actors import canonical_actor
 from threatres.normalize.domains import host_of, is_provider, label_of, registrable_domain, tenant_of
 from threatres.normalize.intervals import DAY_LENGTH
-from threatres.normalize.names import core_tokens, first_own_word, is_weak
-from threatres.normalize.rarity import Rarity, measure_rarity
+from threatres.normalize.key_index import Half
+from threatres.normalize.names import Name, core_tokens, first_own_word, is_weak
+from threatres.normalize.rarity import Rarity
 from threatres.normalize.reports import Normalized
 from threatres.normalize.shared_domains import unrelated_names
 
@@ -25,15 +34,7 @@ _NAMES_ON_SHARED_DOMAIN = 3
 _STAND_IN_FILINGS, _STAND_IN_STRANGERS, _STAND_IN_SHARE = 15, 3, 0.2
 _MOST_FILINGS_WITH_SAME_DATES = 20
 
-# A source's day is a load when it has at least so many names, and so many times the mean of all other days.
-_BULK_NAMES_OF_GROUP, _BULK_NAMES_OF_SOURCE, _BULK_TIMES_THE_MEAN = 20, 50, 4
-_BATCH_NAMES, _BATCH_TIMES_THE_MEAN = 5, 2
 _CROWDED_DAY_NAMES = 25
-_MINUTE = slice(len("2021-03-04T"), len("2021-03-04T10:11"))
-
-Day = TypeVar("Day")
-# A source, an actor, and a day as an ordinal.
-PostingDay = tuple[str, str, int]
 
 
 class DomainSharing(Enum):
@@ -55,33 +56,56 @@ class CorpusStatistics(NamedTuple):
     shared_domains: Mapping[str, DomainSharing]
     # For each name, the sources that put it on other organisations' filings, as when a heading is read as a name.
     stand_in_names: Mapping[str, Set[str]]
-    # Days on which a catalogue loaded old claims, so that their date is not that of the post.
-    bulk_days: Set[PostingDay]
-    # The minutes of a day in which a catalogue scraped several claims at once, and so may have found them late.
-    batch_minutes: Mapping[PostingDay, Set[str]]
+    bulk_loads: BulkLoads
     # Days on which many organisations were breached at once, as through a vendor.
     crowded_days: Set[int]
     rarity: Rarity
     # The groups that have a claim, and so a leak site of their own.
     claiming_groups: Set[str]
+    # Halves of keys that too many keys share for a search for typos. Those of a whole corpus are found when needed.
+    crowded_halves: Set[Half] = frozenset()
 
     def load_flags(self, report: Report, record: Normalized) -> LoadFlags:
         """Whether a record is a claim from a bulk load, and whether it is one that was scraped in a batch."""
         if report.kind == "claim" and record.date:
-            day = report.source, record.actor, record.date.first
-            if day in self.bulk_days or day in self.batch_minutes:
-                return LoadFlags(day in self.bulk_days, _posting_minute(report) in self.batch_minutes.get(day, ()))
+            day, (bulk_days, batch_minutes) = (report.source, record.actor, record.date.first), self.bulk_loads
+            if day in bulk_days or day in batch_minutes:
+                return LoadFlags(day in bulk_days, posting_minute(report) in batch_minutes.get(day, ()))
         return _ORDINARY_LOAD
 
 
-def corpus_statistics(
+class CorpusCounts(NamedTuple):
+    """What the statistics are made from. The counts of two sets of records add up, if they share no name."""
+
+    names_with_word: Counter[str]
+    posts: dict[PostingDay, DayPosts]
+    names_breached_on: Counter[int]
+    claims_by_group: Counter[str]
+
+
+def measure_corpus(
     reports: Sequence[Report], records: Sequence[Normalized], junk_ids: Collection[str]
-) -> CorpusStatistics:
+) -> tuple[CorpusStatistics, CorpusCounts]:
     """`records` are the normalised `reports`, oldest first."""
-    shared_domains, stand_in_names = _shared_domains(reports, records), _stand_in_names(reports, records)
-    bulk_days, batch_minutes = _bulk_loads(reports, records)
-    breaches = {(record.breach.first, record.name.key) for record in records if record.breach}
-    crowded_days = {day for day, names in Counter(day for day, _ in breaches).items() if names >= _CROWDED_DAY_NAMES}
+    shared_domains, stand_in_names = find_shared_domains(reports, records), find_stand_in_names(reports, records)
+    counts = count_corpus(reports, records, junk_ids, shared_domains, stand_in_names)
+    bulk_loads = find_bulk_loads(
+        {day: posts.names for day, posts in counts.posts.items()},
+        lambda days: {day: counts.posts[day].minutes for day in days},
+    )
+    crowded_days, rarity = find_crowded_days(counts.names_breached_on), Rarity(counts.names_with_word)
+    groups = set(counts.claims_by_group)
+    return CorpusStatistics(shared_domains, stand_in_names, bulk_loads, crowded_days, rarity, groups), counts
+
+
+def count_corpus(
+    reports: Sequence[Report],
+    records: Sequence[Normalized],
+    junk_ids: Collection[str],
+    shared_domains: Mapping[str, DomainSharing],
+    stand_in_names: Mapping[str, Set[str]],
+) -> CorpusCounts:
+    breaches = {(record.breach.first, spelling_of(record.name)) for record in records if record.breach}
     # Words are counted in the oldest spelling of each name that can join records by itself.
     words_by_key: dict[str, tuple[str, ...]] = {}
     for report, record in zip(reports, records, strict=True):
@@ -95,9 +119,22 @@ def corpus_statistics(
             or (report.name in stand_in_names and has_stand_in_name(report, stand_in_names))
         ):
             words_by_key[name.key] = name.tokens
-    rarity = measure_rarity(words_by_key.values())
-    groups = {canonical_actor(actor) for actor in {report.actor for report in reports if report.kind == "claim"}}
-    return CorpusStatistics(shared_domains, stand_in_names, bulk_days, batch_minutes, crowded_days, rarity, groups)
+    groups = (record.actor for report, record in zip(reports, records, strict=True) if report.kind == "claim")
+    return CorpusCounts(
+        Counter(chain.from_iterable(words_by_key.values())),
+        count_posts(reports, records),
+        Counter(day for day, _ in breaches),
+        Counter(groups),
+    )
+
+
+def find_crowded_days(names_breached_on: Mapping[int, int]) -> set[int]:
+    return {day for day, names in names_breached_on.items() if names >= _CROWDED_DAY_NAMES}
+
+
+def spelling_of(name: Name) -> str:
+    """What equal names have in common. The key of a masked name is only its few visible letters."""
+    return name.display.lower() if name.masked else name.key
 
 
 def own_domain_of(report: Report, record: Normalized, shared_domains: Mapping[str, DomainSharing]) -> str:
@@ -116,12 +153,7 @@ def has_stand_in_name(report: Report, stand_in_names: Mapping[str, Set[str]]) ->
     return report.kind == "notice" and report.source in stand_in_names.get(report.name, ())
 
 
-def _posting_minute(report: Report) -> str:
-    """Such as `10:11`, or empty when the report gives no time of day."""
-    return report.reported[_MINUTE]
-
-
-def _shared_domains(reports: Sequence[Report], records: Sequence[Normalized]) -> dict[str, DomainSharing]:
+def find_shared_domains(reports: Sequence[Report], records: Sequence[Normalized]) -> dict[str, DomainSharing]:
     by_domain: dict[str, list[int]] = defaultdict(list)
     for node, record in enumerate(records):
         if record.domain:
@@ -147,19 +179,21 @@ def _tenant(report: Report, record: Normalized) -> str:
     return tenant_of(report.domain if registrable_domain(report.domain) == record.domain else record.name.host)
 
 
-def _stand_in_names(reports: Sequence[Report], records: Sequence[Normalized]) -> dict[str, set[str]]:
+def frequent_filers(reports: Sequence[Report]) -> dict[tuple[str, str], list[int]]:
+    """By source and name, the filings of each name that has enough of them to be a stand-in."""
     filings: dict[tuple[str, str], list[int]] = defaultdict(list)
-    with_breach_day = []
     for node, report in enumerate(reports):
         if report.kind == "notice":
             filings[report.source, report.name].append(node)
-        if len(report.occurred) >= DAY_LENGTH:
-            with_breach_day.append(node)
-    suspects = {filer: nodes for filer, nodes in filings.items() if len(nodes) >= _STAND_IN_FILINGS}
+    return {filer: nodes for filer, nodes in filings.items() if len(nodes) >= _STAND_IN_FILINGS}
+
+
+def find_stand_in_names(reports: Sequence[Report], records: Sequence[Normalized]) -> dict[str, set[str]]:
+    suspects = frequent_filers(reports)
     dates = {(reports[node].occurred, reports[node].reported) for nodes in suspects.values() for node in nodes}
     by_dates: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for node in with_breach_day if suspects else ():
-        if (both_dates := (reports[node].occurred, reports[node].reported)) in dates:
+    for node, report in enumerate(reports if suspects else ()):
+        if len(report.occurred) >= DAY_LENGTH and (both_dates := (report.occurred, report.reported)) in dates:
             by_dates[both_dates].append(node)
 
     stand_ins: dict[str, set[str]] = {}
@@ -173,42 +207,3 @@ def _stand_in_names(reports: Sequence[Report], records: Sequence[Normalized]) ->
         if len(strangers) >= max(_STAND_IN_STRANGERS, _STAND_IN_SHARE * len(nodes)):
             stand_ins.setdefault(name, set()).add(source)
     return stand_ins
-
-
-def _bulk_loads(
-    reports: Iterable[Report], records: Iterable[Normalized]
-) -> tuple[set[PostingDay], dict[PostingDay, set[str]]]:
-    claims: dict[PostingDay, list[Report]] = defaultdict(list)
-    for report, record in zip(reports, records, strict=True):
-        if report.kind == "claim" and record.date:
-            claims[report.source, record.actor, record.date.first].append(report)
-    names_of_group: dict[PostingDay, int] = {}
-    names_of_source: dict[tuple[str, int], int] = defaultdict(int)
-    first_days: dict[tuple[str, str], int] = {}
-    for posting_day, posts in claims.items():
-        source, actor, day = posting_day
-        names_of_group[posting_day] = names = 1 if len(posts) == 1 else len({post.name for post in posts})
-        names_of_source[source, day] += names
-        if day < first_days.setdefault((source, actor), day):
-            first_days[source, actor] = day
-    source_loads = _unusual_days(names_of_source, _BULK_NAMES_OF_SOURCE, _BULK_TIMES_THE_MEAN)
-    bulk_days = _unusual_days(names_of_group, _BULK_NAMES_OF_GROUP, _BULK_TIMES_THE_MEAN)
-    bulk_days |= {(source, actor, day) for source, actor, day in claims if (source, day) in source_loads}
-
-    batch_minutes = {}
-    for source, actor, day in _unusual_days(names_of_group, _BATCH_NAMES, _BATCH_TIMES_THE_MEAN):
-        # A catalogue that starts to follow a group finds all of its earlier posts on that day.
-        least = 1 if first_days[source, actor] == day else _BATCH_NAMES
-        minutes = Counter(map(_posting_minute, claims[source, actor, day]))
-        batch_minutes[source, actor, day] = {minute for minute, posts in minutes.items() if minute and posts >= least}
-    return bulk_days, batch_minutes
-
-
-def _unusual_days(names_by_day: Mapping[Day, int], least: int, times_the_mean: int) -> set[Day]:
-    """Besides each day's own count, this needs only the total of the names and the number of days."""
-    names_total, other_days = sum(names_by_day.values()), len(names_by_day) - 1
-    return {
-        day
-        for day, names in names_by_day.items()
-        if names >= least and names * other_days >= times_the_mean * (names_total - names) > 0
-    }

@@ -1,17 +1,18 @@
 """Keeps the `normalized` table up to date with the current observations."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from threatres.collect.service.load import Loader
 from threatres.collect.store import fetches
-from threatres.incidents.store import normalized
+from threatres.incidents.model.corpus_state import StoredReport
+from threatres.incidents.store import bookmarks, normalized
 from threatres.model.access import OWNER
 from threatres.model.memory import gc_paused
 from threatres.model.records import Observation, Report
 from threatres.model.sources import StoredSource
 from threatres.normalize.reports import normalize
 from threatres.progress import say
-from threatres.store.database import analyze, exclusive, is_bulk_write, snapshot
+from threatres.store.database import Database, analyze, exclusive, is_bulk_write, snapshot
 from threatres.workspace import Workspace
 
 _DEFAULTS = [Report._field_defaults.get(name) for name in Report._fields]
@@ -24,8 +25,23 @@ def as_report(observation: Observation, sources: Mapping[str, StoredSource]) -> 
     return Report._make(map(values.get, Report._fields, _DEFAULTS))
 
 
+def stored_reports(
+    db: Database, sources: Mapping[str, StoredSource], seqs: Collection[int] | None = None
+) -> list[StoredReport]:
+    """These observations, or all current reports, as `normalized` has them.
+
+    The table lacks old versions, and any record that has arrived since it was filled. Those are normalised here.
+    """
+    found = []
+    for observation, record in normalized.read(db, seqs) if seqs is None or seqs else ():
+        report = as_report(observation, sources)
+        found.append(StoredReport(observation, report, record or normalize(report)))
+    return found
+
+
 @gc_paused()
-def normalize_observations(workspace: Workspace) -> dict[str, int]:
+def normalize_observations(workspace: Workspace, again: bool = False) -> dict[str, int]:
+    """With `again`, the rows that are there are replaced too."""
     with workspace.connect(OWNER) as db:
         for name, payload in fetches.payloads_to_parse(db):
             if source := workspace.registry.sources.get(name):
@@ -33,9 +49,13 @@ def normalize_observations(workspace: Workspace) -> dict[str, int]:
                 fetches.keep_parse(db, name, payload)
         with exclusive(db, "normalized"), snapshot(db):
             sources = fetches.stored_sources(db)
-            normalized.drop_outdated(db)
-            new = normalized.awaiting(db)
+            if again:
+                normalized.drop_all(db)
+            changes = bookmarks.changes_since(db, "normalize") if normalized.has_current_rules(db) else None
+            normalized.drop_outdated(db, changes)
+            new = normalized.awaiting(db, changes)
             normalized.add(db, ((observation, normalize(as_report(observation, sources))) for observation in new))
+            bookmarks.set_bookmark(db, "normalize")
             total = normalized.count(db)
         if is_bulk_write(len(new), total):
             analyze(db, "normalized")

@@ -7,10 +7,9 @@ from zlib import crc32
 from threatres.incidents.fields import EVENT_POLICIES, FIELDS_VERSION, VICTIM_POLICIES
 from threatres.incidents.rules.resolve import Resolution
 from threatres.incidents.store import lower_summaries
-from threatres.incidents.store.corrections import corrections_in_force
 from threatres.incidents.store.events import write_events
 from threatres.incidents.store.lower_summaries import Audience, LowerSummary
-from threatres.incidents.summaries.corpus import events_by_victim, make_lookups
+from threatres.incidents.summaries.corpus import events_by_victim
 from threatres.incidents.summaries.listed import listing_keys
 from threatres.incidents.summaries.victims import Lookups, Summary, summarise_victim
 from threatres.incidents.summaries.votes import RatedRecord
@@ -30,6 +29,21 @@ _POLICIES = {VICTIM: VICTIM_POLICIES, EVENT: EVENT_POLICIES}
 _CORRECTED_AS = {"date": "occurred", "name": "title"}
 
 
+class Replaced(NamedTuple):
+    """What was last published of the records that have been resolved again."""
+
+    # By entity type and record id.
+    entity_of: Mapping[str, Mapping[str, str]]
+    # None when they are all the records.
+    record_ids: Sequence[str] | None
+
+    def ids(self, *entity_types: str) -> set[str] | None:
+        """The entities of these types, or None for all."""
+        if self.record_ids is None:
+            return None
+        return {entity_id for entity_type in entity_types for entity_id in self.entity_of[entity_type].values()}
+
+
 class PublishedIncidents(NamedTuple):
     victims: Published
     events: Published
@@ -44,10 +58,8 @@ class Publisher:
         self._db, self._resolution, self._ordered, self._sources = db, resolution, ordered, sources
         self._marking = {name: source.tlp for name, source in sources.items()}
 
-    def publish(self, previous: Mapping[str, str]) -> PublishedIncidents:
-        """`previous` gives the event that each record was last published in."""
+    def publish(self, replaced: Replaced, lookups: Lookups) -> PublishedIncidents:
         db, resolution = self._db, self._resolution
-        lookups = make_lookups(resolution, self._sources, corrections_in_force(db))
         lookups = lookups._replace(listed=values_by_key(db, listing_keys(resolution.normalized)))
         by_victim = events_by_victim(resolution, self._sources)
         summaries = [summarise_victim(events, lookups) for events in by_victim]
@@ -57,18 +69,16 @@ class Publisher:
         )
 
         of_events = [event for victim in summaries for event in victim.events]
-        victims = self._publish_entities(VICTIM, [victim.entity for victim in summaries], None)
-        events = self._publish_entities(EVENT, [event.entity for event in of_events], previous)
+        victims = self._publish_entities(VICTIM, [victim.entity for victim in summaries], replaced)
+        events = self._publish_entities(EVENT, [event.entity for event in of_events], replaced)
         rows = (event.identified(events.entity_of, victims.entity_of) for event in of_events)
-        entities.mark_changed(db, write_events(db, rows))
+        entities.mark_changed(db, write_events(db, rows, replaced.ids(EVENT)))
         published = PublishedIncidents(victims, events)
         lower = (summary for events in mixed for summary in self._lower_summaries(events, lookups, published))
-        lower_summaries.write(db, lower, shown_before)
+        lower_summaries.write(db, lower, shown_before, replaced.ids(VICTIM, EVENT))
         return published
 
-    def _publish_entities(
-        self, entity_type: str, summaries: Sequence[Summary], previous: Mapping[str, str] | None
-    ) -> Published:
+    def _publish_entities(self, entity_type: str, summaries: Sequence[Summary], replaced: Replaced) -> Published:
         grouping = self._resolution.victims if entity_type == VICTIM else self._resolution.events
         summary_of = {record.position: summary for summary in summaries for record in summary.records}
         # An entity is described again when this text changes for any of its sources, or when its digest does.
@@ -83,7 +93,8 @@ class Publisher:
             grouping,
             lambda members: self._describe(entity_type, summary_of[members[0]]),
             terms,
-            previous,
+            replaced.entity_of[entity_type],
+            replaced.ids(entity_type),
             digest_of=lambda members: _digest(summary_of[members[0]]),
         )
 

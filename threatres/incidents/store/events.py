@@ -1,6 +1,6 @@
 """Reads and writes the fields that `incidents/fields.py` declares."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -51,7 +51,7 @@ def with_fields(events: str, fields: Iterable[EventField] = EVENT_FIELDS, also: 
         from ({events}) e join entities own on own.id = e.id left join entities v on v.id = e.victim_id"""
 
 
-def write_events(db: Database, events: Iterable[StoredEvent]) -> list[str]:
-    """Make the table hold exactly these events. Returns the ids of those that were there before and have changed."""
+def write_events(db: Database, events: Iterable[StoredEvent], within: Collection[str] | None) -> list[str]:
+    """Replace the events `within`, or all. Returns the ids of those that were there before and have changed."""
     columns = [field.name for field in STORED_FIELDS]
-    return sync_rows(db, "events", INCIDENTS, columns, map(attrgetter(*columns), events))
+    return sync_rows(db, "events", INCIDENTS, columns, map(attrgetter(*columns), events), within)

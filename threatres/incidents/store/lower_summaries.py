@@ -1,6 +1,6 @@
 """Writes how victims and events look to readers who may see only some of their records."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from operator import attrgetter
 from typing import NamedTuple
@@ -80,9 +80,13 @@ def last_shown(db: Database, record_ids: Iterable[str]) -> list[ShownEntity]:
     return fetch_all(db, ShownEntity, query, [array(record_ids)])
 
 
-def write(db: Database, summaries: Iterable[LowerSummary], shown_before: Iterable[ShownEntity]) -> None:
-    """Make the two tables hold exactly these summaries, writing only the difference."""
-    found = db.execute("select id, clearance::text, fingerprint from lower_entities").fetchall()
+def write(
+    db: Database, summaries: Iterable[LowerSummary], shown_before: Iterable[ShownEntity], within: Collection[str] | None
+) -> None:
+    """Replace the summaries of the entities `within`, or of all, writing only the difference."""
+    part = "" if within is None else "where id = any(%(within)s::uuid[])"
+    query = f"select id, clearance::text, fingerprint from lower_entities {part}"
+    found = db.execute(query, {"within": array(within or ())}).fetchall()
     stored = {(entity_id, clearance): fingerprint for entity_id, clearance, fingerprint in found}
     changed = []
     for summary in summaries:
@@ -102,7 +106,7 @@ def write(db: Database, summaries: Iterable[LowerSummary], shown_before: Iterabl
     for table in ("lower_entities", "lower_events"):
         db.execute(f"delete from {table} where {replaced}", keys)
     _insert(db, changed, shown)
-    if is_bulk_write(len(changed), len(found)):
+    if within is None and is_bulk_write(len(changed), len(found)):
         analyze(db, "lower_entities", "lower_events")
 
 

@@ -1,15 +1,22 @@
-"""The table of normalised reports, which search and screening read."""
+"""The table of normalised reports, which the resolver, search and screening read."""
 
 import datetime
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 from itertools import starmap
+from sys import intern
 from typing import NamedTuple
 
+import orjson
+
 from threatres.collect.store.observations import current_observations
+from threatres.incidents.store.bookmarks import ReportChanges
 from threatres.model.records import REPORT, Observation
 from threatres.model.rules import RULES_VERSION
+from threatres.normalize.intervals import DAY_LENGTH, Interval, interval_from
+from threatres.normalize.names import Name
 from threatres.normalize.reports import Normalized
-from threatres.store.database import Database, copy_rows, value
+from threatres.store.database import Database, array, copy_rows, value
 
 
 class NormalizedRow(NamedTuple):
@@ -37,17 +44,103 @@ class NormalizedRow(NamedTuple):
     data_types: list[str] | None
     affected_unit: str | None
     sector: str | None
+    host: str | None
+    legal_form: str | None
+    placeholder: bool
+    follow_up: bool
+    actors: list[str] | None
+    breach_date: datetime.date | None
+    breach_precision: str | None
+    reported_date: datetime.date | None
+    reported_precision: str | None
 
 
-def drop_outdated(db: Database) -> None:
-    db.execute(
-        "delete from normalized where rules_version <> %s or seq in (select seq from superseded)", [RULES_VERSION]
+_BATCH_ROWS = 10_000
+# Many records share a name, or all their other values. Each is sent as JSON, which is then read once.
+_NAME = """json_build_array(n.name, n.name_key, n.tokens, n.alias_keys, n.masked, n.placeholder, n.host, n.remark_keys,
+    n.party_keys, n.descriptive, n.cut, n.follow_up, n.is_address, n.legal_form)::text"""
+_TERMS = """json_build_array(n.actor, n.date_meaning, n.incident_type, n.data_types, n.affected_unit, n.actors,
+    n.sector)::text"""
+_DATES = """n.date::text || n.date_precision, n.breach_date::text || n.breach_precision,
+    n.reported_date::text || n.reported_precision"""
+
+
+class _Terms(NamedTuple):
+    actor: str
+    date_meaning: str
+    incident_type: str
+    data_types: tuple[str, ...]
+    affected_unit: str
+    actors: frozenset[str]
+    sector: str
+
+
+def read(db: Database, seqs: Collection[int] | None) -> Iterator[tuple[Observation, Normalized | None]]:
+    """These observations, or all current reports. One that is not normalised by today's rules comes with None."""
+    chosen = (
+        "current_observations o" if seqs is None else "unnest(%(seqs)s::bigint[]) seq join observations o using (seq)"
+    )
+    query = f"""select o.seq, o.record_id, o.source, o.fields, n.seq is not null, n.domain, {_NAME}, {_TERMS}, {_DATES}
+        from {chosen} left join normalized n on n.seq = o.seq and n.rules_version = %(version)s
+        where o.type = %(type)s"""
+    parameters = {"seqs": array(seqs or ()), "version": RULES_VERSION, "type": REPORT}
+    name_of, terms_of, days_of = cache(_name), cache(_terms), cache(_days)
+    rows = db.cursor().stream(query, parameters, size=_BATCH_ROWS)
+    for seq, record_id, source, fields, is_normalized, domain, name, terms, date, breach, reported in rows:
+        record = None
+        if is_normalized:
+            actor, meaning, *others = terms_of(terms)
+            dates = days_of(date), meaning, days_of(breach), days_of(reported)
+            record = Normalized._make((name_of(name), intern(domain or ""), actor, *dates, *others))
+        yield Observation(seq, record_id, intern(source), REPORT, fields), record
+
+
+def _name(document: str) -> Name:
+    display, key, tokens, aliases, masked, placeholder, host, remarks, parties, *flags, form = orjson.loads(document)
+    return Name._make(
+        (
+            *(display, intern(key), tuple(map(intern, tokens.split())), tuple(aliases or ()), masked, placeholder),
+            *(host or "", tuple(remarks or ()), tuple(parties or ()), *flags, intern(form or "")),
+        )
     )
 
 
-def awaiting(db: Database) -> list[Observation]:
+def _terms(document: str) -> _Terms:
+    actor, meaning, incident_type, data_types, unit, actors, sector = (found or "" for found in orjson.loads(document))
+    return _Terms(actor, meaning, incident_type, tuple(data_types), unit, frozenset(actors), sector)
+
+
+def _days(text: str | None) -> Interval | None:
+    """From a first day and a precision, as in `2021-03-01month`."""
+    return interval_from(text[:DAY_LENGTH], text[DAY_LENGTH:]) if text else None
+
+
+def _first_day(days: Interval | None) -> datetime.date | None:
+    return datetime.date.fromordinal(days.first) if days else None
+
+
+def has_current_rules(db: Database) -> bool:
+    """One transaction replaces all outdated rows, so any row shows it."""
+    return bool(value(db, "select rules_version = %s from normalized limit 1", [RULES_VERSION]))
+
+
+def drop_all(db: Database) -> None:
+    db.execute("delete from normalized")
+
+
+def drop_outdated(db: Database, changes: ReportChanges | None) -> None:
+    """Without `changes`, every row is looked at."""
+    if changes:
+        db.execute("delete from normalized where seq = any(%s::bigint[])", [array(changes.removed)])
+    else:
+        query = "delete from normalized where rules_version <> %s or seq in (select seq from superseded)"
+        db.execute(query, [RULES_VERSION])
+
+
+def awaiting(db: Database, changes: ReportChanges | None) -> list[Observation]:
     """The current observations that have no row yet."""
-    return current_observations(db, [REPORT], "not exists (select from normalized n where n.seq = o.seq)")
+    among = f"o.seq = any('{array(changes.added)}'::bigint[])" if changes else "true"
+    return current_observations(db, [REPORT], f"{among} and not exists (select from normalized n where n.seq = o.seq)")
 
 
 def add(db: Database, normalized: Iterable[tuple[Observation, Normalized]]) -> None:
@@ -61,7 +154,7 @@ def _row(observation: Observation, report: Normalized) -> NormalizedRow:
         record_id=observation.record_id,
         rules_version=RULES_VERSION,
         masked=name.masked,
-        date=datetime.date.fromordinal(when.first) if when else None,
+        date=_first_day(when),
         date_precision=when.precision if when else None,
         date_meaning=report.date_meaning if when else None,
         name=name.display,
@@ -79,6 +172,15 @@ def _row(observation: Observation, report: Normalized) -> NormalizedRow:
         data_types=list(report.data_types) or None,
         affected_unit=report.affected_unit or None,
         sector=report.sector or None,
+        host=name.host or None,
+        legal_form=name.legal_form or None,
+        placeholder=name.placeholder,
+        follow_up=name.follow_up,
+        actors=sorted(report.actors) or None,
+        breach_date=_first_day(report.breach),
+        breach_precision=report.breach.precision if report.breach else None,
+        reported_date=_first_day(report.reported),
+        reported_precision=report.reported.precision if report.reported else None,
     )
 
 

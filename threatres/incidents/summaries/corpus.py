@@ -1,17 +1,19 @@
-"""Prepares a whole resolution for summarising: rates its records, and makes the look-ups that summaries share."""
+"""Prepares a resolution for summarising: rates its records, and makes the look-ups that summaries share."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from threatres.incidents.fields import StoredEvent
 from threatres.incidents.model.corrections import Correction
-from threatres.incidents.rules.confidence import MirrorCounts
+from threatres.incidents.rules.confidence import MirrorCounts, Mirrors
 from threatres.incidents.rules.resolve import Resolution
 from threatres.incidents.summaries.corrections import by_record
 from threatres.incidents.summaries.victims import Lookups, summarise_victim
 from threatres.incidents.summaries.votes import WEIGHTS, RatedRecord, by_trust
 from threatres.model.markings import Reliability, Tlp
+from threatres.model.records import Report
 from threatres.model.sources import StoredSource
 from threatres.normalize.actor_names import readable_spelling
 
@@ -19,16 +21,40 @@ from threatres.normalize.actor_names import readable_spelling
 _UNRATED: Reliability = "C"
 
 
-def make_lookups(
-    resolution: Resolution, sources: Mapping[str, StoredSource], corrections: Iterable[Correction] = ()
-) -> Lookups:
-    counts = MirrorCounts()
-    for members in resolution.events.clusters:
+class SummaryCounts(NamedTuple):
+    """What the look-ups are made from. The counts of different victims add up."""
+
+    mirrors: MirrorCounts
+    # How often each text stands in a record's actor field. Every reader sees one name, so only TLP:CLEAR sources count.
+    actor_cells: Counter[str]
+
+
+def count_for_summaries(
+    reports: Sequence[Report], events: Iterable[Sequence[int]], sources: Mapping[str, StoredSource]
+) -> SummaryCounts:
+    mirrors = MirrorCounts()
+    for members in events:
         if len(members) > 1:
-            counts.add([resolution.reports[node] for node in members])
-    mirrors = counts.mirrors({name: source.copies for name, source in sources.items()})
-    tomorrow = datetime.now(UTC).toordinal() + 1
-    return Lookups(mirrors, _actor_spellings(resolution, sources), by_record(corrections), tomorrow)
+            mirrors.add([reports[node] for node in members])
+    public = {name for name, source in sources.items() if source.tlp is Tlp.CLEAR}
+    return SummaryCounts(
+        mirrors, Counter(report.actor for report in reports if report.actor and report.source in public)
+    )
+
+
+def make_lookups(
+    counts: SummaryCounts, sources: Mapping[str, StoredSource], last_day: int, corrections: Iterable[Correction] = ()
+) -> Lookups:
+    return Lookups(mirrors_of(counts, sources), actor_spellings(counts), by_record(corrections), last_day)
+
+
+def mirrors_of(counts: SummaryCounts, sources: Mapping[str, StoredSource]) -> Mirrors:
+    return counts.mirrors.mirrors({name: source.copies for name, source in sources.items()})
+
+
+def tomorrow() -> int:
+    """As an ordinal. No time zone has reached a later day."""
+    return datetime.now(UTC).toordinal() + 1
 
 
 def events_by_victim(resolution: Resolution, sources: Mapping[str, StoredSource]) -> list[list[list[RatedRecord]]]:
@@ -55,18 +81,17 @@ def summarise_events(
     sources: Mapping[str, StoredSource] | None = None,
 ) -> Iterator[StoredEvent]:
     """The rows of all incidents, given each report's two ids. Without `sources`, all are trusted equally."""
-    lookups = make_lookups(resolution, sources or {})
+    counts = count_for_summaries(resolution.reports, resolution.events.clusters, sources or {})
+    lookups = make_lookups(counts, sources or {}, tomorrow())
     for events in events_by_victim(resolution, sources or {}):
         for event in summarise_victim(events, lookups).events:
             yield event.identified(event_of, victim_of)
 
 
-def _actor_spellings(resolution: Resolution, sources: Mapping[str, StoredSource]) -> dict[str, str]:
-    """Every reader sees the same name, so only TLP:CLEAR sources supply it."""
-    public = {name for name, source in sources.items() if source.tlp is Tlp.CLEAR}
-    cells = Counter(report.actor for report in resolution.reports if report.actor and report.source in public)
+def actor_spellings(counts: SummaryCounts) -> dict[str, str]:
+    """The most common readable spelling of each actor."""
     spellings: Counter[tuple[str, str]] = Counter()
-    for cell, times in sorted(cells.items()):
+    for cell, times in sorted(counts.actor_cells.items()):
         if found := readable_spelling(cell):
             spellings[found] += times
     return dict(found for found, _ in reversed(spellings.most_common()))

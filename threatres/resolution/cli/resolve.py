@@ -1,5 +1,6 @@
 """Resolving, and auditing the result."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -7,6 +8,7 @@ import typer
 from threatres.cli.outcomes import finish
 from threatres.cli.output import AsJson, fail_if, open_workspace, report
 from threatres.model.errors import Refusal
+from threatres.model.groups import INCIDENTS
 from threatres.resolution.cli.previews import print_preview
 from threatres.resolution.model import GroupPreview
 
@@ -38,14 +40,25 @@ def resolve(
 @app.command()
 def audit(
     rehash: Annotated[bool, typer.Option("--rehash", help="Also read every payload and check its SHA-256.")] = False,
+    recompute: Annotated[
+        bool, typer.Option("--recompute", help="Also resolve all incidents afresh, and compare. Nothing is changed.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Prove that every answer traces to archived bytes."""
     from threatres.resolution.service.audit import audit_lineage
+    from threatres.resolution.service.resolve import audit_recomputation
 
-    result = audit_lineage(open_workspace(), rehash)
-    report(result, as_json)
-    fail_if([f"not true that {broken.promise}: {broken.violations:,} violations" for broken in result.broken])
+    workspace = open_workspace()
+    result = audit_lineage(workspace, rehash)
+    problems = [f"not true that {broken.promise}: {broken.violations:,} violations" for broken in result.broken]
+    if recompute:
+        recomputed = audit_recomputation(workspace, INCIDENTS)
+        report({**asdict(result), "recomputed": recomputed}, as_json)
+        problems += [f"in a whole run, {difference}" for difference in recomputed.differences]
+    else:
+        report(result, as_json)
+    fail_if(problems)
 
 
 def _print_previews(previews: dict[str, GroupPreview]) -> None:

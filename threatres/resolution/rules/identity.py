@@ -1,7 +1,7 @@
 """Stable ids. An id is made from a cluster's oldest record, its anchor, and follows that record from then on."""
 
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from threatres.model.ids import make_id
@@ -28,15 +28,16 @@ def assign_ids(
     issued: Sequence[Issued] = (),
     now: float = 0,
     preferred: Container[str] = (),
+    in_use: Iterable[str] = (),
 ) -> Identities:
     """Give each cluster of record ids, oldest first, the oldest id anchored in it, or else a new one.
 
-    An id in `preferred` wins over older ones.
+    An id in `preferred` wins over older ones. No new id is one of `issued`, or of `in_use`.
     """
     anchored: dict[str, list[Issued]] = {}
     for issued_id in issued:
         anchored.setdefault(issued_id.anchor, []).append(issued_id)
-    taken = {issued_id.id for issued_id in issued}
+    taken = {issued_id.id for issued_id in issued}.union(in_use)
     identities = Identities([], [])
     for records in clusters:
         candidates = (

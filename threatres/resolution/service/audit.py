@@ -17,8 +17,10 @@ def audit_lineage(workspace: Workspace, rehash: bool = False, scope: str | None 
             if scope and writes == clean:
                 checked, broken = lineage.checked_at_clean_audit(db, scope), []
             else:
-                since = clean.last_change if clean and clean.other_writes == writes.other_writes else None
-                checked, broken = lineage.count_checked(db, scope), lineage.violations(db, scope, since)
+                changed = lineage.ChangedPart()
+                if scope and clean and clean.other_writes == writes.other_writes:
+                    changed = lineage.changed_since(db, scope, clean)
+                checked, broken = lineage.count_checked(db, scope, changed), lineage.violations(db, scope, changed)
         if broken:
             lineage.forget_clean_audits(db)
         elif scope and writes != clean:

@@ -2,15 +2,17 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from hashlib import sha256
 
 from threatres.collect.store import fetches, observations
 from threatres.features import FEATURES, import_all
 from threatres.model.access import OWNER
+from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.model.memory import gc_paused
-from threatres.resolution.model import GroupPreview, TypePreview
+from threatres.resolution.model import GroupPreview, RecomputationAudit, TypePreview
 from threatres.resolution.rules.gate import population_shift
 from threatres.resolution.rules.preview import compare, regrouping_summary
 from threatres.resolution.service.resolver import Inputs, Result, groups, resolver_of
@@ -30,6 +32,8 @@ def resolve_group(workspace: Workspace, group: str, accept: bool = False, rebuil
 
     Accepting also says that the sample was read. `rebuild` rewrites all that is derived, whether or not it changed.
     """
+    if rebuild:
+        resolver_of(group).before_rebuild(workspace)
     run = _resolve(workspace, group, accept, rebuild)
     for follower in import_all(feature.followers for feature in FEATURES):
         follower.after_resolve(workspace, group)
@@ -104,11 +108,34 @@ def preview_group(
     workspace: Workspace, group: str, suppose: Callable[[Database], object] = lambda _: None
 ) -> GroupPreview:
     """What resolving would change. `suppose` may write to the store first; that is rolled back with the rest."""
-    with workspace.connect(OWNER) as db, gc_paused(), snapshot(db), db.transaction(force_rollback=True):
+    with workspace.connect(OWNER) as db, gc_paused(), _rolled_back(db):
         fetches.register_sources(db, workspace.registry.sources.values())
         suppose(db)
         result = resolver_of(group).compute(_inputs(workspace, db, group, whole=True))
         return GroupPreview(_comparisons(db, result), result.figures, result.suspicion)
+
+
+def audit_recomputation(workspace: Workspace, group: str) -> RecomputationAudit:
+    """Compute a group whole, and count what publishing that would change. Nothing is changed."""
+    resolver = resolver_of(group)
+    with workspace.connect(OWNER) as db, exclusive(db, f"resolve {group}"), gc_paused(), _rolled_back(db):
+        inputs = _inputs(workspace, db, group, whole=False)
+        if inputs.whole:
+            return RecomputationAudit(0, {}, {})
+        # Records and decisions that are still waiting would show as differences.
+        waiting = resolver.compute(inputs)
+        waiting.publish()
+        figures = waiting.figures
+        del waiting
+        lineage.restart_publication(db)
+        whole, before = resolver.compute(inputs._replace(whole=True)), lineage.rows_written(db)
+        whole.publish()
+        rows = lineage.rows_written(db) - before
+    if not rows.pop(lineage.WRITE_LOG, 0):
+        raise Refusal("the server does not count written rows; turn its setting track_counts on")
+    totals = {name: figure for name, figure in whole.figures.items() if not name.endswith(_WORK_FIGURE_SUFFIXES)}
+    differing = {name: figure for name, figure in totals.items() if figure != figures[name]}
+    return RecomputationAudit(len(whole.observations), dict(rows), differing)
 
 
 def preview_all(workspace: Workspace) -> dict[str, GroupPreview]:
@@ -119,6 +146,12 @@ def preview_document(previews: dict[str, GroupPreview]) -> dict[str, object]:
     """The JSON of a dry run. It starts with the totals that a real run's JSON has."""
     totals = {name: figure for name, figure in previews[INCIDENTS].figures.items() if name.endswith("_total")}
     return {**totals, "published": False, "groups": previews}
+
+
+@contextmanager
+def _rolled_back(db: Database) -> Iterator[None]:
+    with snapshot(db), db.transaction(force_rollback=True):
+        yield
 
 
 def _inputs(workspace: Workspace, db: Database, group: str, whole: bool) -> Inputs:

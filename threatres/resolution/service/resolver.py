@@ -57,6 +57,8 @@ class Resolver(NamedTuple):
     settings: Callable[[Workspace], dict[str, Any]] = lambda _: {}
     # The text whose digest the first release would have logged as `rules`, given today's settings.
     first_release_rules: Callable[[Workspace], str] = lambda _: ""
+    # Called before a rebuild, to renew whatever the resolver reads or keeps beside its entities.
+    before_rebuild: Callable[[Workspace], object] = lambda _: None
 
 
 def groups() -> list[str]:

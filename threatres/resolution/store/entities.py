@@ -70,6 +70,13 @@ def membership(db: Database, entity_type: str, within: Collection[str] | None = 
     return dict(db.execute(query, {"type": entity_type, "within": array(within or ())}).fetchall())
 
 
+def holding(db: Database, entity_type: str, record_ids: Collection[str]) -> dict[str, str]:
+    """As `membership`, for these records."""
+    query = """select record_id, entity_id from unnest(%s::uuid[]) record_id join members using (record_id)
+        where entity_type = %s"""
+    return dict(db.execute(query, [array(record_ids), entity_type]).fetchall())
+
+
 def publish(
     db: Database,
     entity_type: str,
@@ -98,6 +105,10 @@ def publish(
     issued = reanchor(issued, previous, [records[node] for node in sorted(chain(*grouping.clusters))])
     issued, preferred = keep_unified_ids(issued, previous, clusters) if keep_unified else (issued, set())
     identities = assign_ids(entity_type, clusters, issued, now, preferred)
+    taken: set[str] = set()
+    while within is not None and (clashes := _in_use(db, set(identities.current).difference(issued))):
+        taken |= clashes
+        identities = assign_ids(entity_type, clusters, issued, now, preferred, taken)
 
     def member_row(entity_id: str, node: int) -> _MemberRow:
         record_id, seq = records[node], observations[node].seq
@@ -160,19 +171,31 @@ def publish(
     return Published([identity.id for identity in identities.current], entity_of, created, joined)
 
 
-def publish_links(db: Database, scope: str, links: Iterable[tuple[str, Link]]) -> None:
-    """Replace a scope's links, each given with its entity type. Of several alike, the first is kept."""
+def publish_links(
+    db: Database, scope: str, links: Iterable[tuple[str, Link]], within: Collection[str] | None = None
+) -> None:
+    """Replace a scope's links, or those from the entities `within`. Of several alike, the first is kept.
+
+    Each link is given with its entity type.
+    """
     writing_as(db, scope)
     unique: dict[str, tuple[object, ...]] = {}
     for entity_type, link in links:
         link_id = make_id("link", f"{link.type}:{link.from_id}:{link.to_id}")
         unique.setdefault(link_id, (link_id, entity_type, *link))
-    sync_rows(db, "links", scope, ("id", "entity_type", *Link._fields), unique.values())
+    sync_rows(db, "links", scope, ("id", "entity_type", *Link._fields), unique.values(), within, by="from_id")
 
 
-def publish_skips(db: Database, scope: str, skipped: Iterable[tuple[Observation, str]]) -> None:
+def publish_skips(
+    db: Database, scope: str, skipped: Iterable[tuple[Observation, str]], within: Collection[str] | None = None
+) -> None:
     values = ((observation.record_id, observation.seq, reason) for observation, reason in skipped)
-    sync_rows(db, "skips", scope, ("id", "observation", "reason"), values)
+    sync_rows(db, "skips", scope, ("id", "observation", "reason"), values, within)
+
+
+def skip_reasons(db: Database, record_ids: Collection[str]) -> list[str]:
+    """The reason of each of these records that was skipped."""
+    return column(db, "select reason from skips where id = any(%s::uuid[])", [array(record_ids)])
 
 
 def mark_changed(db: Database, ids: Iterable[str]) -> None:
@@ -221,6 +244,13 @@ def _issued(db: Database, entity_type: str, within: Collection[str] | None) -> t
     found = db.execute(query, {"type": entity_type, "within": array(within or ())}).fetchall()
     issued = [Issued(issued_at, entity_id, anchor) for issued_at, entity_id, anchor, _ in found]
     return issued, {entity_id: fingerprint for _, entity_id, _, fingerprint in found if fingerprint is not None}
+
+
+def _in_use(db: Database, new: Collection[Issued]) -> set[str]:
+    """An id that has moved to another record can be in use outside the entities that are being replaced."""
+    query = """select id from entities where id = any(%(ids)s::uuid[])
+        union all select id from retired_ids where id = any(%(ids)s::uuid[])"""
+    return set(column(db, query, {"ids": array(issued.id for issued in new)}))
 
 
 def _retired(within: Collection[str] | None) -> str:

@@ -1,10 +1,21 @@
 """The lineage audit. Each promise about the store has a query that lists the ids which break it."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
 from threatres.resolution.model import LineageViolation
-from threatres.store.database import Database, column, columns_of, fetch_first, fetch_one, json_text, value
+from threatres.store.database import (
+    Database,
+    array,
+    column,
+    columns_of,
+    fetch_first,
+    fetch_one,
+    insert_row,
+    json_text,
+    value,
+)
 
 # Observations that a published run has seen, and so must have placed or skipped if its group has entities.
 _RESOLVED = """from current_observations o join sources s on s.name = o.source
@@ -16,32 +27,42 @@ _CORRECTION = """select from members own join members victim using (record_id)
     join members beside on beside.entity_id = victim.entity_id join decisions d on d.left_record = beside.record_id
     where own.entity_id = g.entity_id and d.verdict = 'corrected' and strpos(d.value, g.value ->> 0) > 0"""
 
+
+def _changed(column: str, kind: str = "entities") -> str:
+    """The condition that limits an audit to the entities or observations that have changed, if it is so limited."""
+    ids = f"%({kind})s::{'uuid' if kind == 'entities' else 'bigint'}[]"
+    return f"({ids} is null or {column} = any({ids}))"
+
+
+_CHANGED_LINK = f"({_changed('l.from_id')} or {_changed('l.to_id')})"
 _PROMISES = {
     "every resolved observation is in exactly one entity or has a skip reason": f"""
         select o.record_id {_RESOLVED}
-        left join (
-            select record_id, count(*) as n from members
-            where entity_type <> 'victim' and entity_type {_TYPE} group by record_id
-        ) m on m.record_id = o.record_id
+        left join members m on m.record_id = o.record_id and m.entity_type <> 'victim' and m.entity_type {_TYPE}
         left join skips k on k.id = o.record_id
-        where o.source {_SOURCE} and coalesce(m.n, 0) + (k.id is not null)::int <> 1""",
+        where o.source {_SOURCE} and {_changed("o.seq", "observations")}
+        group by o.seq, o.record_id, k.id having count(m.record_id) + (k.id is not null)::int <> 1""",
     "every member is a stored observation of a stored entity": f"""
         select m.record_id from members m
         left join observations o on (o.seq, o.record_id) = (m.observation, m.record_id)
         left join entities e on e.id = m.entity_id
-        where m.entity_type {_TYPE} and (o.seq is null or e.id is null)""",
+        where m.entity_type {_TYPE} and {_changed("m.entity_id")} and (o.seq is null or e.id is null)""",
     "every entity has the observations that it counts": f"""
         select e.id from entities e
-        left join (select entity_id, count(*) as n from members where entity_type {_TYPE} group by entity_id) m
-            on m.entity_id = e.id
-        where e.type {_TYPE} and m.n is distinct from e.records""",
+        left join (
+            select entity_id, count(*) as n from members
+            where entity_type {_TYPE} and {_changed("entity_id")} group by entity_id
+        ) m on m.entity_id = e.id
+        where e.type {_TYPE} and {_changed("e.id")} and m.n is distinct from e.records""",
     "every event's records belong to its victim": f"""
         select m.entity_id from members m
         left join events e on e.id = m.entity_id
         left join members v on v.record_id = m.record_id and v.entity_type = 'victim'
-        where 'event' {_TYPE} and m.entity_type = 'event' and (v.entity_id = e.victim_id) is not true""",
+        where 'event' {_TYPE} and m.entity_type = 'event' and {_changed("m.entity_id")}
+            and (v.entity_id = e.victim_id) is not true""",
     "every listed event is an entity": f"""
-        select id from events v where scope {_SCOPE} and not exists (select from entities where id = v.id)""",
+        select id from events v
+        where scope {_SCOPE} and {_changed("id")} and not exists (select from entities where id = v.id)""",
     "every golden value is a fact that a member stated": f"""
         select g.entity_id from golden_values g
         left join (members m join observations o on o.seq = m.observation and m.entity_type {_TYPE})
@@ -52,11 +73,12 @@ _PROMISES = {
     # A link into another group can name a retired id until its own resolver runs again.
     "every link joins two entities": f"""
         select l.id from links l, lateral (values (l.from_id), (l.to_id)) ends(id)
-        where l.scope {_SCOPE} and not exists (select from entities where id = ends.id) and not exists (
+        where l.scope {_SCOPE} and {_CHANGED_LINK}
+            and not exists (select from entities where id = ends.id) and not exists (
             select from retired_ids r join entity_types t using (type) where r.id = ends.id and t.scope <> l.scope)""",
     "every link rests on stored records": f"""
         select l.id from links l, lateral (values (l.from_record), (l.to_record)) ends(id)
-        where l.scope {_SCOPE} and ends.id is not null
+        where l.scope {_SCOPE} and {_CHANGED_LINK} and ends.id is not null
             and not exists (select from observations where record_id = ends.id)""",
     # Events find their actors through these names.
     "every name of a threat entity is a golden value or was judged": f"""
@@ -65,12 +87,16 @@ _PROMISES = {
             and not exists (select from decisions where verdict = 'alias' and value = n.name)""",
     "every observation came from a fetched payload": f"""
         select record_id from observations o
-        where source {_SOURCE}
+        where source {_SOURCE} and {_changed("seq", "observations")}
             and not exists (select from fetches f where (f.source, f.payload) = (o.source, o.payload))""",
 }
 
 
 MAX_EXAMPLES = 5
+# For a larger share of a group's records, reading whole tables is faster than looking each one up.
+_LARGEST_PART = 0.05
+# Every publication adds rows to this table, even if it changes nothing.
+WRITE_LOG = "audited_writes"
 
 
 @dataclass(frozen=True)
@@ -82,6 +108,19 @@ class WriteCounts:
     other_writes: int
     # When one of the group's entities last changed.
     last_change: datetime | None
+    # The last that a published run of the group has seen.
+    last_observation: int | None
+
+
+@dataclass(frozen=True)
+class ChangedPart:
+    """What a resolver has written since an audit. None stands for everything."""
+
+    since: datetime | None = None
+    # Those that were changed or retired.
+    entities: list[str] | None = None
+    # Their members, and those that are new.
+    observations: list[int] | None = None
 
 
 @dataclass(frozen=True)
@@ -98,11 +137,25 @@ def writing_as(db: Database, scope: str) -> None:
     db.execute(query, [scope])
 
 
+def restart_publication(db: Database) -> None:
+    """Give this transaction's further changes a time of their own."""
+    db.execute("select set_config('threatres.publication_time', '', true)")
+
+
+def rows_written(db: Database) -> Counter[str]:
+    """By table, a count that grows with each row that this transaction adds, changes or deletes."""
+    query = """select relname::text, n_tup_ins + n_tup_upd + n_tup_del from pg_stat_xact_user_tables
+        where schemaname = current_schema()"""
+    return Counter(dict(db.execute(query).fetchall()))
+
+
 def write_counts(db: Database, scope: str) -> WriteCounts:
     query = """select count(*) filter (where scope = %(scope)s) as own_writes,
         count(*) filter (where scope is null) as other_writes, (
             select max((select max(changed_at) from entities where type = t.type)) from entity_types t
-            where scope = %(scope)s) as last_change
+            where scope = %(scope)s) as last_change,
+        (select max(last_observation) from resolves where scope = %(scope)s and held_because is null)
+            as last_observation
         from audited_writes"""
     return fetch_one(db, WriteCounts, query, {"scope": scope})
 
@@ -117,29 +170,49 @@ def checked_at_clean_audit(db: Database, scope: str) -> dict[str, int]:
 
 
 def log_clean_audit(db: Database, scope: str, writes: WriteCounts, checked: dict[str, int]) -> None:
-    db.execute(
-        """insert into clean_audits (scope, own_writes, other_writes, last_change, checked)
-        values (%(scope)s, %(own_writes)s, %(other_writes)s, %(last_change)s, %(checked)s) on conflict (scope) do update
-        set (own_writes, other_writes, last_change, checked)
-            = (excluded.own_writes, excluded.other_writes, excluded.last_change, excluded.checked)""",
-        asdict(writes) | {"scope": scope, "checked": json_text(checked)},
-    )
+    with db.transaction():
+        db.execute("lock table clean_audits in exclusive mode")
+        db.execute("delete from clean_audits where scope = %s", [scope])
+        insert_row(db, "clean_audits", scope=scope, checked=json_text(checked), **asdict(writes))
 
 
 def forget_clean_audits(db: Database) -> None:
     db.execute("delete from clean_audits")
 
 
-def count_checked(db: Database, scope: str | None) -> dict[str, int]:
+def changed_since(db: Database, scope: str, clean: WriteCounts) -> ChangedPart:
+    """What the group's own resolver has written since a clean audit.
+
+    A record that lost its entity would be in no changed one. So everything is audited unless the totals agree.
+    """
+    totals = f"""select (select count(*) from members where entity_type <> 'victim' and entity_type {_TYPE})
+            + (select count(*) from skips where scope {_SCOPE}),
+        (select sum(value::int) from jsonb_each_text((
+            select population from resolves where scope {_SCOPE} and held_because is null order by id desc limit 1)))"""
+    parameters = asdict(_audited_part(db, scope)) | {"since": clean.last_change, "last": clean.last_observation}
+    accounted_for, resolved = db.execute(totals, parameters).fetchall()[0]
+    if accounted_for != resolved or not clean.last_change or not clean.last_observation:
+        return ChangedPart(clean.last_change)
+    query = f"""select id from entities where type {_TYPE} and changed_at > %(since)s
+        union all select id from retired_ids where type {_TYPE} and retired_at > %(since)s"""
+    entities = column(db, query, parameters)
+    if len(entities) > _LARGEST_PART * resolved:
+        return ChangedPart(clean.last_change)
+    query = f"""select observation from members where entity_id = any(%(entities)s::uuid[])
+        union select seq from observations where seq > %(last)s and source {_SOURCE}"""
+    return ChangedPart(clean.last_change, entities, column(db, query, parameters | {"entities": array(entities)}))
+
+
+def count_checked(db: Database, scope: str | None, changed: ChangedPart) -> dict[str, int]:
     """How many things of each kind an audit covers."""
     queries = {
-        "observations": f"select count(*) from observations where source {_SOURCE}",
-        "entities": f"select count(*) from entities where type {_TYPE}",
-        "links": f"select count(*) from links where scope {_SCOPE}",
-        "payloads": f"select count(distinct payload) from fetches where source {_SOURCE}",
+        "observations": f"observations where source {_SOURCE} and {_changed('seq', 'observations')}",
+        "entities": f"entities where type {_TYPE} and {_changed('id')}",
+        "links": f"links l where scope {_SCOPE} and {_CHANGED_LINK}",
+        "payloads": f"(select distinct payload from fetches where source {_SOURCE} and payload is not null) fetched",
     }
-    part = asdict(_audited_part(db, scope))
-    return {kind: value(db, query, part) for kind, query in queries.items()}
+    parameters = _parameters(db, scope, changed)
+    return {kind: value(db, f"select count(*) from {rows}", parameters) for kind, rows in queries.items()}
 
 
 def payloads(db: Database, scope: str | None) -> list[str]:
@@ -147,10 +220,10 @@ def payloads(db: Database, scope: str | None) -> list[str]:
     return column(db, query, asdict(_audited_part(db, scope)))
 
 
-def violations(db: Database, scope: str | None, since: datetime | None = None) -> list[LineageViolation]:
-    """Call it inside a snapshot. `since` limits the slowest check, of golden values, to entities that changed later."""
+def violations(db: Database, scope: str | None, changed: ChangedPart) -> list[LineageViolation]:
+    """Call it inside a snapshot."""
     db.execute("set local work_mem = '128MB'")
-    parameters = asdict(_audited_part(db, scope)) | {"since": since}
+    parameters = _parameters(db, scope, changed)
     found = []
     for promise, query in _PROMISES.items():
         summary = f"select count(*), (array_agg(id::text))[:{MAX_EXAMPLES}] from ({query}) q(id)"
@@ -158,6 +231,12 @@ def violations(db: Database, scope: str | None, since: datetime | None = None) -
         if count:
             found.append(LineageViolation(promise, count, examples))
     return found
+
+
+def _parameters(db: Database, scope: str | None, changed: ChangedPart) -> dict[str, object]:
+    lists = {"entities": changed.entities, "observations": changed.observations}
+    arrays = {name: None if ids is None else array(ids) for name, ids in lists.items()}
+    return {**asdict(_audited_part(db, scope)), **arrays, "since": changed.since}
 
 
 def _audited_part(db: Database, scope: str | None) -> _AuditedPart:

@@ -4,17 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from threatres.incidents.rules.counts import is_distinctive
 from threatres.incidents.rules.victims import keys
 from threatres.incidents.rules.victims.finder import KeyPair, finds, pairs_in
 from threatres.incidents.rules.victims.index import VictimIndex
-from threatres.normalize.intervals import DAY_LENGTH
-from threatres.normalize.key_index import KeyIndex
 from threatres.normalize.names import MIN_KEY_LENGTH, is_weak
 
-_MOST_RECORDS_WITH_FACT = 40
+MOST_RECORDS_WITH_FACT = 40
 _MOST_COMPLETIONS = 30
-_MOST_CLEAR_POSTS = 200
+MOST_CLEAR_POSTS = 200
 # A fact that more names share, such as the day of a breach at a vendor, does not tie any two of them.
 _NAMES_WITH_FACT = 2
 # A key starts with other letters than its title when "The" was dropped or an abbreviation spelled out.
@@ -126,7 +123,7 @@ def sharing_rare_word(index: VictimIndex) -> list[KeyPair]:
 
 @finds("names and domains one edit apart, or two if both are long")
 def few_edits_apart(index: VictimIndex) -> list[KeyPair]:
-    return sorted(KeyIndex(index.by_key | index.domains_by_label).typo_pairs())
+    return sorted(index.spellings.typo_pairs())
 
 
 @finds("records of just two names that start alike and share a breach day or a count")
@@ -140,7 +137,7 @@ def sharing_fact(index: VictimIndex) -> Iterator[list[int]]:
                     blocks[key].append(node)
     for nodes in blocks.values():
         if (
-            1 < len(nodes) <= _MOST_RECORDS_WITH_FACT
+            1 < len(nodes) <= MOST_RECORDS_WITH_FACT
             and len({records[node].name.key for node in nodes}) == _NAMES_WITH_FACT
         ):
             yield nodes
@@ -174,14 +171,13 @@ def completing_cut_title(index: VictimIndex) -> Iterator[Completions]:
 def sharing_time_or_count(index: VictimIndex) -> Iterator[tuple[int, list[int]]]:
     reports, records = index.corpus.reports, index.corpus.records
     masked = [node for nodes in index.by_weak_title.values() for node in nodes if records[node].name.masked]
-    times = {reports[node].reported for node in masked if len(reports[node].reported) > DAY_LENGTH}
-    counts = {reports[node].affected for node in masked if is_distinctive(reports[node].affected)}
-    clear: dict[str | int | None, list[int]] = defaultdict(list)
+    wanted = {key for node in masked for key in keys.post_keys(reports[node])}
+    clear: dict[str | int, list[int]] = defaultdict(list)
     for node, report in enumerate(reports if masked else ()):
-        if (report.reported in times or report.affected in counts) and not is_weak(records[node].name):
-            clear[report.reported].append(node)
-            clear[report.affected or 0].append(node)
+        if (report.reported in wanted or report.affected in wanted) and not is_weak(records[node].name):
+            for key in keys.post_keys(report):
+                clear[key].append(node)
     for node in masked:
-        others = [*clear.get(reports[node].reported, ()), *clear.get(reports[node].affected, ())]
-        if records[node].name.key and 0 < len(others) <= _MOST_CLEAR_POSTS:
+        others = [other for key in keys.post_keys(reports[node]) for other in clear.get(key, ())]
+        if records[node].name.key and 0 < len(others) <= MOST_CLEAR_POSTS:
             yield node, others

@@ -34,10 +34,10 @@ _LEVELS_PER_STRENGTH = 100
 
 
 def group_victims(
-    corpus: Corpus, nodes: Sequence[int], rules: Rules, decided: DecidedEdges, aliases: Sequence[tuple[int, str]]
+    index: VictimIndex, rules: Rules, decided: DecidedEdges, aliases: Sequence[tuple[int, str]]
 ) -> tuple[Grouping, list[Edge]]:
     """The victims, and the links between related ones. `aliases` are other names that decisions gave to records."""
-    index = VictimIndex(corpus, nodes)
+    corpus, nodes = index.corpus, index.nodes
     joins, waivers, near_misses, links = _apply_rules(index, rules)
     joins += _decided_aliases(corpus, nodes, aliases)
 

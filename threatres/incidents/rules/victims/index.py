@@ -7,12 +7,14 @@ from itertools import combinations
 from threatres.incidents.rules.corpus import Corpus
 from threatres.incidents.rules.victims.keys import core_key, domain_labels, weak_title_key
 from threatres.incidents.rules.victims.locations import NOWHERE, disagreement, location_of
+from threatres.normalize.key_index import KeyIndex
 from threatres.normalize.names import core_tokens, is_weak
 
 
 class VictimIndex:
-    def __init__(self, corpus: Corpus, nodes: Sequence[int]) -> None:
+    def __init__(self, corpus: Corpus) -> None:
         self.corpus, self.rarity = corpus, corpus.statistics.rarity
+        self.nodes = [node for node in range(len(corpus.records)) if node not in corpus.skipped]
         self.locations = [NOWHERE] * len(corpus.records)
         # Records with an ordinary name. A title that is just its domain is indexed by the domain only.
         self.by_key: dict[str, list[int]] = {}
@@ -24,7 +26,7 @@ class VictimIndex:
         # Records whose title gives an alias, a bracketed remark or another party.
         self.with_other_names: list[int] = []
         self._keys_with_domain: set[str] = set()
-        self._add(nodes)
+        self._add(self.nodes)
 
         # The oldest spelling of each key, and its core words.
         self.names = {key: corpus.records[members[0]].name for key, members in self.by_key.items()}
@@ -36,6 +38,8 @@ class VictimIndex:
         for domain in self.by_domain:
             for label in domain_labels(domain):
                 self.domains_by_label.setdefault(label, []).append(domain)
+        # The keys and labels among which typos are looked for.
+        self.spellings = KeyIndex(self.by_key | self.domains_by_label, corpus.statistics.crowded_halves)
 
     def has_domain(self, key: str) -> bool:
         """Whether a record of this name gives a domain."""

@@ -13,6 +13,7 @@ from threatres.incidents.rules.counts import is_distinctive
 from threatres.incidents.rules.victims.name_words import HEADLINE_CUES, HEADLINE_WORDS, LONGEST_INITIALS
 from threatres.model.records import Report
 from threatres.normalize.domains import label_of
+from threatres.normalize.intervals import DAY_LENGTH
 from threatres.normalize.names import GENERIC_WORDS, MIN_KEY_LENGTH, Name, is_headline, split_words
 from threatres.normalize.places import MIN_COUNTRY_NAME_LENGTH, country_names
 from threatres.normalize.rarity import SHORTEST_WORD, Rarity
@@ -21,7 +22,7 @@ from threatres.normalize.vocabulary import any_word, spellings, words
 
 _LABEL_ENDINGS = tuple(words("domain_legal_forms"))
 _LABEL_ENDING = re.compile(rf"(?<=....){any_word('domain_legal_forms')}$")
-_MOST_NAMES_WITH_KEY_WORD = 6
+MOST_NAMES_WITH_KEY_WORD = 6
 _NAME_START_LENGTH = 4
 _LONGEST_PLACE = 3
 # Words that the name of a public body is given with and without.
@@ -29,7 +30,7 @@ OPTIONAL_WORDS = frozenset({"national", "affairs"})
 _LONGEST_HEADLINE, _LONGEST_INNER_NAME = 16, 6
 _HEADLINE_SEPARATOR = re.compile(r" - |[:|/!]|\.[a-z]{2,3}\b.")
 
-_SHORTEST_WORD_IN_DOMAIN = 3
+SHORTEST_WORD_IN_DOMAIN = 3
 
 
 def core_key(core: Sequence[str]) -> str:
@@ -84,7 +85,7 @@ def _places() -> tuple[dict[str, tuple[str, str]], set[str]]:
 
 def key_words(rarity: Rarity) -> set[str]:
     """The words that serve as keys, because only a few names share each."""
-    shared_by_few = (word for word, names in rarity.names_with.items() if 1 < names <= _MOST_NAMES_WITH_KEY_WORD)
+    shared_by_few = (word for word, names in rarity.names_with.items() if 1 < names <= MOST_NAMES_WITH_KEY_WORD)
     return {word for word in shared_by_few if len(word) > LONGEST_INITIALS} - GENERIC_WORDS
 
 
@@ -100,8 +101,10 @@ def name_ends(tokens: Sequence[str]) -> Iterator[str]:
         yield (end := token + end)
 
 
-def may_be_headline(name: Name, kind: str) -> bool:
+def is_read_as_headline(name: Name, kind: str) -> bool:
     """Whether a title has a word such as `leak`. A claim's may also go on in sentence case, or after a separator."""
+    if len(name.tokens) == 1 or kind not in ("claim", "press"):
+        return False
     if not HEADLINE_CUES.isdisjoint(name.tokens):
         return True
     return kind == "claim" and (bool(_HEADLINE_SEPARATOR.search(name.display)) or is_headline(name))
@@ -122,8 +125,12 @@ def can_be_a_name(words: Sequence[str]) -> bool:
 
 def label_starts(label: str, rarity: Rarity) -> list[str]:
     """What a domain's label has in front of a last word that some name holds."""
-    cuts = range(MIN_KEY_LENGTH, len(label) - _SHORTEST_WORD_IN_DOMAIN + 1)
-    return [label[:cut] for cut in cuts if label[cut:] in rarity.names_with]
+    return [label[:cut] for cut in label_cuts(label) if label[cut:] in rarity.names_with]
+
+
+def label_cuts(label: str) -> range:
+    """Where the last word of a domain's label can start."""
+    return range(MIN_KEY_LENGTH, len(label) - SHORTEST_WORD_IN_DOMAIN + 1)
 
 
 def domain_labels(domain: str) -> tuple[str, ...]:
@@ -159,6 +166,12 @@ def weak_title_key(name: Name) -> str:
     if name.masked:
         return name.display.lower()
     return f"{name.key}..." if name.cut else name.key
+
+
+def post_keys(report: Report) -> list[str | int]:
+    """What a masked title can share with its clear copy: a time of day, and a distinctive count."""
+    time: list[str | int] = [report.reported] if len(report.reported) > DAY_LENGTH else []
+    return [*time, report.affected] if report.affected and is_distinctive(report.affected) else time
 
 
 def fact_keys(report: Report, record: Normalized) -> list[tuple[str, str, int]]:

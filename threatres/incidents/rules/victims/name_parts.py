@@ -12,9 +12,9 @@ from threatres.incidents.rules.victims.finder import MOST_NAMES_IN_BLOCK, KeyPai
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.normalize.names import GENERIC_WORDS, MIN_INITIALS, MIN_KEY_LENGTH, initials_of
 
-_MOST_EXTENSIONS = 40
+MOST_EXTENSIONS = 40
 # A key this long that ends inside a word of another name may have been cut to fit a column.
-_SHORTEST_CUT_KEY = 24
+SHORTEST_CUT_KEY = 24
 
 
 class Overlap(Enum):
@@ -73,7 +73,7 @@ def named_in_headline(index: VictimIndex) -> Iterator[NamesInTitle]:
     reports = index.corpus.reports
     for key, name in index.names.items():
         tokens, kind = name.tokens, reports[index.by_key[key][0]].kind
-        if len(tokens) > 1 and kind in ("claim", "press") and keys.may_be_headline(name, kind):
+        if keys.is_read_as_headline(name, kind):
             found = [
                 NameInTitle(inner, start, end)
                 for start, end, inner in keys.inner_names(tokens)
@@ -113,10 +113,10 @@ def spelled_by_initials(index: VictimIndex) -> Iterator[tuple[str, list[str]]]:
 def sharing_long_start(index: VictimIndex) -> Iterator[KeyPair]:
     blocks: dict[str, list[str]] = defaultdict(list)
     for key in index.names:
-        if len(key) >= _SHORTEST_CUT_KEY:
-            blocks[key[:_SHORTEST_CUT_KEY]].append(key)
+        if len(key) >= SHORTEST_CUT_KEY:
+            blocks[key[:SHORTEST_CUT_KEY]].append(key)
     for block in blocks.values():
-        if 1 < len(block) <= _MOST_EXTENSIONS:
+        if 1 < len(block) <= MOST_EXTENSIONS:
             yield from ((short, long) for short, long in combinations(sorted(block), 2) if long.startswith(short))
 
 
@@ -140,5 +140,5 @@ def overlapping(index: VictimIndex) -> Iterator[OverlappingKeys]:
                 by_start[start].append(label)
     for overlap, blocks in ((Overlap.START, by_start), (Overlap.END, by_end)):
         for short, longer in sorted(blocks.items()):
-            if len(short) >= MIN_KEY_LENGTH and len(longer) <= _MOST_EXTENSIONS:
+            if len(short) >= MIN_KEY_LENGTH and len(longer) <= MOST_EXTENSIONS:
                 yield from (OverlappingKeys(short, long, overlap) for long in sorted(longer))

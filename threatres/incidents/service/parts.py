@@ -1,0 +1,135 @@
+"""A resolved part of the corpus, which may be all of it, and what the next run needs to know of it."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from threatres.incidents.model.corpus_state import CorpusState, Neighbourhood, StoredReport
+from threatres.incidents.model.corrections import Correction
+from threatres.incidents.rules.actor_aliases import FeedActors
+from threatres.incidents.rules.corpus import build_corpus, oldest_first
+from threatres.incidents.rules.neighbourhoods import keys
+from threatres.incidents.rules.neighbourhoods.grouping import bonds, neighbourhood_numbers
+from threatres.incidents.rules.resolve import Resolution, junk_records, resolve_index
+from threatres.incidents.rules.statistics import CorpusCounts, CorpusStatistics, measure_corpus
+from threatres.incidents.rules.victims.index import VictimIndex
+from threatres.incidents.service.normalize import stored_reports
+from threatres.incidents.store import corpus_state, neighbourhoods
+from threatres.incidents.summaries.corpus import SummaryCounts, count_for_summaries
+from threatres.model.decisions import Decision
+from threatres.model.records import Observation
+from threatres.model.rules import Rules
+from threatres.model.sources import StoredSource
+from threatres.store.database import Database, digest
+
+
+@dataclass(frozen=True)
+class ResolverInputs:
+    """All that the result depends on, beside the records."""
+
+    sources: Mapping[str, StoredSource]
+    rules: Rules
+    feeds: FeedActors
+    decisions: Sequence[Decision]
+    corrections: Sequence[Correction]
+    # See `CorpusState`.
+    basis: int
+    last_day: int
+
+    def digests_by_record(self) -> dict[str, int]:
+        """For each record that decisions name, a number that changes when they do."""
+        texts: dict[str, list[str]] = defaultdict(list)
+        for decision in self.decisions:
+            for record_id in filter(None, (decision.left, decision.right)):
+                texts[record_id].append(repr(decision))
+        for correction in self.corrections:
+            texts[correction.record_id].append(correction.id)
+        return {record_id: digest(repr(named).encode()) for record_id, named in texts.items()}
+
+
+class ResolvedPart(NamedTuple):
+    resolution: Resolution
+    # The observation of each of the resolution's reports.
+    ordered: list[Observation]
+    # The observations of the published records that it takes the place of. None stands for all.
+    replaces: list[Observation] | None
+    # Of the whole corpus.
+    summary_counts: SummaryCounts
+    state: CorpusState
+    # Writes its neighbourhoods and counts. It can be called once.
+    write_index: Callable[[], None]
+
+
+def in_order(stored: list[StoredReport]) -> list[StoredReport]:
+    return sorted(stored, key=lambda found: oldest_first(found.report))
+
+
+def resolve_whole(db: Database, inputs: ResolverInputs) -> ResolvedPart:
+    stored = in_order(stored_reports(db, inputs.sources))
+    ordered, reports = [found.observation for found in stored], [found.report for found in stored]
+    records, junk_ids = [found.record for found in stored], junk_records(inputs.decisions)
+    del stored
+    statistics, counts = measure_corpus(reports, records, junk_ids)
+    index = VictimIndex(build_corpus(reports, records, junk_ids, statistics, inputs.feeds))
+    resolution = resolve_index(index, inputs.rules, inputs.decisions)
+    summary_counts = count_for_summaries(reports, resolution.events.clusters, inputs.sources)
+    statistics = statistics._replace(crowded_halves=index.spellings.crowded_halves())
+    found = find_neighbourhoods(index, resolution, ordered, inputs)
+
+    def write_index() -> None:
+        neighbourhoods.write(db, found, within=None)
+        corpus_state.write_word_counts(db, counts.names_with_word, are_all=True)
+        corpus_state.write_posts(db, counts.posts, are_all=True)
+
+    state = make_state(inputs, statistics, counts, summary_counts)
+    return ResolvedPart(resolution, ordered, None, summary_counts, state, write_index)
+
+
+def find_neighbourhoods(
+    index: VictimIndex,
+    resolution: Resolution,
+    ordered: Sequence[Observation],
+    inputs: ResolverInputs,
+    nodes: Collection[int] | None = None,
+) -> Iterator[Neighbourhood]:
+    """Those of these nodes, or of all. Once it has ended, this generator no longer keeps the index in memory."""
+    bonded = bonds(index, inputs.decisions)
+    numbers = neighbourhood_numbers(resolution, bonded)
+    members: dict[int, list[int]] = defaultdict(list)
+    for node in range(len(ordered)) if nodes is None else nodes:
+        members[numbers[node]].append(ordered[node].seq)
+    found: dict[int, array[int]] = defaultdict(partial(array, "q"))
+    for kind, texts in keys.texts_by_kind(index, bonded, inputs.last_day):
+        for text, node in texts:
+            found[numbers[node]].append(kind.key(text))
+    spellings: dict[int, list[tuple[str, bool]]] = defaultdict(list)
+    for text, node, is_compared in keys.spellings(index):
+        spellings[numbers[node]].append((text, is_compared))
+    for number, observations in members.items():
+        own_keys, own_spellings = set(found.pop(number)), set(spellings.pop(number, ()))
+        yield Neighbourhood(sorted(observations), sorted(own_keys), sorted(own_spellings))
+
+
+def make_state(
+    inputs: ResolverInputs, statistics: CorpusStatistics, counts: CorpusCounts, summary_counts: SummaryCounts
+) -> CorpusState:
+    """Of `counts`, it takes only those by breach day and by group."""
+    bulk_days, batch_minutes = statistics.bulk_loads
+    shared, copied = summary_counts.mirrors.shared, summary_counts.mirrors.copied
+    return CorpusState(
+        basis=inputs.basis,
+        last_day=inputs.last_day,
+        decided=inputs.digests_by_record(),
+        junk_ids=junk_records(inputs.decisions),
+        stand_in_names={name: set(sources) for name, sources in statistics.stand_in_names.items()},
+        bulk_days=set(bulk_days),
+        batch_minutes={(*day, minute) for day, minutes in batch_minutes.items() for minute in minutes},
+        crowded_halves=set(statistics.crowded_halves),
+        names_breached_on=dict(counts.names_breached_on),
+        claims_by_group=dict(counts.claims_by_group),
+        actor_cells=dict(summary_counts.actor_cells),
+        shared_events={(*pair, events, copied[pair]) for pair, events in shared.items()},
+    )
