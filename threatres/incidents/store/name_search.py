@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from threatres.incidents.families.rules.recognition import identity_of_supplier
+from threatres.incidents.families.rules.recognition import identity_of_supplier, looser_identity
 from threatres.incidents.families.store.families import families_of
 from threatres.incidents.store.events import Selection
 from threatres.incidents.store.name_matching import Relevance, similar_victims, victims_named, victims_with_domain
@@ -68,6 +68,7 @@ def _family_ties(db: Database, name: Name, domain: str, named: Mapping[str, int]
     best = min(named.values(), default=Relevance.EXACT)
     closest = sorted(victim for victim, relevance in named.items() if relevance == best)
     families = families_of(db, [identity_of_supplier([name], filter(None, [domain])), *closest])
+    families = families or families_of(db, [looser_identity([name], (), ())])
     relatives = (relative for family in families.values() for relative in family)
     # Of several ties to one victim, the shortest is kept.
     furthest_first = sorted(relatives, key=lambda relative: len(relative.path))[::-1]

@@ -48,6 +48,11 @@ def initials_key(initials: str) -> str:
     return f"initials {initials}"
 
 
+def first_word_key(word: str) -> str:
+    """The key of the coined word that starts a longer name. No victim has it, so it only serves a guess."""
+    return f"starts {word}"
+
+
 def family_key(text: str) -> str:
     """The name's key without its endings. Empty for an address, and for a text that names no one."""
     name = parse_name(text)

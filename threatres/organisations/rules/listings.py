@@ -15,6 +15,7 @@ from threatres.organisations.model.listings import IndexedListing, Listing
 from threatres.organisations.model.ties import IndexedTie, Relation, StatedTie, TieEnd
 from threatres.organisations.rules.keys import (
     family_key,
+    first_word_key,
     initials_key,
     named_end,
     shorter_keys,
@@ -24,6 +25,7 @@ from threatres.organisations.rules.keys import (
 
 _LAST_BRACKET = re.compile(r" \(([^()]{4,})\)$")
 _WELL_KNOWN_ENDINGS = ("edu", "gov", "org")
+_NAMED_AFTER_PLACES = ("Education", "Government")
 # A shorter alias is an abbreviation, which needs a domain to confirm it.
 _SHORTEST_ALIAS = 5
 
@@ -43,6 +45,8 @@ def index_listing(listing: Listing) -> IndexedListing:
         domains = [
             domain for domain in domains if label_of(domain) != key or nation_of_domain(domain) == listing.country
         ]
+    if listing.ties:
+        keys.update(_first_word_keys(listing))
     renamed = all(_group_key(tie.name) != key for tie in listing.ties if tie.relation is Relation.FORMER_NAME)
     sectors = set(map(canonical_sector, listing.sector.split(", "))) & spelling_lists("sectors").keys() - {""}
     return IndexedListing(
@@ -84,7 +88,7 @@ def _spelled_by_domains(listing: Listing, alias_keys: set[str], domains: Sequenc
     initials.update(alias_keys, ("".join(split_words(acronym)) for acronym in listing.acronyms))
     rest_after = {"".join(tokens[:length]): tokens[length:] for length in range(1, len(tokens))}
     # A university or a town is named after its place, which others are named after too.
-    is_named_after_place = listing.sector in ("Education", "Government")
+    is_named_after_place = listing.sector in _NAMED_AFTER_PLACES
     for domain in domains:
         label, ending = label_of(domain), domain.partition(".")[2]
         if label in rest_after and not is_named_after_place and (ending == "com" or is_generic(rest_after[label])):
@@ -95,6 +99,14 @@ def _spelled_by_domains(listing: Listing, alias_keys: set[str], domains: Sequenc
                 yield label
             elif ending in _WELL_KNOWN_ENDINGS:
                 yield initials_key(label)
+
+
+def _first_word_keys(listing: Listing) -> Iterator[str]:
+    """People call `Norvale Health` just `Norvale`. A university or a town is named after its place, so gives none."""
+    word, *rest = stem_words(parse_name(listing.name).tokens) or ("",)
+    is_coined = len(word) >= _SHORTEST_ALIAS and not (is_generic([word]) or _is_everyday(word))
+    if is_coined and rest and is_generic(rest) and listing.sector not in _NAMED_AFTER_PLACES:
+        yield first_word_key(word)
 
 
 def _product_lines(ties: Sequence[StatedTie]) -> Iterator[StatedTie]:
@@ -125,5 +137,8 @@ def _is_shell(tie: StatedTie) -> bool:
 
 def _is_everyday_brand(tie: StatedTie, brand: TieEnd) -> bool:
     """A product that is called `Orion` says nothing of the many firms of that name."""
-    is_everyday = brand.key in words("stock_words") or brand.key in words("surnames")
-    return tie.relation is Relation.BRAND and is_everyday and not brand.domain
+    return tie.relation is Relation.BRAND and _is_everyday(brand.key) and not brand.domain
+
+
+def _is_everyday(word: str) -> bool:
+    return word in words("stock_words") or word in words("surnames")

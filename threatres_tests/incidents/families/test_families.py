@@ -118,6 +118,16 @@ def test_a_brand_leads_to_the_family_unless_it_is_an_everyday_word(workspace):
     assert partnership.status == "clear"
 
 
+def test_the_first_word_of_a_listed_name_leads_to_its_family(workspace, cli):
+    renamed = Listing("Quillo Health", ties=[tied("former_name", "Zipwick", until=str(LAST_YEAR))])
+    everyday = Listing("Orion Health", ties=[tied("subsidiary", "Zipwick")])
+    fill(workspace, ["Zipwick"], {"1": renamed, "2": everyday})
+    short, other_arm, stranger = screened(workspace, "Quillo", "Quillo Insurance Co", "Orion")
+    assert "if it is Quillo Health, its former name" in short.reason and other_arm.status == "possible"
+    assert stranger.status == "clear"
+    assert "Zipwick" in cli("search", "Quillo", "--family").out
+
+
 def test_the_same_initials_for_another_name_are_not_the_listed_organisation(workspace, db):
     panel = Listing("Wicket Quay Zoning Panel", websites=["wqzp.gov"], ties=[tied("parent", "Norvale")])
     fill(workspace, ["Norvale", "WQZP", "Western Quarry Zinc Producers"], {"1": panel})

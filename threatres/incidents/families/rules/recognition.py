@@ -11,7 +11,7 @@ from threatres.normalize.names import GENERIC_WORDS, MIN_KEY_LENGTH, Name, parse
 from threatres.normalize.places import nation, region_code
 from threatres.organisations.model.listings import IndexedListing
 from threatres.organisations.model.ties import IndexedTie, Relation, TieEnd
-from threatres.organisations.rules.keys import initials_key, stem_words, whole_domain
+from threatres.organisations.rules.keys import first_word_key, initials_key, stem_words, whole_domain
 
 # Catalogues go on using an old name for a while, and give a new name to incidents from before the change.
 _YEARS_OF_OVERLAP = 3
@@ -60,6 +60,7 @@ def identity_of_supplier(names: Iterable[Name], domains: Iterable[str] = (), par
 def looser_identity(names: Sequence[Name], likely_names: Iterable[Name], starts: Iterable[Sequence[str]]) -> Identity:
     """What a supplier may be, if no list has its whole name. `starts` are the first words of its names."""
     keys = {"".join(stem_words(start)) for start in starts}
+    keys.update(map(first_word_key, keys | identity_of_names(names).name_keys))
     keys.update(initials_key(name.key) for name in names if len(name.key) < MIN_KEY_LENGTH)
     likely = identity_of_supplier(likely_names)
     return likely._replace(name_keys=likely.name_keys | keys)
