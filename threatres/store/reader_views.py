@@ -84,6 +84,18 @@ def _filtered(schema: str, table: str, columns: dict[str, list[str]]) -> str:
     select_list = ", ".join(f'{expression} as "{name}"' for name, expression in shown.items())
     query = f"select {select_list} from {schema}.{table} t where {visibility.rows}"
     if lower := visibility.lower:
-        select_list = ", ".join(f't."{name}"' if name in columns[lower] else "null" for name in shown)
-        query += f" union all select {select_list} from {schema}.{lower} t where {LOWER_ROW_IS_SHOWN}"
+        # PostgreSQL uses indexes in a join with a union only if its branches have no `where`, so that stands outside.
+        whole = ", ".join(f'"{name}"' for name in columns[table])
+        parts = ", ".join(f'"{name}"' if name in columns[lower] else "null" for name in columns[table])
+        select_list = ", ".join(
+            f'case when t.is_lower then t."{name}" else {expression} end as "{name}"'
+            if name in visibility.columns
+            else expression
+            for name, expression in shown.items()
+        )
+        query = f"""select {select_list} from (
+                select {whole}, false as is_lower, null::text[] as based_on, null::text[] as next_based_on
+                from {schema}.{table}
+                union all select {parts}, true, based_on, next_based_on from {schema}.{lower}) t
+            where t.is_lower and {LOWER_ROW_IS_SHOWN} or not t.is_lower and ({visibility.rows})"""
     return query

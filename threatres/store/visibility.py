@@ -24,8 +24,8 @@ class Visibility:
 _SOME_SOURCE_IS_HIDDEN = "hidden_sources() <> '{}'"
 _WITHIN_CLEARANCE = "t.tlp <= reader_clearance()"
 # About a row `t` of a `lower` table: the reader may see all that it is based on, and not all that the next one is.
-LOWER_ROW_IS_SHOWN = f"""{_SOME_SOURCE_IS_HIDDEN}
-    and t.next_based_on && hidden_sources() and not t.based_on && hidden_sources()"""
+LOWER_ROW_IS_SHOWN = f"""({_SOME_SOURCE_IS_HIDDEN}
+    and t.next_based_on && hidden_sources() and not t.based_on && hidden_sources())"""
 
 
 def _hidden_observation(row: str) -> str:
