@@ -20,13 +20,13 @@ FLOORS = {
     "event pairs": {"precision": 0.998, "recall": 0.944},
     "landmarks": {
         "incidents": 69,
-        "right": 0.5,
+        "right": 0.85,
         "whole": 0.91,
         "clean": 0.99,
-        "dated": 0.88,
-        "titled": 0.91,
-        "counted": 0.89,
-        "typed": 0,
+        "dated": 0.95,
+        "titled": 0.95,
+        "counted": 0.93,
+        "typed": 0.9,
     },
     "suppliers": {
         "same_flagged": 0.99,
