@@ -15,6 +15,8 @@ CODE_VERSION = f"{version('threatres')}+rules.{RULES_VERSION}"
 RAW = "raw"
 # Tags an asset with the command that materialises it: collect, resolve or alert.
 STAGE = "threatres/stage"
+# It takes as long as a first run, so it is no part of any stage.
+WHOLE_RUN_CHECK = dg.AssetCheckKey(dg.AssetKey("event_clusters"), "same_as_a_whole_run")
 DATA_VERSION_TAG = "dagster/data_version"
 # The tags of a job that fetches, imports or replays.
 LOADS_DATA = {"threatres/loads_data": "true"}
@@ -55,5 +57,5 @@ def frequent_sensor(workspace: Workspace, look: Callable[..., Any], job_name: st
 
 
 def stages(*names: str) -> dg.AssetSelection:
-    selection = dg.AssetSelection.tag(STAGE, names[0])
+    selection = dg.AssetSelection.tag(STAGE, names[0]) - dg.AssetSelection.checks(WHOLE_RUN_CHECK)
     return selection | stages(*names[1:]) if names[1:] else selection

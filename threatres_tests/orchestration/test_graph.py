@@ -5,6 +5,7 @@ import dagster as dg
 import yaml
 
 from threatres.orchestration import pipeline
+from threatres.orchestration.common import WHOLE_RUN_CHECK
 from threatres.orchestration.graph import build_definitions
 from threatres.packaged import packaged
 from threatres.workspace import Workspace
@@ -88,7 +89,7 @@ def test_a_first_import_and_materialize_all_leave_nothing_red(workspace, configu
 def test_every_check_of_a_table_is_in_the_step_that_writes_it():
     """Dagster leaves a check that is a step of its own out of automatic runs."""
     graph = build_definitions(Workspace()).resolve_asset_graph()
-    for check in graph.asset_check_keys:
+    for check in graph.asset_check_keys - {WHOLE_RUN_CHECK}:
         assert check.asset_key.path[0] == "raw" or check in graph.get(check.asset_key).execution_set_entity_keys
 
 

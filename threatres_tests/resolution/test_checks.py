@@ -203,6 +203,16 @@ def test_a_sharp_change_of_input_asks_for_the_sample_until_it_is_read(workspace,
     assert not resolve(workspace).sample_due
 
 
+def test_the_weekly_audit_compares_with_a_whole_run_and_other_runs_do_not(workspace, db, cli):
+    fill(workspace, NAMES[:2])
+    assert "same_as_a_whole_run" not in cli("resolve", "--json").json["checks"]
+    db.execute("delete from events")
+    (check,) = run_job(workspace, "audit").get_asset_check_evaluations()
+    assert (check.check_name, check.passed) == ("same_as_a_whole_run", False)
+    assert "2 rows of events would change" in check.description
+    assert not db.execute("select from events").fetchall()
+
+
 def test_broken_lineage_fails_the_check_the_weekly_job_and_the_command(workspace, db, cli):
     fill(workspace, NAMES[:2])
     assert cli("resolve").code == 0

@@ -4,15 +4,17 @@ from collections.abc import Collection, Iterable
 
 import dagster as dg
 
+from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
-from threatres.orchestration.common import stages
+from threatres.orchestration.checks import CheckFinding
+from threatres.orchestration.common import WHOLE_RUN_CHECK, stages
 from threatres.orchestration.resources import Store
 from threatres.orchestration.settings import ExecutorSettings
 from threatres.resolution.assets.checks import ACCEPT_JOB, PREVIEW_JOB, lineage_finding
 from threatres.resolution.assets.factory import RESOLVER_TAG, ResolveConfig
 from threatres.resolution.assets.preview import named_ids, preview_page
 from threatres.resolution.service.audit import audit_lineage
-from threatres.resolution.service.resolve import preview_all
+from threatres.resolution.service.resolve import audit_recomputation, preview_all
 from threatres.resolution.store.records import records_of
 from threatres.review.judges.store import watched_records
 from threatres.workspace import Workspace
@@ -51,15 +53,40 @@ def audit_everything(store: Store) -> dg.Output[None]:
     return dg.Output(None, metadata={"report": dg.MetadataValue.md(finding.report), **finding.metadata})
 
 
+@dg.asset_check(asset=WHOLE_RUN_CHECK.asset_key, name=WHOLE_RUN_CHECK.name)
+def same_as_a_whole_run(store: Store) -> dg.AssetCheckResult:
+    """Resolving every record afresh gives what the runs have built up change by change. The weekly audit checks it."""
+    return _recomputation_finding(store).result(WHOLE_RUN_CHECK)
+
+
+@dg.op
+def recompute_incidents(context: dg.OpExecutionContext, store: Store) -> None:
+    context.log_event(_recomputation_finding(store).evaluation(WHOLE_RUN_CHECK))
+
+
+def _recomputation_finding(store: Store) -> CheckFinding:
+    with store.guarded() as workspace:
+        audit = audit_recomputation(workspace, INCIDENTS)
+    return CheckFinding(
+        "Resolving every record afresh would change nothing.",
+        [f"in a whole run, {difference}" for difference in audit.differences],
+        f"Run `threatres resolve --rebuild` or the job `{REBUILD_JOB}`, and report this as a fault of threatres.",
+        metadata={"observations": audit.observations},
+    )
+
+
 @dg.job
 def audit() -> None:
-    """Audit the lineage of every group, and check each payload's SHA-256."""
+    """Audit the lineage of every group, check each payload's SHA-256, and compare the incidents with a whole run."""
     audit_everything()
+    recompute_incidents()
 
 
 def build(workspace: Workspace) -> dg.Definitions:
     running = dg.DefaultScheduleStatus.RUNNING
     return dg.Definitions(
+        # Among the assets, since commands build their jobs from those.
+        assets=[same_as_a_whole_run],
         jobs=[preview_resolve, audit],
         schedules=[
             dg.ScheduleDefinition("weekly_audit", job=audit, cron_schedule="30 3 * * 0", default_status=running)
