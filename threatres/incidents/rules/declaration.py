@@ -10,7 +10,7 @@ class RuleBranch:
     """One way in which a rule joins records. Each can be switched off, and so measured, by itself."""
 
     name: str
-    # The evidence that it needs, in words for the manual.
+    # The evidence that it needs, in words. `evidence.py` says what near, firm and strong mean.
     needs: str
     # From 0 to 1. Stronger joins are made first, so when two joins exclude each other the stronger one wins.
     strength: float

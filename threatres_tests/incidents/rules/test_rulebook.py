@@ -3,8 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from threatres.incidents.rules.events.declaration import Grade
-from threatres.incidents.rules.events.pairs import PairKind
 from threatres.incidents.rules.rulebook import EVENT_PASS, RULES, VICTIM_PASS
 from threatres.model.errors import Refusal
 from threatres.model.rules import EVENT_RULES, VICTIM_RULES, Rules
@@ -15,40 +13,11 @@ MANUAL = Path(__file__).parents[3] / "docs" / "rules.md"
 BRANCH_IDS = [rule.branch_id(branch) for rule in RULES for branch in rule.branches]
 
 
-def manual_tables():
-    """What the manual's tables must say, by the heading above each."""
-
-    def grades(branch):
-        both = filter(None, (Grade(branch.strength, branch.certainty), branch.better_grade))
-        return "; better ".join(f"{grade.strength} {grade.certainty.name.lower()}" for grade in both)
-
-    def kinds(branch):
-        return ", ".join(kind.name.lower() for kind in branch.candidates)
-
-    return {
-        "Victim rules": [[f"`{rule.name}`", rule.sentence] for rule in VICTIM_PASS],
-        "Branches of the victim rules": [
-            [f"`{rule.branch_id(branch)}`", branch.candidates.description, branch.needs, str(branch.strength)]
-            for rule in VICTIM_PASS
-            for branch in rule.branches
-        ],
-        "Event rules": [[f"`{rule.name}`", rule.sentence] for rule in EVENT_PASS],
-        "Kinds of pair": [[kind.name.lower(), kind.value] for kind in PairKind],
-        "Branches of the event rules": [
-            [f"`{rule.branch_id(branch)}`", kinds(branch), branch.needs, grades(branch)]
-            for rule in EVENT_PASS
-            for branch in rule.branches
-        ],
-    }
-
-
-@pytest.mark.parametrize("heading", manual_tables())
-def test_the_manual_lists_the_rules_as_they_are_declared(heading):
+@pytest.mark.parametrize(("heading", "rules"), [("Victim rules", VICTIM_PASS), ("Event rules", EVENT_PASS)])
+def test_the_manual_lists_the_rules_as_they_are_declared(heading, rules):
     section = MANUAL.read_text("utf-8").split(f"### {heading}\n")[1].split("\n#")[0]
-    _, _, *written = re.search(r"(^\|.*\n)+", section, re.MULTILINE)[0].splitlines()
-    declared = [f"| {' | '.join(cells)} |" for cells in manual_tables()[heading]]
-    missing = "\n".join(row for row in declared if row not in written)
-    assert written == declared, f"under {heading!r}, docs/rules.md needs these rows:\n{missing}"
+    written = re.findall(r"^\| `(\w+)` \| (.*?) \|", section, re.MULTILINE)
+    assert written == [(rule.name, rule.sentence) for rule in rules], f"mend the table {heading!r} in docs/rules.md"
 
 
 def test_every_branch_has_one_id_and_an_example():

@@ -87,7 +87,7 @@ def undated_entries(corpus: Corpus, nodes: list[int]) -> list[DatedRecord]:
 
 
 class PairKind(StrEnum):
-    """A pair is of the first kind that describes it. Each value is the description in the manual."""
+    """A pair is of the first kind that describes it. A report is a notice or a press report."""
 
     WITH_UNDATED = "a directory entry with no date, and another record"
     CLAIMS = "two claims"

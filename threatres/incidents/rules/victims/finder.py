@@ -16,7 +16,7 @@ KeyPair = tuple[str, str]
 
 @dataclass(frozen=True)
 class CandidateFinder(Generic[Found]):
-    # For the manual.
+    # Which records it pairs, in words.
     description: str
     find: Callable[[VictimIndex], Iterable[Found]]
 
