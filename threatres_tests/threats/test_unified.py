@@ -172,7 +172,7 @@ def test_an_alias_finds_a_groups_victims_and_their_events_keep_its_name(workspac
     for alias in ("grey-moth", "Duskcrypt"):
         found = search_events(db, EventFilter(text=alias), 10).results
         assert [(event.victim, event.actor) for event in found] == [("Alder Freight", "nightjar")]
-    assert actors_named(db, "Kite") == []
+    assert actors_named(db, "Kite") == ["kite"], "a leak site goes by its other name"
     with reading_as(db, User("guest", clearance=Tlp.CLEAR, groups=())):
         assert actors_named(db, "Duskcrypt") == []
     apply(workspace, decide.alias(db, spies, "Wren", ANALYST).scope)
