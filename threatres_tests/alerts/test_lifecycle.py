@@ -24,7 +24,7 @@ from threatres_tests.builders import claim, load, resolve
 
 def test_one_alert_for_an_incident_however_many_sources_report_it(scenario):
     [alert] = scenario.after("index", claim("Norvale Freight Ltd", description="password hunter2"))
-    assert alert.title == 'Supplier Norvale Freight: nightjar claims to have breached "Norvale Freight Ltd"'
+    assert alert.title == 'Supplier Norvale Freight: Nightjar claims to have breached "Norvale Freight Ltd"'
     assert "claim by a criminal group" in alert.lines[-1] and "hunter2" not in str(alert)
     assert scenario.after("mirror", claim("norvale.io", "2024-03-03"), claim("NORVALE FREIGHT", "2024-03-02")) == []
     assert scenario.run() == []
@@ -80,7 +80,7 @@ def test_an_unmerge_that_voids_an_alert_sends_one_correction(scenario):
     scenario.after("index", claim("Quillon Press"), claim("Harbin Tools", "2024-08-01", actor="shrike"))
     assert changes(scenario.decide("victim", "same", "Quillon Press", "Harbin Tools")) == [DIGEST]
     [correction] = scenario.decide("victim", "different", "Quillon Press", "Harbin Tools")
-    assert changes([correction]) == [VOID] and "shrike claims" in correction.lines[-1]
+    assert changes([correction]) == [VOID] and "Shrike claims" in correction.lines[-1]
     assert scenario.run() == []
 
 

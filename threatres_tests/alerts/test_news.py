@@ -27,7 +27,7 @@ def test_the_first_claim_on_a_filed_incident_is_told_with_its_own_date_and_type(
     assert {"Type: lost or stolen", "Affected: 1,200 people"} < set(first.lines) and first.data["data_types"]
     load(scenario.workspace, "index", [claim("Quillon Press", "2024-01-15")])
     [alert] = scenario.decide("event", "same", "Quillon Press LLC", "Quillon Press")
-    assert "nightjar claims" in alert.title
+    assert "Nightjar claims" in alert.title
     assert (alert.data["date"], alert.data["incident_type"], alert.data["affected"]) == (
         "2024-01-15",
         "ransomware",
@@ -49,7 +49,7 @@ def test_a_dismissal_does_not_cover_the_suppliers_own_name(scenario, dismissed):
     scenario.dismiss(dismissed["name"])
     load(scenario.workspace, "index", [claim("Norvale Freight", "2024-03-02")])
     [alert] = scenario.decide("victim", "same", dismissed["name"], "Norvale Freight")
-    assert alert.title == 'Supplier Norvale Freight: nightjar claims to have breached "Norvale Freight"'
+    assert alert.title == 'Supplier Norvale Freight: Nightjar claims to have breached "Norvale Freight"'
 
 
 def test_a_merge_with_a_dismissed_victim_takes_no_match_away(scenario):
@@ -162,7 +162,7 @@ def test_an_old_date_is_given_with_the_day_it_was_first_seen(scenario):
 def test_a_family_has_its_own_wording_and_can_be_turned_off(scenario):
     scenario.watch("Supplier,Parent company\nQuillon Press,Harbin Tools\n")
     [alert] = scenario.after("index", claim("Harbin Tools"))
-    assert alert.title.startswith("In the family of supplier Quillon Press: nightjar claims")
+    assert alert.title.startswith("In the family of supplier Quillon Press: Nightjar claims")
     assert alert.data["suppliers"] == [{"name": "Quillon Press", "status": "possible", "relation": "family"}]
     edit_watchlist(scenario.workspace, "suppliers", family_alerts=False)
     assert scenario.after("index", claim("Harbin Tools", TODAY)) == []

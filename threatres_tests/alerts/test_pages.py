@@ -38,7 +38,13 @@ def test_every_supplier_has_one_row_which_can_be_filtered_and_sorted(client, wor
     assert listed(client, show="new") == listed(client, q="DENTAL") == ["Quillon Dental"]
     assert listed(client, where="Tier: 1", sort="name") == ["AB", "Norvale Freight"]
     assert listed(client, sort="-column:Spend") == ["=Zephyr Kilns", "Norvale Freight", "AB", "Quillon Dental"]
-    assert "Quillon Dental 2 Hit New Ransomware attack claimed by shrike" in text_of(client.get(HERE))
+    assert "Quillon Dental 2 Hit New Ransomware attack claimed by Shrike" in text_of(client.get(HERE))
+
+
+def test_a_supplier_is_not_clear_while_its_record_waits_for_a_resolve(client, workspace, incidents):
+    watch(client)
+    load(workspace, "index", [claim("Zephyr Kilns", days_ago(1))])
+    assert (listed(client, status="clear"), listed(client, show="new")) == ([], ["=Zephyr Kilns"])
 
 
 def test_a_suppliers_page_has_its_own_family_and_customers_incidents(client, workspace, incidents):
@@ -133,7 +139,7 @@ def test_alerts_link_to_their_incidents_and_a_failing_channel_is_retried(inciden
             assert "2 alerts raised" in text_of(client.submit("/alerts/check"))
             assert drain(workspace).waiting == 2
             page = client.get(HERE)
-            assert "soc Failing The environment variable" in text_of(page)
+            assert "soc Failing Retry Test The environment variable" in text_of(page)
             assert "not delivered" in text_of(client.submit("/alerts/test", channel="soc"))
         digest, alert, message = (link.attributes["href"] for link in LexborHTMLParser(page.text).css(".alert-list a"))
         assert "Zephyr Kilns" in text_of(client.get(alert)) and "threatres show" not in text_of(client.get(message))

@@ -42,9 +42,10 @@ def test_the_first_page_answers_a_board_and_the_file_needs_nothing_else(hit, cli
     html = (tmp_path / "report.html").read_text()
     board, *rest = sections(html)
     new, _, serious = board.partition("New since")[2].partition("The most serious incidents")
-    assert "Tessaro Mills Ransomware attack claimed by shrike" in new and "Unconfirmed claim" in new
-    assert serious.index("2.5 million people") < serious.index("shrike") < serious.index("40 people")
-    assert "Brindle Payroll : 2 suppliers" in board and "1 supplier . AB" in board and "2019" not in serious
+    assert "Tessaro Mills Ransomware attack claimed by Shrike" in new and "Unconfirmed claim" in new
+    assert serious.index("2.5 million people") < serious.index("Shrike") < serious.index("40 people")
+    assert "Brindle Payroll : 2 suppliers" in board and "1 supplier could not be. AB" in board
+    assert serious.index("40 people") < serious.index("2019")
     assert "Orlop Marine" in " ".join(rest) and "<b>Ada</b>" in " ".join(rest)
     assert not LexborHTMLParser(html).css("script, link, img, [src], a:not([href^='#'])")
 

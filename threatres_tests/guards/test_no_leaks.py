@@ -16,6 +16,7 @@ from threatres.alerts.service.watchlists import import_watchlist
 from threatres.alerts.store import watchlists
 from threatres.channels.service.outbox import drain
 from threatres.cli import build_app
+from threatres.exports.editions.service import create_edition
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.groups import INCIDENTS
 from threatres.model.ids import record_id
@@ -45,7 +46,7 @@ VALUES = {
     "alert_id": [str(number) for number in range(1, 25)],
 }
 # These need a work in the library, which has tests of its own, or a session instead of a token.
-NEVER_FOUND = {"/library/{work_id}", "/api/v1/library/works/{work_id}", "/account"}
+NEVER_FOUND = {"/library/{work_id}", "/api/v1/library/works/{work_id}", "/account", "/accounts"}
 # A screening is held only for the user who made it, who is taken there by the form.
 NEVER_FOUND |= {"/screen/{key}"}
 _LINKS_FOLLOWED = 3
@@ -92,6 +93,8 @@ def store(channels, configure, db):
     ]
     arrive(AMBER_SOURCE, hidden)
     arrive(AMBER_SOURCE, [restricted("mask", "Tzqxaro Mulls", actor="nightjar")], ["mask"])
+    # Named like the watchlist, since routes take both as `name`.
+    create_edition(db, "vendors")
     public = [claim("Harbin Tools", key="bridge"), claim("Quillon Dental", key="caveat", vendor="Brindle Payroll")]
     arrive(PUBLIC_SOURCE, public, ["bridge", "caveat"])
     return workspace

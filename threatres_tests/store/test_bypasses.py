@@ -21,6 +21,7 @@ BYPASS_IN_A_ROUTE = re.compile(r"\b(Workspace|open_workspace)\(|\bstate\.(worksp
 OWN_CONDITION = re.compile(r"\btlp (<=|>) ?(%|reader_)|%\((hidden|cleared)\)s|\breader_(clearance|groups)\(")
 
 ALLOWED = {
+    "alerts/service/matches.py:catch_up": "it only learns whether matches must be brought up to date",
     "alerts/service/matches.py:watchlist_transaction": "matches are stored for every clearance",
     "exports/store.py:retired_owners": "reads only which ids were exported",
     "exports/store.py:open_ledger": "version numbers are shared by all readers",

@@ -35,11 +35,6 @@ class AlertPanel(NamedTuple):
     page_size: int
     channels: list[ChannelStatus]
 
-    @property
-    def positions(self) -> range:
-        """Stands for all the alerts, of which only one page is read."""
-        return range(self.total)
-
 
 def alert_panel(
     workspace: Workspace, db: Database, watchlist: StoredWatchlist | None, page: int, size: int
@@ -114,5 +109,5 @@ def test_channel(
     try:
         send_test(workspace, channel)
     except Refusal as refusal:
-        return redirect(request, back, f"The test message was not delivered: {refusal}.")
+        return redirect(request, back, mistake=f"the test message was not delivered: {refusal}")
     return redirect(request, back, f"{channel} accepted a test message.")

@@ -1,6 +1,6 @@
 """The page from which the supplier report is opened, downloaded, or sent monthly."""
 
-from datetime import date
+from datetime import UTC, date, datetime
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, Response
@@ -8,7 +8,8 @@ from fastapi.responses import HTMLResponse, Response
 from threatres.alerts.pages.forms import Texts
 from threatres.alerts.pages.report_file import ReportFormat, report_download, report_html
 from threatres.alerts.pages.wording import watchlist_path
-from threatres.alerts.service.report import start_of_last_month, supplier_report
+from threatres.alerts.rules.standings import start_of_last_month
+from threatres.alerts.service.report import supplier_report
 from threatres.alerts.service.watchlists import edit_watchlist
 from threatres.alerts.store import watchlists
 from threatres.channels.service.channels import channel_names
@@ -65,7 +66,7 @@ def _form(
         "watchlist_report.html",
         400 if problem else 200,
         watchlist=watchlists.summary(db, name),
-        since=since or start_of_last_month(),
+        since=since or start_of_last_month(datetime.now(UTC).date()),
         channels=channel_names(workspace.settings),
         problem=problem,
     )

@@ -11,9 +11,9 @@ from threatres.alerts.pages.alerts import alert_panel
 from threatres.alerts.pages.forms import Back, Number, Page, Text, Texts
 from threatres.alerts.pages.wording import watchlist_path
 from threatres.alerts.rules.report import board_summary
+from threatres.alerts.rules.standings import start_of_last_month
 from threatres.alerts.rules.supplier_table import SupplierFilter, in_order
 from threatres.alerts.service.dismissals import ChosenMatch, dismiss_matches, restore_match
-from threatres.alerts.service.report import start_of_last_month
 from threatres.alerts.service.standings import watchlist_standing
 from threatres.alerts.store import dismissals, watchlists
 from threatres.model.errors import NotFound
@@ -41,7 +41,8 @@ def table(
     sort: str = "",
     page: Page = 1,
 ) -> Response:
-    standing, since = watchlist_standing(workspace, db, name), start_of_last_month()
+    standing = watchlist_standing(workspace, db, name)
+    since = start_of_last_month(standing.today)
     wanted = SupplierFilter(q, show == "recent", since if show == "new" else None, list(filter(None, where or ())))
     accepted = list(filter(wanted.accepts, standing.suppliers))
     return render(
@@ -84,7 +85,7 @@ def show_supplier(
         supplier=standing.suppliers[0],
         standing=standing,
         dismissals=dismissals.dismissals(db, name, supplier),
-        since=start_of_last_month(),
+        since=start_of_last_month(standing.today),
         only=relation,
         page=page,
     )

@@ -8,6 +8,7 @@ from fastapi.responses import Response
 from threatres.alerts.pages.alerts import alert_panel
 from threatres.alerts.pages.forms import SECTION, Page, Text, Texts
 from threatres.alerts.pages.wording import watchlist_path
+from threatres.alerts.service.matches import catch_up
 from threatres.alerts.service.watchlists import (
     NOT_YET_MADE,
     edit_watchlist,
@@ -34,6 +35,7 @@ _ALERTS_ON_A_PAGE = 10
 
 @router.get("/watchlists")
 def index(request: Request, db: Db, workspace: CurrentWorkspace, page: Page = 1) -> Response:
+    catch_up(workspace)
     panel = alert_panel(workspace, db, None, page, _ALERTS_ON_A_PAGE)
     return render(request, "watchlists.html", watchlists=watchlists.watchlists(db), panel=panel)
 

@@ -35,7 +35,7 @@ class BoardSummary:
     newly_hit: int
     # Closest first, and among those the most serious.
     new: list[SharedIncident]
-    # The suppliers' own incidents: the recent ones, or all if none is recent.
+    # The suppliers' own incidents: the recent ones by seriousness, and then the older ones.
     most_serious: list[SharedIncident]
     # The vendor with most suppliers first.
     shared_vendors: list[SharedVendor]
@@ -71,8 +71,8 @@ def board_summary(suppliers: Sequence[SupplierStanding], since: date, today: dat
     own = [(supplier, found) for supplier, found in concerning if found.relation is Relation.OWN]
     new = _shared((supplier, found) for supplier, found in concerning if found.is_new(since))
     new.sort(key=lambda shared: (-shared.found.relation.closeness, shared.found.incident.seriousness), reverse=True)
-    serious = _shared([(supplier, found) for supplier, found in own if found.is_recent(today)] or own)
-    serious.sort(key=lambda shared: shared.found.incident.seriousness, reverse=True)
+    serious = _shared(own)
+    serious.sort(key=lambda shared: (shared.found.is_recent(today), shared.found.incident.seriousness), reverse=True)
     return BoardSummary(
         recently_hit=sum(supplier.is_recently_hit() for supplier in suppliers),
         newly_hit=sum(supplier.is_newly_hit(since) for supplier in suppliers),

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
+from heapq import nlargest
 from typing import NamedTuple
 
 from threatres.alerts.model import SupplierRow
@@ -15,6 +16,7 @@ from threatres.screening.rules.coverage import STATUSES
 from threatres.screening.rules.ties import Relation
 
 RECENT = timedelta(days=730)
+_LATE = timedelta(days=180)
 _SENSITIVE_DATA = frozenset({"credentials", "national_id", "payment_card", "bank_account", "health"})
 _RANSOMWARE_POINTS = 2
 # An incident gets one point for each of these counts that it reaches.
@@ -27,11 +29,13 @@ class WatchedIncident:
 
     id: str
     victim: str
+    # The group's name as people write it.
     actor: str | None
     incident_type: str | None
     data_types: Sequence[str]
     affected: int | None
     affected_unit: str | None
+    affected_qualifier: str | None
     vendors: Sequence[str]
     inferred_vendors: Sequence[str]
     kinds: Sequence[str]
@@ -47,6 +51,12 @@ class WatchedIncident:
     @property
     def stated_date(self) -> str:
         return at_precision(self.date, self.date_precision)
+
+    @property
+    def is_reported_late(self) -> bool:
+        """Whether its date alone would not explain why it counts as new or recent."""
+        is_dated = self.date and self.date_precision != "year"
+        return bool(is_dated and self.date and self.known_on and self.known_on - self.date > _LATE)
 
     @property
     def is_filed(self) -> bool:
@@ -130,22 +140,32 @@ class SupplierStanding:
 
     @cached_property
     def headline(self) -> SupplierIncident | None:
-        """Its most serious recent incident, or else its latest.
+        """Its most serious recent incident or, if none is recent, its most serious of all.
 
         Its own come before those of its family and customers. A possible match counts only if there is nothing else.
         """
         sure = [found for found in self.incidents if found.relation is not Relation.POSSIBLE] or self.incidents
-        if recent := [found for found in sure if found.is_recent(self.today)]:
-            return max(recent, key=lambda found: (found.relation is Relation.OWN, found.incident.seriousness))
-        return next(iter(self.related(Relation.OWN) or sure), None)
+        return max(sure, key=self._weight, default=None)
+
+    def notable(self, relation: str, most: int) -> list[SupplierIncident]:
+        """That many of these incidents, chosen as `headline` is. Newest first."""
+        return newest_first(nlargest(most, self.related(relation), key=self._weight))
+
+    def _weight(self, found: SupplierIncident) -> tuple[bool, bool, tuple[int, int]]:
+        return found.is_recent(self.today), found.relation is Relation.OWN, found.incident.seriousness
 
     @property
-    def urgency(self) -> tuple[int, bool, tuple[int, int], date]:
-        """Higher is more urgent: by status, and then those with a recent incident by how serious it is."""
+    def urgency(self) -> tuple[int, bool, bool, tuple[int, int]]:
+        """Higher is first: by status, then the newly hit, then those with a recent incident, then by seriousness."""
         found = self.headline
         is_recent = bool(found and found.is_recent(self.today))
-        seriousness = found.incident.seriousness if found and is_recent else (0, 0)
-        return -STATUSES.index(self.status), is_recent, seriousness, found.last_day if found else date.min
+        seriousness = found.incident.seriousness if found else (0, 0)
+        return -STATUSES.index(self.status), self.is_newly_hit(start_of_last_month(self.today)), is_recent, seriousness
+
+
+def start_of_last_month(today: date) -> date:
+    """What counts as new, unless the user gives a day."""
+    return (today.replace(day=1) - timedelta(days=1)).replace(day=1)
 
 
 def newest_first(incidents: Iterable[SupplierIncident]) -> list[SupplierIncident]:

@@ -7,8 +7,9 @@ from importlib.metadata import version
 
 from threatres.alerts.model import StoredWatchlist
 from threatres.alerts.rules.matches import stored_matches
-from threatres.alerts.store import dismissals, matches, suppliers, watchlists
+from threatres.alerts.store import dismissals, matches, records, suppliers, watchlists
 from threatres.alerts.store.matches import SupplierMatches
+from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.access import OWNER
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
@@ -48,6 +49,16 @@ def after_resolve(workspace: Workspace, group: str) -> None:
     if group == INCIDENTS:
         with watchlist_transaction(workspace) as db:
             refresh_matches(db)
+
+
+def catch_up(workspace: Workspace) -> None:
+    """Match the records that have arrived since the last resolve, so that none of their suppliers is shown as clear."""
+    with workspace.connect(OWNER) as db:
+        is_behind = records.has_unnormalized(db)
+    if is_behind:
+        normalize_observations(workspace)
+    with watchlist_transaction(workspace) as db:
+        refresh_matches(db)
 
 
 def refresh_matches(db: Database) -> None:
@@ -90,8 +101,8 @@ def save_matches(db: Database, name: str, listed: Mapping[str, Supplier], matche
     for key, supplier in listed.items():
         findings = {marking: matcher.findings(supplier, marking) for marking in matcher.markings}
         rows = stored_matches(key, supplier, findings, dismissed.get(key, ()), standing.get(key, ()))
-        records = [finding.records for found in findings.values() for finding in found]
-        by_supplier[key] = SupplierMatches(rows, digest(repr((rows, records)).encode()))
+        its_records = [finding.records for found in findings.values() for finding in found]
+        by_supplier[key] = SupplierMatches(rows, digest(repr((rows, its_records)).encode()))
     matches.save(db, name, by_supplier)
 
 

@@ -1,12 +1,12 @@
 """Makes the supplier report, and queues it each month for the channels that get it."""
 
 from collections.abc import Callable, Iterator
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from typing import NamedTuple
 
 from threatres.alerts.model import StoredWatchlist
 from threatres.alerts.rules.report import SupplierReport, board_summary
-from threatres.alerts.service.matches import refresh_matches, watchlist_transaction
+from threatres.alerts.rules.standings import start_of_last_month
 from threatres.alerts.service.standings import watchlist_standing
 from threatres.alerts.store import dismissals, watchlists
 from threatres.alerts.wording.report import monthly_message
@@ -14,7 +14,6 @@ from threatres.channels.service.channels import find_channel
 from threatres.channels.settings import AlertSettings, EmailChannel
 from threatres.channels.store import outbox
 from threatres.collect.store.fetches import stored_sources
-from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.access import owner_at
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
@@ -32,22 +31,13 @@ class _DueReport(NamedTuple):
     dedup_key: str
 
 
-def start_of_last_month() -> date:
-    """What a report counts as new, unless it is given a day."""
-    return (datetime.now(UTC).date().replace(day=1) - timedelta(days=1)).replace(day=1)
-
-
 @gc_paused()
 def supplier_report(workspace: Workspace, name: str, since: date | None = None) -> SupplierReport:
     """As the workspace's reader sees the watchlist."""
     now = datetime.now(UTC)
     if since and (since - now.date()).days > 1:
         raise Refusal(f"--since {since} is in the future")
-    since, base_url = since or start_of_last_month(), workspace.settings.section(AlertSettings).base_url
-    # The report calls suppliers clear as of the sources' dates, so it must cover all that they have delivered.
-    normalize_observations(workspace)
-    with watchlist_transaction(workspace) as db:
-        refresh_matches(db)
+    since, base_url = since or start_of_last_month(now.date()), workspace.settings.section(AlertSettings).base_url
     with workspace.connect() as db:
         standing = watchlist_standing(workspace, db, name)
         markings = (found.incident.tlp for supplier in standing.suppliers for found in supplier.incidents)
@@ -90,7 +80,8 @@ def queue_monthly_reports(workspace: Workspace, as_html: Callable[[SupplierRepor
 
 def _due_reports(db: Database) -> Iterator[_DueReport]:
     """After a month in which nothing ran, a report goes back to the day of the one before it."""
-    this_month, usual_start = datetime.now(UTC).date().replace(day=1), start_of_last_month()
+    this_month = datetime.now(UTC).date().replace(day=1)
+    usual_start = start_of_last_month(this_month)
     for name in watchlists.names(db):
         watchlist, prefix = watchlists.find(db, name), f"report {name}/"
         for channel in watchlist.report_channels:

@@ -14,8 +14,10 @@ from threatres.alerts.rules.standings import (
     newest_first,
 )
 from threatres.alerts.rules.supplier_table import WatchlistStanding
+from threatres.alerts.service.matches import catch_up
 from threatres.alerts.store import standings, suppliers, watchlists
 from threatres.alerts.store.standings import SightedRecord, VisibleMatch
+from threatres.alerts.wording.standings import group_name
 from threatres.collect.boundary import why_forbidden
 from threatres.collect.store import fetches
 from threatres.incidents.fields import Event
@@ -23,6 +25,7 @@ from threatres.model.markings import strictest
 from threatres.model.sources import StoredSource
 from threatres.normalize.intervals import at_precision, interval
 from threatres.normalize.leak_addresses import without_leak_addresses
+from threatres.normalize.names import parse_name
 from threatres.screening.rules.coverage import UNCHECKED
 from threatres.screening.rules.matching import why_unchecked
 from threatres.screening.service.coverage import coverage
@@ -32,7 +35,9 @@ from threatres.workspace import Workspace
 
 def watchlist_standing(workspace: Workspace, db: Database, name: str, key: str | None = None) -> WatchlistStanding:
     """As the connection's reader sees it. With `key`, it has only that supplier, if it is listed."""
+    # Read the coverage first, so that all the data that it reports is matched by the next step.
     covered, today = coverage(workspace, db, None), datetime.now(UTC).date()
+    catch_up(workspace)
     with snapshot(db):
         watchlist = watchlists.find(db, name)
         listed = suppliers.listed(db, watchlist.name, None if key is None else [key])
@@ -105,28 +110,34 @@ def _incident(
 ) -> WatchedIncident:
     stated = event or records[0]
     its_sources = [sources[name] for name in (event.sources if event else [records[0].source])]
+    victim = event.victim if event else records[0].name
+    actor = stated.actor and ((event and event.actor_name) or group_name(stated.actor))
+    # A vendor that files for its customers is named in its own incident too.
+    vendors = [vendor for vendor in event.vendors if parse_name(vendor).key != parse_name(victim).key] if event else []
     return WatchedIncident(
         id=incident_id,
-        victim=scrubbed(event.victim if event else records[0].name),
+        victim=scrubbed(victim),
         date=stated.date,
         date_precision=stated.date_precision,
         date_meaning=stated.date_meaning,
-        actor=stated.actor and scrubbed(stated.actor),
+        actor=actor and scrubbed(actor),
         incident_type=stated.incident_type,
         data_types=stated.data_types or (),
         affected=stated.affected,
         affected_unit=stated.affected_unit,
-        vendors=list(map(scrubbed, event.vendors)) if event else (),
+        affected_qualifier=event.affected_qualifier if event else None,
+        vendors=list(map(scrubbed, vendors)),
         inferred_vendors=list(map(scrubbed, event.inferred_vendors)) if event else (),
         kinds=sorted({source.kind for source in its_sources}),
         sources=[source.title for source in its_sources],
         tlp=strictest(source.tlp for source in its_sources),
-        known_on=max(filter(None, map(_last_day, records)), default=None),
+        known_on=_last_day(records),
     )
 
 
-def _last_day(record: SightedRecord) -> date | None:
-    """The last day that any of its dates can mean."""
-    dated = at_precision(record.date, record.date_precision)
-    days = [found.last for text in (dated, record.reported or "") if (found := interval(text))]
-    return date.fromordinal(max(days)) if days else None
+def _last_day(records: Sequence[SightedRecord]) -> date | None:
+    """The last day that any of their dates can mean. A bare year counts only if they have no finer date."""
+    texts = (text for record in records for text in (at_precision(record.date, record.date_precision), record.reported))
+    dates = [days for text in texts if (days := interval(text or ""))]
+    finest = [days for days in dates if days.precision != "year"] or dates
+    return date.fromordinal(max(days.last for days in finest)) if finest else None

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from threatres.alerts.rules.records import Arrival, RecordDetails
+from threatres.model.records import REPORT
 from threatres.store.database import Database, array, column, fetch_all, value
 
 _STATES_THE_SAME = " and ".join(
@@ -49,6 +50,12 @@ def collected_at(db: Database, observation: int) -> float:
 
 def last_normalized(db: Database) -> int:
     return int(value(db, "select coalesce(max(seq), 0) from normalized"))
+
+
+def has_unnormalized(db: Database) -> bool:
+    """Whether a record of an incident has arrived since records were last normalised."""
+    query = "select exists (select from current_observations where seq > %s and type = %s)"
+    return bool(value(db, query, [last_normalized(db), REPORT]))
 
 
 def details(db: Database, observations: Iterable[int]) -> dict[int, RecordDetails]:

@@ -11,6 +11,7 @@ from threatres.alerts.model import LONGEST_VICTIM_NAME
 from threatres.alerts.rules.lifecycle import Change
 from threatres.alerts.rules.records import MatchedRecord, RecordDetails
 from threatres.alerts.rules.repeats import CLAIM, FILING
+from threatres.alerts.wording.standings import group_name
 from threatres.channels.model import one_line
 from threatres.screening.rules.findings import ScreenedRecord, earliest, vendors_named
 
@@ -38,7 +39,8 @@ def records_of(change: Change) -> list[ScreenedRecord]:
 
 def statement(records: Sequence[ScreenedRecord]) -> str:
     kinds, victim = {record.kind for record in records}, f'"{victim_of(records)}"'
-    claim = f"{one_line(actor_of(records) or '', _LONGEST_ACTOR) or 'a ransomware group'} claims"
+    actor = actor_of(records)
+    claim = f"{one_line(group_name(actor), _LONGEST_ACTOR) if actor else 'a ransomware group'} claims"
     if FILING in kinds:
         return f"a filing reports a breach at {victim}" + (f", which {claim}" if CLAIM in kinds else "")
     if CLAIM in kinds:

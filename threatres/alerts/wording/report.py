@@ -14,8 +14,8 @@ from threatres.screening.sheets import rename_clashes
 
 _INCIDENT_COLUMNS = (
     *("relation", "reason", "is_new", "organisation", "date", "date_meaning", "incident_type", "actor"),
-    *("affected", "affected_unit", "data_types", "vendors", "inferred_vendors", "evidence", "sources"),
-    *("first_seen", "tlp", "id"),
+    *("affected", "affected_unit", "affected_qualifier", "data_types", "vendors", "inferred_vendors"),
+    *("evidence", "sources", "first_seen", "tlp", "id"),
 )
 _NEW_LINES, _VENDOR_LINES, _LONGEST_SUPPLIER = 10, 3, 60
 

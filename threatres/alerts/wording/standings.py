@@ -3,6 +3,7 @@
 from threatres.alerts.rules.repeats import CLAIM
 from threatres.alerts.rules.report import SharedVendor
 from threatres.alerts.rules.standings import SupplierStanding, WatchedIncident
+from threatres.normalize.actor_names import display_name
 from threatres.normalize.incident_types import EXPOSURE, HACKING, INSIDER, LOST_OR_STOLEN, RANSOMWARE
 from threatres.screening.rules.coverage import UNCHECKED
 from threatres.screening.rules.matching import HIT
@@ -50,14 +51,23 @@ def what_happened(incident: WatchedIncident) -> str:
 
 
 def size(incident: WatchedIncident) -> str:
-    """Such as `4,200 people` or `1.5 million accounts`. Empty when no record gives a count."""
+    """Such as `at least 4,200 people` or `1.5 million accounts`. Empty when no record gives a count."""
     if not (count := incident.affected):
         return ""
-    unit = incident.affected_unit or "affected"
+    words = _count(count, incident.affected_unit or "affected")
+    qualified = {"at_least": f"at least {words}", "disputed": f"{words} (disputed)"}
+    return qualified.get(incident.affected_qualifier or "", words)
+
+
+def _count(count: int, unit: str) -> str:
     if count < _MILLION:
         return "1 person" if (count, unit) == (1, "people") else f"{count:,} {unit}"
     scale, word = (_BILLION, "billion") if count >= _BILLION else (_MILLION, "million")
     return f"{round(count / scale, 1):g} {word} {unit}"
+
+
+def group_name(actor: str) -> str:
+    return display_name(actor, {}, "")
 
 
 def data_touched(incident: WatchedIncident) -> str:

@@ -24,6 +24,16 @@ class SearchedSource(NamedTuple):
     is_current: bool
 
 
+class KindCoverage(NamedTuple):
+    """How far one kind of source, such as filings, reaches."""
+
+    label: str
+    day: date | None
+    # How many of its sources are current, and how many it has.
+    current: int
+    sources: int
+
+
 class NoMatch(NamedTuple):
     """What is said of a supplier without a match: clear, or unchecked if the store has no current data."""
 
@@ -46,16 +56,25 @@ class Coverage(NamedTuple):
         return {source.name: source.day for source in self.sources if not source.is_current}
 
     @property
+    def kinds(self) -> list[KindCoverage]:
+        found = []
+        for kind, label in _KINDS.items():
+            sources = [source for source in self._sizeable() if source.kind == kind]
+            current = [source for source in sources if source.is_current]
+            day = max((source.day for source in current or sources), default=None)
+            found.append(KindCoverage(label, day, len(current), len(sources)))
+        return found
+
+    @property
     def statement(self) -> str:
         """Such as `current: filings through 2026-03-01; not current: press reports through 2024-06-16`."""
         phrases: dict[str, list[str]] = {"current": [], "not current": [], "not covered": []}
-        for kind, label in _KINDS.items():
-            sources = [source for source in self._sizeable() if source.kind == kind]
-            if current := [source for source in sources if source.is_current]:
-                counted = f"{len(current)} of {len(sources)} sources" if len(sources) > 1 else "1 source"
-                phrases["current"].append(f"{label} through {max(source.day for source in current)} ({counted})")
+        for label, day, current, sources in self.kinds:
+            if current:
+                counted = f"{current} of {sources} sources" if sources > 1 else "1 source"
+                phrases["current"].append(f"{label} through {day} ({counted})")
             elif sources:
-                phrases["not current"].append(f"{label} through {max(source.day for source in sources)}")
+                phrases["not current"].append(f"{label} through {day}")
             else:
                 phrases["not covered"].append(label)
         return "; ".join(f"{state}: {', '.join(kinds)}" for state, kinds in phrases.items() if kinds)

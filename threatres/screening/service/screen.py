@@ -18,7 +18,7 @@ from threatres.screening.results import (
     footer_result,
     row_result,
 )
-from threatres.screening.rules.coverage import CLEAR, UNCHECKED
+from threatres.screening.rules.coverage import CLEAR, UNCHECKED, Coverage
 from threatres.screening.rules.matching import HIT, POSSIBLE
 from threatres.screening.service.coverage import coverage
 from threatres.screening.service.matching import SupplierMatcher
@@ -42,6 +42,7 @@ class Screening(NamedTuple):
     # One for each row.
     results: list[RowResult]
     summary: ScreeningSummary
+    coverage: Coverage
 
 
 @gc_paused()
@@ -113,7 +114,7 @@ def screen(
     header = [*rename_clashes(table.header, ADDED_COLUMNS), *RESULT_COLUMNS]
     added_cells = attrgetter(*RESULT_COLUMNS)
     rows = [[*row, *added_cells(result)] for row, result in zip(table.rows, results, strict=True)]
-    return Screening(header, rows, notes, WrittenBack(table.separator, len(table.header)), results, summary)
+    return Screening(header, rows, notes, WrittenBack(table.separator, len(table.header)), results, summary, covered)
 
 
 def _with_dates(sources: dict[str, date]) -> str:
