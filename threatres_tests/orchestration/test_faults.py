@@ -193,6 +193,9 @@ def test_a_full_disk_under_the_store(small_disk, embedded):
 
 @pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_bytes(path.read_bytes()[:-30])])
 def test_a_missing_or_corrupt_payload_is_named_and_mended_by_the_same_bytes(pipeline, harm):
+    # The next run must fetch the list again, without waiting for its interval.
+    settings = pipeline.workspace.settings.file
+    settings.write_text(settings.read_text().replace("[sources.cyberwatch]", "[sources.cyberwatch]\nrefresh_hours = 0"))
     assert pipeline.cli("run").code == 0
     with pipeline.workspace.connect() as db:
         payload = value(db, "select payload from fetches where source = 'cyberwatch'")

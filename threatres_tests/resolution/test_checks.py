@@ -131,7 +131,7 @@ def release_narrower_rules(monkeypatch):
     monkeypatch.setattr(
         parts,
         "resolve_index",
-        lambda index, rules, decisions: resolve_index(index, replace(rules, name_window_days=5), decisions),
+        lambda index, rules, *rest, **named: resolve_index(index, replace(rules, name_window_days=5), *rest, **named),
     )
 
 
