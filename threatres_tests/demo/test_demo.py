@@ -25,7 +25,19 @@ def test_the_demo_runs_the_whole_pipeline_and_leaves_the_real_store_alone(worksp
 
     again = cli("demo", "--records", 1)
     assert again.code == 0, again.err
-    assert "What to type next" in again.out
+    assert "What to open next" in again.out
+
+
+def test_the_demo_ends_on_one_screen_with_a_supplier_hit_and_a_vendor_incident(cli):
+    ran = cli("demo", "--records", 100)
+    assert ran.code == 0, ran.err
+    assert len(ran.out.splitlines()) <= 24
+    text = " ".join(ran.out.split())
+    assert "100 records became" in text
+    assert "A supplier was hit: " in text
+    assert "A vendor was breached: Ledgerwisp" in text
+    assert "Your supplier Harrowgill College Inc. is among those named." in text
+    assert "vendors show Ledgerwisp" in text
 
 
 def test_the_demo_deletes_nothing_that_it_did_not_make(cli):
