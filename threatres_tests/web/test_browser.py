@@ -71,6 +71,20 @@ def test_from_a_screening_to_a_watchlist_and_its_report(page, tmp_path):
     expect(page.locator(".title")).to_have_css("display", "flex")
 
 
+def test_a_chart_is_read_by_keyboard_and_back_restores_the_form(page):
+    page.goto("/counts?by=year")
+    page.locator("[data-chart] a").last.focus()
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator(".readout:visible")).to_have_text("2024: 2 incidents")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="2 incidents")).to_be_visible()
+    page.get_by_label("Search").fill("quillon")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="1 incident")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_label("Search")).to_have_value("")
+
+
 def test_the_theme_follows_the_system_until_it_is_switched(page):
     def ink():
         return page.evaluate("getComputedStyle(document.body).color")
@@ -100,7 +114,7 @@ def test_a_question_is_decided_by_one_key_and_undone_by_another(page, workspace)
     page.keyboard.type("same desk\n")
     page.keyboard.press("Escape")
     page.keyboard.press("d")
-    expect(page.locator("tbody tr")).to_contain_text("differentsame desk")
+    expect(page.locator("tbody tr")).to_contain_text("Differentsame desk")
     page.keyboard.press("u")
     expect(page.locator("tbody tr")).to_contain_text("undone")
     expect(page.get_by_role("heading", name="Is this the same incident?")).to_be_visible()

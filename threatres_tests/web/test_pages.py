@@ -64,7 +64,7 @@ def test_an_event_opens_up_to_its_records(client, incidents):
         "Collected",
         "Licence: CC0",
         "Joined because",
-        "2 of 2",
+        "2 of 2 sources are independent",
     ):
         assert words in shown
     victim = text_of(client.get(f"/id/{event['victim_id']}"))
