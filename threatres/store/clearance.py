@@ -63,7 +63,7 @@ def reading_edition(db: Database, name: str | None) -> Iterator[None]:
         if name is None:
             yield
             return
-        editions = dict(db.execute("select name, id::text from editions order by id").fetchall())
+        editions: dict[str, str] = dict(db.execute("select name, id::text from editions order by id").fetchall())
         reader = current_reader(db)
 
         def switch_to(edition_id: str) -> None:

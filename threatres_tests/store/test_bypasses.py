@@ -11,7 +11,7 @@ from threatres.store.visibility import RECOMPUTED, VISIBILITY
 
 PACKAGE = Path(threatres.__file__).parent
 # These modules define the views.
-MECHANISM = {"store/visibility.py", "store/reader_functions.py", "store/reader_views.py", "store/clearance.py"}
+MECHANISM = {f"store/{name}.py" for name in ("visibility", "reader_functions", "reader_views", "clearance", "editions")}
 BYPASS = re.compile(
     rf"[\s(,]threatres\.({'|'.join([*VISIBILITY, *RECOMPUTED])})\b(?!\.| import)"
     r"|\bunrestricted\(|\b(connect|for_reader|read_as|reading_as)\([^)]*\bOWNER\b|\bsearch_path\b"

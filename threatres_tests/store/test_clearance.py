@@ -102,8 +102,8 @@ def test_the_reader_is_restored_after_a_block_that_fails(workspace, restricted):
 def test_a_migration_s_new_column_is_shown_and_its_new_table_is_not(workspace, restricted, tmp_path, monkeypatch):
     later = tmp_path / "999_later.sql"
     later.write_text(
-        """alter table events add column invented text default 'small', alter column sector type varchar;
-        alter table lower_events add column invented text default 'small', alter column sector type varchar;
+        """alter table events add column invented text default 'small', alter column scope type varchar;
+        alter table lower_events add column invented text default 'small', alter column scope type varchar;
         create table invented_table as select 'private' as note"""
     )
     files = migrations._files() | {later.name: later}

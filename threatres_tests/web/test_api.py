@@ -10,6 +10,7 @@ def test_a_count_carries_its_caveats(client, incidents):
 
 def test_each_kind_of_id_has_its_route(client, incidents):
     event = client.event("norvale", kind="notice")
+    assert event.pop("family_tie") is None
     opened = client.api(f"/events/{event['id']}")
     assert opened.items() >= event.items()
     assert len(client.api(f"/victims/{event['victim_id']}")["events"]) == 2

@@ -13,7 +13,7 @@ from threatres.incidents.counts.api import Counted
 from threatres.incidents.counts.model import CountBy, CountRow, period_days
 from threatres.incidents.model.filters import EventFilter
 from threatres.incidents.pages.charts import of_periods
-from threatres.incidents.pages.filter_form import Controls, search_path
+from threatres.incidents.pages.filter_form import Controls, search_address
 from threatres.web.context import Db
 from threatres.web.parameters import refuse_unknown_parameters
 from threatres.web.rendering import FormPage, Nav, redirect, show_mistakes_on
@@ -39,14 +39,14 @@ def counts_page(
         return redirect(request, "/counts?by=year")
     # A search finds today's incidents, each on its own.
     is_searchable = not counts.edition and not request.query_params.get("vendor_once")
-    search_for = partial(_search_path, wanted) if is_searchable else lambda row: None
+    search_for = partial(_search_address, wanted) if is_searchable else lambda row: None
     chart = None
     if len(counts.by) == 1 and counts.by[0].is_period:
         chart = of_periods({period: row for row in counts.rows if (period := row.group[counts.by[0]])}, search_for)
     return form(counts=counts, chart=chart, page=page, search_for=search_for)
 
 
-def _search_path(wanted: EventFilter, row: CountRow) -> str | None:
+def _search_address(wanted: EventFilter, row: CountRow) -> str | None:
     """The search that finds exactly the row's incidents, if there is one."""
     narrowed: dict[str, object] = {}
     for name, value in row.group.items():
@@ -60,4 +60,4 @@ def _search_path(wanted: EventFilter, row: CountRow) -> str | None:
             narrowed |= {"since": first, "until": last}
         else:
             narrowed[name] = value
-    return search_path(wanted, **narrowed)
+    return search_address(wanted, **narrowed)

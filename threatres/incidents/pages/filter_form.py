@@ -63,7 +63,7 @@ def _options(declared: FieldFilter, counts: EventCounts) -> list[tuple[str, str]
     return sorted(options, key=lambda option: option[1].casefold())
 
 
-def search_path(wanted: EventFilter, **narrowed: object) -> str:
+def search_address(wanted: EventFilter, **narrowed: object) -> str:
     """The search page's address for a filter, with some of its values replaced."""
     values = ({"q": wanted.text} if wanted.text else {}) | wanted.values | narrowed
     return f"/search?{urlencode(values, doseq=True)}"

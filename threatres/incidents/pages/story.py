@@ -54,9 +54,13 @@ def timeline(event: EventDetails) -> list[Step]:
         if event.golden.get(field)
     ]
     spellings = {event.actor: event.actor_name} if event.actor and event.actor_name else {}
-    for key, reports in groupby(sorted(_reports(event.observations, spellings)), key=lambda step: step[:3]):
-        steps.append(Step(*key, sorted({source for step in reports for source in step.sources})))
+    for bare, reports in groupby(sorted(_reports(event.observations, spellings)), _without_sources):
+        steps.append(bare._replace(sources=sorted({source for step in reports for source in step.sources})))
     return sorted(steps, key=lambda step: step.date)
+
+
+def _without_sources(step: Step) -> Step:
+    return step._replace(sources=[])
 
 
 def _reports(observations: Iterable[SourcedObservation], spellings: Mapping[str, str]) -> Iterator[Step]:
