@@ -18,10 +18,11 @@ from threatres.channels.store import outbox
 from threatres.model.errors import Refusal
 from threatres.store.database import Database
 from threatres.web.context import Analyst, CurrentWorkspace, Db
-from threatres.web.rendering import redirect, render
+from threatres.web.rendering import Nav, redirect, render
 from threatres.web.wording import plural
 from threatres.workspace import Workspace
 
+NAV = Nav("Channels", "/deliveries", 85)
 router = APIRouter()
 _ALERTS_ON_A_PAGE, _DELIVERIES_SHOWN = 25, 1000
 
@@ -70,8 +71,10 @@ def show_alert(request: Request, db: Db, alert_id: int, page: Page = 1) -> Respo
 
 
 @router.get("/deliveries")
-def list_deliveries(request: Request, db: Db, page: Page = 1) -> Response:
-    return render(request, "deliveries.html", section=SECTION, rows=outbox.deliveries(db, _DELIVERIES_SHOWN), page=page)
+def list_deliveries(request: Request, db: Db, workspace: CurrentWorkspace, page: Page = 1) -> Response:
+    channels = channel_statuses(workspace.settings, db, channel_names(workspace.settings))
+    rows = outbox.deliveries(db, _DELIVERIES_SHOWN)
+    return render(request, "deliveries.html", channels=channels, rows=rows, page=page)
 
 
 @router.post("/alerts/check")
