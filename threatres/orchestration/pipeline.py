@@ -17,11 +17,11 @@ from threatres.resolution.assets.jobs import REBUILD_JOB
 from threatres.workspace import Workspace
 
 
-def collect(workspace: Workspace, names: Sequence[str] = ()) -> RunOutcome:
+def collect(workspace: Workspace, names: Sequence[str] = (), force: bool = False) -> RunOutcome:
     faults = RunOutcome(errors=[] if names else list(workspace.registry.faults.values()))
     if not raw.live_sources(workspace, names):
         return faults
-    return run_job(workspace, raw.collect, {raw.poll_sources.name: {"sources": list(names)}}) | faults
+    return run_job(workspace, raw.collect, {raw.poll_sources.name: {"sources": list(names), "force": force}}) | faults
 
 
 def import_files(

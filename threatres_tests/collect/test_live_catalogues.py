@@ -38,6 +38,10 @@ def test_a_default_run_meets_every_known_fault_and_exits_with_0(workspace, db, l
     assert cli("collect").code == 0
     assert sorted(path.split("/")[1] for path in loopback.paths()) == ["ransomfeed", "ransomlook", "ransomwatch"]
 
+    loopback.requests.clear()
+    assert cli("collect", "hibp", "mt_doj", "--force").code == 0
+    assert {path.split("/")[1] for path in loopback.paths()} == {"hibp", "mt_doj"}
+
 
 @pytest.mark.parametrize("starts_at_front_page", [False, True])
 def test_hhs_gives_open_cases_daily_and_its_archive_weekly(poll, loopback, db, wait, import_file, starts_at_front_page):

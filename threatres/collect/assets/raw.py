@@ -41,6 +41,7 @@ _COLUMNS = {
 
 class CollectConfig(dg.Config):
     sources: list[str] = Field(default=[], description="Poll only these sources. By default, every live one.")
+    force: bool = Field(default=False, description="Ask now, without waiting for a refresh interval or a back-off.")
 
 
 @dg.op(out={})
@@ -48,7 +49,8 @@ def poll_sources(context: dg.OpExecutionContext, store: Store, config: CollectCo
     """One step polls them all, since a step for each would cost more than most polls do."""
     with store.guarded() as workspace:
         sources = live_sources(workspace, config.sources)
-        yield from report_loads(context.instance, store, fetch_sources(store, sources, today(), today()))
+        loads = fetch_sources(store, sources, today(), today(), config.force)
+        yield from report_loads(context.instance, store, loads)
 
 
 @dg.job(tags=LOADS_DATA)

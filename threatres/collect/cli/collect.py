@@ -30,11 +30,17 @@ def run(as_json: AsJson = False) -> None:
 
 
 @app.command()
-def collect(sources: Sources = None, as_json: AsJson = False) -> None:
+def collect(
+    sources: Sources = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Ask now, without waiting for a refresh interval or a back-off.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Fetch live sources, with any history that is still missing."""
     from threatres.orchestration import pipeline
 
-    finish(pipeline.collect(open_workspace(), sources or ()), as_json)
+    finish(pipeline.collect(open_workspace(), sources or (), force), as_json)
 
 
 @app.command("import")
