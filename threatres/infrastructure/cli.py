@@ -8,7 +8,7 @@ from threatres.cli.output import AsJson, fail_if, open_workspace, print_table, p
 
 if TYPE_CHECKING:
     from threatres.infrastructure.model.cooccurrence import CooccurrenceLink
-    from threatres.infrastructure.model.lookup import Lookup
+    from threatres.infrastructure.model.lookup import Lookup, RelatedEntity
 
 app = typer.Typer()
 _DEFAULT_LINKS, _MAX_LINKS = 25, 10_000
@@ -55,9 +55,16 @@ def _print_links(links: list["CooccurrenceLink"]) -> None:
         print("New sightings count after `threatres import sightings FILE` and `threatres resolve`.")
 
 
+def _print_related(title: str, others: list["RelatedEntity"]) -> None:
+    if others:
+        print(f"\n{title}")
+        print_table(others, ("id", "title", "confidence", "reason"), widest=_COLUMN_WIDTH)
+
+
 def _print_lookup(found: "Lookup") -> None:
     if not found.history:
         print(f"No registry, list or sensor in the store covers {found.key}. Import their files, or ask with --rdap.")
+        _print_related("Known victims", found.victims)
         return
     print(f"{found.key} ({found.type})\n")
     if found.warnings:
@@ -69,10 +76,8 @@ def _print_lookup(found: "Lookup") -> None:
     if found.sightings:
         print("\nSightings")
         print_values(found.sightings)
-    for title, others in (("Known victims", found.victims), ("Active together with", found.co_occurring)):
-        if others:
-            print(f"\n{title}")
-            print_table(others, ("id", "title", "confidence", "reason"))
+    _print_related("Known victims", found.victims)
+    _print_related("Active together with", found.co_occurring)
     if found.conflicts:
         print("\nConflicts")
     for conflict in found.conflicts:

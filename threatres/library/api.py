@@ -15,7 +15,11 @@ _DEFAULT_LIMIT, _MAX_OFFSET = 100, 10**9
 
 router = APIRouter(tags=["library"])
 SearchText = Annotated[
-    str, Query(max_length=_MAX_SEARCH_LENGTH, description="Words of a title, author, ISBN or file name.")
+    str,
+    Query(
+        max_length=_MAX_SEARCH_LENGTH,
+        description="Words of a title, author, ISBN or file name, or any name of what a work mentions.",
+    ),
 ]
 
 

@@ -40,7 +40,9 @@ def add(
 
 @library.command("list")
 def list_command(
-    text: Annotated[str, typer.Argument(help="Words of a title, an author, an ISBN or a file name.")] = "",
+    text: Annotated[
+        str, typer.Argument(help="Words of a title, author, ISBN or file name, or any name of what is mentioned.")
+    ] = "",
     linked_to: Annotated[
         str | None, typer.Option(metavar="ID", help="Only works that this entity wrote or is mentioned in.")
     ] = None,

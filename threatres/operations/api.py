@@ -20,7 +20,7 @@ router = APIRouter(tags=["records"])
 class RedactionRequest(BaseModel):
     fields: list[str] = Field(min_length=1, max_length=100)
     reason: str = Field(min_length=1, max_length=1000, description="Kept, so leave the personal data out of it.")
-    discard_payloads: bool = Field(False, description="Delete the bytes of payloads that cannot be edited in place.")
+    discard_payloads: bool = Field(False, description="Delete the archived files that cannot be edited in place.")
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class RedactionReply(RedactionChanges):
 def redact_record(
     served: CurrentWorkspace, user: Admin, resolves: Resolves, id: UUID, given: RedactionRequest, wait: Wait = 0
 ) -> RedactionReply:
-    """Take personal data out of one record and its payloads, for good."""
+    """Take personal data out of one record and its archived files, for good."""
     # Declaring sources changes a workspace, so do it on a copy of the one that all requests share.
     declare_stored_sources(workspace := Workspace(served.settings))
     summary = redact(workspace, str(id), given.fields, Decider(user.name, given.reason), given.discard_payloads, user)

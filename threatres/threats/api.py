@@ -10,12 +10,13 @@ from pydantic import BaseModel, Field
 from threatres.incidents.model.filters import LONGEST_TEXT
 from threatres.model.access import Forbidden, User
 from threatres.model.groups import ACTORS
-from threatres.resolution.model import GroupPreview, TypePreview
+from threatres.resolution.model import TypePreview
 from threatres.store.clearance import hidden_sources, sees_whole_group
 from threatres.store.cursors import cursor_after, offset_of
 from threatres.threats.model.threats import Threat
-from threatres.threats.model.unification import UnificationRule
+from threatres.threats.model.unification import ChangedValue, UnificationRule
 from threatres.threats.service import unification
+from threatres.threats.service.unification import RulePreview
 from threatres.threats.store.threats import DEFAULT_LIMIT, find_threats
 from threatres.threats.store.unification import current_rule
 from threatres.web.context import Admin, CurrentWorkspace, Db
@@ -48,6 +49,7 @@ class ThreatPage:
 
 class Preview(BaseModel):
     types: dict[str, TypePreview] = Field(description="By entity type: what would merge and split, and a sample.")
+    changed_values: list[ChangedValue] = Field(description="Each title, marking and owning group that would change.")
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ def save_rule(db: Db, user: RuleEditor, rule: UnificationRule) -> UnificationRul
 
 
 @router.post("/rule/preview", response_model=Preview)
-def preview_rule(workspace: CurrentWorkspace, user: RuleRunner, rule: UnificationRule | None = None) -> GroupPreview:
+def preview_rule(workspace: CurrentWorkspace, user: RuleRunner, rule: UnificationRule | None = None) -> RulePreview:
     """What this rule, or else the saved one, would change in existing data. Nothing is kept."""
     return unification.preview_rule(workspace, rule)
 

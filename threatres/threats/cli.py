@@ -16,6 +16,7 @@ from threatres.review.cli.deciding import Author, Reason, decider, fail_if_held
 if TYPE_CHECKING:
     from threatres.threats.model.threats import ThreatDetails
     from threatres.threats.model.unification import UnificationRule
+    from threatres.threats.service.unification import RulePreview
 
 app = typer.Typer()
 threat_commands = typer.Typer(help="Threat actors, malware and tools, unified across feeds.", no_args_is_help=True)
@@ -127,8 +128,14 @@ def run(
     if accept:
         report(run_on_existing(open_workspace(), decider(author).author).figures, as_json)
     else:
-        report(preview_rule(open_workspace()), as_json, print_preview)
+        report(preview_rule(open_workspace()), as_json, _print_rule_preview)
         say("Nothing was changed. `threatres entities run --accept` applies it.")
+
+
+def _print_rule_preview(preview: "RulePreview") -> None:
+    print_preview(preview)
+    if preview.changed_values:
+        print_table(preview.changed_values, ("type", "title", "what", "before", "after"))
 
 
 def _print_matches(matches: list["ThreatDetails"]) -> None:

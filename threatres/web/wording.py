@@ -11,6 +11,15 @@ if TYPE_CHECKING:
 # Direction overrides would let a record reorder the text around it.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _DATE_FORMATS = {"year": "%Y", "month": "%b %Y"}
+# The grades of the Admiralty scale.
+_RELIABILITIES = {
+    "A": "completely reliable",
+    "B": "usually reliable",
+    "C": "fairly reliable",
+    "D": "not usually reliable",
+    "E": "unreliable",
+    "F": "cannot be judged",
+}
 
 
 def displayable(value: object) -> object:
@@ -53,6 +62,10 @@ def sentence(message: object) -> str:
     return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
 
 
+def reliability(grade: str) -> str:
+    return f"{grade}, {_RELIABILITIES[grade]}"
+
+
 def plain(value: object) -> str:
     """Any stated value as one piece of text."""
     if isinstance(value, Mapping):
@@ -71,4 +84,4 @@ def given_in(name: str, parameters: "QueryParams") -> list[str]:
     return list(filter(None, parameters.getlist(name)))
 
 
-FILTERS = (given_in, number, plural, day, moment, label, sentence, plain)
+FILTERS = (given_in, number, plural, day, moment, label, sentence, reliability, plain)

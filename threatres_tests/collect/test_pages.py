@@ -12,7 +12,7 @@ def test_health_and_the_scorecard_are_shown(client, workspace):
     source = client.api("/sources")["sources"]["ransomlook"]
     assert (source["records"], source["state"]) == (1, "stale")
     assert source["problems"]["freshness"] in text_of(client.get("/sources/ransomlook"))
-    assert "ransomlook" in text_of(client.get("/")).partition("stale")[2].partition("See why")[0]
+    assert "RansomLook" in text_of(client.get("/")).partition("stale")[2].partition("See why")[0]
     scores = {
         score["source"]: (score["events"], score["only_here"], score["first"]) for score in client.api("/scorecard")
     }

@@ -11,7 +11,7 @@ from threatres.store.database import column
 from threatres_tests import builders
 from threatres_tests.infrastructure.files import arin_list, delegations, rdap_network, warning_list
 from threatres_tests.infrastructure.helpers import resolve, sight, take
-from threatres_tests.web.client import serving
+from threatres_tests.web.client import serving, text_of
 
 ALLOCATED = "KE|ipv4|192.0.2.0|192|20100304|allocated|F1"
 
@@ -109,6 +109,30 @@ def test_a_holder_links_to_a_victim_of_its_name_unless_the_countries_differ(regi
     (victim,) = look_up(db, "192.0.2.1").victims
     assert (victim.title.lower(), victim.confidence) == ("larkfield mills", 0.8)
     assert audit_lineage(workspace).violations == 0
+
+
+def test_a_victims_domain_shows_the_victim_without_any_registry(workspace, db, cli):
+    own = builders.claim("Norvale Freight", domain="norvalefreight.com")
+    builders.load(workspace, "one", [own, builders.claim("Quillon Dental")])
+    builders.load(workspace, "paid", [builders.claim("Sable Hush", domain="hush-group.com")], tlp=Tlp.AMBER)
+    builders.resolve(workspace)
+
+    def victims(text):
+        return [(victim.title, victim.confidence) for victim in look_up(db, text).victims]
+
+    assert victims("https://mail.norvalefreight[.]com/x") == [("Norvale Freight", 0.95)]
+    assert (victims("quillondental.org"), victims("norvalefreight.org")) == (
+        [("Quillon Dental", 0.5)],
+        [("Norvale Freight", 0.25)],
+    )
+    assert "Norvale Freight" in cli("lookup", "norvalefreight.com").out
+    with serving(workspace) as client:
+        assert "Known victim Norvale Freight 1 incident" in text_of(client.get("/lookup?value=norvalefreight.com"))
+        assert "Possibly a known victim Quillon" in text_of(client.get("/lookup?value=quillondental.org"))
+        assert "Sable Hush" in text_of(client.get("/lookup?value=hush-group.com"))
+        assert "asking registries is off" in client.submit("/lookup", value="192.0.2.1").text.lower()
+        client.become("viewer", "green")
+        assert "No victim is known" in text_of(client.get("/lookup?value=hush-group.com"))
 
 
 def test_a_listing_is_not_a_sighting_and_sightings_need_clearance(workspace, db):

@@ -8,6 +8,7 @@ from threatres.review.service import decide
 from threatres_tests.infrastructure.files import delegations, rdap_network, sightings_table, warning_list
 from threatres_tests.infrastructure.helpers import resolve, take
 from threatres_tests.loopback import Reply
+from threatres_tests.web.client import serving, text_of
 
 TOGETHER = {"192.0.2.1": [3, 9, 20], "192.0.2.2": [3, 9, 20], "192.0.2.8": range(40), "192.0.2.9": range(40)}
 JUDGE = Decider("tester", "a test")
@@ -107,6 +108,17 @@ def test_lookup_asks_the_registry_only_on_request_and_follows_it_nowhere_else(mi
     loopback.route("/registry/autnum/", Reply(status=302, headers={"Location": f"{elsewhere}/trap"}))
     assert "not a declared host" in cli("lookup", "64500", "--rdap").err
     assert not loopback.paths("/trap")
+
+
+def test_the_page_asks_a_registry_only_when_its_button_is_pressed(mirrored, loopback):
+    loopback.route("/rdap/ip/", rdap_network("192.0.2.0", "192.0.2.255"))
+    take(mirrored, "rir", delegations("KE|ipv4|192.0.2.0|256|20100304|allocated|F1"))
+    with serving(mirrored) as client:
+        assert "Ask its registry" in text_of(client.get("/lookup?value=192.0.2.1")) and not loopback.requests
+        assert "Holder Larkfield Mills Ltd" in text_of(client.submit("/lookup", value="192.0.2[.]1"))
+        client.become("viewer")
+        assert client.submit("/lookup", value="192.0.2.1").status_code == 403
+    assert loopback.paths() == ["/rdap/ip/192.0.2.1"]
 
 
 def test_collecting_rdap_goes_on_after_an_unknown_value(mirrored, loopback, cli):

@@ -19,7 +19,7 @@ def test_a_blocklist_warns_and_overrules_a_warning_list_in_every_interface(works
     with serving(workspace) as client:
         for address, count in (("192.0.2.1", 4), ("198.51.100.1", 10)):
             for shown in (cli("lookup", address).out, text_of(client.get(f"/lookup?value={address}"))):
-                assert f"On {count} blocklists, according to ipsum as of 2024-03-01." in shown
+                assert f"On {count} blocklists, according to IPsum as of 2024-03-01." in shown
                 assert "Known benign:" not in shown.partition("History")[0] and "also stated" not in shown
         contested = client.api("/lookup", value="192.0.2.1")
         assert (contested["known_benign"], contested["warning_lists"]) == ([], ["Resolvers"])

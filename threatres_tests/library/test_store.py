@@ -14,6 +14,7 @@ from threatres.library.service.file_routing import files_by_source
 from threatres.library.store.works import list_works, work_details
 from threatres.model.decisions import Decider, Tier
 from threatres.model.groups import LIBRARY
+from threatres.model.markings import Tlp
 from threatres.orchestration.graph import build_definitions
 from threatres.resolution.service.audit import audit_lineage
 from threatres.resolution.service.resolve import resolve_group
@@ -23,7 +24,8 @@ from threatres.workspace import Workspace
 from threatres_tests import builders
 from threatres_tests.infrastructure.helpers import sight, take
 from threatres_tests.library.files import epub, pdf, prose
-from threatres_tests.web.client import serving
+from threatres_tests.threats.helpers import feed, stix
+from threatres_tests.web.client import serving, text_of
 
 BODY = prose()
 BOOK = f"The Salt Road\nby Ada Quill\n\n{BODY}"
@@ -217,6 +219,37 @@ def test_the_real_books(add, shared):
     works = add({path.name: path.read_bytes() for path in (shared / "data/library/books").iterdir()})
     surnames = [(work.authors[0].split()[-1], len(work.files)) for work in works]
     assert surnames == [("Fischer", 1), ("Lightwood", 1), ("Strachey", 1), ("Bierce", 1), ("Stevenson", 2)]
+
+
+def test_a_work_is_found_by_any_name_of_what_it_mentions_within_the_clearance(add, workspace, db):
+    feed(workspace, "open", stix("Nightjar7", "Dusk Heron", "Group 77"), tlp=Tlp.CLEAR)
+    feed(workspace, "paid", stix("Nightjar7", "Grey Moth"))
+    report = f"TLP:CLEAR\nTitle: Spring\n{prose(2)}\nThe ransomware was Group 77's. Then Nikola Tesla spoke."
+    add({"a.txt": report, "b.txt": BOOK, "terms.csv": "term,type\nNikola Tesla,person\nOrla Venn,person\n"})
+    for text in ("dusk heron", "NIGHTJAR-7", "grey moth", "Tesla, Nikola"):
+        assert [work.title for work in list_works(db, text).works] == ["Spring"]
+    assert list_works(db, "dusk moth").total == list_works(db, "hero").total == 0
+    with serving(workspace) as client:
+        assert "Nightjar7 Threat actor · 1 work" in text_of(client.get("/library?text=dusk+heron"))
+        assert "Orla Venn Person · no work here" in text_of(client.get("/library?text=venn"))
+        [actor] = client.api("/entities")["results"]
+        assert "Spring Mentioned" in text_of(client.get(f"/entities/{actor['id']}"))
+        client.become("viewer", "clear")
+        assert client.api("/library/works", text="grey moth")["total"] == 0
+        assert "Nightjar7" not in text_of(client.get("/library?text=grey+moth"))
+
+
+def test_an_admin_adds_files_on_the_page(workspace, db):
+    book, broken = ("documents", ("../salt.txt", BOOK.encode())), ("documents", ("a.pdf", b"%PDF-1.4 cut"))
+    with serving(workspace) as client:
+        refused = client.submit("/library", [broken])
+        assert refused.status_code == 400 and "a.pdf: not a readable PDF" in refused.text
+        for _ in range(2):
+            shown = text_of(client.submit("/library", [book, broken]))
+            assert "Added 1 of 2." in shown and "1 work" in shown and "The Salt Road" in shown
+        client.become("analyst")
+        assert client.submit("/library", [book]).status_code == 403
+    assert [work.files for work in list_works(db).works] == [["uploads/salt.txt"]]
 
 
 def test_new_infrastructure_asks_for_mentions_again():

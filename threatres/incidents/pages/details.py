@@ -5,6 +5,7 @@ from fastapi.responses import RedirectResponse, Response
 
 from threatres.incidents.model.details import RECORD, EventDetails
 from threatres.incidents.pages import wording
+from threatres.incidents.pages.entity import activity_of
 from threatres.incidents.store import details
 from threatres.incidents.vendors.store.incidents import vendors_of
 from threatres.model.entities import EVENT, VICTIM
@@ -27,9 +28,11 @@ def show(request: Request, db: Db, id: str) -> Response:
         return RedirectResponse(wording.path(found), 307)
     template = found.type if found.type in (EVENT, VICTIM, RECORD) else "entity"
     by_seq = {observation.seq: observation for observation in found.observations}
-    section = "/entities" if template == "entity" else "/search"
+    if template == "entity":
+        activity = activity_of(db, found)
+        return render(request, "entity.html", found=found, by_seq=by_seq, section="/entities", activity=activity)
     vendors = vendors_of(db, found.id) if found.type == EVENT else []
     others = details.other_events(db, found) if isinstance(found, EventDetails) else []
     return render(
-        request, f"{template}.html", found=found, by_seq=by_seq, section=section, vendors=vendors, others=others
+        request, f"{template}.html", found=found, by_seq=by_seq, section="/search", vendors=vendors, others=others
     )

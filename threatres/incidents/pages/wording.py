@@ -35,6 +35,11 @@ def noun(entity_type: str) -> str:
     return "incident" if entity_type == "event" else label(entity_type).lower()
 
 
+def entity_kind(entity_type: str) -> str:
+    """The type of an entity, as a heading."""
+    return {"victim": "Organisation", "asn": "AS number"}.get(entity_type) or noun(entity_type).capitalize()
+
+
 def stated(value: object, attribute: str) -> str:
     """A record's value in words. A date is shown no more exactly than it was stated."""
     if not isinstance(value, str) and attribute in _YEARS:
@@ -104,6 +109,7 @@ def country(code: str | None) -> str:
 
 FILTERS = (
     noun,
+    entity_kind,
     stated,
     event_value,
     by_origin,

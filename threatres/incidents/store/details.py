@@ -1,5 +1,6 @@
 """Reads the entity or record that an id names, with its observations, links and conflicts."""
 
+from collections.abc import Sequence
 from datetime import date
 
 from threatres.incidents.families.store.details import family_of_victim
@@ -22,7 +23,7 @@ from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound
 from threatres.resolution.store.records import CURRENT_FIRST, current_id, whole_id
 from threatres.store.clearance import current_reader
-from threatres.store.database import Database, fetch_all, fetch_first, snapshot, value
+from threatres.store.database import Database, array, fetch_all, fetch_first, snapshot, value
 from threatres.threats.model.entity_types import TYPES as THREAT_TYPES
 from threatres.threats.store.threats import threat_details
 
@@ -36,6 +37,7 @@ _OBSERVATIONS = """select o.seq, o.record_id, o.source, s.title as source_title,
             order by id limit 1)
     from observations o join sources s on s.name = o.source join sightings seen on seen.seq = o.seq"""
 _BY_DATE = "order by coalesce(o.fields ->> 'reported', o.fields ->> 'occurred'), o.record_id"
+_NEWEST_FIRST = "order by e.date desc nulls last, e.id"
 _MEMBERS = f"""select o.*, m.rule, m.matched, m.evidence from (
         select m.* from members m join observations o on o.seq = m.observation
         where m.entity_id = %(id)s {_BY_DATE} limit %(most)s
@@ -102,6 +104,17 @@ def other_events(db: Database, event: Event) -> list[Event]:
     """The victim's other incidents, the nearest in time first."""
     others = [other for other in _events(db, "victim_id", event.victim_id) if other.id != event.id]
     return sorted(others, key=lambda other: abs((other.date or date.min) - (event.date or date.max)))
+
+
+def events_of_actors(db: Database, actors: Sequence[str], limit: int) -> list[Event]:
+    """The latest incidents of any of these groups."""
+    events = f"select * from events e where actor = any(%s) {_NEWEST_FIRST} limit %s"
+    return fetch_all(db, Event, f"{with_fields(events)} {_NEWEST_FIRST}", [actors, limit]) if actors else []
+
+
+def events_of_victims(db: Database, victim_ids: Sequence[str]) -> list[Event]:
+    events = "select * from events where victim_id = any(%s::uuid[])"
+    return fetch_all(db, Event, f"{with_fields(events)} {_NEWEST_FIRST}", [array(victim_ids)])
 
 
 def _events(db: Database, id_column: str, wanted: str) -> list[Event]:

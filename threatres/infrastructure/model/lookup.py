@@ -17,6 +17,7 @@ class LookupRecord(NamedTuple):
     seq: int
     record_id: str
     source: str
+    source_title: str
     type: str
     fields: Fields
     # None until the record is resolved.
@@ -103,11 +104,21 @@ class RelatedEntity:
     reason: str
 
 
+class DomainVictim(NamedTuple):
+    """A victim that a search for a domain finds."""
+
+    id: str
+    title: str
+    # Those that its own records give.
+    domains: list[str]
+
+
 @dataclass
 class BlocklistEntry:
     # What is listed: the value itself, or a network or domain that contains it.
     key: str
     source: str
+    source_title: str
     # None for a source that gives only a count of lists.
     name: str | None
     count: int

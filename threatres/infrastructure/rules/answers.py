@@ -144,7 +144,7 @@ def history(records: Iterable[LookupRecord]) -> list[LookupHistoryEntry]:
 
 
 def _answer(value: str, stated_by: LookupRecord, agreeing: Iterable[LookupRecord]) -> LookupAnswer:
-    other_sources = sorted({record.source for record in agreeing} - {stated_by.source})
+    other_sources = sorted({record.source_title for record in agreeing if record.source != stated_by.source})
     basis = f"a source of reliability {stated_by.reliability}"
     if other_sources:
         basis += f"; also stated by {', '.join(other_sources)}"

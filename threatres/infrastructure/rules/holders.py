@@ -12,6 +12,7 @@ from threatres.infrastructure.model.entity_types import (
     KNOWN_VICTIM,
     ORGANISATION,
 )
+from threatres.infrastructure.model.lookup import DomainVictim, RelatedEntity
 from threatres.model.entities import Link
 from threatres.normalize.names import MIN_KEY_LENGTH, is_generic, parse_name
 from threatres.normalize.places import nation
@@ -106,6 +107,16 @@ def victim_links(matches: Sequence[HolderMatch]) -> Iterator[tuple[str, Link]]:
             reason = f"{link.reason}; {namesakes} victims have that name"
             link = link._replace(confidence=link.confidence * _NAMESAKE_FACTOR, reason=reason)
         yield match.type, link
+
+
+def victim_of_domain(victim: DomainVictim, domain: str) -> RelatedEntity:
+    """A victim whose records do not give the domain has only a name that fits it."""
+    if domain in victim.domains:
+        return RelatedEntity(victim.id, victim.title, _SAME_DOMAIN, f"{domain} is the victim's domain")
+    reason = f"the victim's name fits {domain}"
+    if victim.domains:
+        reason += f", though its records give {', '.join(victim.domains)}"
+    return RelatedEntity(victim.id, victim.title, _SAME_NAME * (_NAMESAKE_FACTOR if victim.domains else 1), reason)
 
 
 def _victim_link(match: HolderMatch) -> Link | None:

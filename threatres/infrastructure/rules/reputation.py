@@ -27,11 +27,15 @@ def listings_of(records: Iterable[LookupRecord]) -> Listings:
         if not record.is_current:
             continue
         if count := record.fields.get("blocklists"):
-            blocklists.append(BlocklistEntry(record.key, record.source, None, count, record.last_seen))
+            blocklists.append(
+                BlocklistEntry(record.key, record.source, record.source_title, None, count, record.last_seen)
+            )
         elif name := record.fields.get("blocklist") or record.fields.get("known_benign"):
             # A stored record can come from a parser that took every list for benign, so its name is judged here too.
             if "blocklist" in record.fields or is_blocklist(name):
-                blocklists.append(BlocklistEntry(record.key, record.source, name, 1, record.last_seen))
+                blocklists.append(
+                    BlocklistEntry(record.key, record.source, record.source_title, name, 1, record.last_seen)
+                )
             else:
                 warning_lists.add(name)
     blocklists.sort(key=lambda entry: (-entry.count, entry.name or "", entry.key))
@@ -58,4 +62,4 @@ def _blocklist_warning(entry: BlocklistEntry, key: str) -> str:
     if entry.name:
         return f"On the blocklist “{entry.name}”{within}, as of {entry.last_seen:%Y-%m-%d}."
     lists = "1 blocklist" if entry.count == 1 else f"{entry.count} blocklists"
-    return f"On {lists}{within}, according to {entry.source} as of {entry.last_seen:%Y-%m-%d}."
+    return f"On {lists}{within}, according to {entry.source_title} as of {entry.last_seen:%Y-%m-%d}."

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
+from threatres.incidents.store.name_matching import Relevance, victims_with_domain
 from threatres.infrastructure.model.addresses import ResourceKey, parse_key
 from threatres.infrastructure.model.entity_types import ADDRESS, ASN, CO_OCCURS, DOMAIN, KNOWN_VICTIM, NETWORK
-from threatres.infrastructure.model.lookup import Lookup, LookupAnswer, LookupRecord
+from threatres.infrastructure.model.lookup import Lookup, LookupAnswer, LookupRecord, RelatedEntity
 from threatres.infrastructure.rules import answers
 from threatres.infrastructure.rules.answers import KeyProfile, inferred, most_specific
+from threatres.infrastructure.rules.holders import victim_of_domain
 from threatres.infrastructure.rules.reputation import add_reputation, listings_of
 from threatres.infrastructure.store import lookup_queries
 from threatres.model.errors import Refusal
+from threatres.normalize.domains import registrable_domain
 from threatres.store.database import Database, snapshot
 
 MAX_RELATED = 25
@@ -60,7 +63,20 @@ class _LookupBuilder:
             )
         add_reputation(lookup, listings_of(self._records[key]))
         self._add_links_and_history(lookup, profiles)
+        if key.type == DOMAIN and (domain := registrable_domain(key.text)):
+            self._add_victims_of_domain(lookup, domain)
         return lookup
+
+    def _add_victims_of_domain(self, lookup: Lookup, domain: str) -> None:
+        """These come from the incidents' own records, so they need no registry to know the domain."""
+        named = [id for id, relevance in victims_with_domain(self._db, domain).items() if relevance == Relevance.EXACT]
+        victims = lookup_queries.victims_among(self._db, named, domain)
+        lookup.found = lookup.found or any(domain in victim.domains for victim in victims)
+        related = [*(victim_of_domain(victim, domain) for victim in victims), *lookup.victims]
+        best: dict[str, RelatedEntity] = {}
+        for victim in sorted(related, key=lambda victim: -victim.confidence):
+            best.setdefault(victim.id, victim)
+        lookup.victims = list(best.values())[:MAX_RELATED]
 
     def _profiles(self, key: ResourceKey) -> list[KeyProfile]:
         """The profiles of a key and of all that contains it, most specific first."""
@@ -94,7 +110,7 @@ class _LookupBuilder:
         announcing_first = sorted(asns, key=lambda asn: not announcing or asn != announcing.value)
         for asn in announcing_first[:_MAX_ASNS_TRIED]:
             if name := most_specific(self._profiles(ResourceKey(ASN, asn))[:1], "holder"):
-                return inferred(name, f"that of {asn}, to which {holder_id.source} gives the same holder id", "medium")
+                return inferred(name, f"that of {asn}, to which the registry gives the same holder id", "medium")
         return holder_id
 
     def _add_links_and_history(self, lookup: Lookup, profiles: Sequence[KeyProfile]) -> None:

@@ -6,16 +6,19 @@ from threatres.infrastructure.model.addresses import ResourceKey, first_address,
 from threatres.infrastructure.model.entity_types import ADDRESS, ASN, DOMAIN, NETWORK
 from threatres.infrastructure.model.lookup import (
     ConflictSide,
+    DomainVictim,
     LookupConflict,
     LookupRecord,
     RelatedEntity,
     SightingSummary,
 )
+from threatres.model.entities import VICTIM
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.store.database import Database, column, fetch_all, fetch_first, value
 
 # These are scalar subqueries because the planner would answer `exists` by hashing the whole table.
-_RECORDS_WHERE = """select o.seq, o.record_id, o.source, o.type, o.fields, s.reliability, s.credit,
+_RECORDS_WHERE = """select o.seq, o.record_id, o.source, s.title as source_title, o.type, o.fields,
+        s.reliability, s.credit,
         (select entity_id from members m where (m.record_id, m.entity_type) = (o.record_id, o.type)) as entity_id,
         (select seq from superseded x where x.seq = o.seq) is null
             and (select id from skips k where k.id = o.record_id) is null as is_current,
@@ -82,6 +85,15 @@ def related_entities(db: Database, ids: Collection[str], link_type: str, limit: 
             where l.type = %(type)s order by e.id, l.confidence desc, l.reason
         ) best order by best.confidence desc, title, id limit %(limit)s"""
     return fetch_all(db, RelatedEntity, query, {"ids": list(ids), "type": link_type, "limit": limit})
+
+
+def victims_among(db: Database, ids: Collection[str], domain: str) -> list[DomainVictim]:
+    """These victims, each with the domains that its records give. Those that give `domain` come first."""
+    query = f"""select e.id, e.title, array_remove(array_agg(distinct n.domain), null) as domains
+        from entities e join members m on m.entity_id = e.id join normalized n using (record_id)
+        where e.id = any(%s::uuid[]) and m.entity_type = '{VICTIM}'
+        group by e.id, e.title order by bool_or(n.domain = %s) desc nulls last, e.title, e.id"""
+    return fetch_all(db, DomainVictim, query, [list(ids), domain])
 
 
 def conflicts_of(db: Database, ids: Iterable[str]) -> list[LookupConflict]:

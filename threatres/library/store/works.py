@@ -6,6 +6,7 @@ from typing import NamedTuple
 from threatres.collect.store.versions import storable
 from threatres.library.model.entity_types import AUTHORSHIP, MENTIONS, WORK, WRITTEN_BY
 from threatres.library.model.works import MentionedEntity, ProposedAuthor, Work, WorkAuthor, WorkDetails, WorkPage
+from threatres.library.store.search import entities_named
 from threatres.model.entities import DISPUTED
 from threatres.model.errors import NotFound
 from threatres.model.markings import Tlp
@@ -45,16 +46,20 @@ def list_works(
     offset: int = 0,
     work_id: str | None = None,
 ) -> WorkPage:
-    """One page of works, by title. `linked_to` keeps those that an entity wrote or is mentioned in."""
+    """One page of works, by title. `linked_to` keeps those that an entity wrote or is mentioned in.
+
+    `text` is words of a work's title, authors, ISBN and file name, or any name of an entity that is linked to it.
+    """
     query = f"""with page as (
             select id, title, tlp, records, sources, golden, count(*) over () as total
             from entities e
             where e.type = '{WORK}' and (%(id)s::uuid is null or e.id = %(id)s)
                 and (%(linked)s::uuid is null or e.id in (
                     select from_id from links where to_id = %(linked)s and type in ('{WRITTEN_BY}', '{MENTIONS}')))
-                and not exists (
+                and (e.id in (select from_id from links
+                    where to_id = any(%(named)s::uuid[]) and type in ('{WRITTEN_BY}', '{MENTIONS}')) or not exists (
                     select from unnest(%(words)s::text[]) word where strpos(lower(concat_ws(
-                        ' ', e.title, e.golden ->> 'authors', e.golden ->> 'isbn', e.golden ->> 'file')), word) = 0)
+                        ' ', e.title, e.golden ->> 'authors', e.golden ->> 'isbn', e.golden ->> 'file')), word) = 0))
             order by e.golden ? 'title' desc, lower(e.title), e.id limit %(limit)s offset %(offset)s
         )
         select page.*,
@@ -62,7 +67,8 @@ def list_works(
         from page order by golden ? 'title' desc, lower(title), id"""
     wanted = {"id": work_id, "linked": linked_to, "words": storable(text).lower().split()}
     with snapshot(db):
-        works = fetch_all(db, _WorkRow, query, wanted | {"limit": limit, "offset": offset})
+        named = array(entity.id for entity in entities_named(db, text))
+        works = fetch_all(db, _WorkRow, query, wanted | {"named": named, "limit": limit, "offset": offset})
         links = _author_links(db, [work.id for work in works])
     return WorkPage(works[0].total if works else 0, [_work(work, links.get(work.id, ())) for work in works])
 
@@ -78,7 +84,7 @@ def work_details(db: Database, work_id: str) -> WorkDetails:
     with snapshot(db):
         works = list_works(db, work_id=current_id(db, work_id)).works
         if not works:
-            raise NotFound(f"no work has the id {work_id}; `threatres library list` lists them")
+            raise NotFound(f"no work has the id {work_id}")
         parameters = {"id": works[0].id}
         return WorkDetails(
             **vars(works[0]),

@@ -1,7 +1,7 @@
 """A threat entity as the command line, the API and the pages show it."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated
 
 from pydantic import Field, JsonValue
@@ -20,6 +20,15 @@ class Threat:
     tlp: Tlp
     sources: list[str]
     relevance: float
+
+
+@dataclass(frozen=True)
+class ActiveThreat(Threat):
+    """A threat entity with the incidents that are tied to it."""
+
+    country: str | None
+    incidents: int
+    latest: date | None
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, field_validator, model_validator
@@ -107,6 +108,28 @@ class ContributorEdit(BaseModel):
     confidence: int | None = Field(default=None, ge=0, le=MAX_CONFIDENCE)
     half_life: Days | None = None
     tlp: Tlp = Tlp.CLEAR
+
+
+class PublishedLabels(NamedTuple):
+    """What readers know a published entity by, and what decides who sees it."""
+
+    id: str
+    type: str
+    title: str
+    tlp: str
+    owning_group: str | None
+
+
+@dataclass(frozen=True)
+class ChangedValue:
+    """A value of a published entity that running a rule would change."""
+
+    id: str
+    type: str
+    title: str
+    what: Annotated[str, Field(description="title, marking or owning group.")]
+    before: str
+    after: str
 
 
 class RuleVersion(NamedTuple):

@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from threatres.collect.service.load import Loader
 from threatres.collect.store import fetches
 from threatres.collect.store.fetches import FILE, Fetch
-from threatres.model.access import OWNER, User
+from threatres.model.access import EVERYONE, OWNER, User
 from threatres.model.decisions import Decider
-from threatres.model.errors import Refusal
+from threatres.model.errors import Refusal, unknown_value
 from threatres.model.groups import ACTORS
 from threatres.model.ids import parse_id, record_id
 from threatres.model.markings import TLP_RANK, Reliability, Tlp
 from threatres.model.records import Fields
 from threatres.model.validation import validated
 from threatres.normalize.dates import parse_date
+from threatres.operations.store.accounts import accounts
 from threatres.resolution.model import GroupPreview
 from threatres.resolution.service.resolve import preview_group, resolve_group
 from threatres.resolution.store.resolves import Run
@@ -25,11 +27,29 @@ from threatres.store.clearance import reading_as
 from threatres.store.database import Database, exclusive, json_text
 from threatres.threats.model.entity_types import UNIFIED
 from threatres.threats.model.threats import Contributor
-from threatres.threats.model.unification import ContributorEdit, UnificationRule
+from threatres.threats.model.unification import ChangedValue, ContributorEdit, UnificationRule
+from threatres.threats.service.resolver import preview_values
 from threatres.threats.sources.own import EDITS, own_source
 from threatres.threats.store.threats import threat_details
 from threatres.threats.store.unification import add_rule_version, current_record, current_rule
 from threatres.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class RulePreview(GroupPreview):
+    changed_values: list[ChangedValue]
+
+
+def known_groups(db: Database) -> list[str]:
+    """The groups that have an account, and the one that the saved rule names."""
+    of_accounts = {group for account in accounts(db) for group in account.groups}
+    return sorted({EVERYONE, current_rule(db).owning_group, *of_accounts})
+
+
+def refuse_unknown_group(db: Database, rule: UnificationRule) -> None:
+    """A misspelt owning group would hide every unified entity from every account."""
+    if rule.owning_group not in (known := known_groups(db)):
+        raise unknown_value("account is in the group", rule.owning_group, known)
 
 
 def threat_sources(db: Database) -> set[str]:
@@ -47,9 +67,17 @@ def save_rule(db: Database, rule: UnificationRule, author: str) -> None:
         add_rule_version(db, rule, author, on_existing=False)
 
 
-def preview_rule(workspace: Workspace, rule: UnificationRule | None = None) -> GroupPreview:
+def preview_rule(workspace: Workspace, rule: UnificationRule | None = None) -> RulePreview:
     """What running this rule, by default the saved one, on existing data would change."""
-    return preview_group(workspace, ACTORS, lambda db: _extend_to_existing(db, "preview", rule))
+    changed: list[ChangedValue] = []
+
+    def suppose(db: Database) -> None:
+        if rule:
+            refuse_unknown_group(db, rule)
+        _extend_to_existing(db, "preview", rule)
+        changed.extend(preview_values(db))
+
+    return RulePreview(**vars(preview_group(workspace, ACTORS, suppose)), changed_values=changed)
 
 
 def run_on_existing(workspace: Workspace, author: str) -> Run:

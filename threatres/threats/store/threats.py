@@ -6,6 +6,7 @@ from threatres.store.database import Database, column, fetch_all, fetch_first, s
 from threatres.threats.model.entity_types import CONTRIBUTING, EDIT, STANDALONE, TYPES, UNIFIED
 from threatres.threats.model.names import threat_key
 from threatres.threats.model.threats import (
+    ActiveThreat,
     ClaimingGroup,
     Contributor,
     Threat,
@@ -24,6 +25,9 @@ _AGE_IN_DAYS = "greatest(0, current_date - coalesce(t.dated, e.issued_at::date))
 _THREAT_COLUMNS = f"""e.id, e.type, e.title, t.status, e.tlp, e.sources,
     array(select name from threat_names where entity_id = e.id and name <> e.title order by key, name) as aliases,
     power(0.5, least({_MAX_HALVINGS}, {_AGE_IN_DAYS} / t.half_life)) as relevance"""
+_THREATS = "threat_entities t join entities e using (id)"
+_HAS_TITLE = """exists (select from threat_names n
+    where n.entity_id = e.id and n.key = %(key)s and e.golden -> 'name' ? n.name)"""
 
 _SUMMARY = f"""select {_THREAT_COLUMNS}, t.source_name, t.reliability, t.half_life, e.owning_group, e.golden,
         e.changed_at
@@ -56,19 +60,45 @@ def find_threats(
     db: Database, text: str = "", entity_type: str | None = None, limit: int = DEFAULT_LIMIT, offset: int = 0
 ) -> list[Threat]:
     """The entities that have exactly this name, or else those with a name that contains it. Titles rank first."""
-    entity_type = entity_type and among("type", entity_type, TYPES)
-    parameters = {"key": _search_key(text), "type": entity_type, "limit": limit, "offset": offset}
-    matching = "from threat_entities t join entities e using (id) where e.type = coalesce(%(type)s, e.type)"
+    condition, parameters = _matching(db, text, entity_type)
+    query = f"""select {_THREAT_COLUMNS} from {_THREATS} where {condition}
+        order by {_HAS_TITLE} desc, relevance desc, e.title, e.id limit %(limit)s offset %(offset)s"""
+    return fetch_all(db, Threat, query, parameters | {"limit": limit, "offset": offset})
+
+
+def threats_by_activity(
+    db: Database, text: str, entity_type: str | None, limit: int, offset: int
+) -> tuple[int, list[ActiveThreat]]:
+    """How many entities `find_threats` would find, and a page of them by incidents, then by number of records."""
+    with snapshot(db):
+        condition, parameters = _matching(db, text, entity_type)
+        query = f"""with by_actor as materialized (
+                select actor, count(*) as incidents, max(date) as latest from events group by actor
+            ), activity as materialized (
+                select entity_id, sum(incidents)::int as incidents, max(latest) as latest
+                from actor_ties join by_actor using (actor) group by entity_id)
+            select {_THREAT_COLUMNS}, e.golden ->> 'country' as country, coalesce(incidents, 0) as incidents, latest
+            from {_THREATS} left join activity on activity.entity_id = e.id where {condition}
+            order by {_HAS_TITLE} desc, incidents desc, e.records desc, e.title, e.id
+            limit %(limit)s offset %(offset)s"""
+        total = value(db, f"select count(*) from {_THREATS} where {condition}", parameters)
+        return total, fetch_all(db, ActiveThreat, query, parameters | {"limit": limit, "offset": offset})
+
+
+def threat_counts(db: Database) -> dict[str, int]:
+    """By type, for the types that have any entity."""
+    return dict(db.execute(f"select e.type, count(*) from {_THREATS} group by 1 order by 1").fetchall())
+
+
+def _matching(db: Database, text: str, entity_type: str | None) -> tuple[str, dict[str, object]]:
+    """A condition on `_THREATS`, with its parameters."""
+    parameters: dict[str, object] = {"key": search_key(text), "type": entity_type and among("type", entity_type, TYPES)}
+    condition = "e.type = coalesce(%(type)s, e.type)"
     if text.strip():
-        exact = f"{matching} and e.id in (select entity_id from threat_names where key = %(key)s)"
-        partial = f"{matching} and e.id in (select entity_id from threat_names where strpos(key, %(key)s) > 0)"
-        matching = exact if value(db, f"select true {exact} limit 1", parameters) else partial
-    query = f"""select {_THREAT_COLUMNS} {matching}
-        order by exists (select from threat_names n
-                where n.entity_id = e.id and n.key = %(key)s and e.golden -> 'name' ? n.name) desc,
-            relevance desc, e.title, e.id
-        limit %(limit)s offset %(offset)s"""
-    return fetch_all(db, Threat, query, parameters)
+        exact = f"{condition} and e.id in (select entity_id from threat_names where key = %(key)s)"
+        partial = f"{condition} and e.id in (select entity_id from threat_names where strpos(key, %(key)s) > 0)"
+        condition = exact if value(db, f"select true from {_THREATS} where {exact} limit 1", parameters) else partial
+    return condition, parameters
 
 
 def threat_details(db: Database, id: str) -> ThreatDetails:
@@ -92,13 +122,13 @@ def actors_named(db: Database, text: str) -> list[str]:
     """The groups, as `events.actor` spells them, of the entities that have this name."""
     query = """select distinct other.actor from threat_names named join actor_ties other using (entity_id)
         where named.key = %s order by 1"""
-    return column(db, query, [_search_key(text)])
+    return column(db, query, [search_key(text)])
 
 
 def is_threat_name(db: Database, text: str) -> bool:
-    return bool(value(db, "select true from threat_names where key = %s limit 1", [_search_key(text)]))
+    return bool(value(db, "select true from threat_names where key = %s limit 1", [search_key(text)]))
 
 
-def _search_key(text: str) -> str:
+def search_key(text: str) -> str:
     # PostgreSQL refuses text with a NUL in it.
     return threat_key(text.replace("\0", ""))

@@ -6,7 +6,7 @@ from threatres.collect.store.observations import last_observation
 from threatres.model.groups import ACTORS
 from threatres.model.records import Observation
 from threatres.store.database import Database, columns_of, fetch_all, fetch_first, sync_rows
-from threatres.threats.model.unification import RuleVersion, UnificationRule
+from threatres.threats.model.unification import PublishedLabels, RuleVersion, UnificationRule
 from threatres.threats.rules.claiming_groups import ThreatName
 from threatres.threats.rules.descriptions import PublishedThreat, ThreatAttributes
 
@@ -50,6 +50,13 @@ def current_and_superseded(db: Database, sources: Collection[str]) -> tuple[list
 def current_record(db: Database, record_id: str) -> Observation | None:
     query = f"select {columns_of(Observation)} from current_observations where record_id = %s"
     return fetch_first(db, Observation, query, [record_id])
+
+
+def published_labels(db: Database) -> dict[str, PublishedLabels]:
+    """By the id of each record of the entity."""
+    query = """select m.record_id, e.id, e.type, e.title, e.tlp::text, e.owning_group
+        from threat_entities t join entities e using (id) join members m on m.entity_id = e.id"""
+    return {record: PublishedLabels(*labels) for record, *labels in db.execute(query)}
 
 
 def publish_attributes(db: Database, threats: Iterable[PublishedThreat]) -> None:

@@ -1,6 +1,7 @@
 """Judges on a loopback server, over a real review queue."""
 
 import json
+import re
 
 import pytest
 
@@ -135,6 +136,24 @@ def test_one_model_cannot_agree_with_itself(workspace, configure):
     table = 'url = "http://127.0.0.1/v1"\nmodel = "m"\nruns = "local"\n'
     with pytest.raises(Refusal, match="one model at one url"):
         ask_about_queue(configure(f"[judges.a]\n{table}[judges.b]\n{table}"), 1)
+
+
+def test_an_admin_asks_and_applies_on_the_page_and_an_old_tab_does_neither(queue, panel, loopback, db):
+    loopback.route("/", completion("same"))
+    with serving(panel(box="local", shed="local")) as client:
+
+        def press(step, page):
+            return client.submit("/judges", step=step, shown=re.search(r'name="shown" value="(\w+)', page.text)[1])
+
+        old_tab = client.get("/judges")
+        assert "no human decision" in text_of(press("calibrate", old_tab))
+        asked = press("ask", old_tab)
+        assert "Apply 2 verdicts" in text_of(asked)
+        assert "results changed" in text_of(press("apply", old_tab)) and not decisions_in_force(db, "incidents")
+        assert "Recorded 2 verdicts" in text_of(press("apply", asked))
+        client.become("admin", "amber")
+        assert press("ask", asked).status_code == 403
+    assert victims(db) == 2
 
 
 def test_a_hosted_judge_sees_nothing_above_clear(queue, panel, loopback, workspace):
