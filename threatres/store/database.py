@@ -10,7 +10,10 @@ from typing import Any, TypeVar, cast, get_args, get_type_hints
 
 import orjson
 import psycopg
+from psycopg.abc import AdaptContext, Buffer
+from psycopg.adapt import Dumper
 from psycopg.rows import RowFactory, RowMaker, class_row, kwargs_row
+from psycopg.types.array import ListDumper
 from psycopg.types.json import set_json_loads
 from psycopg.types.string import TextLoader
 
@@ -25,6 +28,7 @@ StoreUnavailable = psycopg.OperationalError
 
 MIN_SERVER_VERSION = 15
 _BULK_SHARE, _BULK_ROWS = 0.2, 10_000
+_MOST_CACHED_LISTS = 4096
 # Holds a filtering view of each table, under the table's own name. See `clearance.py`.
 READER_SCHEMA = "threatres_reader"
 # The same for the tables that an edition freezes: whole, and filtered for a reader. See `editions.py`.
@@ -144,8 +148,26 @@ def insert_row(db: Database, table: str, **values: object) -> None:
     db.execute(f"insert into {table} ({', '.join(values)}) values ({placeholders})", values)
 
 
+class _CachingListDumper(Dumper):
+    """The driver takes longer to write a list than the rest of its row, and most lists in a COPY are alike."""
+
+    def __init__(self, cls: type, context: AdaptContext | None = None) -> None:
+        super().__init__(cls, context)
+        self._plain = ListDumper(cls, self.connection)
+        self._written: dict[str, Buffer | None] = {}
+
+    def dump(self, items: list[object]) -> Buffer | None:
+        if (key := repr(items)) not in self._written:
+            if len(self._written) == _MOST_CACHED_LISTS:
+                self._written.clear()
+            self._written[key] = self._plain.dump(items)
+        return self._written[key]
+
+
 def copy_rows(db: Database, table: str, columns: Sequence[str], values: Iterable[Sequence[Any]]) -> None:
-    with db.cursor().copy(f"copy {table} ({', '.join(columns)}) from stdin") as copy:
+    cursor = db.cursor()
+    cursor.adapters.register_dumper(list, _CachingListDumper)
+    with cursor.copy(f"copy {table} ({', '.join(columns)}) from stdin") as copy:
         for row_values in values:
             copy.write_row(row_values)
 

@@ -8,21 +8,22 @@ from threatres.incidents.model.corpus_state import StoredReport
 from threatres.incidents.store import bookmarks, normalized
 from threatres.model.access import OWNER
 from threatres.model.memory import gc_paused
-from threatres.model.records import Observation, Report
+from threatres.model.records import RECORD_FIELDS, Observation, Report
 from threatres.model.sources import StoredSource
 from threatres.normalize.reports import normalize
 from threatres.progress import say
 from threatres.store.database import Database, analyze, exclusive, is_bulk_write, snapshot
 from threatres.workspace import Workspace
 
-_DEFAULTS = [Report._field_defaults.get(name) for name in Report._fields]
+_DECLARED = frozenset(RECORD_FIELDS)
 
 
 def as_report(observation: Observation, sources: Mapping[str, StoredSource]) -> Report:
     """The observation's declared fields. Any others that its parser stated are ignored."""
-    source = observation.source
-    values = {**observation.fields, "id": observation.record_id, "source": source, "kind": sources[source].kind}
-    return Report._make(map(values.get, Report._fields, _DEFAULTS))
+    _, record_id, source, _, fields = observation
+    if not _DECLARED.issuperset(fields):
+        fields = {name: value for name, value in fields.items() if name in _DECLARED}
+    return Report(record_id, source, sources[source].kind, **fields)
 
 
 def stored_reports(

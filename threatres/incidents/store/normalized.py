@@ -56,6 +56,8 @@ class NormalizedRow(NamedTuple):
 
 
 _BATCH_ROWS = 10_000
+# Millions of records are held at once, and many have the same text in these.
+_REPEATED_FIELDS = ("name", "actor", "domain", "country", "sector", "occurred")
 # Many records share a name, or all their other values. Each is sent as JSON, which is then read once.
 _NAME = """json_build_array(n.name, n.name_key, n.tokens, n.alias_keys, n.masked, n.placeholder, n.host, n.remark_keys,
     n.party_keys, n.descriptive, n.cut, n.follow_up, n.is_address, n.legal_form)::text"""
@@ -88,6 +90,9 @@ def read(db: Database, seqs: Collection[int] | None) -> Iterator[tuple[Observati
     rows = db.cursor().stream(query, parameters, size=_BATCH_ROWS)
     for seq, record_id, source, fields, is_normalized, domain, name, terms, date, breach, reported in rows:
         record = None
+        for field in _REPEATED_FIELDS:
+            if field in fields:
+                fields[field] = intern(fields[field])
         if is_normalized:
             actor, meaning, *others = terms_of(terms)
             dates = days_of(date), meaning, days_of(breach), days_of(reported)

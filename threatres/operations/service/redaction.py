@@ -39,7 +39,7 @@ def redact(
 ) -> RedactionSummary:
     """If a payload cannot be edited without changing other records, refuse; or with `discard`, delete its bytes."""
     record_id = parse_id(record_id)
-    with workspace.connect() as db, exclusive(db, "observations"):
+    with workspace.connect() as db, exclusive(db, "observations"), exclusive(db, "normalized"):
         versions = _visible_versions(db, record_id, user)
         if not versions:
             raise NotFound(f"no record has the id {record_id}; `threatres show` lists an event's records")

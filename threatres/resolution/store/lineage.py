@@ -65,7 +65,8 @@ _PROMISES = {
         where scope {_SCOPE} and {_changed("id")} and not exists (select from entities where id = v.id)""",
     "every golden value is a fact that a member stated": f"""
         select g.entity_id from golden_values g
-        left join (members m join observations o on o.seq = m.observation and m.entity_type {_TYPE})
+        left join (members m join observations o on o.seq = m.observation and m.entity_type {_TYPE}
+                and {_changed("m.entity_id")})
             on (m.entity_id, m.observation) = (g.entity_id, g.observation)
         where g.entity_type {_TYPE} and g.changed_at > coalesce(%(since)s::timestamptz, '-infinity')
             and (o.fields -> g.attribute @> g.value) is not true
@@ -223,6 +224,9 @@ def payloads(db: Database, scope: str | None) -> list[str]:
 def violations(db: Database, scope: str | None, changed: ChangedPart) -> list[LineageViolation]:
     """Call it inside a snapshot."""
     db.execute("set local work_mem = '128MB'")
+    if changed.entities is not None:
+        # The planner would read whole tables to join a few thousand rows to them.
+        db.execute("set local enable_seqscan = off")
     parameters = _parameters(db, scope, changed)
     found = []
     for promise, query in _PROMISES.items():

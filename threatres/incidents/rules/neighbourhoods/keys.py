@@ -45,6 +45,8 @@ BOND = _kind("bond")
 CORE, SORTED_WORDS, RARE_WORD, LONG_START, FACT = map(_kind, ("core", "sorted", "rare word", "long start", "fact"))
 # The parts of a name that can be the whole of another.
 START, END, INITIALS, FIRST_WORD = map(_kind, ("start", "end", "initials", "first word"))
+# The start of a label counts towards the limit only if it is a name, so it is kept apart from the start of a name.
+LABEL_START = _kind("label start")
 # Other names that a title gives or holds, and the first word of a name that looks for others of its brand.
 ALIAS, NAMED, BRAND = map(_kind, ("alias", "named", "brand"))
 # The time or count of a clear title, and of a masked one.
@@ -73,6 +75,7 @@ DEPENDENCIES = (
     Dependency(ALIAS, BOND),
     Dependency(NAMED, BOND),
     Dependency(BOND, START, MOST_EXTENSIONS),
+    Dependency(BOND, LABEL_START, MOST_EXTENSIONS),
     Dependency(BOND, END, MOST_EXTENSIONS),
     Dependency(BOND, INITIALS, MOST_NAMES_IN_BLOCK),
     Dependency(BRAND, FIRST_WORD, MOST_NAMES_IN_BLOCK),
@@ -172,8 +175,7 @@ def _facts(index: VictimIndex) -> Texts:
                 yield from ((str(key), node) for key in keys.fact_keys(reports[node], records[node]))
 
 
-def _starts(index: VictimIndex) -> Texts:
-    yield from _of_names(keys.name_starts)(index)
+def _label_starts(index: VictimIndex) -> Texts:
     for label, domains in index.domains_by_label.items():
         if label not in index.names:
             yield from ((start, index.by_domain[domains[0]][0]) for start in keys.label_starts(label, index.rarity))
@@ -286,7 +288,8 @@ _FINDERS: dict[KeyKind, Callable[[VictimIndex], Texts]] = {
     RARE_WORD: _rare_words,
     LONG_START: _long_starts,
     FACT: _facts,
-    START: _starts,
+    START: _of_names(keys.name_starts),
+    LABEL_START: _label_starts,
     END: _of_names(keys.name_ends),
     INITIALS: _of_names(_initials),
     FIRST_WORD: _first_words,
