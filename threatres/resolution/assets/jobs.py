@@ -1,6 +1,6 @@
 """The jobs, sensor and schedule that serve every resolver."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 import dagster as dg
 
@@ -59,9 +59,9 @@ def same_as_a_whole_run(store: Store) -> dg.AssetCheckResult:
     return _recomputation_finding(store).result(WHOLE_RUN_CHECK)
 
 
-@dg.op
-def recompute_incidents(context: dg.OpExecutionContext, store: Store) -> None:
-    context.log_event(_recomputation_finding(store).evaluation(WHOLE_RUN_CHECK))
+@dg.op(out={})
+def recompute_incidents(store: Store) -> Iterator[dg.AssetCheckEvaluation]:
+    yield _recomputation_finding(store).evaluation(WHOLE_RUN_CHECK)
 
 
 def _recomputation_finding(store: Store) -> CheckFinding:
