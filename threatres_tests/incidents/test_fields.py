@@ -7,7 +7,7 @@ from typing import Annotated
 
 import pytest
 
-from threatres.exports.formats.tables import COLUMNS
+from threatres.exports.formats import tables
 from threatres.incidents import fields
 from threatres.incidents.model.declarations import EventField, Filter, declared_fields
 from threatres.incidents.model.filters import EVENT_FILTERS, EventFilter, FieldFilter
@@ -40,7 +40,13 @@ def test_the_manual_lists_every_export_column():
     manual = (Path(__file__).parents[2] / "docs" / "exports.md").read_text()
     rows = manual.partition("## Columns")[2].partition("\n## ")[0].splitlines()
     listed = [name for row in rows if row.startswith("| `") for name in re.findall(r"`(\w+)`", row.split("|")[1])]
-    assert sorted(listed) == sorted(COLUMNS)
+    assert sorted(listed) == sorted(tables.COLUMNS)
+
+
+def test_a_new_stored_field_can_be_exported_without_moving_any_column(monkeypatch):
+    new = EventField("", name="entry_point", exported_after=tables.EXPORTED_FIELDS[-1].name)
+    monkeypatch.setattr(tables, "ALL_FIELDS", (new, *fields.ALL_FIELDS))
+    assert tables._column_order() == [*tables.EXPORTED_FIELDS, new]
 
 
 def test_every_filter_is_an_option_a_parameter_and_a_control(cli, client):

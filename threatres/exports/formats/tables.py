@@ -15,7 +15,8 @@ from threatres.tables.writer import SheetFormat, sheet_chunks
 
 def _column_order() -> list[EventField]:
     ordered: list[EventField] = []
-    for field in ALL_FIELDS:
+    # Those that follow another field are placed last, since that field may be declared after them.
+    for field in sorted(ALL_FIELDS, key=lambda field: bool(field.exported_after)):
         if field.exported:
             names = [earlier.name for earlier in ordered]
             ordered.insert(names.index(field.exported_after) + 1 if field.exported_after else len(ordered), field)
