@@ -21,8 +21,11 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Many tests start the command, which would compile the package each time where Python keeps no bytecode.
+# Some tests mostly wait, so there is one more worker than the two cores of a small machine.
 test: lint
-	$(BIN)/pytest -n 2
+	$(BIN)/python -m compileall -q threatres
+	$(BIN)/pytest -n 3 --dist worksteal
 
 # Contacts the real services, so nothing runs it but a maintainer.
 SETTINGS ?= live_tests/threatres.toml

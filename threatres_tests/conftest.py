@@ -57,7 +57,8 @@ def server_admin(tmp_path_factory):
     embedded = Workspace(Settings(home=tmp_path_factory.mktemp("server"), database_url=None))
     try:
         with embedded.connect() as admin:
-            admin.execute("alter system set fsync = off")
+            for name in ("fsync", "full_page_writes", "autovacuum"):
+                admin.execute(f"alter system set {name} = off")
             admin.execute("select pg_reload_conf()")
             yield admin, embedded.database_url
     finally:

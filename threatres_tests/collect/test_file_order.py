@@ -61,7 +61,7 @@ def test_a_clearly_older_file_is_set_aside_and_says_so(notices):
     assert notices("N*****e", "2023-06-01", as_of=datetime.now(UTC)) == "N*****e"
 
 
-def test_the_command_warns_within_the_step_of_the_older_file(cli, tmp_path):
+def test_the_command_warns_within_the_step_of_the_older_file(workspace, cli, tmp_path):
     (newer := tmp_path / "a.csv").write_text(f"{HEADER}1,Norvale,2023-01-05\n2,Quillon,2024-03-10\n")
     (older := tmp_path / "b.csv").write_text(f"{HEADER}1,N*****e,2023-01-05\n")
     printed = cli("import", "wa_ag", str(newer), str(older)).err

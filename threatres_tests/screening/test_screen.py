@@ -163,7 +163,8 @@ def test_nothing_above_the_clearance_shows(workspace):
     )
     assert run(workspace, "Marlowe Kiln").summary.tlp == "amber"
     green = run(workspace.for_reader(owner_at(Tlp.GREEN)), *suppliers)
-    assert [result.status for result in green.results] == ["hit", "clear", "clear"] and not green.results[0].event_ids
+    assert [result.status for result in green.results] == ["hit", "clear", "clear"]
+    assert (green.results[0].event_ids, green.results[0].sources) == (whole.results[0].event_ids, ["index"])
     assert "Hushed" not in str(green) and "tipoff" not in str(green)
     assert green.notes[0].startswith("TLP:CLEAR")
 

@@ -125,7 +125,7 @@ def test_an_expected_path_reaches_into_json():
         (b"<html><title>504</title><table><tr><td>Error</td><td>Try later</td></tr></table>", "no table of data"),
         (SAVED["HTML"][:-40], "truncated page"),
         (as_ods(TABLE, 'table:number-rows-repeated="90000000"'), "spans more than the limit"),
-        (b"%PDF-1.7", "a PDF"),
+        (b"%PDF-1.7", "not a readable PDF"),
         (as_zip({"a.csv": b"a", "b.csv": b"b"}), "archive of 2 files"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

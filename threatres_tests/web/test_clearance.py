@@ -110,8 +110,17 @@ def test_a_route_with_no_clearance_check_of_its_own_shows_nothing_restricted(cli
 
 def test_restricted_records_move_no_count(client, workspace, incidents):
     import_watchlist(workspace, "vendors", SUPPLIERS)
+    raise_alerts(workspace)
     client.become("analyst", "green")
-    paths = ["/", "/search", "/watchlists", "/api/v1/overview", "/api/v1/stats", "/api/v1/export?format=csv"]
+    paths = [
+        "/",
+        "/counts?by=actor",
+        "/search",
+        "/watchlists",
+        "/api/v1/overview",
+        "/api/v1/stats",
+        "/api/v1/export?format=csv",
+    ]
     paths += [f"/search?q={text}" for text in SEARCHES] + ["/search?repeat_victim=true", "/search?watchlist=vendors"]
 
     def read():

@@ -118,7 +118,7 @@ def test_pages_answer_with_the_old_result_during_a_resolve(client, db, incidents
     with exclusive(db, "resolve incidents"), db.transaction(force_rollback=True):
         db.execute("delete from events; delete from members; delete from entities")
         for path in ("/", "/search?q=quillon", f"/events/{event['id']}"):
-            assert "nightjar" in text_of(client.get(path))
+            assert "Nightjar" in text_of(client.get(path))
 
 
 def test_an_incident_opens_with_its_story_and_a_timeline(client, cli, workspace):
