@@ -69,10 +69,10 @@ def queue_monthly_reports(workspace: Workspace, as_html: Callable[[SupplierRepor
         for watchlist, name, since, dedup_key in list(_due_reports(db)):
             try:
                 channel = find_channel(workspace.settings, name)
+                report = supplier_report(workspace.for_reader(owner_at(channel.clearance)), watchlist.name, since)
             except Refusal as refusal:
                 errors.append(f"the report of the watchlist {watchlist.name}: {refusal}")
                 continue
-            report = supplier_report(workspace.for_reader(owner_at(channel.clearance)), watchlist.name, since)
             message = monthly_message(report, as_html(report) if isinstance(channel, EmailChannel) else None)
             outbox.enqueue(db, name, dedup_key, message, watchlist.owning_group)
     return errors

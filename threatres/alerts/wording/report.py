@@ -79,8 +79,8 @@ def monthly_message(report: SupplierReport, html: str | None) -> Message:
         lines.append(f"{whose}: {'; '.join(filter(None, [*facts, standings.evidence(incident).lower()]))}")
     if len(summary.new) > _NEW_LINES:
         lines.append(f"The report lists {len(summary.new) - _NEW_LINES:,} more.")
-    shared = [f"{vendor.name} ({len(vendor.suppliers):,})" for vendor in summary.shared_vendors if vendor.suppliers]
-    lines += [f"Vendors that several suppliers share: {', '.join(shared[:_VENDOR_LINES])}"] if shared else []
+    shared = [f"{vendor.name} ({standings.vendor_reach(vendor)})" for vendor in summary.shared_vendors]
+    lines += [f"Vendors that several suppliers share: {'; '.join(shared[:_VENDOR_LINES])}"] if shared else []
     return Message(
         title=f"Supplier report for {report.name}, {report.made_at:%B %Y}",
         lines=[*lines, f"Kinds of source, {report.standing.coverage.statement or 'none'}.", CAVEAT],

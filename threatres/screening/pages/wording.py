@@ -1,5 +1,6 @@
 """What screening adds to the templates."""
 
+import re
 from typing import NamedTuple
 
 from threatres.screening.rules.coverage import CLEAR, UNCHECKED
@@ -23,6 +24,15 @@ _STATUSES = {
     CLEAR: StatusWords("Clear", "good", "No source names it. That does not mean that it is safe."),
 }
 
+_RELATED_COUNT = re.compile(r"; [\d,]+ incidents? (?:of possible|in its family|at customers)")
+
+
+def own_reason(reason: str) -> str:
+    """A row's reason without its summaries of related incidents, which the page lists."""
+    return _RELATED_COUNT.split(reason)[0]
+
+
+FILTERS = (own_reason,)
 GLOBALS = {"supplier_statuses": _STATUSES}
 OPTION_LABELS = {
     "--name-column": "“Name column”",
