@@ -42,7 +42,7 @@ class Feature:
 FEATURES = (
     Feature(
         "demo",
-        commands=("threatres.demo.cli",),
+        commands=("threatres.demo.cli.demo",),
     ),
     Feature(
         "alerts",

@@ -19,7 +19,7 @@ def demo(
     """Run the whole pipeline on invented catalogues, in a store of its own."""
     from threatres.alerts.store.alerts import alerts
     from threatres.demo import service
-    from threatres.demo.closing_screen import closing_screen
+    from threatres.demo.cli.closing_screen import closing_screen
     from threatres.demo.store import most_reported_event
     from threatres.incidents.store.details import show
     from threatres.orchestration import pipeline
