@@ -6,7 +6,8 @@ The views have the tables' own names. So with their schema first in the search p
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from threatres.model.entities import EVENT, VICTIM
+from threatres.model.entities import EVENT
+from threatres.model.groups import ACTORS, INCIDENTS
 
 
 @dataclass(frozen=True)
@@ -19,15 +20,16 @@ class FrozenTable:
     live: Mapping[str, str] = field(default_factory=dict)
 
 
-_OF_INCIDENTS = f"in ('{EVENT}', '{VICTIM}')"
+# Threat entities are frozen too, since a group is found by their aliases.
+_FROZEN_TYPES = f"in (select type from entity_types where scope in ('{INCIDENTS}', '{ACTORS}'))"
 _EVENTS = FrozenTable({"id": "id", "other_id": "victim_id"})
 FROZEN_TABLES = {
     "events": _EVENTS,
     "lower_events": _EVENTS,
-    "entities": FrozenTable({"id": "id"}, f"t.type {_OF_INCIDENTS}"),
+    "entities": FrozenTable({"id": "id"}, f"t.type {_FROZEN_TYPES}"),
     "lower_entities": FrozenTable({"id": "id"}),
     "members": FrozenTable(
-        {"id": "entity_id", "other_id": "record_id", "seq": "observation"}, f"t.entity_type {_OF_INCIDENTS}"
+        {"id": "entity_id", "other_id": "record_id", "seq": "observation"}, f"t.entity_type {_FROZEN_TYPES}"
     ),
     "normalized": FrozenTable(
         {"other_id": "record_id", "seq": "seq"},

@@ -53,11 +53,11 @@ def create_reader_views(db: Database) -> None:
     db.execute(f"set search_path = {READER_SEARCH_PATH}")
     for name, definition in definitions.items():
         db.execute(f"create view {READER_SCHEMA}.{name} as {definition}")
-    _create_edition_views(db, columns)
+    _create_edition_views(db, columns, definitions["actor_ties"])
     db.execute(f"set search_path = {OWNER_SEARCH_PATH}")
 
 
-def _create_edition_views(db: Database, columns: dict[str, list[str]]) -> None:
+def _create_edition_views(db: Database, columns: dict[str, list[str]], actor_ties: str) -> None:
     db.execute(f"create schema {EDITION_SCHEMA}; create schema {EDITION_READER_SCHEMA}")
     # Under this path, the tables that a condition of visibility names are the frozen ones.
     db.execute(f"set search_path = {EDITION_SCHEMA}, {OWNER_SEARCH_PATH}")
@@ -65,6 +65,9 @@ def _create_edition_views(db: Database, columns: dict[str, list[str]]) -> None:
         db.execute(f"create view {EDITION_SCHEMA}.{table} as {edition_view(table, columns[table])}")
     for table in FROZEN_TABLES:
         db.execute(f"create view {EDITION_READER_SCHEMA}.{table} as {_filtered(EDITION_SCHEMA, table, columns)}")
+    # The filter by group reads this view, so it too must rest on the frozen tables.
+    for schema in (EDITION_SCHEMA, EDITION_READER_SCHEMA):
+        db.execute(f"set search_path = {schema}; create view {schema}.actor_ties as {actor_ties}")
 
 
 def stored_columns(db: Database) -> dict[str, list[str]]:

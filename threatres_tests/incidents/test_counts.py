@@ -7,6 +7,7 @@ from threatres.exports.editions.service import create_edition
 from threatres.incidents.counts.model import CountBy
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.exports.exported import csv_rows
+from threatres_tests.threats.helpers import feed, stix
 from threatres_tests.web.client import text_of
 
 
@@ -67,3 +68,19 @@ def test_a_filter_says_what_it_could_not_judge_everywhere(cli, client, workspace
     march = client.api("/events", since="2022-03-01", until="2022-03-31")
     assert march["total"] == 0 and "only a year or a month" in march["caveats"][0]
     assert client.api("/events", since="2022-03-01", until="2023-01-31")["total"] == 1
+
+
+def test_a_group_is_counted_with_its_aliases_and_an_edition_keeps_them(cli, db, workspace, incidents):
+    def counted(*options):
+        rows = cli("count", "--by", "actor", "--json", *options).json["rows"]
+        return {row["group"]["actor"]: row["incidents"] for row in rows}
+
+    create_edition(db, "before")
+    feed(workspace, "feed", stix("Nightjar", "Coldfinch", description="A ransomware group."))
+    create_edition(db, "after")
+    assert counted() == {"coldfinch": 4, None: 1}
+    assert cli("search", "--actor", "coldfinch", "--json").json["total"] == 4
+    for clearance in ("red", "green"):
+        assert counted("--edition", "after", "--clearance", clearance) == counted()
+        assert counted("--edition", "before", "--clearance", clearance) == {"coldfinch": 2, "nightjar": 2, None: 1}
+    assert "Coldfinch" in cli("count", "--by", "actor").out

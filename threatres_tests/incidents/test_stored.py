@@ -52,7 +52,7 @@ def test_stats_are_measured_when_asked(stored, db, cli):
     load(stored, "a", [claim("Brisk Couriers")])
     figures = cli("stats", "--json").json
     assert figures.pop("measured_at")
-    assert "would be 3 if every declined merge were accepted" in figures.pop("caveats")[0]
+    assert "would be 3 if every doubtful merge were accepted" in figures.pop("caveats")[0]
     assert figures == {
         "observations_total": 7,
         "observations_unresolved": 1,

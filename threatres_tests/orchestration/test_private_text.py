@@ -60,7 +60,9 @@ def test_a_marked_word_reaches_nothing_in_dagster(workspace, db, configure, loop
 def test_an_unexpected_error_shows_its_place_and_not_its_message(workspace, db, monkeypatch):
     load(workspace, "a", [claim("Zebrafinch Freight")])
     resolve(workspace)
-    monkeypatch.setattr(assets, "normalize_observations", lambda _: {}[db.execute("table normalized").fetchone()])
+    monkeypatch.setattr(
+        assets, "normalize_observations", lambda _: {}[db.execute("select name from normalized").fetchone()]
+    )
     (error,) = pipeline.resolve(workspace).errors
     assert error.startswith("KeyError") and "Zebrafinch Freight" in error
     shown = everything_in_dagster(db)

@@ -123,6 +123,8 @@ def forget(db: Database, names: Iterable[str], mark: str) -> None:
     ]
     if {"name", "alias", "vendor", "description"} & set(fields):
         statements.append("delete from edition_rows where table_name = 'vendor_members' and other_id = %(record)s")
+    if {"name", "aliases"} & set(fields):
+        statements.append(f"delete from edition_rows where table_name = 'threat_names' and {holders}")
     if {"name", "alias", "domain"} & set(fields):
         # The keys of a name are made from all three, and a title can be the domain.
         statements += [

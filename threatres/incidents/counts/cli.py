@@ -45,6 +45,8 @@ def _print_counts(counts: Counts) -> None:
         group = {name: value or "not stated" for name, value in row.group.items()} or dict.fromkeys(
             counts.by[:1], "all"
         )
+        if actor := row.group.get(CountBy.ACTOR):
+            group[CountBy.ACTOR] = counts.actor_names[actor]
         return {**vars(row), **group, "confirmed_later": f"{row.confirmed_later:,}{share}"}
 
     print_table(map(in_words, [*counts.rows, counts.total]), (*counts.by, *_PRINTED))

@@ -50,6 +50,8 @@ class Counts:
     total: CountRow
     # Periods are in order of time, and other values have the most incidents first.
     rows: list[CountRow]
+    # The name of each group in the rows, as people write it.
+    actor_names: dict[str, str]
     caveats: list[str]
 
     @property

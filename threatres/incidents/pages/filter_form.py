@@ -31,7 +31,6 @@ class FilterControl(NamedTuple):
 
 def _controls(request: Request, db: Db, cached: Cached) -> list[FilterControl]:
     counts = cached(db, event_counts)
-    request.state.actor_names = counts.actor_names
     named = {"source": incident_sources(db), "watchlist": {name: name for name in watchlists.names(db)}}
     return [
         FilterControl(

@@ -6,6 +6,7 @@ from threatres.incidents.fields import STORED_FIELDS
 from threatres.incidents.model.counts import EventCounts, PeriodCount, RecentTotal, ValueCount, WhatsNew
 from threatres.incidents.model.declarations import EventField
 from threatres.incidents.model.filters import EventFilter, Sort
+from threatres.incidents.store.actor_groups import actor_groups
 from threatres.incidents.store.filters import values_of
 from threatres.incidents.store.search import search_events
 from threatres.store.database import Database, fetch_all, snapshot
@@ -22,9 +23,10 @@ _PERIODS = """select date_part('year', date)::int as year,
 
 def event_counts(db: Database) -> EventCounts:
     with snapshot(db):
-        by_field = {field.name: _count_by(db, field) for field in _COUNTED_FIELDS}
-        names = db.execute("select actor, min(actor_name) from events where actor is not null group by actor")
-        return EventCounts(fetch_all(db, PeriodCount, _PERIODS), by_field, dict(names.fetchall()))
+        by_field = {field.name: _count_by(db, field) for field in _COUNTED_FIELDS if field.name != "actor"}
+        groups = actor_groups(db)
+        by_field["actor"] = [ValueCount(group.key, group.events) for group in groups]
+        return EventCounts(fetch_all(db, PeriodCount, _PERIODS), by_field, {group.key: group.name for group in groups})
 
 
 def whats_new(db: Database, today: date) -> WhatsNew:

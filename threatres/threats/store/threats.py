@@ -1,8 +1,10 @@
 """Finds and reads threat entities, for the command line, the API and the pages."""
 
+from collections.abc import Collection
+
 from threatres.model.errors import NotFound, among
 from threatres.model.ids import parse_id
-from threatres.store.database import Database, column, fetch_all, fetch_first, snapshot, value
+from threatres.store.database import Database, fetch_all, fetch_first, snapshot, value
 from threatres.threats.model.entity_types import CONTRIBUTING, EDIT, STANDALONE, TYPES, UNIFIED
 from threatres.threats.model.names import threat_key
 from threatres.threats.model.threats import (
@@ -120,9 +122,15 @@ def threat_details(db: Database, id: str) -> ThreatDetails:
 
 def actors_named(db: Database, text: str) -> list[str]:
     """The groups, as `events.actor` spells them, of the entities that have this name."""
-    query = """select distinct other.actor from threat_names named join actor_ties other using (entity_id)
-        where named.key = %s order by 1"""
-    return column(db, query, [search_key(text)])
+    return actors_by_name(db, [text])[text]
+
+
+def actors_by_name(db: Database, texts: Collection[str]) -> dict[str, list[str]]:
+    """`actors_named` for many names at once."""
+    query = """select named.key, array_agg(distinct other.actor order by other.actor)
+        from threat_names named join actor_ties other using (entity_id) where named.key = any(%s) group by 1"""
+    by_key: dict[str, list[str]] = dict(db.execute(query, [list(map(search_key, texts))]).fetchall())
+    return {text: by_key.get(search_key(text), []) for text in texts}
 
 
 def is_threat_name(db: Database, text: str) -> bool:
