@@ -5,6 +5,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from threatres.exports.editions.service import create_edition
 from threatres.incidents.counts.model import CountBy
+from threatres.model.markings import Tlp
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.exports.exported import csv_rows
 from threatres_tests.threats.helpers import feed, stix
@@ -76,7 +77,9 @@ def test_a_group_is_counted_with_its_aliases_and_an_edition_keeps_them(cli, db, 
         return {row["group"]["actor"]: row["incidents"] for row in rows}
 
     create_edition(db, "before")
-    feed(workspace, "feed", stix("Nightjar", "Coldfinch", description="A ransomware group."))
+    feed(
+        workspace, "feed", stix("Nightjar", "Coldfinch", type="malware", description="It is ransomware."), tlp=Tlp.CLEAR
+    )
     create_edition(db, "after")
     assert counted() == {"coldfinch": 4, None: 1}
     assert cli("search", "--actor", "coldfinch", "--json").json["total"] == 4
