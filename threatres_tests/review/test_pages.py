@@ -80,6 +80,11 @@ def test_the_api_applies_a_merge_in_a_process_of_its_own(client, workspace, near
     assert client.post("/api/v1/merge?wait=120", json={"ids": ids}).json()["applied"]
     assert client.api("/events")["total"] == 1
     assert all(verdict["merged"] for verdict in client.api("/explain", left=ids[0], right=ids[1])["verdicts"])
+    # The next decision goes to the process that was started ahead of time.
+    merged = client.api("/events")["results"][0]["id"]
+    assert client.post("/api/v1/unmerge?wait=120", json={"ids": [merged]}).json()["applied"]
+    assert client.api("/events")["total"] == 2
+    client.app.state.resolve_queue.close()
 
 
 def test_a_resolve_that_fails_is_shown_and_loses_no_decision(client, near_miss):

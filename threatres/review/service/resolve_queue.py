@@ -1,13 +1,17 @@
 """Resolves again in the background after a decision, so that the server keeps answering."""
 
 import logging
+import os
 from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from multiprocessing import get_context
-from threading import Lock
+from multiprocessing import get_context, parent_process
+from threading import Lock, Thread
 
+from threatres.features import FEATURES, import_all
 from threatres.model.errors import Refusal
+from threatres.model.groups import INCIDENTS
+from threatres.resolution.service.resolver import resolver_of
 from threatres.review.service.applying import apply
 from threatres.settings import Settings
 from threatres.workspace import Workspace
@@ -29,17 +33,52 @@ def resolve_in_this_process(settings: Settings, scope: str) -> str | None:
     return apply(Workspace(Settings(home=settings.home, database_url=settings.database_url)), scope)
 
 
-def _resolve_in_new_process(settings: Settings, scope: str) -> str | None:
-    """In a thread, a resolve would slow every page, and the server would keep the memory that it used."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(resolve_in_this_process, settings, scope).result()
+def _get_ready() -> None:
+    """Runs when a resolving process starts. The imports take longer than resolving a decision does."""
+    Thread(target=_exit_with_the_server, daemon=True).start()
+    resolver_of(INCIDENTS)
+    import_all(feature.followers for feature in FEATURES)
+
+
+def _exit_with_the_server() -> None:
+    if server := parent_process():
+        server.join()
+        os._exit(1)
+
+
+class _ResolvingProcesses:
+    """Gives each resolve a process of its own, and starts the next one ahead of time.
+
+    In a thread, a resolve would slow every page, and the server would keep the memory that it used.
+    """
+
+    def __init__(self) -> None:
+        self._spare: ProcessPoolExecutor | None = None
+
+    def resolve(self, settings: Settings, scope: str) -> str | None:
+        process, self._spare = self._spare or self._start(), None
+        try:
+            return process.submit(resolve_in_this_process, settings, scope).result()
+        finally:
+            process.shutdown(wait=False)
+            self._spare = self._start()
+
+    def close(self) -> None:
+        if self._spare:
+            self._spare.shutdown()
+
+    def _start(self) -> ProcessPoolExecutor:
+        process = ProcessPoolExecutor(1, get_context("spawn"))
+        process.submit(_get_ready)
+        return process
 
 
 class ResolveQueue:
     """Runs one resolve at a time. Decisions that are made while a resolve is still queued share that resolve."""
 
     def __init__(self, settings: Settings) -> None:
-        self.resolve: Callable[[Settings, str], str | None] = _resolve_in_new_process
+        self._processes = _ResolvingProcesses()
+        self.resolve: Callable[[Settings, str], str | None] = self._processes.resolve
         self._settings, self._worker, self._lock = settings, ThreadPoolExecutor(1), Lock()
         self._latest: dict[str, Future[bool]] = {}
 
@@ -61,6 +100,7 @@ class ResolveQueue:
 
     def close(self) -> None:
         self._worker.shutdown()
+        self._processes.close()
 
     def _run(self, scope: str) -> bool:
         """Returns whether the result was published."""
