@@ -35,6 +35,13 @@ def test_the_first_claim_on_a_filed_incident_is_told_with_its_own_date_and_type(
     )
 
 
+def test_a_claim_that_a_merge_brings_into_a_told_incident_is_told(scenario):
+    scenario.after("registry", filing("Quillon Press"))
+    assert scenario.after("index", claim("Harbin Tools", "2024-03-10")) == []
+    [digest] = scenario.decide("event", "same", "Quillon Press", "Harbin Tools")
+    assert [(item["change"], item["actor"]) for item in digest.data["items"]] == [("new", "nightjar")]
+
+
 def test_a_row_that_is_overwritten_with_a_later_claim_is_told_again(scenario):
     [first] = scenario.after("index", claim("Quillon Press", "", key="1"))
     [second] = scenario.after("index", claim("Quillon Press", "2024-03-01", key="1"))

@@ -190,6 +190,9 @@ class _Telling:
         """A fresh record joins a thread of its incident only where that thread's next message will tell of it."""
         incident, kind = matched.record.incident, matched.facts.kind
         earlier, opened = next(iter(self._earlier.get(incident, {}).values()), None), self._opened.get(incident)
+        if kind == CLAIM and not is_fresh:
+            # In an earlier thread it would go untold, and then keep its later copies quiet.
+            return opened
         if incident in self._filed_incidents and not is_fresh:
             return next(thread for thread in self._earlier[incident].values() if self._before[thread.id].is_filed)
         if not is_fresh:
