@@ -1,8 +1,13 @@
 """Decisions, previews and the review queue, on invented incidents."""
 
-from benchmarks.harness import Bench
+import time
+
+from benchmarks.harness import Bench, Timing
+from benchmarks.web import serving
 from threatres.review.store import review_queue
 from threatres.store.database import column
+
+_MERGES, _SECONDS_BETWEEN_MERGES = 3, 3
 
 
 def measure(bench: Bench) -> None:
@@ -30,3 +35,20 @@ def _decisions(bench: Bench, size: int) -> None:
     # The store is shared with the other benchmarks.
     for timing in (corrected, parted, merged):
         bench.cli(workspace, "decisions", "undo", timing.json["decision"])
+    _merges_over_http(bench, size, victims)
+
+
+def _merges_over_http(bench: Bench, size: int, victims: list[str]) -> None:
+    """The server's first decision also starts a process, so it is left out."""
+    timings, made = [], []
+    with serving(bench.resolved(size)) as client:
+
+        def post(path: str, body: object = None) -> None:
+            made.append(client.post(f"/api/v1/{path}?wait=100", json=body).raise_for_status().json())
+
+        for _ in range(_MERGES + 1):
+            timings.append(bench.call(lambda: post("merge", {"ids": victims})))
+            post(f"decisions/{made[-1]['id']}/undo")
+            time.sleep(_SECONDS_BETWEEN_MERGES)
+    median = Timing(sorted(timing.seconds for timing in timings[1:])[_MERGES // 2])
+    bench.record(f"a merge through the API until it is published, {size:,} records", median, target="under 1 s")

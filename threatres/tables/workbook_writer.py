@@ -31,9 +31,11 @@ def written_text(value: object) -> str:
     """A value as it is written in a sheet. A list becomes its items, separated by semicolons."""
     if value is None:
         return ""
+    if type(value) is str:
+        return value
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return "; ".join(map(written_text, value))
     return value.isoformat(timespec="seconds") if isinstance(value, datetime) else str(value)
 
