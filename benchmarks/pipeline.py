@@ -64,6 +64,7 @@ def _measure_size(bench: Bench, records: int) -> _Runs:
     bench.record(f"`search`, {size}", search, target=target("under 1 s"))
     bench.record(f"`show`, {size}", bench.cli(workspace, "show", search.json["results"][0]["id"], repeat=3))
     if records <= LARGE:
+        bench.record(f"`audit --recompute`, {size}", bench.cli(workspace, "audit", "--recompute"), copy)
         saved, restored = bench.scratch / "backup.zip", bench.workspace(f"restored-{records}")
         bench.record(f"`db backup`, {size}", bench.cli(workspace, "db", "backup", saved), copy)
         bench.record(f"`db restore`, {size}", bench.cli(restored, "db", "restore", saved), copy)
