@@ -23,7 +23,7 @@ def modules():
     ("attribute", "listed"),
     [
         ("app", lambda feature: feature.commands),
-        ("router", lambda feature: feature.api + feature.pages),
+        ("router", lambda feature: feature.api + feature.protocols + feature.pages),
         ("build", lambda feature: feature.assets),
         ("RESOLVER", lambda feature: feature.resolvers.values()),
     ],

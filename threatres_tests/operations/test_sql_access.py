@@ -36,7 +36,7 @@ def test_the_read_only_role_reads_the_views_and_nothing_else(workspace, db, inci
 
 def test_every_column_has_a_comment_and_a_users_own_view_outlasts_an_upgrade(db):
     query = """select column_name from information_schema.columns where table_schema = 'threatres_views'
-        and col_description(format('threatres_views.%I', table_name)::regclass, ordinal_position) is null"""
+        and col_description(format('%I.%I', table_schema, table_name)::regclass, ordinal_position) is null"""
     assert column(db, query) == []
     db.execute("create view public.mine as select victim from threatres_views.incidents")
     with db.transaction():

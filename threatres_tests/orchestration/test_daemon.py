@@ -79,7 +79,9 @@ def assert_each_fault_is_told(ui, workspace, messages):
         shown, text, _ = ui.check(f"raw/{source}", "health")
         assert shown == colour and cause in text, text
         assert re.search(rf"Failed: \w+ {source}\b.*{cause}", messages), messages
-        assert re.search(rf"{source} · [^·]* · [^·]*{cause}", needs_attention), needs_attention
+        assert re.search(rf"{workspace.registry.get(source).title} [^·]* · [^·]*{cause}", needs_attention), (
+            needs_attention
+        )
     assert "Recovered" not in messages
     assert ui.check("raw/partner", "health")[0] == "green"
 
