@@ -5,12 +5,12 @@ from uuid import UUID
 
 from threatres.incidents.model.filters import EventFilter, Sort
 from threatres.incidents.model.results import SearchHit, SearchResults
-from threatres.incidents.store.caveats import evidence_caveats, unjudged
+from threatres.incidents.store.caveats import count_evidence, evidence_caveats, unjudged
 from threatres.incidents.store.events import SEARCH_ORDER, Selection, with_fields
 from threatres.incidents.store.filters import select_events
 from threatres.incidents.store.text_search import events_mentioning
 from threatres.store.cursors import cursor_after, decode_cursor, encode_cursor, offset_of
-from threatres.store.database import Database, fetch_all, snapshot, value
+from threatres.store.database import Database, fetch_all, snapshot
 
 MOST_TEXT_MATCHES = 50
 # Several matching records can belong to one event, so more are read than are listed.
@@ -37,14 +37,13 @@ def search_events(
             after = _AFTER_CURSOR
             relevance, day, event_id = decode_cursor(cursor, int, date.fromisoformat, UUID)
             parameters |= {"after_relevance": relevance, "after_date": day, "after_id": event_id}
-        matching = f"from ({selection.sql}) e"
-        page = f"select * {matching} where {after} order by {selection.order} limit %(limit)s offset %(offset)s"
+        page = f"""select * from ({selection.sql}) e where {after}
+            order by {selection.order} limit %(limit)s offset %(offset)s"""
         query = f"{with_fields(page, also=['e.relevance'])} order by {selection.order}"
         hits = fetch_all(db, SearchHit, query, parameters)
         is_first = not (cursor or skip)
-        total = len(hits) if is_first and len(hits) <= limit else value(db, f"select count(*) {matching}", parameters)
         others = _text_matches(db, wanted, selection) if is_first and not selection.approximate else []
-        not_judged, on_evidence = unjudged(db, selection), evidence_caveats(db, selection)
+        not_judged, evidence = unjudged(db, selection), count_evidence(db, selection)
     for hit in hits:
         hit.family_tie = selection.family_ties.get(hit.victim_id)
     next_cursor = cursor_after(offset, limit, hits)
@@ -52,12 +51,12 @@ def search_events(
         last = hits[limit - 1]
         next_cursor = encode_cursor(last.relevance, last.date or date.min, last.id)
     return SearchResults(
-        total=total,
+        total=evidence.total,
         approximate=selection.approximate and bool(hits),
         next_cursor=next_cursor,
         results=hits[:limit],
         text_matches=others,
-        caveats=[*not_judged, *on_evidence],
+        caveats=[*not_judged, *evidence_caveats(evidence)],
         unjudged=not_judged,
     )
 
