@@ -35,7 +35,8 @@ class Feature:
     assets: tuple[str, ...] = ()
     # Modules with `forget(db, names, mark)`, which takes redacted names out of the feature's own tables.
     redactors: tuple[str, ...] = ()
-    # Modules with `after_resolve(workspace, group)`, which is called after every resolve, published or held.
+    # Modules that derive tables from what is resolved. `after_resolve(workspace, group, rebuild)` is called after
+    # every resolve, published or held. `audit_recomputation(workspace, group)` counts the wrong rows of each table.
     followers: tuple[str, ...] = ()
 
 

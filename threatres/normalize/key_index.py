@@ -69,18 +69,18 @@ class KeyIndex:
         }
 
     def typos_of(self, key: str) -> list[str]:
-        """The keys that are one edit from this one, or two in one half if both are long."""
+        """The keys that are one edit from this one, or two in one half if both are long. Crowded halves count too."""
         by_start, by_end = self._by_half
         blocks = [
             block
             for length in _half_lengths(len(key))
             for block in (by_start.get(key[:length], []), by_end.get(key[-length:], []))
-            if not is_crowded(block)
+            if block
         ]
         return sorted({typo for block in blocks for typo in typos_among(key, block)})
 
     def typo_pairs(self) -> set[tuple[str, str]]:
-        """Every key with each of its `typos_of`, as sorted pairs."""
+        """Every key with each of its `typos_of`, as sorted pairs, except those that share only a crowded half."""
         blocks = (block for by_half in self._by_half for block in by_half.values() if len(block) > 1)
         return {(min(pair), max(pair)) for block in blocks for pair in _typo_pairs(block)}
 

@@ -197,6 +197,8 @@ VISIBILITY = {
     "alerts": Visibility(f"{_in_owning_group('t')} and {_SEES_QUOTED_SOURCES} and is_for_reader(t.readers)"),
     "alert_log": Visibility(f"{_in_owning_group('t')} and {_SEES_QUOTED_SOURCES}"),
     "outbox": Visibility(f"{_in_owning_group('t')} and {_SEES_QUOTED_SOURCES}"),
+    "supplier_lookups": OWNER_ONLY,
+    "matching_bookmark": OWNER_ONLY,
     "audiences": OWNER_ONLY,
     "alert_threads": OWNER_ONLY,
     "operation_statuses": OWNER_ONLY,

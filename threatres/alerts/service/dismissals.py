@@ -4,8 +4,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from threatres.alerts.model import NewDismissal
-from threatres.alerts.service.matches import editing, match_watchlists, refresh_matches, save_matches
-from threatres.alerts.store import dismissals, matches, suppliers
+from threatres.alerts.service.matches import editing, refresh_matches, save_matches
+from threatres.alerts.store import dismissals, lookups, matches, suppliers
 from threatres.model.errors import NotFound, Refusal
 from threatres.resolution.store.records import current_id
 from threatres.screening.model import read_supplier
@@ -62,7 +62,8 @@ def restore_match(workspace: Workspace, name: str, dismissal_id: int) -> None:
     with editing(workspace, name) as (db, watchlist):
         with reading_as(db, workspace.reader):
             dismissals.drop(db, watchlist.name, dismissal_id)
-        match_watchlists(db, [watchlist.name])
+        lookups.forget(db, [(watchlist.name, key) for key in suppliers.listed(db, watchlist.name)])
+        refresh_matches(db)
 
 
 def _dismiss(

@@ -1,24 +1,21 @@
 """Keeps the stored matches of watchlists current."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from hashlib import sha256
-from importlib.metadata import version
+from itertools import compress
 
 from threatres.alerts.model import StoredWatchlist
 from threatres.alerts.rules.matches import stored_matches
-from threatres.alerts.store import dismissals, matches, records, suppliers, watchlists
+from threatres.alerts.store import dismissals, lookups, matches, records, suppliers, watchlists
 from threatres.alerts.store.matches import SupplierMatches
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.access import OWNER
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.model.memory import gc_paused
-from threatres.model.rules import RULES_VERSION
-from threatres.resolution.store.resolves import last_run
 from threatres.screening.model import Supplier
+from threatres.screening.service.changes import take_change
 from threatres.screening.service.matching import SupplierMatcher
-from threatres.screening.store import matching_state
 from threatres.store.clearance import reading_as
 from threatres.store.database import Database, digest, exclusive, snapshot
 from threatres.workspace import Workspace
@@ -45,10 +42,23 @@ def editing(workspace: Workspace, name: str, revision: int | None = None) -> Ite
         yield db, watchlist
 
 
-def after_resolve(workspace: Workspace, group: str) -> None:
+def after_resolve(workspace: Workspace, group: str, rebuild: bool) -> None:
     if group == INCIDENTS:
         with watchlist_transaction(workspace) as db:
+            if rebuild:
+                lookups.forget(db)
             refresh_matches(db)
+
+
+def audit_recomputation(workspace: Workspace, group: str) -> dict[str, int]:
+    """Match every supplier afresh, and count those whose matches that would change. Nothing is changed."""
+    if group != INCIDENTS:
+        return {}
+    with watchlist_transaction(workspace) as db, db.transaction(force_rollback=True):
+        refresh_matches(db)
+        lookups.forget(db)
+        changed = refresh_matches(db)
+    return {"suppliers": changed} if changed else {}
 
 
 def catch_up(workspace: Workspace) -> None:
@@ -61,35 +71,30 @@ def catch_up(workspace: Workspace) -> None:
         refresh_matches(db)
 
 
-def refresh_matches(db: Database) -> None:
-    """Match again the watchlists for which the store has changed."""
-    if not (matched_with := matches.matched_with(db)):
-        return
-    state = _store_state(db)
-    if outdated := [name for name, before in matched_with.items() if before != state]:
-        match_watchlists(db, outdated)
-
-
-def match_watchlists(db: Database, names: Collection[str]) -> None:
-    """Match these watchlists in one pass, and store their matches."""
-    lists = {name: {key: listed.supplier for key, listed in suppliers.listed(db, name).items()} for name in names}
+def refresh_matches(db: Database) -> int:
+    """Match the suppliers that are new, or that a change in the store can reach. Returns for how many that differs."""
+    if not (names := watchlists.names(db)):
+        return 0
+    _forget_outdated(db)
+    unmatched = {name: keys for name in names if (keys := lookups.unmatched_suppliers(db, name))}
+    lists = {
+        name: {key: listed.supplier for key, listed in suppliers.listed(db, name, keys).items()}
+        for name, keys in unmatched.items()
+    }
     matcher = SupplierMatcher(db, [supplier for by_key in lists.values() for supplier in by_key.values()])
-    state = _store_state(db)
-    for name, by_key in lists.items():
-        save_matches(db, name, by_key, matcher)
-        matches.set_matched_with(db, name, state)
+    return sum(save_matches(db, name, by_key, matcher) for name, by_key in lists.items())
 
 
-def match_changed(db: Database, name: str, changed: Mapping[str, Supplier]) -> None:
-    """Match these suppliers, given by key. The others are matched too only if the store has changed."""
-    if matches.matched_with(db)[name] != _store_state(db):
-        match_watchlists(db, [name])
-    elif changed:
-        save_matches(db, name, changed, SupplierMatcher(db, changed.values()))
+def _forget_outdated(db: Database) -> None:
+    change = take_change(db)
+    if change.is_everything:
+        lookups.forget(db)
+    elif change.key_hashes and (stored := lookups.read(db)):
+        lookups.forget(db, list(compress(stored, change.reaches(list(stored.values())))))
 
 
-def save_matches(db: Database, name: str, listed: Mapping[str, Supplier], matcher: SupplierMatcher) -> None:
-    """Store the matches of these suppliers, given by key, for every clearance."""
+def save_matches(db: Database, name: str, listed: Mapping[str, Supplier], matcher: SupplierMatcher) -> int:
+    """Store the matches of these suppliers, given by key, for every clearance. Returns for how many they changed."""
     by_key = dismissals.by_supplier_key(db, name)
     dismissed = {
         key: found
@@ -99,14 +104,9 @@ def save_matches(db: Database, name: str, listed: Mapping[str, Supplier], matche
     standing = matches.standing_records(db, name, dismissed)
     by_supplier = {}
     for key, supplier in listed.items():
-        findings = {marking: matcher.findings(supplier, marking) for marking in matcher.markings}
+        findings = {marking: matcher.findings(supplier, marking) for marking in matcher.clearances}
         rows = stored_matches(key, supplier, findings, dismissed.get(key, ()), standing.get(key, ()))
         its_records = [finding.records for found in findings.values() for finding in found]
         by_supplier[key] = SupplierMatches(rows, digest(repr((rows, its_records)).encode()))
-    matches.save(db, name, by_supplier)
-
-
-def _store_state(db: Database) -> str:
-    published = last_run(db, INCIDENTS, published=True)
-    state = version("threatres"), RULES_VERSION, published and published.inputs, matching_state(db)
-    return sha256(repr(state).encode()).hexdigest()
+    lookups.save(db, name, {key: matcher.lookups(supplier).stored() for key, supplier in listed.items()})
+    return matches.save(db, name, by_supplier)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from threatres.alerts.model import ListedSupplier, SupplierRow
 from threatres.alerts.rules.respellings import respellings
 from threatres.alerts.rules.supplier_lists import ListChanges, by_key, list_changes
-from threatres.alerts.service.matches import editing, match_changed
+from threatres.alerts.service.matches import editing, refresh_matches
 from threatres.alerts.store import dismissals, suppliers, watchlists
 from threatres.collect.store.observations import last_observation
 from threatres.incidents.service.normalize import normalize_observations
@@ -71,4 +71,4 @@ def save_suppliers(db: Database, name: str, wanted: Mapping[str, SupplierRow]) -
             return ListedSupplier(row, before[key].revision if is_same_supplier else revision, listed_after)
 
         suppliers.replace(db, name, {key: listed(key, row) for key, row in changed.items()}, gone)
-    match_changed(db, name, {key: row.supplier for key, row in changed.items()})
+    refresh_matches(db)

@@ -23,7 +23,7 @@ from threatres.model.access import owner_at
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.normalize.leak_addresses import without_leak_addresses
 from threatres.screening.rules.ties import Relation
-from threatres.screening.store import records_with_victims
+from threatres.screening.store.records import records_with_victims
 from threatres.store.clearance import reading_as
 from threatres.store.database import Database
 

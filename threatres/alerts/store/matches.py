@@ -26,21 +26,12 @@ class SupplierMatches(NamedTuple):
     fingerprint: int
 
 
-def matched_with(db: Database) -> dict[str, str]:
-    """For each watchlist, a digest of all that its matches depended on."""
-    return dict(db.execute("select name, matched_with from watchlists order by name").fetchall())
-
-
-def set_matched_with(db: Database, name: str, state: str) -> None:
-    db.execute("update watchlists set matched_with = %s where name = %s", [state, name])
-
-
-def save(db: Database, name: str, by_supplier: Mapping[str, SupplierMatches]) -> None:
-    """Replace the matches of those of these suppliers for which they have changed."""
+def save(db: Database, name: str, by_supplier: Mapping[str, SupplierMatches]) -> int:
+    """Replace the matches of those of these suppliers for which they have changed, and count those."""
     query = "select key, fingerprint from suppliers where watchlist = %s and key = any(%s)"
     stored = db.execute(query, [name, list(by_supplier)]).fetchall()
     if not (changed := {key: by_supplier[key] for key, before in stored if before != by_supplier[key].fingerprint}):
-        return
+        return 0
     query = """update suppliers set generation = %s, fingerprint = changed.fingerprint
         from unnest(%s::text[], %s::bigint[]) changed (key, fingerprint)
         where (watchlist, suppliers.key) = (%s, changed.key)"""
@@ -55,6 +46,7 @@ def save(db: Database, name: str, by_supplier: Mapping[str, SupplierMatches]) ->
     copy_rows(db, "supplier_matches", ("watchlist", *StoredMatch._fields), rows)
     if is_bulk_write(len(rows), value(db, "select reltuples from pg_class where oid = 'supplier_matches'::regclass")):
         analyze(db, "supplier_matches", "suppliers")
+    return len(changed)
 
 
 def mark_all_changed(db: Database, name: str) -> None:

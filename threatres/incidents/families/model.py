@@ -33,6 +33,8 @@ class KnownVictim(NamedTuple):
     name: str
     records: tuple[str, ...]
     identity: Identity
+    # Those of all its records. Whether one is its own, and so in `identity`, depends on who else has it.
+    stated_domains: frozenset[str]
 
 
 # How the search for an organisation starts: from its names and domains, or from the id of a listing, a victim or a
@@ -48,6 +50,8 @@ class Member(NamedTuple):
     # Set when it was looked up by a victim's id or record, and not by a name. It is then the first of `victims`.
     own_victim: KnownVictim | None
     victims: Sequence[KnownVictim]
+    # The names, domains and ids on which all this depends.
+    looked_up: frozenset[str]
     # Each has this organisation on its left.
     ties: Sequence[SourcedTie] = ()
 
@@ -66,3 +70,10 @@ class Relative(NamedTuple):
     # What it is to the organisation whose family this is, and who says so.
     label: str
     tlp: Tlp
+
+
+class Family(NamedTuple):
+    # Closest first.
+    relatives: list[Relative]
+    # The names, domains and ids that the search depended on.
+    looked_up: set[str]

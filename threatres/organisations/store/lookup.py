@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 
+from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
 from threatres.organisations.model.listings import INDEX_VERSION, IndexedListing, ListedValues, StoredListing
 from threatres.organisations.model.ties import IndexedTie, Relation, SourcedTie, TieEnd
-from threatres.store.database import Database, array, columns_of, value
+from threatres.store.database import Database, Parameters, array, columns_of, value
 
 _IS_CURRENT = "not exists (select from superseded x where x.seq = t.seq)"
 # `offset 0` keeps one index look-up for each key, where the planner would read the whole table for a long list.
@@ -22,10 +23,10 @@ _TIES = f"""select t.source, case when s.kind = 'reference' then s.title else 'a
         case when t.right_record = t.record_id or exists (select from listings l where l.record_id = t.right_record)
             then t.right_record end
     from ties t join sources s on s.name = t.source
-    where {_IS_CURRENT} and (t.left_record = any(%(records)s::uuid[]) or t.right_record = any(%(records)s::uuid[])
-        or t.left_record is null and t.left_key = any(%(keys)s) or t.right_key = any(%(keys)s)
-        or t.right_domain <> '' and t.right_domain = any(%(keys)s))
-    order by s.reliability, t.record_id, t.right_name, t.relation, t.until"""
+    where {_IS_CURRENT} and ({{}}) order by s.reliability, t.record_id, t.right_name, t.relation, t.until"""
+_HAS_END = """t.left_record = any(%(records)s::uuid[]) or t.right_record = any(%(records)s::uuid[])
+    or t.left_record is null and t.left_key = any(%(keys)s) or t.right_key = any(%(keys)s)
+    or t.right_domain <> '' and t.right_domain = any(%(keys)s)"""
 # Every reader sees the values that lists fill in, so only TLP:CLEAR lists give them.
 _PUBLIC_LISTINGS = f"listings t join sources s on s.name = t.source and s.tlp = 'clear' and {_IS_CURRENT}"
 _AGREED = ", ".join(
@@ -45,7 +46,16 @@ def listings_with(db: Database, keys: Collection[str], records: Collection[str] 
 
 def ties_with(db: Database, keys: Collection[str], records: Collection[str]) -> list[SourcedTie]:
     """The ties with an end that has one of these name keys, domains or record ids. Most reliable first."""
-    found = db.execute(_TIES, {"keys": list(keys), "records": array(records)}, prepare=False)
+    return _ties(db, _HAS_END, {"keys": list(keys), "records": array(records)})
+
+
+def ties_in_reports(db: Database) -> list[SourcedTie]:
+    """Those that the words of incident records state."""
+    return _ties(db, "s.asset_group = %s", [INCIDENTS])
+
+
+def _ties(db: Database, condition: str, parameters: Parameters) -> list[SourcedTie]:
+    found = db.execute(_TIES.format(condition), parameters, prepare=False)
     return [
         SourcedTie(
             IndexedTie(Relation(relation), since, until, TieEnd(*ends[:_END_LENGTH]), TieEnd(*ends[_END_LENGTH:])),
@@ -65,6 +75,12 @@ def values_by_key(db: Database, keys: Collection[str]) -> dict[str, ListedValues
     query = f"""select key, {_AGREED} from {_PUBLIC_LISTINGS} join listing_keys using (seq)
         where key = any(string_to_array(%s, chr(10))) group by key"""
     return {key: ListedValues(*values) for key, *values in db.execute(query, ["\n".join(keys)], prepare=False)}
+
+
+def last_listing(db: Database) -> int | None:
+    """The newest observation that has been indexed as a listing."""
+    last: int | None = value(db, "select max(seq) from listings")
+    return last
 
 
 def listed_values_state(db: Database) -> object:

@@ -2,9 +2,10 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import sha256
+from types import ModuleType
 
 from threatres.collect.store import fetches, observations
 from threatres.features import FEATURES, import_all
@@ -35,8 +36,8 @@ def resolve_group(workspace: Workspace, group: str, accept: bool = False, rebuil
     if rebuild:
         resolver_of(group).before_rebuild(workspace)
     run = _resolve(workspace, group, accept, rebuild)
-    for follower in import_all(feature.followers for feature in FEATURES):
-        follower.after_resolve(workspace, group)
+    for follower in _followers():
+        follower.after_resolve(workspace, group, rebuild)
     return run
 
 
@@ -135,6 +136,8 @@ def audit_recomputation(workspace: Workspace, group: str) -> RecomputationAudit:
         raise Refusal("the server does not count written rows; turn its setting track_counts on")
     totals = {name: figure for name, figure in whole.figures.items() if not name.endswith(_WORK_FIGURE_SUFFIXES)}
     differing = {name: figure for name, figure in totals.items() if figure != figures[name]}
+    for follower in _followers():
+        rows.update(follower.audit_recomputation(workspace, group))
     return RecomputationAudit(len(whole.observations), dict(rows), differing)
 
 
@@ -146,6 +149,10 @@ def preview_document(previews: dict[str, GroupPreview]) -> dict[str, object]:
     """The JSON of a dry run. It starts with the totals that a real run's JSON has."""
     totals = {name: figure for name, figure in previews[INCIDENTS].figures.items() if name.endswith("_total")}
     return {**totals, "published": False, "groups": previews}
+
+
+def _followers() -> Iterable[ModuleType]:
+    return import_all(feature.followers for feature in FEATURES)
 
 
 @contextmanager

@@ -105,6 +105,11 @@ class MatchedVictims:
             ]
         return sorted(found, key=lambda finding: finding.status != HIT)
 
+    def ids_around(self, observations: Iterable[int]) -> set[str]:
+        """The ids of these observations' victims, and of all those victims' incidents."""
+        victims = {record.victim_id or record.record_id for record in filter(None, map(self._by_seq.get, observations))}
+        return victims | {record.incident for victim in victims for record in self._victims[victim]}
+
     def with_ties(
         self, own: Sequence[Finding], ties: Iterable[Tie], named: Mapping[Supplier, Sequence[Finding]]
     ) -> list[Finding]:

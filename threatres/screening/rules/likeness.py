@@ -38,12 +38,12 @@ def shorter_forms(words: Words, index: SpellingIndex) -> Iterator[str]:
     own_words = sum(word not in PLAIN_WORDS for word in words)
     for end in range(1, len(words) + 1):
         start, rest = words[:end], words[end:]
-        if rest and (core := "".join(start)) in index.by_core and _may_stand_for(start, rest, index):
+        if rest and index.with_core(core := "".join(start)) and _may_stand_for(start, rest, index):
             yield core
         for first in range(1, end - (own_words > _MOST_BRANDS_IN_NAME)):
-            if (core := "".join(words[first:end])) in index.by_core and index.is_distinctive(words[first:end]):
+            if index.with_core(core := "".join(words[first:end])) and index.is_distinctive(words[first:end]):
                 yield core
-    yield from (start for start in glued_starts(words[0]) if start in index.by_core and index.is_brand(start))
+    yield from (start for start in glued_starts(words[0]) if index.with_core(start) and index.is_brand(start))
 
 
 def leading_brands(tokens: Words) -> Iterator[Words]:
@@ -88,12 +88,12 @@ def are_arms(start: Words, ours: Words, theirs: Words, index: SpellingIndex) -> 
     is_trade = [ending[0] in PLAIN_WORDS for ending in (ours, theirs)]
     is_one_trade = all(is_trade) and share_a_trade(ours, theirs)
     if len(start) > 1:
-        is_a_victim = "".join(start) in index.by_core and not is_plain(start)
+        is_a_victim = bool(index.with_core("".join(start))) and not is_plain(start)
         return index.is_distinctive(start) or is_a_victim or is_one_trade or all(is_neutral)
     (word,) = start
     if not index.is_brand(word):
         return False
-    if index.is_distinctive(start) or (len(word) > SHORTEST_WORD and word in index.by_core):
+    if index.is_distinctive(start) or (len(word) > SHORTEST_WORD and index.with_core(word)):
         return (any(is_trade) or len(word) >= _SHORTEST_COINED_WORD) and SURNAMES.isdisjoint((ours[0], theirs[0]))
     if len(word) <= SHORTEST_WORD:
         return is_one_trade or (all(is_trade) and any(is_neutral))
@@ -140,7 +140,7 @@ def _sharing_words(words: Words, rarest: str, index: SpellingIndex) -> Iterator[
     if len(words) == 1 and not is_distinctive:
         return
     for other in index.cores_with(rarest):
-        theirs = index.words_of[other]
+        theirs = index.words_of(other)
         if ours.issubset(theirs):
             is_inside = theirs[0] != words[0] and len(rarest) > SHORTEST_WORD
             if ours == set(theirs) or (is_distinctive and (is_inside or len(words) > 1)):

@@ -1,6 +1,6 @@
 """Which spellings in the catalogues may be a supplier. Here a missed match costs more than a false one."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -11,8 +11,9 @@ from threatres.normalize.domains import label_of
 from threatres.normalize.names import MIN_KEY_LENGTH, Name, is_generic, parse_name
 from threatres.screening.model import Supplier, is_prose
 from threatres.screening.rules import likeness, respellings
-from threatres.screening.rules.masks import fitting_masks, maskable_texts
-from threatres.screening.rules.probes import SHORTEST_CUT_KEY, Probes, probes_for
+from threatres.screening.rules.lookups import Lookups
+from threatres.screening.rules.masks import maskable_texts
+from threatres.screening.rules.probes import Probes, probes_for
 from threatres.screening.rules.readings import Certainty, Reading, readings, without_notes
 from threatres.screening.rules.spellings import Part, Spelling, SpellingIndex
 from threatres.screening.rules.words import COMMON_WORDS, FORMS, NEUTRAL_WORDS, Words, are_initials, is_plain
@@ -71,17 +72,22 @@ class SpellingMatch(NamedTuple):
     is_for_another: bool = False
 
 
-def match_suppliers(suppliers: Collection[Supplier], index_for: IndexFor) -> dict[Supplier, list[SpellingMatch]]:
-    """Each supplier's matches, strongest first."""
+def match_suppliers(suppliers: Mapping[Supplier, Lookups], index_for: IndexFor) -> dict[Supplier, list[SpellingMatch]]:
+    """Each supplier's matches, strongest first. What is searched for is added to the supplier's look-ups."""
     read = {supplier: readings(supplier) for supplier in suppliers}
     index = index_for(probes_for(read) if len(read) <= MOST_PROBED else None)
-    found = {supplier: list(_matches(supplier, read[supplier], index)) for supplier in suppliers}
-    for supplier, spelling in _fitting_masked_titles(read, index):
+    found = {}
+    for supplier, lookups in suppliers.items():
+        index.lookups = lookups
+        found[supplier] = list(_matches(supplier, read[supplier], index))
+        lookups.masks_of |= maskable_texts(supplier, read[supplier])
+    for supplier, spelling in _fitting_masked_titles(suppliers, index):
         found[supplier].append((MatchRule.MASK, spelling))
     known_as = {supplier: keys for supplier in suppliers if (keys := _other_keys(found[supplier], read[supplier]))}
     if known_as:
         index = index_for(Probes(keys=set().union(*known_as.values())))
     for supplier, keys in known_as.items():
+        index.lookups = suppliers[supplier]
         found[supplier] += [
             (MatchRule.KNOWN_AS, spelling)
             for key in keys
@@ -146,7 +152,7 @@ def _by_domain(supplier: Supplier, found: Sequence[Reading], index: SpellingInde
     names = [reading for reading in found if reading.certainty is Certainty.SURE and not reading.name.is_address]
     for domain in supplier.domains:
         rule = MatchRule.SHARED_DOMAIN if index.is_shared_domain(domain) else MatchRule.DOMAIN
-        yield from ((rule, spelling) for spelling in index.by_domain.get(domain, ()))
+        yield from ((rule, spelling) for spelling in index.with_domain(domain))
         yield from _cut_off_titles(domain.replace(".", "").replace("-", ""), index)
         label = label_of(domain)
         is_initials = any(are_initials(label, reading.name.tokens) for reading in names)
@@ -212,9 +218,7 @@ def _differ_only_in_form(ours: Sequence[str], theirs: Sequence[str]) -> bool:
 
 
 def _cut_off_titles(key: str, index: SpellingIndex) -> RuleMatches:
-    for end in range(SHORTEST_CUT_KEY, len(key) + 1):
-        for spelling in index.by_cut_key.get(key[:end], ()):
-            yield MatchRule.FORM, spelling
+    return ((MatchRule.FORM, spelling) for spelling in index.cut_from(key))
 
 
 def _look_alikes(reading: Reading, index: SpellingIndex) -> RuleMatches:
@@ -225,7 +229,7 @@ def _look_alikes(reading: Reading, index: SpellingIndex) -> RuleMatches:
     for rule, search in _SEARCHES[: 2 if is_fragment else None]:
         for core in search(words, index):
             is_weak = core != "".join(words) and (core in COMMON_WORDS or len(core) < MIN_KEY_LENGTH)
-            for part, spelling in index.by_core[core]:
+            for part, spelling in index.with_core(core):
                 if is_weak and not _is_just(core, part, spelling, words):
                     continue
                 if part is not Part.MENTION:
@@ -256,14 +260,13 @@ def _other_keys(matches: Iterable[tuple[MatchRule, Spelling]], found: Sequence[R
 
 
 def _fitting_masked_titles(
-    read: Mapping[Supplier, Sequence[Reading]], index: SpellingIndex
+    suppliers: Mapping[Supplier, Lookups], index: SpellingIndex
 ) -> Iterator[tuple[Supplier, Spelling]]:
     owners: dict[str, list[Supplier]] = {}
-    for supplier, found in read.items():
-        for text in maskable_texts(supplier, found):
+    for supplier, lookups in suppliers.items():
+        for text in lookups.masks_of:
             owners.setdefault(text, []).append(supplier)
-    for mask, text in fitting_masks(index.by_mask, owners):
-        yield from ((supplier, spelling) for supplier in owners[text] for spelling in index.by_mask[mask])
+    return ((supplier, spelling) for text, spelling in index.masked(owners) for supplier in owners[text])
 
 
 # Where Japanese and Chinese characters start in Unicode. Two of them can be a whole name.

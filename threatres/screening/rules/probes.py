@@ -9,10 +9,9 @@ from threatres.normalize.rarity import SHORTEST_WORD
 from threatres.screening.model import Supplier
 from threatres.screening.rules.masks import maskable_texts
 from threatres.screening.rules.readings import Reading
-from threatres.screening.rules.spellings import PARTY_FRAGMENT_LENGTH, SHORTEST_GLUED_START
+from threatres.screening.rules.spellings import PARTY_FRAGMENT_LENGTH, SHORTEST_CUT_KEY, SHORTEST_GLUED_START
 from threatres.screening.rules.words import COMMON_WORDS, PLAIN_WORDS, glued_starts, without_neutral_ending
 
-SHORTEST_CUT_KEY = 10
 _SHORTEST_HALF, _SHORTEST_WORD_SEARCHED_ANYWHERE, _ELASTIC_MASK_LENGTH = 3, 5, 8
 
 

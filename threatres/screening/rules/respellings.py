@@ -39,14 +39,14 @@ def misspellings(words: Words, index: SpellingIndex) -> Iterator[str]:
     first = words[0]
     for name in {words, without_neutral_ending(words)}:
         if len(core := "".join(name)) >= MIN_TYPO_LENGTH - 1 and not is_plain(name):
-            for other in index.cores.typos_of(core):
-                if other[0] == core[0] and _is_typo(name, index.words_of.get(other, (other,)), index):
+            for other in index.misspelt_cores(core):
+                if other[0] == core[0] and _is_typo(name, index.words_of(other), index):
                     yield other
     if len(words) > 1 and len(first) >= MIN_TYPO_LENGTH - 1 and not index.names_with(first) and _is_odd(first, index):
-        for word in index.first_words.typos_of(first):
+        for word in index.misspelt_first_words(first):
             if not is_misspelling(first, word) or word in COMMON_WORDS:
                 continue
-            if word in index.by_core and len(first) >= MIN_TYPO_LENGTH and is_plain(words[1:]):
+            if index.with_core(word) and len(first) >= MIN_TYPO_LENGTH and is_plain(words[1:]):
                 yield word
             others = index.led_by(word, words[1][0])
             yield from (other for other, theirs in others if _is_same_word(words[1], theirs[1], index))

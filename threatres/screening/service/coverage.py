@@ -6,7 +6,7 @@ from threatres.collect.rules.coverage import FILE_IS_CURRENT
 from threatres.collect.service.health import source_coverage
 from threatres.model.markings import Tlp, strictest
 from threatres.screening.rules.coverage import Coverage, SearchedSource
-from threatres.screening.store import sources_with_data
+from threatres.screening.store.records import sources_with_data
 from threatres.store.database import Database
 from threatres.workspace import Workspace
 

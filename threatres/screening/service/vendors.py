@@ -1,11 +1,13 @@
 """Ties a supplier that is a vendor to the customers that were breached through it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from threatres.incidents.vendors.model.mentions import Role
 from threatres.incidents.vendors.rules.naming import name_words, without_trade, words_of
 from threatres.incidents.vendors.rules.phrases import lead_of
 from threatres.incidents.vendors.store.customers import VendorRecord, vendor_records
+from threatres.screening.model import Supplier
+from threatres.screening.rules.lookups import Lookups
 from threatres.screening.rules.readings import readings
 from threatres.screening.rules.ties import MatchedSupplier, Relation, Tie
 from threatres.store.database import Database
@@ -29,23 +31,32 @@ class _Vendors:
                 for vendor in filter(None, {record.vendor, record.product}):
                     self.customers.setdefault(vendor, []).append(record)
 
-    def matching(self, matched: MatchedSupplier) -> list[str]:
+    def matching(self, matched: MatchedSupplier, lookups: Lookups) -> list[str]:
         """Those that have one of the supplier's names, or whose own incident is at a victim that it matches."""
         names = [name_words(reading.name) for reading in readings(matched.supplier)]
-        keys = ("".join(spelling) for words in names for spelling in (words, without_trade(words)))
+        keys = {"".join(spelling) for words in names for spelling in (words, without_trade(words))}
         found = {vendor for key in keys for vendor in self.by_name.get(key, ())}
         found.update(vendor for victim in matched.hit_victims for vendor in self.by_victim.get(victim, ()))
         for vendor in (vendor for victim in matched.possible_victims for vendor in self.by_victim.get(victim, ())):
             if lead_of(words_of(vendor)) in map(lead_of, names):
                 found.add(vendor)
+        lookups.keys.update(keys, found)
         return sorted(found)
 
 
-def breached_customers(db: Database, suppliers: Sequence[MatchedSupplier]) -> Iterator[Tie]:
+def vendor_keys(record: VendorRecord) -> list[str]:
+    """The look-ups that can find this record."""
+    names = (name.replace(" ", "") for name in (*record.names, *(record.product_names or ())))
+    return [*names, record.vendor, record.product or "", record.victim_id]
+
+
+def breached_customers(
+    db: Database, suppliers: Sequence[MatchedSupplier], lookups: Mapping[Supplier, Lookups]
+) -> Iterator[Tie]:
     """Only customers whose records name the vendor. Inferred ones are left out."""
     vendors = _Vendors(vendor_records(db))
-    for matched in suppliers if vendors.customers else ():
-        for vendor in vendors.matching(matched):
+    for matched in suppliers:
+        for vendor in vendors.matching(matched, lookups[matched.supplier]):
             for record in vendors.customers.get(vendor, ()):
                 label = f"breached through {record.product or record.vendor}"
                 yield Tie(matched.supplier, Relation.THROUGH, label, record.record_id, record.tlp)

@@ -19,10 +19,8 @@ SOURCES = {
     "dumps": {"kind": "directory"},
     "private": {"kind": "notice", "tlp": Tlp.AMBER},
 }
-_BRANDS = [
-    start + end for start in ("Nor", "Tarn", "Brisk", "Oak", "Quill", "Hart") for end in ("vale", "wick", "mere")
-]
-_TRADES = ("Freight", "Dental", "Hospital", "Tech", "Technology", "Kilnworks", "Mutual Insurance Company")
+BRANDS = [start + end for start in ("Nor", "Tarn", "Brisk", "Oak", "Quill", "Hart") for end in ("vale", "wick", "mere")]
+TRADES = ("Freight", "Dental", "Hospital", "Tech", "Technology", "Kilnworks", "Mutual Insurance Company")
 _GROUPS = ("nightjar", "Night Jar", "NightJar", "coldfinch", "ColdFinch", "saltwasp")
 _ANALYST = Decider("analyst", "a test")
 
@@ -42,9 +40,9 @@ def _title(random, brand, trade, other):
 
 def invent_row(random, source):
     """Few names, days and counts, so that records meet through every kind of key."""
-    brand, other = random.sample(_BRANDS, 2)
+    brand, other = random.sample(BRANDS, 2)
     own = Random(f"{brand} {random.randrange(2)}")
-    trade, breached = own.choice(_TRADES), date(2024, 3, 4) + timedelta(own.randrange(5) * 40)
+    trade, breached = own.choice(TRADES), date(2024, 3, 4) + timedelta(own.randrange(5) * 40)
     kind = SOURCES[source]["kind"]
     reported = breached + timedelta(random.choice((3, 3, 3, 4, 30, 200)))
     row = {"name": _title(random, brand, trade, other), "reported": str(reported)}
@@ -114,7 +112,7 @@ class History:
             lambda: decide.merge(db, [left, right], _ANALYST),
             lambda: decide.unmerge(db, [large], _ANALYST),
             lambda: decide.unmerge(db, [left, right], _ANALYST),
-            lambda: decide.alias(db, left, random.choice(_BRANDS) + random.choice(("", ".com")), _ANALYST),
+            lambda: decide.alias(db, left, random.choice(BRANDS) + random.choice(("", ".com")), _ANALYST),
             lambda: decide.junk(db, left, _ANALYST),
             lambda: correct(db, left, [value], _ANALYST),
             *[lambda: decide.undo(db, random.choice(self._actions).id, _ANALYST)] * (2 if self._actions else 0),

@@ -53,6 +53,9 @@ class VictimIndex:
             self.by_id[victim.id] = victim
             self._recogniser.add(victim.id, victim.identity)
 
+    def bearing(self, keys: Iterable[str]) -> list[KnownVictim]:
+        return [self.by_id[victim_id] for victim_id in self._recogniser.bearers(keys)]
+
     def same_as(self, identities: Iterable[Identity]) -> list[KnownVictim]:
         found = (victim_id for identity in identities for victim_id in self._recogniser.same_as(identity))
         return [self.by_id[victim_id] for victim_id in dict.fromkeys(found)]

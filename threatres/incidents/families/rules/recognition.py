@@ -77,7 +77,8 @@ def known_victim(records: Sequence[VictimRecord]) -> KnownVictim:
         last_year=max(years, default=0),
     )
     shown = min(names.values(), key=lambda name: (name.masked, name.is_address, len(name.display), name.display))
-    return KnownVictim(records[0].victim_id, shown.display, tuple(record.record_id for record in records), identity)
+    record_ids, stated = tuple(record.record_id for record in records), (record.domain for record in records)
+    return KnownVictim(records[0].victim_id, shown.display, record_ids, identity, frozenset(filter(None, stated)))
 
 
 def _owns_domain(record: VictimRecord, name: Name) -> bool:
@@ -120,6 +121,10 @@ class Recogniser:
     def add(self, candidate_id: str, identity: Identity) -> None:
         for key in (*identity.name_keys, *identity.domains):
             self._by_key.setdefault(key, {})[candidate_id] = identity
+
+    def bearers(self, keys: Iterable[str]) -> set[str]:
+        """The ids of all that have one of these name keys or domains."""
+        return {bearer for key in keys for bearer in self._by_key.get(key, ())}
 
     def same_as(self, wanted: Identity) -> list[str]:
         """Their ids. A match by domain comes first."""

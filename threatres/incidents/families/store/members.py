@@ -39,6 +39,7 @@ class MemberFinder:
                 listings[seed],
                 self._own_victim(seed),
                 self._victims_of(seed, identity, listed[seed], are_starts),
+                self._looked_up(seed, identity, listings[seed], are_starts),
             )
             for seed, identity in identities.items()
         }
@@ -81,6 +82,17 @@ class MemberFinder:
             return [own] if own else []
         others = (victim for victim in self._victims.same_as(listed) if not is_namesake(victim.identity, identity))
         return list(dict.fromkeys(filter(None, [own, *others])))
+
+    def _looked_up(
+        self, seed: Seed, identity: Identity, listings: Sequence[StoredListing], is_start: bool
+    ) -> frozenset[str]:
+        """A victim that was weighed and turned down counts too."""
+        listed = [self._listings.identities[stored.record_id] for stored in listings]
+        own, keys = self._own_victim(seed), _keys([identity, *listed])
+        weighed = self._victims.bearing(_keys(listed) if own or is_start else keys)
+        victims = filter(None, [own, *weighed])
+        found = (key for victim in victims for key in (victim.id, *victim.records, *victim.stated_domains))
+        return frozenset([*keys, *found, *(stored.record_id for stored in listings)])
 
     def _read_victims_named(self, identities: Sequence[Identity]) -> None:
         searched = self._keys_searched_in_victims

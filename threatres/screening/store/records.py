@@ -1,0 +1,88 @@
+"""The records behind the spellings that match, and the sources that were searched."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+
+from threatres.model.groups import INCIDENTS, ORGANISATIONS
+from threatres.model.markings import Tlp
+from threatres.screening.rules.findings import ScreenedRecord
+from threatres.store.database import Database, array, column, fetch_all
+
+_MOST_RECORDS_COUNTED = 5000
+
+
+@dataclass(frozen=True)
+class SourceWithData:
+    name: str
+    kind: str
+    # Counted only up to a few thousand.
+    records: int
+    tlp: Tlp
+    credit: str
+    licence: str
+    # The day on which its newest data was true.
+    day: date
+
+
+def observations_of(db: Database, records: Iterable[str]) -> dict[str, int]:
+    """The observation that each of these records was last resolved with."""
+    query = "select record_id, observation from members where record_id = any(%s::uuid[]) and entity_type = 'victim'"
+    return dict(db.execute(query, [array(records)]).fetchall())
+
+
+def records_with_victims(db: Database, observations: Iterable[int]) -> list[ScreenedRecord]:
+    """The given observations, and all others of their victims, except those judged junk.
+
+    Records that share an event which the reader may not see are still grouped by it, and have no `event_id`.
+    A record has a victim and an event only if its current version has been resolved.
+    """
+    # `offset 0` forces one index look-up per row at each step. Without it, the planner joins on record and version
+    # together, expects one row, and picks a quadratic plan.
+    query = """with matched as materialized (select unnest(%(matched)s::bigint[]) as seq),
+        victims as materialized (
+            select distinct m.entity_id from matched,
+                lateral (select record_id from normalized where seq = matched.seq offset 0) n,
+                lateral (select entity_id, observation from members
+                    where record_id = n.record_id and entity_type = 'victim' offset 0) m
+            where m.observation = matched.seq
+        ), wanted as materialized (
+            select seq from matched union select m.observation from victims,
+                lateral (select observation from members where entity_id = victims.entity_id offset 0) m
+        )
+        select wanted.seq, n.record_id, o.source, s.kind, s.tlp, n.name, n.name_key, n.domain, n.masked, n.actor,
+            n.date, n.date_precision, n.date_meaning, o.reported,
+            e.victim_id, (select id from events where id = e.id) as event_id,
+            coalesce(e.id, n.record_id) as incident, e.id is not null as resolved, k.reason as skipped,
+            array(select vendor from vendor_members where record_id = n.record_id and role = 'customer'
+                order by rank) as vendors,
+            array(select vendor from vendor_members where event_id = e.id and role = 'inferred') as inferred_vendors
+        from wanted
+        cross join lateral (select * from normalized where seq = wanted.seq offset 0) n
+        cross join lateral (
+            select source, fields ->> 'reported' as reported from observations where seq = wanted.seq offset 0) o
+        join sources s on s.name = o.source
+        left join lateral (select id, victim_id from threatres.events where id = (
+            select entity_id from members
+            where record_id = n.record_id and entity_type = 'event' and observation = wanted.seq) offset 0) e on true
+        left join lateral (
+            select reason from skips where id = n.record_id and observation = wanted.seq offset 0) k on true
+        where k.reason is distinct from 'judged junk' order by wanted.seq"""
+    return fetch_all(db, ScreenedRecord, query, {"matched": array(observations)})
+
+
+def markings_with_data(db: Database) -> list[Tlp]:
+    """The markings of the catalogues and reference lists that hold records, lowest first."""
+    query = """select distinct tlp from sources s
+        where asset_group = any(%s) and (select true from observations where source = s.name limit 1) order by 1"""
+    return list(map(Tlp, column(db, query, [[INCIDENTS, ORGANISATIONS]])))
+
+
+def sources_with_data(db: Database) -> list[SourceWithData]:
+    """The incident sources that hold records."""
+    query = """select s.name, s.kind, s.tlp, s.credit, s.licence, max(a.seen_at)::date as day,
+            (select count(*) from (select from observations where source = s.name limit %s) some_records) as records
+        from sources s join arrivals a on a.source = s.name
+        where s.asset_group = %s and a.error is null and a.records > 0
+        group by 1, 2, 3, 4, 5 order by s.name"""
+    return fetch_all(db, SourceWithData, query, [_MOST_RECORDS_COUNTED, INCIDENTS])
