@@ -199,22 +199,27 @@ def sync_rows(
 
     `columns` include `id`; the table also has `scope` and `fingerprint`. Returns the ids that were rewritten.
     With `within`, `wanted` replaces only the rows that have one of these ids in the column `by`.
+    `wanted` is read while new rows are being written, so it must not use the connection.
     """
     part = "" if within is None else f"and {by} = any(%(within)s::uuid[])"
     query = f"select id, fingerprint from {table} where scope = %(scope)s {part}"
     stored: dict[str, int] = dict(db.execute(query, {"scope": scope, "within": array(within or ())}).fetchall())
-    written, revised = [], []
-    id_position = columns.index("id")
-    for row_values in wanted:
-        fingerprint = digest(orjson.dumps(tuple(row_values)))
-        before = stored.pop(row_values[id_position], None)
-        if before != fingerprint:
-            written.append((*row_values, scope, fingerprint))
-            if before is not None:
-                revised.append(row_values[id_position])
-    db.execute(f"delete from {table} where id = any(%s::uuid[])", [array([*stored, *revised])])
-    copy_rows(db, table, [*columns, "scope", "fingerprint"], written)
-    return revised
+    revised: list[Sequence[Any]] = []
+    id_position, all_columns = columns.index("id"), [*columns, "scope", "fingerprint"]
+
+    def new_rows() -> Iterator[Sequence[Any]]:
+        for row_values in wanted:
+            fingerprint = digest(orjson.dumps(tuple(row_values)))
+            if (before := stored.pop(row_values[id_position], None)) is None:
+                yield (*row_values, scope, fingerprint)
+            elif before != fingerprint:
+                revised.append((*row_values, scope, fingerprint))
+
+    copy_rows(db, table, all_columns, new_rows())
+    revised_ids = [row_values[id_position] for row_values in revised]
+    db.execute(f"delete from {table} where id = any(%s::uuid[])", [array([*stored, *revised_ids])])
+    copy_rows(db, table, all_columns, revised)
+    return revised_ids
 
 
 def is_bulk_write(rows_written: int, rows_before: float) -> bool:

@@ -1,10 +1,11 @@
 """Writes the victims and events of a resolution, as everyone and as each lower clearance sees them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 from zlib import crc32
 
-from threatres.incidents.fields import EVENT_POLICIES, FIELDS_VERSION, VICTIM_POLICIES
+from threatres.incidents.fields import EVENT_POLICIES, FIELDS_VERSION, VICTIM_POLICIES, StoredEvent
 from threatres.incidents.rules.resolve import Resolution
 from threatres.incidents.store import lower_summaries
 from threatres.incidents.store.events import write_events
@@ -21,7 +22,7 @@ from threatres.model.sources import StoredSource
 from threatres.organisations.store.lookup import values_by_key
 from threatres.resolution.rules.consolidation import consolidate
 from threatres.resolution.store import entities
-from threatres.resolution.store.entities import Published
+from threatres.resolution.store.publication import EntityRow, Publication, Published, add_entities
 from threatres.store.database import Database
 
 _POLICIES = {VICTIM: VICTIM_POLICIES, EVENT: EVENT_POLICIES}
@@ -62,41 +63,41 @@ class Publisher:
         db, resolution = self._db, self._resolution
         lookups = lookups._replace(listed=values_by_key(db, listing_keys(resolution.normalized)))
         by_victim = events_by_victim(resolution, self._sources)
-        summaries = [summarise_victim(events, lookups) for events in by_victim]
         mixed = list(filter(self._has_mixed_markings, by_victim)) if len(set(self._marking.values())) > 1 else []
         shown_before = lower_summaries.last_shown(
             db, (record.report.id for events in mixed for event in events for record in event)
         )
+        of_victims, of_events = (self._publication(entity_type, replaced) for entity_type in (VICTIM, EVENT))
+        rows: list[StoredEvent] = []
 
-        of_events = [event for victim in summaries for event in victim.events]
-        victims = self._publish_entities(VICTIM, [victim.entity for victim in summaries], replaced)
-        events = self._publish_entities(EVENT, [event.entity for event in of_events], replaced)
-        rows = (event.identified(events.entity_of, victims.entity_of) for event in of_events)
+        def new_entities() -> Iterator[EntityRow]:
+            for events in by_victim:
+                victim = summarise_victim(events, lookups)
+                yield from self._new_rows(of_victims, VICTIM, victim.entity)
+                for event in victim.events:
+                    yield from self._new_rows(of_events, EVENT, event.entity)
+                    rows.append(event.identified(of_events.entity_of, of_victims.entity_of))
+
+        add_entities(db, new_entities())
+        published = PublishedIncidents(of_victims.finish(), of_events.finish())
         entities.mark_changed(db, write_events(db, rows, replaced.ids(EVENT)))
-        published = PublishedIncidents(victims, events)
         lower = (summary for events in mixed for summary in self._lower_summaries(events, lookups, published))
         lower_summaries.write(db, lower, shown_before, replaced.ids(VICTIM, EVENT))
         return published
 
-    def _publish_entities(self, entity_type: str, summaries: Sequence[Summary], replaced: Replaced) -> Published:
+    def _publication(self, entity_type: str, replaced: Replaced) -> Publication:
         grouping = self._resolution.victims if entity_type == VICTIM else self._resolution.events
-        summary_of = {record.position: summary for summary in summaries for record in summary.records}
         # An entity is described again when this text changes for any of its sources, or when its digest does.
         terms = {
             name: f"{RULES_VERSION}{FIELDS_VERSION}{source.reliability}{source.tlp}"
             for name, source in self._sources.items()
         }
-        return entities.publish(
-            self._db,
-            entity_type,
-            self._ordered,
-            grouping,
-            lambda members: self._describe(entity_type, summary_of[members[0]]),
-            terms,
-            replaced.entity_of[entity_type],
-            replaced.ids(entity_type),
-            digest_of=lambda members: _digest(summary_of[members[0]]),
-        )
+        previous, within = replaced.entity_of[entity_type], replaced.ids(entity_type)
+        return Publication(self._db, entity_type, self._ordered, grouping, terms, previous, within)
+
+    def _new_rows(self, publication: Publication, entity_type: str, summary: Summary) -> list[EntityRow]:
+        number = publication.cluster_of[summary.records[0].position]
+        return publication.new_rows(number, partial(self._describe, entity_type, summary), _digest(summary))
 
     def _describe(self, entity_type: str, summary: Summary) -> Description:
         stated = [self._ordered[record.position] for record in summary.records]

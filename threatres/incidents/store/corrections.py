@@ -1,10 +1,35 @@
-"""Reads people's corrections, which are stored as decisions."""
+"""Reads people's corrections and aliases, which are stored as decisions."""
+
+from typing import NamedTuple
 
 from threatres.incidents.model.corrections import Correction, from_decided
 from threatres.model.decisions import Verdict
-from threatres.store.database import Database, value
+from threatres.model.groups import INCIDENTS
+from threatres.normalize.names import Name, parse_name
+from threatres.store.database import Database, array, value
 
 _OF_ENTITY = "(left_record, entity_type) in (select record_id, entity_type from members where entity_id = %s)"
+
+
+class DecidedName(NamedTuple):
+    record_id: str
+    # The record's current version.
+    observation: int
+    name: Name
+
+
+def decided_names(db: Database) -> list[DecidedName]:
+    """The aliases and the corrected names. Searches and screening find a record by these too."""
+    query = f"select left_record, value from decisions_in_force where scope = %s and verdict = '{Verdict.ALIAS}'"
+    named = set(db.execute(query, [INCIDENTS]))
+    named |= {(made.record_id, made.value) for made in corrections_in_force(db) if made.field == "name"}
+    if not named:
+        return []
+    query = """select record_id, seq from observations o
+        where record_id = any(%s::uuid[]) and exists (select from normalized n where n.seq = o.seq)"""
+    current = dict(db.execute(query, [array(record_id for record_id, _ in named)]).fetchall())
+    parsed = ((record_id, parse_name(text or "")) for record_id, text in sorted(named) if record_id in current)
+    return [DecidedName(record_id, current[record_id], name) for record_id, name in parsed if name.key]
 
 
 def corrections_in_force(db: Database, entity_id: str | None = None) -> list[Correction]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
+from typing import NamedTuple
 
 import orjson
 
@@ -13,6 +14,13 @@ from threatres.store.database import Database, analyze, array, column, copy_rows
 # The indexes of `spellings` hold this many letters of a text.
 _INDEXED_LENGTH = 64
 _START, _END = f"left(s.text, {_INDEXED_LENGTH})", f"left(reverse(s.text), {_INDEXED_LENGTH})"
+
+
+class _NeighbourhoodRow(NamedTuple):
+    id: int
+    fingerprint: int
+    observations: str
+    keys: str
 
 
 @contextmanager
@@ -74,23 +82,32 @@ def write(db: Database, wanted: Iterable[Neighbourhood], within: Collection[int]
     condition = "true" if within is None else "id = any(%(within)s::bigint[])"
     query = f"select id, fingerprint from neighbourhoods where {condition}"
     stored: dict[int, int] = dict(db.execute(query, {"within": array(within or ())}).fetchall())
-    rows, spelling_rows = [], []
-    for observations, keys, spellings in wanted:
-        own_id, members, key_text = observations[0], orjson.dumps(observations), orjson.dumps(keys)
-        fingerprint = digest(members + key_text + orjson.dumps(spellings))
-        if stored.get(own_id) == fingerprint:
-            del stored[own_id]
-        else:
-            rows.append((own_id, fingerprint, _as_array(members), _as_array(key_text)))
-            spelling_rows += [(own_id, is_compared, text) for text, is_compared in spellings]
+    revised: list[_NeighbourhoodRow] = []
+    spelling_rows: list[tuple[int, bool, str]] = []
+
+    def new_rows() -> Iterator[_NeighbourhoodRow]:
+        for observations, keys, spellings in wanted:
+            own_id, members, key_text = observations[0], orjson.dumps(observations), orjson.dumps(keys)
+            fingerprint, before = digest(members + key_text + orjson.dumps(spellings)), stored.get(own_id)
+            if before == fingerprint:
+                del stored[own_id]
+                continue
+            spelling_rows.extend((own_id, is_compared, text) for text, is_compared in spellings)
+            row = _NeighbourhoodRow(own_id, fingerprint, _as_array(members), _as_array(key_text))
+            if before is None:
+                yield row
+            else:
+                revised.append(row)
+
+    db.execute("set local gin_pending_list_limit = '64MB'; set local maintenance_work_mem = '256MB'")
+    copy_rows(db, "neighbourhoods", _NeighbourhoodRow._fields, new_rows())
     # What is left in `stored` has changed or gone.
     db.execute("delete from neighbourhoods where id = any(%s::bigint[])", [array(stored)])
     db.execute("delete from spellings where neighbourhood = any(%s::bigint[])", [array(stored)])
-    db.execute("set local gin_pending_list_limit = '64MB'; set local maintenance_work_mem = '256MB'")
-    copy_rows(db, "neighbourhoods", ("id", "fingerprint", "observations", "keys"), rows)
+    copy_rows(db, "neighbourhoods", _NeighbourhoodRow._fields, revised)
     _index_pending_keys(db)
     copy_rows(db, "spellings", ("neighbourhood", "is_compared", "text"), spelling_rows)
-    if within is None and is_bulk_write(len(rows), len(stored)):
+    if within is None and is_bulk_write(len(spelling_rows), len(stored)):
         analyze(db, "neighbourhoods", "spellings")
 
 

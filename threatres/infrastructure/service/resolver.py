@@ -26,6 +26,7 @@ from threatres.resolution.rules.consolidation import consolidate
 from threatres.resolution.rules.linking import declined_links
 from threatres.resolution.service.resolver import Inputs, Resolver, Result
 from threatres.resolution.store import entities
+from threatres.resolution.store.publication import publish
 from threatres.store.database import Database, analyze
 from threatres.workspace import Workspace
 
@@ -73,9 +74,7 @@ def _publish_entities(
 
     declined, created = list[tuple[str, Link]](), 0
     for entity_type in TYPES:
-        published = entities.publish(
-            inputs.db, entity_type, records, groupings[entity_type], describe, terms, within=within
-        )
+        published = publish(inputs.db, entity_type, records, groupings[entity_type], describe, terms, within=within)
         declined += declined_links(entity_type, groupings[entity_type], records, published.entity_of)
         created += published.created
     return declined, created

@@ -15,6 +15,7 @@ from threatres.model.records import Observation
 from threatres.resolution.rules.linking import declined_links
 from threatres.resolution.service.resolver import Inputs, Resolver, Result
 from threatres.resolution.store import entities
+from threatres.resolution.store.publication import publish
 from threatres.store.database import digest
 
 
@@ -52,7 +53,7 @@ def _publish(inputs: Inputs, library: ResolvedLibrary) -> dict[str, int]:
         decided = digest(repr(inputs.decisions).encode()) if entity_type == WORK else ""
         terms = {source: f"{LIBRARY_RULES_VERSION}{marking}{decided}" for source, marking in markings.items()}
         describe = work_description if entity_type == WORK else name_description
-        published = entities.publish(db, entity_type, records, grouping, describe, terms).entity_of
+        published = publish(db, entity_type, records, grouping, describe, terms).entity_of
         entity_of = [new or known for new, known in zip(published, entity_of, strict=True)]
     entities.publish_links(db, LIBRARY, _links(library, entity_of))
     entities.publish_skips(db, LIBRARY, ((records[node], reason) for node, reason in library.skipped.items()))

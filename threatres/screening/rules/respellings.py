@@ -40,7 +40,7 @@ def misspellings(words: Words, index: SpellingIndex) -> Iterator[str]:
     for name in {words, without_neutral_ending(words)}:
         if len(core := "".join(name)) >= MIN_TYPO_LENGTH - 1 and not is_plain(name):
             for other in index.misspelt_cores(core):
-                if other[0] == core[0] and _is_typo(name, index.words_of(other), index):
+                if _is_typo(name, index.words_of(other), index):
                     yield other
     if len(words) > 1 and len(first) >= MIN_TYPO_LENGTH - 1 and not index.names_with(first) and _is_odd(first, index):
         for word in index.misspelt_first_words(first):

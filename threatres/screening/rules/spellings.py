@@ -1,7 +1,7 @@
 """The spellings of victims in the catalogues, indexed for matching suppliers."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -99,7 +99,7 @@ class SpellingIndex:
             self._add(spelling)
         self._rarity = measure_rarity(self._words_of.values())
         self._names_led_by = Counter(words[0] for words in self._words_of.values())
-        self._cores = KeyIndex(self._by_core)
+        self._cores_by_initial = _by_initial(self._by_core)
 
     def note_as_changed(self, change: StoreChange, unchanged: "SpellingIndex") -> None:
         """Add to `change` the searches that these spellings affect when their records come or go.
@@ -151,11 +151,11 @@ class SpellingIndex:
 
     def misspelt_cores(self, core: str) -> list[str]:
         self.lookups.typos_of.add(core)
-        return self._cores.typos_of(core)
+        return self._cores_by_initial[core[0]].typos_of(core)
 
     def misspelt_first_words(self, word: str) -> list[str]:
         self.lookups.typos_of.add(word)
-        return self._first_words.typos_of(word)
+        return self._first_words_by_initial[word[0]].typos_of(word)
 
     def names_with(self, word: str) -> int:
         self.lookups.keys.add(WORD + word)
@@ -239,11 +239,11 @@ class SpellingIndex:
 
     def _starting_with(self, letters: str) -> list[str]:
         self.lookups.keys.add(START + letters)
-        return self._cores.starting_with(letters, _MOST_EXTENSIONS)
+        return self._cores_by_initial[letters[0]].starting_with(letters, _MOST_EXTENSIONS)
 
     @cached_property
-    def _first_words(self) -> KeyIndex:
-        return KeyIndex(self._names_led_by)
+    def _first_words_by_initial(self) -> Mapping[str, KeyIndex]:
+        return _by_initial(self._names_led_by)
 
     @cached_property
     def _cores_by_word(self) -> dict[str, list[str]]:
@@ -297,6 +297,14 @@ class SpellingIndex:
         for party in spelling.parties or ():
             self._by_core.setdefault(party, []).append((Part.MENTION, spelling))
             self._by_party.setdefault(party, []).append(spelling)
+
+
+def _by_initial(keys: Iterable[str]) -> Mapping[str, KeyIndex]:
+    """No search allows for a typo in the first letter, so each needs only the keys that share it."""
+    grouped: dict[str, list[str]] = defaultdict(list)
+    for key in keys:
+        grouped[key[:1]].append(key)
+    return defaultdict(lambda: KeyIndex(()), {initial: KeyIndex(same) for initial, same in grouped.items()})
 
 
 def _has_more_words(words: Words, other: Words) -> bool:

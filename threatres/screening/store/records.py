@@ -74,7 +74,7 @@ def records_with_victims(db: Database, observations: Iterable[int]) -> list[Scre
 def markings_with_data(db: Database) -> list[Tlp]:
     """The markings of the catalogues and reference lists that hold records, lowest first."""
     query = """select distinct tlp from sources s
-        where asset_group = any(%s) and (select true from observations where source = s.name limit 1) order by 1"""
+        where asset_group = any(%s) and name in (select source from parses where records > 0) order by 1"""
     return list(map(Tlp, column(db, query, [[INCIDENTS, ORGANISATIONS]])))
 
 

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from threatres.incidents.store.corrections import decided_names
 from threatres.incidents.vendors.store.customers import customers_filed_for
-from threatres.model.decisions import Verdict
-from threatres.model.groups import INCIDENTS
 from threatres.normalize.domains import registrable_domain
 from threatres.normalize.names import Name, parse_name
-from threatres.resolution.store.decisions import decisions_in_force
 from threatres.screening.rules.probes import Probes
 from threatres.screening.rules.spellings import Spelling
 from threatres.store.database import Database, Parameters, array, columns_of
@@ -57,7 +55,7 @@ def spellings_with_keys(db: Database, keys: Iterable[str], without: Iterable[int
 
 def added_spellings(db: Database) -> list[Spelling]:
     """The spellings that records have beside their own titles."""
-    return [*_decided_aliases(db), *_filed_for(db)]
+    return [*_decided(db), *_filed_for(db)]
 
 
 def _spellings(db: Database, rows: str, parameters: Parameters = None) -> list[Spelling]:
@@ -72,16 +70,9 @@ def _spellings(db: Database, rows: str, parameters: Parameters = None) -> list[S
     return list(map(Spelling._make, db.execute(query, parameters).fetchall()))
 
 
-def _decided_aliases(db: Database) -> Iterator[Spelling]:
-    """The aliases that people have pinned to records, as further spellings of those records."""
-    aliases = [decision for decision in decisions_in_force(db, INCIDENTS) if decision.verdict is Verdict.ALIAS]
-    if not aliases:
-        return
-    query = "select record_id, seq::text from normalized where record_id = any(%s::uuid[])"
-    observation_of: dict[str, str] = dict(db.execute(query, [array(alias.left for alias in aliases)]).fetchall())
-    for alias in aliases:
-        if alias.value and alias.left in observation_of and (name := parse_name(alias.value)).key:
-            yield plain_spelling(name, observation_of[alias.left])
+def _decided(db: Database) -> Iterator[Spelling]:
+    """The names that people have given to records, as further spellings of those records."""
+    return (plain_spelling(name, str(observation)) for _, observation, name in decided_names(db))
 
 
 def _filed_for(db: Database) -> Iterator[Spelling]:

@@ -14,6 +14,7 @@ from threatres.resolution.rules.linking import declined_links
 from threatres.resolution.service.resolver import Inputs, Resolver, Result
 from threatres.resolution.store import entities
 from threatres.resolution.store.decisions import decisions_in_force
+from threatres.resolution.store.publication import publish
 from threatres.store.database import Database
 from threatres.threats.model.entity_types import EDIT, RELATIONSHIP
 from threatres.threats.model.unification import ChangedValue, RuleVersion, governing_version
@@ -114,7 +115,7 @@ def _publish(inputs: Inputs, unified: Unification, versions: list[RuleVersion]) 
     links: list[tuple[str, Link]] = []
     created = 0
     for entity_type, grouping in unified.groupings.items():
-        published = entities.publish(db, entity_type, ordered, grouping, description_of, terms, keep_unified=True)
+        published = publish(db, entity_type, ordered, grouping, description_of, terms, keep_unified=True)
         created += published.created
         links += declined_links(entity_type, grouping, ordered, published.entity_of)
         for entity_id, members in zip(published.ids, grouping.clusters, strict=True):

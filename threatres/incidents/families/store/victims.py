@@ -6,10 +6,9 @@ from operator import attrgetter
 
 from threatres.incidents.families.model import KnownVictim
 from threatres.incidents.families.rules.recognition import VictimRecord, known_victim
-from threatres.organisations.rules.keys import ENDINGS, LONGEST_KEY
+from threatres.organisations.rules.keys import ENDINGS
 from threatres.store.database import Database, array, column, fetch_all
 
-_INDEXED_KEY = f'left(name_key, {LONGEST_KEY}) collate "C"'
 _ONLY_ENDINGS = f"^({'|'.join(sorted(ENDINGS))})*$"
 
 
@@ -23,7 +22,7 @@ def _victim_of(record: str) -> str:
 _FOUND = f"""select distinct {_victim_of("found.record_id")} from (
     select n.record_id from unnest(%(keys)s::text[]) wanted, lateral (
         select record_id from normalized
-        where {_INDEXED_KEY} >= wanted and {_INDEXED_KEY} < wanted || '{{'
+        where name_key collate "C" >= wanted and name_key collate "C" < wanted || '{{'
             and substr(name_key, length(wanted) + 1) ~ %(endings)s offset 0) n
     union all select n.record_id from unnest(%(domains)s::text[]) wanted,
         lateral (select record_id from normalized where domain = wanted offset 0) n) found"""
