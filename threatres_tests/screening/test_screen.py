@@ -1,14 +1,17 @@
 import csv
 from datetime import UTC, date, datetime
+from random import Random
 
 import pytest
 
 from threatres.model.access import owner_at
-from threatres.model.decisions import Decision, Verdict
+from threatres.model.decisions import Decider, Decision, Verdict
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
 from threatres.resolution.store import decisions
+from threatres.review.service.correct import correct
+from threatres.review.service.decide import undo
 from threatres.screening.model import Supplier
 from threatres.screening.rules.ties import Relation, Tie
 from threatres.screening.service import matching
@@ -193,6 +196,21 @@ def test_an_alias_that_a_source_or_a_person_gave_is_a_hit(workspace, db):
     record = value(db, "select record_id from normalized")
     decisions.record(db, INCIDENTS, [Decision("victim", Verdict.ALIAS, record, value="Quillon Press", author="test")])
     assert statuses(workspace, "Orlop Marine", "Quillon Press") == ["hit", "hit"]
+
+
+def test_a_corrected_name_is_a_hit_until_it_is_undone(workspace, db):
+    load(workspace, "index", [claim("******* *****")])
+    resolve(workspace)
+    action = correct(db, value(db, "select victim_id from events"), [("name", "Quillon Press")], Decider("ann"))
+    assert statuses(workspace, "Quillon Press") == ["hit"]
+    undo(db, action.id, Decider("ann"))
+    assert statuses(workspace, "Quillon Press") == ["clear"]
+
+
+def test_a_title_of_ligatures_does_not_stop_other_records(workspace):
+    ligatures = "".join(Random(1).choices([chr(code) for code in range(0x3300, 0x3358)], k=400))
+    load(workspace, "index", [claim(ligatures), claim("Quillon Press")])
+    assert statuses(workspace, "Quillon Press") == ["hit"]
 
 
 def test_a_name_that_many_victims_have_is_only_possible(workspace):

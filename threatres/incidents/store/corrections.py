@@ -27,7 +27,7 @@ def decided_names(db: Database) -> list[DecidedName]:
         return []
     query = """select record_id, seq from observations o
         where record_id = any(%s::uuid[]) and exists (select from normalized n where n.seq = o.seq)"""
-    current = dict(db.execute(query, [array(record_id for record_id, _ in named)]).fetchall())
+    current: dict[str, int] = dict(db.execute(query, [array(record_id for record_id, _ in named)]).fetchall())
     parsed = ((record_id, parse_name(text or "")) for record_id, text in sorted(named) if record_id in current)
     return [DecidedName(record_id, current[record_id], name) for record_id, name in parsed if name.key]
 

@@ -10,7 +10,7 @@ from threatres.organisations.rules.decided import read_tie_value
 from threatres.organisations.rules.keys import named_end
 from threatres.store.database import Database, fetch_all
 
-_NAME = "(select name from normalized where record_id = d.{} order by seq desc limit 1)"
+_NAME = "(select name from observations o join normalized n using (seq) where o.record_id = d.{} limit 1)"
 _DECIDED = f"""select action, verdict, value, author, left_record, right_record,
         {_NAME.format("left_record")} as left_name, {_NAME.format("right_record")} as right_name
     from decisions_in_force d where scope = %s order by decided_at desc, id"""
