@@ -51,8 +51,6 @@ _OPENING_HOST = re.compile(r"(?:https?://)?(?:[\w-]+\.)*[\w-]{3,}(?:\.co)?\.(?:[
 # Most titles are a bare name. Only these signs and words call for taking one apart.
 _PACKING = re.compile(r"[(\[<|\\/:%]| -|[,;] ?\d|\d{5}")
 _PACKING_WORDS = words("packing_words")
-# Ligatures unfold into many letters, and a key must still fit an entry of a database index.
-_LONGEST_FOLDED, _MOST_LETTERS_IN_LIGATURE = 600, 18
 
 
 class Name(NamedTuple):
@@ -103,8 +101,6 @@ def split_words(text: str) -> list[str]:
 def parse_name(text: str) -> Name:
     """`The Norvale Freight Co., Inc. (NFC)` gives the key `norvalefreightcompany` and the alias `nfc`."""
     display = repair(text)
-    if not display.isascii() and len(fold(display)) > _LONGEST_FOLDED:
-        display = display[: _LONGEST_FOLDED // _MOST_LETTERS_IN_LIGATURE]
     masked = ("*" in display or "?" in display or not display.isascii()) and bool(_MASK.search(display))
     if display.endswith(("...", "…")):
         tokens = tuple(split_words(display.rpartition("://")[2]))

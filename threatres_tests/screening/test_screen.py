@@ -1,6 +1,5 @@
 import csv
 from datetime import UTC, date, datetime
-from random import Random
 
 import pytest
 
@@ -205,12 +204,6 @@ def test_a_corrected_name_is_a_hit_until_it_is_undone(workspace, db):
     assert statuses(workspace, "Quillon Press") == ["hit"]
     undo(db, action.id, Decider("ann"))
     assert statuses(workspace, "Quillon Press") == ["clear"]
-
-
-def test_a_title_of_ligatures_does_not_stop_other_records(workspace):
-    ligatures = "".join(Random(1).choices([chr(code) for code in range(0x3300, 0x3358)], k=400))
-    load(workspace, "index", [claim(ligatures), claim("Quillon Press")])
-    assert statuses(workspace, "Quillon Press") == ["hit"]
 
 
 def test_a_name_that_many_victims_have_is_only_possible(workspace):

@@ -32,7 +32,11 @@ def source_activity(db: Database, sources: Sequence[str]) -> dict[str, SourceAct
             where a.source = any(%(sources)s) group by a.source
         ), observed as (
             select source, count(*) - (select count(*) from superseded s where s.source = o.source) as records,
-                max(collected_at) filter (where not revises) as last_new_record
+                -- The bound saves reading all that other sources have added since.
+                (select collected_at from observations newest where newest.source = o.source and not revises
+                    and seq < coalesce(
+                        (select max(upper(holds)) from parses p where p.source = o.source), 1::bigint << 62)
+                    order by seq desc limit 1) as last_new_record
             from observations o where source = any(%(sources)s) group by source
         )
         select source, last_attempt, last_success, last_request, last_reply, as_of, first_record, newest_record,

@@ -85,8 +85,9 @@ def append(db: Database, source: str, payload: str, parsed: Parsed, is_replay: b
                 )
             held.append(seq)
         copy_rows(db, "observations", _NewObservation._fields, new)
-        _replace_parse(db, source, payload, parsed, stated, held, len(new))
-        reordered = choose_current_versions(db, source)
+        replaced = db.execute("delete from parses where source = %s and payload = %s", [source, payload]).rowcount
+        _add_parse(db, source, payload, parsed, stated, held, len(new))
+        reordered = choose_current_versions(db, source, after_reparse=bool(replaced))
     if is_bulk_write(len(new), last):
         analyze(db, "observations")
     return Changes(len(new), reordered)
@@ -114,13 +115,12 @@ def current_observations(db: Database, types: Collection[str], where: str = "tru
     ]
 
 
-def _replace_parse(
+def _add_parse(
     db: Database, source: str, payload: str, parsed: Parsed, stated: list[RecordVersion], held: list[int], added: int
 ) -> None:
     span = date_span(parsed.records, datetime.now(UTC))
     newest_fields = canonical(span.newest_record.fields) if span.newest_record else None
     filled = Counter(chain.from_iterable(record.fields for record in parsed.records))
-    db.execute("delete from parses where source = %s and payload = %s", [source, payload])
     insert_row(
         db,
         "parses",

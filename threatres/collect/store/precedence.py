@@ -41,8 +41,11 @@ _STATEMENTS = f"""select max(f.id) as id, p.holds + '{{}}' as holds,
     group by p.payload, p.holds, case when f.period = 'file' then f.id end"""
 
 
-def choose_current_versions(db: Database, source: str) -> int:
-    """Mark every version of a record as superseded, except the one that counts. Returns how many marks changed."""
+def choose_current_versions(db: Database, source: str, after_reparse: bool = False) -> int:
+    """Mark every version of a record as superseded, except the one that counts. Returns how many marks changed.
+
+    Only parsing a payload again can leave an observation in no payload, so only then are all of them looked at.
+    """
     query = f"""with held as materialized (
             select coalesce(range_agg(holds), '{{}}') as seqs from parses where source = %(source)s
         ), statements as materialized ({_STATEMENTS}
@@ -60,7 +63,8 @@ def choose_current_versions(db: Database, source: str) -> int:
             from versions v
         ), outdated as (
             select seq from ranked where rank > 1
-            union select seq from observations, held where source = %(source)s and not seqs @> seq
+            union select seq from {"observations" if after_reparse else "superseded"}, held
+                where source = %(source)s and not seqs @> seq
         ), restored as (
             delete from superseded s
             where source = %(source)s and not exists (select from outdated o where o.seq = s.seq) returning seq
