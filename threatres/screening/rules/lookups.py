@@ -11,7 +11,9 @@ from threatres.normalize.key_index import KeyIndex
 from threatres.screening.rules.masks import fitting_masks
 
 # A key is an id, a domain or a whole name as it stands. Keys of other kinds start with one of these.
-WORD, START, CUT_TITLE, PARTY = "word ", "start ", "cut ", "party "
+START, CUT_TITLE, PARTY = "start ", "cut ", "party "
+# A word that a new name has, and one that names may have lost, or may have gained by being split another way.
+NEW_WORD, RECOUNTED_WORD = "new word ", "recounted word "
 _HASH_TYPE = "I"
 
 

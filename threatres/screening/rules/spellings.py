@@ -12,9 +12,9 @@ from threatres.normalize import vocabulary
 from threatres.normalize.domains import label_of
 from threatres.normalize.key_index import KeyIndex
 from threatres.normalize.names import GENERIC_WORDS
-from threatres.normalize.rarity import measure_rarity
+from threatres.normalize.rarity import Rarity, measure_rarity
 from threatres.normalize.shared_domains import unrelated_names
-from threatres.screening.rules.lookups import CUT_TITLE, PARTY, START, WORD, Lookups, StoreChange
+from threatres.screening.rules.lookups import CUT_TITLE, NEW_WORD, PARTY, RECOUNTED_WORD, START, Lookups, StoreChange
 from threatres.screening.rules.masks import fitting_masks
 from threatres.screening.rules.words import (
     COMMON_WORDS,
@@ -29,6 +29,8 @@ from threatres.screening.rules.words import (
 # A brand is this rare. Inside names it occurs at most this often, plus this share of the times that it starts one.
 _LEAST_BITS_OF_BRAND, _BRAND_INSIDE_NAMES, _BRAND_INSIDE_SHARE = 10.0, 3, 0.25
 _DISTINCTIVE_BITS, _BITS_OF_PLAIN_WORD = 24.0, 6.5
+# A word that this many names have says as little as a plain word, so further names are not counted.
+_MOST_NAMES_COUNTED = 550
 _PLACE_ENDINGS = tuple(vocabulary.words("place_endings"))
 _SHORTEST_RARE_WORD, _MOST_NAMES_WITH_RARE_WORD, _NAMES_PER_LETTER = 5, 4, 2
 # A shorter start counts only as a whole word, and not as the first letters of a domain.
@@ -97,11 +99,11 @@ class SpellingIndex:
         self._words_of: dict[str, Words] = {}
         for spelling in spellings:
             self._add(spelling)
-        self._rarity = measure_rarity(self._words_of.values())
+        self._names_with = measure_rarity(self._words_of.values()).names_with
         self._names_led_by = Counter(words[0] for words in self._words_of.values())
         self._cores_by_initial = _by_initial(self._by_core)
 
-    def note_as_changed(self, change: StoreChange, unchanged: "SpellingIndex") -> None:
+    def note_as_changed(self, change: StoreChange, unchanged: "SpellingIndex", are_removed: bool) -> None:
         """Add to `change` the searches that these spellings affect when their records come or go.
 
         `unchanged` has records that were there before and still are. A name that it has too is not new.
@@ -119,7 +121,8 @@ class SpellingIndex:
             change.add_keys(START + start for start in starts)
             # A name of several words can take the place of the same letters split in any other way.
             parts = (start[first:] for start in starts for first in range(len(start))) if len(words) > 1 else words
-            change.add_keys(WORD + part for part in parts)
+            change.add_keys(RECOUNTED_WORD + part for part in parts if are_removed or part not in words)
+            change.add_keys(NEW_WORD + word for word in words)
 
     def with_core(self, core: str) -> Sequence[Entry]:
         self.lookups.keys.add(core)
@@ -158,8 +161,11 @@ class SpellingIndex:
         return self._first_words_by_initial[word[0]].typos_of(word)
 
     def names_with(self, word: str) -> int:
-        self.lookups.keys.add(WORD + word)
-        return self._rarity.names_with.get(word, 0)
+        names = min(self._names_with.get(word, 0), _MOST_NAMES_COUNTED)
+        self.lookups.keys.add(RECOUNTED_WORD + word)
+        if names < _MOST_NAMES_COUNTED:
+            self.lookups.keys.add(NEW_WORD + word)
+        return names
 
     def bits(self, words: Iterable[str]) -> float:
         """How unlikely a name is to have all these words by chance."""
@@ -198,7 +204,7 @@ class SpellingIndex:
 
     def cores_with(self, word: str) -> Collection[str]:
         """The cores of the names that have a word which is not plain."""
-        self.lookups.keys.add(WORD + word)
+        self.lookups.keys.update((NEW_WORD + word, RECOUNTED_WORD + word))
         return self._cores_by_word.get(word, ())
 
     def continuations(self, start: Words) -> Iterator[tuple[str, Words | None]]:
@@ -234,8 +240,7 @@ class SpellingIndex:
                 yield from self._by_party[party]
 
     def _bits(self, word: str) -> float:
-        self.lookups.keys.add(WORD + word)
-        return self._rarity.bits(word)
+        return Rarity({word: self.names_with(word) or 1}).bits(word)
 
     def _starting_with(self, letters: str) -> list[str]:
         self.lookups.keys.add(START + letters)

@@ -25,7 +25,7 @@ from threatres.screening.service.vendors import vendor_keys
 from threatres.screening.store import changes
 from threatres.screening.store.changes import MatchingBookmark
 from threatres.screening.store.records import markings_with_data
-from threatres.screening.store.spellings import added_spellings, plain_spelling, spellings_with_keys
+from threatres.screening.store.spellings import added_spellings, spelling_of, spellings_with_keys
 from threatres.store.database import Database, digest
 
 # For a larger change, matching every supplier is about as fast as finding those that it reaches.
@@ -94,11 +94,15 @@ def _linking_rows(db: Database) -> Iterator[int]:
 
 def _add_reports(db: Database, change: StoreChange, reports: ReportChanges, spellings: list[Spelling]) -> list[str]:
     """Add the records that have come or gone, and these further spellings. Returns the records' victims."""
-    found = stored_reports(db, fetches.stored_sources(db), [*reports.added, *reports.removed])
-    spellings = [*spellings, *map(_spelling_of, found)]
-    unchanged = spellings_with_keys(db, {spelling.key for spelling in spellings}, without=reports.added)
-    SpellingIndex(spellings).note_as_changed(change, SpellingIndex(unchanged))
-    record_ids = {stored.report.id for stored in found}
+    sources = fetches.stored_sources(db)
+    new, old = (stored_reports(db, sources, seqs) for seqs in reports)
+    added, removed = {*spellings, *map(_spelling_of, new)}, set(map(_spelling_of, old))
+    stored = spellings_with_keys(db, {spelling.key for spelling in added | removed}, without=reports.added)
+    # Most revisions leave the name as it was.
+    unchanged = SpellingIndex([*stored, *added & removed])
+    SpellingIndex(added).note_as_changed(change, unchanged, are_removed=False)
+    SpellingIndex(removed).note_as_changed(change, unchanged, are_removed=True)
+    record_ids = {found.report.id for found in (*new, *old)}
     change.add_keys(record_ids)
     return list(victims_of_records(db, record_ids).values())
 
@@ -110,12 +114,4 @@ def _add_victims(db: Database, change: StoreChange, victims: list[str]) -> None:
 
 
 def _spelling_of(stored: StoredReport) -> Spelling:
-    name = stored.record.name
-    return plain_spelling(name, str(stored.observation.seq))._replace(
-        domain=stored.record.domain or None,
-        aliases=name.aliases,
-        remarks=name.remarks,
-        parties=name.parties,
-        cut=name.cut,
-        mask=name.display if name.masked else None,
-    )
+    return spelling_of(stored.record.name, stored.record.domain, observation="")

@@ -72,27 +72,34 @@ def _spellings(db: Database, rows: str, parameters: Parameters = None) -> list[S
 
 def _decided(db: Database) -> Iterator[Spelling]:
     """The names that people have given to records, as further spellings of those records."""
-    return (plain_spelling(name, str(observation)) for _, observation, name in decided_names(db))
+    return (_plain_spelling(name, observation) for _, observation, name in decided_names(db))
 
 
 def _filed_for(db: Database) -> Iterator[Spelling]:
     """The customers that records in a vendor's name are about. Having a party makes each match only possible."""
     for customer, vendor, observation in customers_filed_for(db):
-        yield plain_spelling(parse_name(customer), str(observation))._replace(parties=(parse_name(vendor).key,))
+        yield _plain_spelling(parse_name(customer), observation)._replace(parties=(parse_name(vendor).key,))
 
 
-def plain_spelling(name: Name, observation: str) -> Spelling:
+def _plain_spelling(name: Name, observation: int) -> Spelling:
+    """The name alone, whatever else its text holds."""
+    plain = name._replace(aliases=(), remarks=(), parties=(), cut=False, descriptive=False, masked=False)
+    return spelling_of(plain, registrable_domain(name.host), str(observation))
+
+
+def spelling_of(name: Name, domain: str, observation: str) -> Spelling:
+    """For a name that has no row in `normalized`."""
     return Spelling(
         key=name.key,
         tokens=" ".join(name.tokens),
-        domain=registrable_domain(name.host) or None,
-        aliases=(),
-        remarks=(),
-        parties=(),
+        domain=domain or None,
+        aliases=name.aliases,
+        remarks=name.remarks,
+        parties=name.parties,
         is_address=name.is_address,
-        cut=False,
-        descriptive=False,
+        cut=name.cut,
+        descriptive=name.descriptive,
         has_umlaut=False,
-        mask=None,
+        mask=name.display if name.masked else None,
         observations=observation,
     )

@@ -25,7 +25,7 @@ _GROUPS = ("nightjar", "Night Jar", "NightJar", "coldfinch", "ColdFinch", "saltw
 _ANALYST = Decider("analyst", "a test")
 
 
-def _title(random, brand, trade, other):
+def invent_title(random, brand, trade, other):
     name, label = f"{brand} {trade}", f"{brand}{trade}".lower().replace(" ", "")
     return random.choice((
         *(name, name, name, f"{name}, Inc.", f"{name} Group", brand, f"{trade} {brand}", f"US {name}"),
@@ -45,7 +45,7 @@ def invent_row(random, source):
     trade, breached = own.choice(TRADES), date(2024, 3, 4) + timedelta(own.randrange(5) * 40)
     kind = SOURCES[source]["kind"]
     reported = breached + timedelta(random.choice((3, 3, 3, 4, 30, 200)))
-    row = {"name": _title(random, brand, trade, other), "reported": str(reported)}
+    row = {"name": invent_title(random, brand, trade, other), "reported": str(reported)}
     if kind == "claim":
         row |= {"actor": own.choice(_GROUPS), "reported": f"{reported}T10:1{own.randrange(2)}:00"}
     elif random.random() < 0.7:
