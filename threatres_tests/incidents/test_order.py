@@ -1,8 +1,10 @@
 """Two fresh stores with the same input agree on every cluster and id, whatever the order of the sources."""
 
 import random
+import re
 from datetime import datetime
 
+from threatres.alerts.service.watchlists import import_watchlist
 from threatres.collect.service.load import Loader
 from threatres.demo.catalogues import invent
 from threatres.demo.service import write_files
@@ -35,6 +37,10 @@ def placements(folder, seed, workspace):
         return set(db.execute(query))
 
 
+def sheet_of(names):
+    return "\n".join(["name", *(re.sub(r'[",;\t|]', " ", name) for name in names)]).encode()
+
+
 def test_invented_catalogues(tmp_path, new_database):
     write_files(invent(1500, datetime(2025, 1, 1)), tmp_path / "files")
     first, second = (
@@ -52,6 +58,8 @@ def test_real_catalogues(shared, tmp_path, new_database):
 
     # Withdraw some records, and bring half of them back. Each run resolves a part, and the result is the whole's.
     with workspaces[1].connect() as db:
+        names = column(db, "select name from normalized order by md5(record_id::text) limit 500")
+        import_watchlist(workspaces[1], "suppliers", sheet_of(names))
         chosen = random.Random(1).sample(column(db, "select seq from current_observations order by seq"), 100)
         for seqs, are_withdrawn in ((chosen, True), (chosen[::2], False)):
             set_withdrawn(db, seqs, are_withdrawn)
