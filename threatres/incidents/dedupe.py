@@ -179,8 +179,8 @@ def _reports(columns: Mapping[str, tuple[str, Sequence[str]]], dayfirst: bool | 
             texts[field] = list(map(str.strip, cells))
     values: Columns = {**texts, **counts, "id": _row_ids(texts, counts)}
     defaults = Report._field_defaults | {"source": "", "kind": _DEFAULT_KIND}
-    fields = (values[field] if field in values else repeat(defaults[field]) for field in Report._fields)
-    return list(map(Report._make, zip(*fields, strict=False))), unreadable_dates
+    fields = (values[field] if field in values else repeat(defaults[field]) for field in Report.__struct_fields__)
+    return list(map(Report, *fields)), unreadable_dates
 
 
 def _row_ids(texts: Mapping[str, list[str]], counts: Mapping[str, list[int | None]]) -> list[str]:

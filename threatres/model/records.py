@@ -4,7 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
-from typing import Annotated, Any, Literal, NamedTuple, get_type_hints
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, get_type_hints
+
+from msgspec import structs
+
+from threatres.model.values import Value
 
 # claim: a leak-site index. notice: a regulator's list. press: news reports. directory: a list of breached sites.
 IncidentKind = Literal["claim", "notice", "press", "directory"]
@@ -99,7 +103,7 @@ class RecordField:
     in_own_sources: bool = True
 
 
-class Report(NamedTuple):
+class Report(Value, frozen=True):
     """What a catalogue states about one incident. This is the table of a record's fields.
 
     Column readers, own-source field names and the records of an export all derive from it. The table of
@@ -140,12 +144,16 @@ class Report(NamedTuple):
     # Set when the catalogue itself says that the row is not a breached organisation, such as "spam list".
     not_a_victim: Annotated[str, RecordField(in_own_sources=False)] = ""
 
+    _field_defaults: ClassVar[dict[str, Any]]
+
+
+Report._field_defaults = {field.name: field.default for field in structs.fields(Report) if not field.required}
 
 # A field with no `RecordField` fails here, on import.
 RECORD_FIELDS: dict[str, RecordField] = {
     name: annotation.__metadata__[0]
     for name, annotation in get_type_hints(Report, include_extras=True).items()
-    if name not in ("id", "source", "kind")
+    if name in Report._field_defaults
 }
 DATE_FIELDS = tuple(name for name, declared in RECORD_FIELDS.items() if declared.cell is CellType.DATE)
 COUNT_FIELDS = tuple(name for name, declared in RECORD_FIELDS.items() if declared.cell is CellType.COUNT)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 from string import digits
-from typing import NamedTuple
 
+from threatres.model.values import Value
 from threatres.normalize.places import country_code
 from threatres.normalize.vocabulary import words
 
@@ -26,7 +26,7 @@ _HEAD_NOUN = re.compile(
 )
 
 
-class TitleKind(NamedTuple):
+class TitleKind(Value, frozen=True):
     placeholder: bool = False
     descriptive: bool = False
 

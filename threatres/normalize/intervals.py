@@ -3,7 +3,8 @@
 from calendar import monthrange
 from datetime import date
 from functools import lru_cache
-from typing import NamedTuple
+
+from threatres.model.values import Value
 
 # The lengths of ISO text for a year, a month and a day. Longer text has a time of day.
 YEAR_LENGTH, MONTH_LENGTH, DAY_LENGTH = len("2021"), len("2021-03"), len("2021-03-04")
@@ -11,7 +12,7 @@ _LENGTHS = {"year": YEAR_LENGTH, "month": MONTH_LENGTH}
 _FIRST_YEAR = 1980
 
 
-class Interval(NamedTuple):
+class Interval(Value, frozen=True, order=True):
     """First and last day, as ordinals."""
 
     first: int

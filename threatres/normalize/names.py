@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
+from threatres.model.values import Value
 from threatres.normalize.descriptions import PLACEHOLDERS, classify_title
 from threatres.normalize.domains import host_of, registrable_domain
 from threatres.normalize.titles import repair, restore_spaces, take_apart
@@ -53,7 +53,7 @@ _PACKING = re.compile(r"[(\[<|\\/:%]| -|[,;] ?\d|\d{5}")
 _PACKING_WORDS = words("packing_words")
 
 
-class Name(NamedTuple):
+class Name(Value, frozen=True):
     display: str
     key: str
     tokens: tuple[str, ...]

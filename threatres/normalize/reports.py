@@ -1,8 +1,7 @@
 """The one normaliser. It turns a report, as its source stated it, into the values that rules compare."""
 
-from typing import NamedTuple
-
 from threatres.model.records import Report
+from threatres.model.values import Value
 from threatres.normalize.actors import actor_set, canonical_actor
 from threatres.normalize.domains import own_domain
 from threatres.normalize.incident_types import affected_unit, data_types, incident_type
@@ -11,7 +10,7 @@ from threatres.normalize.names import Name, parse_name
 from threatres.normalize.sectors import canonical_sector, sector_of_naics
 
 
-class Normalized(NamedTuple):
+class Normalized(Value, frozen=True):
     name: Name
     domain: str
     actor: str

@@ -2,8 +2,8 @@
 
 import html
 import re
-from typing import NamedTuple
 
+from threatres.model.values import Value
 from threatres.normalize.domains import host_of, registrable_domain
 from threatres.normalize.places import MIN_COUNTRY_NAME_LENGTH, country_code
 from threatres.normalize.vocabulary import any_pattern, any_word
@@ -80,7 +80,7 @@ _AND_FAMILY = re.compile(
 )
 
 
-class Title(NamedTuple):
+class Title(Value, frozen=True):
     name: str
     # The name with its aliases and remarks, and without status words or an address.
     display: str

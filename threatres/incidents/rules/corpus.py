@@ -1,7 +1,6 @@
 """The records to resolve: in order, normalised, and corrected by the corpus statistics."""
 
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
 
 from threatres.incidents.rules.actor_aliases import FeedActors, alias_finder
 from threatres.incidents.rules.statistics import (
@@ -10,13 +9,14 @@ from threatres.incidents.rules.statistics import (
     own_domain_of,
 )
 from threatres.model.records import Report
+from threatres.model.values import Value
 from threatres.normalize.reports import Normalized
 from threatres.normalize.site_notices import is_site_notice
 
 _AFTER_EVERY_DATE = "9999"
 
 
-class Corpus(NamedTuple):
+class Corpus(Value, frozen=True):
     """The rules refer to a record by its position in these lists, which they call its node. The oldest is first."""
 
     reports: list[Report]

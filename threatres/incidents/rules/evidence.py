@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import NamedTuple
 
 from threatres.incidents.rules.corpus import Corpus
 from threatres.incidents.rules.counts import are_one_dump, are_similar_counts, is_distinctive, significant_digits
 from threatres.incidents.rules.periods import MONTH, SIX_MONTHS, TWO_YEARS, WEEK, YEAR
 from threatres.model.records import Report
+from threatres.model.values import Value
 from threatres.normalize.intervals import Interval, gap, interval
 from threatres.normalize.places import nation, nation_of_domain
 from threatres.normalize.reports import Normalized
@@ -35,7 +35,7 @@ NONE, NEAR, FIRM, STRONG, NEVER = EvidenceLevel
 _NO_EVIDENCE = NONE, ""
 
 
-class PairEvidence(NamedTuple):
+class PairEvidence(Value, frozen=True, order=True):
     level: EvidenceLevel
     left: int
     right: int

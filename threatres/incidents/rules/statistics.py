@@ -19,6 +19,7 @@ from threatres.incidents.rules.bulk_loads import (
     posting_minute,
 )
 from threatres.model.records import Report
+from threatres.model.values import Value
 from threatres.normalize.domains import host_of, is_provider, label_of, registrable_domain, tenant_of
 from threatres.normalize.intervals import DAY_LENGTH
 from threatres.normalize.key_index import Half
@@ -44,7 +45,7 @@ class DomainSharing(Enum):
     TENANTS = auto()
 
 
-class LoadFlags(NamedTuple):
+class LoadFlags(Value, frozen=True):
     bulk_loaded: bool = False
     batch_scraped: bool = False
 
@@ -52,7 +53,7 @@ class LoadFlags(NamedTuple):
 _ORDINARY_LOAD = LoadFlags()
 
 
-class CorpusStatistics(NamedTuple):
+class CorpusStatistics(Value, frozen=True):
     shared_domains: Mapping[str, DomainSharing]
     # For each name, the sources that put it on other organisations' filings, as when a heading is read as a name.
     stand_in_names: Mapping[str, Set[str]]

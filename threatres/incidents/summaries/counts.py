@@ -1,10 +1,10 @@
 """Chooses how many an incident affected."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from threatres.incidents.rules.confidence import Mirrors
 from threatres.incidents.summaries.votes import WEIGHTS, RatedRecord, one_per_source, reliable, support
+from threatres.model.values import Value
 from threatres.normalize.incident_types import PEOPLE
 from threatres.normalize.totals import described_total
 
@@ -24,7 +24,7 @@ _NATION, _LEAST_STATES_SHARE = 350_000_000, 0.0001
 _STAND_INS = (500, 501)
 
 
-class Total(NamedTuple):
+class Total(Value, frozen=True):
     figure: int
     unit: str
     # None for a sum of states' counts.
@@ -37,7 +37,7 @@ class Total(NamedTuple):
         return bool(self.record and not self.record.report.affected)
 
 
-class _Stated(NamedTuple):
+class _Stated(Value, frozen=True):
     figure: int
     unit: str
     record: RatedRecord

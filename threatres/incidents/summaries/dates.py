@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import NamedTuple
 
 from threatres.incidents.fields import UPPER_BOUND
 from threatres.incidents.rules.confidence import Mirrors
 from threatres.incidents.summaries.votes import RatedRecord, reliable, support
+from threatres.model.values import Value
 from threatres.normalize.intervals import Interval, gap, interval
 
 _AGREEING_DAYS = 7
@@ -15,7 +15,7 @@ _YEAR = 366
 _IMPLAUSIBLE_AGE = 12 * _YEAR
 
 
-class StatedDate(NamedTuple):
+class StatedDate(Value, frozen=True):
     days: Interval
     meaning: str
     record: RatedRecord
@@ -23,7 +23,7 @@ class StatedDate(NamedTuple):
     field: str = "reported"
 
 
-class ChosenDates(NamedTuple):
+class ChosenDates(Value, frozen=True):
     """`shown` is one of the other three."""
 
     shown: StatedDate | None

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
 
 from threatres.model.records import Report
+from threatres.model.values import Value
 from threatres.normalize.domains import label_of
 from threatres.normalize.names import LEGAL_FORMS, SMALL_WORDS, SOFT_FORMS, Name, core_tokens, parse_name, split_words
 from threatres.normalize.titles import restore_spaces, take_apart
@@ -26,7 +26,7 @@ _LOWER_CASE_WORD = re.compile(r"(?<= )[^\W\d_A-Z]{4,}\b")
 _NAME, _ADDRESS, _SENTENCE, _CUT, _UNNAMED = range(5)
 
 
-class NameUse(NamedTuple):
+class NameUse(Value, frozen=True):
     """One record's name."""
 
     name: Name
@@ -42,7 +42,7 @@ def name_use(report: Report, name: Name) -> NameUse:
     return NameUse(name, report.source)
 
 
-class _Candidate(NamedTuple):
+class _Candidate(Value, frozen=True):
     text: str
     key: str
     form: int

@@ -1,11 +1,11 @@
 """Weighs records by their source's reliability, and adds up the support of those that agree."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from threatres.incidents.rules.confidence import Mirrors
 from threatres.model.markings import Reliability
 from threatres.model.records import Report
+from threatres.model.values import Value
 from threatres.normalize.reports import Normalized
 
 # Two sources that agree are worth one of the next grade up.
@@ -13,7 +13,7 @@ WEIGHTS: dict[Reliability, int] = {"A": 16, "B": 8, "C": 4, "D": 2, "E": 1, "F":
 _UNRELIABLE = WEIGHTS["E"]
 
 
-class RatedRecord(NamedTuple):
+class RatedRecord(Value, frozen=True):
     report: Report
     normalized: Normalized
     weight: int

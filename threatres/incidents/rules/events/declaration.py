@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from threatres.incidents.rules.declaration import ResolutionRule, RuleBranch
 from threatres.incidents.rules.events.pairs import PairKind, RecordPair
+from threatres.model.values import Value
 
 
 class Certainty(IntEnum):
@@ -26,8 +27,7 @@ class Grade(NamedTuple):
     certainty: Certainty = POSSIBLE
 
 
-@dataclass(slots=True)
-class PairAgreement:
+class PairAgreement(Value, frozen=True):
     """What a branch's test found in a pair of records."""
 
     # The evidence, as users read it.

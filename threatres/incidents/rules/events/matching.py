@@ -1,7 +1,5 @@
 """Compares two records of one victim: the first branch that matches them, or the reason why they stay apart."""
 
-from dataclasses import dataclass
-
 from threatres.incidents.rules.events.claims import DOMAIN_WINDOW, NAME_WINDOW, has_one_domain
 from threatres.incidents.rules.events.close_dates import CLOSE_DATES
 from threatres.incidents.rules.events.declaration import (
@@ -17,6 +15,7 @@ from threatres.incidents.rules.events.pairs import PairKind, RecordPair
 from threatres.incidents.rules.events.sequence import CLAIM_STRENGTH
 from threatres.incidents.rules.rulebook import EVENT_PASS
 from threatres.model.entities import Declined, Edge
+from threatres.model.values import Value
 
 NEAR_MISS_CONFIDENCE = 0.3
 # A match between records that are further apart than this is at most `LIKELY`.
@@ -30,8 +29,7 @@ _BRANCHES_BY_KIND = {
 }
 
 
-@dataclass(slots=True)
-class EventMatch:
+class EventMatch(Value, frozen=True):
     # What clustering sees. Its strength serves only to order the joins, and as the confidence of a declined link.
     edge: Edge
     rule: EventRule

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
 from types import MappingProxyType
-from typing import NamedTuple
 
 from threatres.incidents.rules.events.declaration import LIKELY, POSSIBLE
 from threatres.incidents.rules.events.matching import EventMatch, two_rows_reason
@@ -13,6 +12,7 @@ from threatres.incidents.rules.events.repeated_stories import may_be_one_story
 from threatres.incidents.rules.periods import YEAR
 from threatres.model.entities import Edge
 from threatres.model.rules import Rules
+from threatres.model.values import Value
 from threatres.normalize.incident_types import HACKING, INSIDER, LOST_OR_STOLEN, RANSOMWARE
 from threatres.resolution.rules.clustering import MergeGuard
 
@@ -29,7 +29,7 @@ _MOST_SOURCES = 100
 _LONGEST_BREACH_SPAN = YEAR // 2
 
 
-class EventFacts(NamedTuple):
+class EventFacts(Value, frozen=True):
     # The groups that every one of its claims names, and every name that any of its records gives a group.
     claimed_by: frozenset[str]
     actors: frozenset[str]

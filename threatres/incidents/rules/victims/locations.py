@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
-from typing import NamedTuple
 
 from threatres.incidents.rules.victims.weights import is_rare
 from threatres.model.records import Report
+from threatres.model.values import Value
 from threatres.normalize.names import is_generic
 from threatres.normalize.places import nation, nation_of_domain, region_code
 from threatres.normalize.rarity import Rarity
@@ -18,7 +18,7 @@ _PRACTICES = words("practice_words")
 _EMPTY: frozenset[str] = frozenset()
 
 
-class VictimLocation(NamedTuple):
+class VictimLocation(Value, frozen=True):
     domains: frozenset[str]
     countries: frozenset[str]
     # Filled only for names that are found in many states.

@@ -10,6 +10,7 @@ from threatres.incidents.rules.victims import keys
 from threatres.incidents.rules.victims.candidates import sharing_rare_word
 from threatres.incidents.rules.victims.finder import MOST_NAMES_IN_BLOCK, KeyPair, finds, pairs_in
 from threatres.incidents.rules.victims.index import VictimIndex
+from threatres.model.values import Value
 from threatres.normalize.names import GENERIC_WORDS, MIN_INITIALS, MIN_KEY_LENGTH, initials_of
 
 MOST_EXTENSIONS = 40
@@ -23,7 +24,7 @@ class Overlap(Enum):
     END = auto()
 
 
-class OverlappingKeys(NamedTuple):
+class OverlappingKeys(Value, frozen=True):
     short: str
     long: str
     overlap: Overlap

@@ -1,13 +1,13 @@
 """What a victim rule can say about its candidates, and how a likeness of names is weighed against the evidence."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from threatres.incidents.rules.circumstances import Circumstance
 from threatres.incidents.rules.corpus import Corpus
 from threatres.incidents.rules.evidence import FIRM, NEAR, NEVER, NONE, EvidenceLevel, PairEvidence, strongest_evidence
 from threatres.incidents.rules.victims.locations import Waiver
+from threatres.model.values import Value
 
 # The confidence of a link between records that stay apart, when there is no evidence but the name. Each level of
 # evidence adds a tenth.
@@ -22,8 +22,7 @@ class Containment(NamedTuple):
     title_key: str
 
 
-@dataclass(slots=True)
-class SameVictim:
+class SameVictim(Value, frozen=True):
     """Join each of `rights` to `left`."""
 
     left: int
@@ -63,7 +62,7 @@ class HasNamesakes(NamedTuple):
 VictimOutcome = SameVictim | NearMiss | RelatedVictims | HasNamesakes
 
 
-class NameLikeness(NamedTuple):
+class NameLikeness(Value, frozen=True):
     """Two groups of records with similar names. They join if the evidence between them reaches `needs`."""
 
     needs: EvidenceLevel
@@ -77,7 +76,7 @@ class NameLikeness(NamedTuple):
     containment: Containment | None = None
 
 
-class WeighedLikeness(NamedTuple):
+class WeighedLikeness(Value, frozen=True):
     likeness: NameLikeness
     # What it needs once namesakes are taken into account.
     needs: EvidenceLevel
