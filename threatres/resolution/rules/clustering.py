@@ -17,7 +17,7 @@ DECISION_RULE = "decision"
 class MergeGuard(NamedTuple, Generic[Traits]):
     """Vetoes merges by traits of whole clusters, such as their countries. `traits` has one entry for each record."""
 
-    traits: Sequence[Traits]
+    traits: Sequence[Traits] | Mapping[int, Traits]
     combine: Callable[[Traits, Traits], Traits]
     # The reason not to merge two clusters on this edge, if there is one.
     veto: Callable[[Traits, Traits, Edge], str | None]
@@ -81,16 +81,18 @@ def cluster(
     the guard sees only the clusters that rules made. Otherwise a merge by hand could make it veto a rule's edge.
     """
     decided = decided or DecidedEdges()
-    parent = list(range(max(nodes, default=-1) + 1))
-    traits = list(guard.traits) if guard else []
+    # These two hold only what merges have changed, so a few nodes of a large corpus cost little.
+    parent: dict[int, int] = {}
+    merged_traits: dict[int, Traits] = {}
     decided_groups, by_decision = _DecidedGroups(decided), set(decided.same)
     # For each root whose cluster holds a record that a decision names, one such record.
     decided_record_of = {node: node for node in decided_groups.together}
 
     def root(node: int) -> int:
-        while (above := parent[node]) != node:
-            parent[node] = parent[above]
-            node = parent[node]
+        while node in parent:
+            if (above := parent[node]) in parent:
+                above = parent[node] = parent[above]
+            node = above
         return node
 
     placed_by: dict[int, Edge] = {}
@@ -109,7 +111,9 @@ def cluster(
             else None
         )
         if guard and not reason and not is_decision:
-            reason = guard.veto(traits[left], traits[right], edge)
+            left_traits = merged_traits[left] if left in merged_traits else guard.traits[left]
+            right_traits = merged_traits[right] if right in merged_traits else guard.traits[right]
+            reason = guard.veto(left_traits, right_traits, edge)
         if reason:
             declined.append(Declined(edge, reason))
             continue
@@ -119,18 +123,24 @@ def cluster(
             decided_groups.join(decided_record_of[left], decided_record_of[right])
         if is_decision:
             continue
-        if right < left:
-            left, right = right, left
-        parent[right] = left
+        older, newer = (left, right) if left < right else (right, left)
+        parent[newer] = older
         if guard:
-            traits[left] = guard.combine(traits[left], traits[right])
-        if right in decided_record_of:
-            decided_record_of[left] = decided_record_of.pop(right)
+            merged_traits.pop(newer, None)
+            merged_traits[older] = (
+                guard.combine(left_traits, right_traits) if left < right else guard.combine(right_traits, left_traits)
+            )
+        if newer in decided_record_of:
+            decided_record_of[older] = decided_record_of.pop(newer)
     for node, together in decided_groups.together.items():
-        parent[root(node)] = root(together[0])
+        if root(node) != root(together[0]):
+            parent[root(node)] = root(together[0])
 
     clusters: dict[int, list[int]] = {}
     for node in nodes:
-        clusters.setdefault(root(node), []).append(node)
+        if (first := root(node) if node in parent else node) in clusters:
+            clusters[first].append(node)
+        else:
+            clusters[first] = [node]
     still_apart = [merge for merge in declined if root(merge.edge.left) != root(merge.edge.right)]
     return Grouping(list(clusters.values()), placed_by, still_apart)

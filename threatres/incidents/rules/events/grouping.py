@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, pairwise
+from operator import attrgetter, itemgetter
 
 from threatres.incidents.rules.corpus import Corpus
 from threatres.incidents.rules.events.ambiguity import drop_ambiguous
@@ -31,16 +32,49 @@ RELISTED = "relisted"
 # Stands for the rule in a near miss that no rule proposed.
 _SAME_VICTIM = "same_victim"
 _UNDATED_CONFIDENCE, _OTHER_GROUP_CONFIDENCE, _RELISTING_CONFIDENCE = 0.1, 0.5, 0.5
+# No event spans two victims, so any number gives the same result. A batch's facts and matches are freed after it.
+_VICTIMS_AT_ONCE = 100
 
 
 def group_events(corpus: Corpus, victims: Grouping, rules: Rules, decided: DecidedEdges) -> tuple[Grouping, list[Edge]]:
     """The events, and the links between the events in which one victim was claimed."""
+    events = Grouping([members for members in victims.clusters if len(members) == 1], {}, [])
+    links: list[Edge] = []
+    larger = [members for members in victims.clusters if len(members) > 1]
+    batches = [larger[start : start + _VICTIMS_AT_ONCE] for start in range(0, len(larger), _VICTIMS_AT_ONCE)]
+    for batch, its_decided in zip(batches, _decided_by_batch(batches, decided), strict=True):
+        found, its_links = _group_batch(corpus, batch, rules, its_decided)
+        events.clusters.extend(found.clusters)
+        events.placed_by.update(found.placed_by)
+        events.declined.extend(found.declined)
+        links += its_links
+    events.clusters.sort(key=itemgetter(0))
+    return events, links
+
+
+def _decided_by_batch(batches: Sequence[Sequence[list[int]]], decided: DecidedEdges) -> list[DecidedEdges]:
+    """The decisions within each batch of victims. One between two victims cannot change their events."""
+    named = {node for edge in chain(*decided) for node in (edge.left, edge.right)}
+    batch_of = {node: number for number, batch in enumerate(batches) for node in named.intersection(chain(*batch))}
+
+    def by_batch(edges: Iterable[Edge]) -> list[list[Edge]]:
+        within: list[list[Edge]] = [[] for _ in batches]
+        for edge in edges:
+            if edge.left in batch_of and batch_of[edge.left] == batch_of.get(edge.right):
+                within[batch_of[edge.left]].append(edge)
+        return within
+
+    return list(map(DecidedEdges, by_batch(decided.same), by_batch(decided.apart)))
+
+
+def _group_batch(
+    corpus: Corpus, victims: Sequence[list[int]], rules: Rules, decided: DecidedEdges
+) -> tuple[Grouping, list[Edge]]:
     proposals = _EventProposals(corpus, rules)
-    for members in victims.clusters:
-        if len(members) > 1:
-            proposals.add_victim(members)
+    for members in victims:
+        proposals.add_victim(members)
     unambiguous, ambiguous = drop_ambiguous(proposals.doubtful_nodes, proposals.doubtful_matches, proposals.vetoes)
-    nodes = sorted(chain.from_iterable(victims.clusters))
+    nodes = list(chain.from_iterable(victims))
     events = cluster(nodes, proposals.joins + unambiguous, decided, proposals.vetoes.guard())
     event_of = {node: members[0] for members in events.clusters if len(members) > 1 for node in members}
 
@@ -68,7 +102,7 @@ class _EventProposals:
 
     def __init__(self, corpus: Corpus, rules: Rules) -> None:
         self._corpus, self._rules = corpus, rules
-        self.vetoes = EventVetoes(len(corpus.records), rules)
+        self.vetoes = EventVetoes(rules)
         self.joins: list[Edge] = []
         self.near_misses: list[Declined] = []
         self.links: list[Edge] = []
@@ -125,7 +159,7 @@ class _EventProposals:
     def _matches(self, records: Sequence[DatedRecord]) -> list[EventMatch]:
         claims = [record for record in records if record.kind == "claim"]
         by_actor: dict[str, list[DatedRecord]] = {}
-        for claim in sorted(claims, key=lambda claim: claim.date):
+        for claim in sorted(claims, key=attrgetter("date")):
             by_actor.setdefault(claim.actor, []).append(claim)
         matches: list[EventMatch] = []
         for own_claims in by_actor.values():

@@ -1,5 +1,6 @@
 """What is known of a whole event, and when that forbids joining it to another, whichever rule matched."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
 from types import MappingProxyType
@@ -191,9 +192,9 @@ VETOES: tuple[Callable[[EventFacts, EventFacts, EventMatch, Rules], str | None],
 class EventVetoes:
     """Applies the vetoes during clustering. Records that are never added are never vetoed."""
 
-    def __init__(self, records_total: int, rules: Rules) -> None:
+    def __init__(self, rules: Rules) -> None:
         self._rules = rules
-        self._facts = [_NO_FACTS] * records_total
+        self._facts: dict[int, EventFacts] = defaultdict(lambda: _NO_FACTS)
         self._matches: dict[Edge, EventMatch] = {}
 
     def add(self, records: Iterable[DatedRecord], matches: Iterable[EventMatch]) -> None:
