@@ -9,6 +9,7 @@ from decimal import Decimal
 _FILLERS = frozenset({"", "\\n", "null", "nan", "none", "n/a", "#n/a", "n/d", "not found", "unknown", "-", "?"})
 _LONGEST_FILLER = max(map(len, _FILLERS))
 _GROUPED_DIGITS = re.compile(r"(\d{1,15}|\d{1,3}(?:[,.'’ ]\d{2,3}){0,3}[,.'’ ]\d{3})(?:[.,]00?)?,?")
+_WITHOUT_SEPARATORS = str.maketrans("", "", ",.'’ ")
 _SCALED_NUMBER = re.compile(r"(\d{1,6}(?:\.\d{1,15})?) ?(k|m|million|bn?|billion|e\+?\d\d?)", re.IGNORECASE)
 _EXPONENTS = {"k": "e3", "m": "e6", "b": "e9"}
 _COUNT_LIMIT = 10**15
@@ -37,7 +38,7 @@ def items(cell: str) -> list[str] | str:
 def count(cell: str) -> int | str:
     """`1,200`, `1.200` and `1.2k` are all 1200."""
     if grouped := _GROUPED_DIGITS.fullmatch(cell):
-        return int(re.sub(r"\D", "", grouped[1]))
+        return int(grouped[1].translate(_WITHOUT_SEPARATORS))
     if scaled := _SCALED_NUMBER.fullmatch(cell):
         number = int(Decimal(scaled[1] + _EXPONENTS.get(scaled[2][0].lower(), scaled[2])))
         return number if number < _COUNT_LIMIT else ""

@@ -8,6 +8,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from copy import copy
 from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError
@@ -25,6 +26,8 @@ MAX_XML_ELEMENTS, MAX_XML_DEPTH = 2_000_000, 100
 _GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
 _TAR_MAGIC, _TAR_MAGIC_OFFSET = b"ustar", 257
 _MEGABYTE = 2**20
+# Gzip data up to this size is unpacked once. Larger data is measured first.
+_UNPACKED_UNCHECKED = 16 * _MEGABYTE
 _ASCII = bytes(range(128))
 _WORD = re.compile(r"[A-Za-z\x80-\x9f\xa1-\uffff]{1,40}")
 # UTF-8 with a stray byte is read as Windows-1252 too. The normaliser repairs that.
@@ -40,6 +43,10 @@ def unpack(data: bytes, limit: int = MAX_BYTES) -> bytes:
     if not data.startswith(_GZIP):
         return data
     try:
+        small = min(limit, _UNPACKED_UNCHECKED)
+        if len(start := gzip.open(io.BytesIO(data)).read(small + 1)) <= small:  # noqa: SIM115
+            return start
+        del start
         _check_unpacked_size([gzip.open(io.BytesIO(data))], len(data), limit)  # type: ignore[list-item]  # noqa: SIM115
         return gzip.open(io.BytesIO(data)).read()
     except _DAMAGE as error:
@@ -121,6 +128,9 @@ def _check_unpacked_size(streams: Iterable[IO[bytes]], packed: int, limit: int) 
 
 def decode(data: bytes) -> str:
     """UTF-8, UTF-16 with its byte-order mark, or Windows-1252."""
+    with suppress(UnicodeError):
+        # ftfy gives the same text for valid UTF-8, but first looks at every byte.
+        return data.decode("utf-8-sig")
     from ftfy import guess_bytes
 
     try:
