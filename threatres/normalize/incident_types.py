@@ -1,7 +1,7 @@
 """What happened in an incident and what data it touched, in one short vocabulary for each."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from threatres.model.records import Report
 from threatres.normalize.vocabulary import spellings, words
@@ -43,8 +43,15 @@ def type_of_cause(cause: str) -> str:
 @lru_cache(maxsize=1 << 16)
 def _type_in_description(description: str, possible: tuple[str, ...]) -> str:
     text = description.lower()
-    phrases = spellings("incident_phrases").items()
-    return next((name for phrase, name in phrases if name in possible and phrase in text), "")
+    for phrase, name in _phrases_of(possible):
+        if phrase in text:
+            return name
+    return ""
+
+
+@cache
+def _phrases_of(types: tuple[str, ...]) -> list[tuple[str, str]]:
+    return [(phrase, name) for phrase, name in spellings("incident_phrases").items() if name in types]
 
 
 def is_theft_without_encryption(report: Report) -> bool:

@@ -48,29 +48,36 @@ class KeyIndex:
     def _sorted(self) -> list[str]:
         return sorted(self.keys)
 
-    @cached_property
-    def _by_half(self) -> tuple[_KeysByHalf, _KeysByHalf]:
-        by_start: _KeysByHalf = defaultdict(list)
-        by_end: _KeysByHalf = defaultdict(list)
+    def _by_half(self, is_start: bool) -> _KeysByHalf:
+        by_half: _KeysByHalf = defaultdict(list)
         for key in self.keys:
             for length in _half_lengths(len(key)):
-                by_start[key[:length]].append(key)
-                by_end[key[-length:]].append(key)
-        for text, is_start in self._crowded:
-            (by_start if is_start else by_end).pop(text, None)
-        return by_start, by_end
+                by_half[key[:length] if is_start else key[-length:]].append(key)
+        for half in self._crowded:
+            if half.is_start == is_start:
+                by_half.pop(half.text, None)
+        return by_half
+
+    @cached_property
+    def _by_start_and_end(self) -> tuple[_KeysByHalf, _KeysByHalf]:
+        return self._by_half(True), self._by_half(False)
+
+    @cached_property
+    def _shared_halves(self) -> list[tuple[str, bool, list[str]]]:
+        """Each half that several keys have, and those keys. Most halves have one, and are not kept."""
+        return [
+            (text, is_start, block)
+            for is_start in (True, False)
+            for text, block in self._by_half(is_start).items()
+            if len(block) > 1
+        ]
 
     def crowded_halves(self) -> set[Half]:
-        return {
-            Half(text, is_start)
-            for by_half, is_start in zip(self._by_half, (True, False), strict=True)
-            for text, block in by_half.items()
-            if is_crowded(block)
-        }
+        return {Half(text, is_start) for text, is_start, block in self._shared_halves if is_crowded(block)}
 
     def typos_of(self, key: str) -> list[str]:
         """The keys that are one edit from this one, or two in one half if both are long."""
-        by_start, by_end = self._by_half
+        by_start, by_end = self._by_start_and_end
         blocks = [
             block
             for length in _half_lengths(len(key))
@@ -81,8 +88,7 @@ class KeyIndex:
 
     def typo_pairs(self) -> set[tuple[str, str]]:
         """Every key with each of its `typos_of`, as sorted pairs."""
-        blocks = (block for by_half in self._by_half for block in by_half.values() if len(block) > 1)
-        return {(min(pair), max(pair)) for block in blocks for pair in _typo_pairs(block)}
+        return {(min(pair), max(pair)) for _, _, block in self._shared_halves for pair in _typo_pairs(block)}
 
     def starting_with(self, start: str, most: int) -> list[str]:
         """The first keys that start with this text, in sorted order."""

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
+from sys import intern
 from typing import NamedTuple, TypeVar
 
 from threatres.model.records import Report
@@ -34,7 +35,7 @@ class BulkLoads(NamedTuple):
 
 def posting_minute(report: Report) -> str:
     """Such as `10:11`, or empty when the report gives no time of day."""
-    return report.reported[_MINUTE]
+    return intern(report.reported[_MINUTE])
 
 
 def count_posts(reports: Iterable[Report], records: Iterable[Normalized]) -> dict[PostingDay, DayPosts]:

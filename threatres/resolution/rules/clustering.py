@@ -144,3 +144,12 @@ def cluster(
             clusters[first] = [node]
     still_apart = [merge for merge in declined if root(merge.edge.left) != root(merge.edge.right)]
     return Grouping(list(clusters.values()), placed_by, still_apart)
+
+
+def first_members(clusters: Iterable[Sequence[int]], nodes_total: int) -> list[int]:
+    """For each node, the first of its cluster. A node in none stands for itself."""
+    first = list(range(nodes_total))
+    for members in clusters:
+        for node in members:
+            first[node] = members[0]
+    return first

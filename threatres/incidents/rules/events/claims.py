@@ -1,5 +1,7 @@
 """The rules that join two claims by their dates."""
 
+from functools import lru_cache
+
 from threatres.incidents.rules.events.declaration import CERTAIN, EventBranch, EventRule, PairAgreement
 from threatres.incidents.rules.events.pairs import PairKind, RecordPair
 from threatres.incidents.rules.periods import YEAR
@@ -12,6 +14,8 @@ def has_one_domain(pair: RecordPair) -> bool:
     return pair.left.domain == pair.right.domain != ""
 
 
+# Cached so that the edges of millions of claims share their few texts.
+@lru_cache(maxsize=1 << 12)
 def _within(days: int, limit: int) -> PairAgreement | None:
     return PairAgreement(f"{days} days apart", days_apart=days) if days <= limit else None
 

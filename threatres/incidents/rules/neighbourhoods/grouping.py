@@ -11,7 +11,7 @@ from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import Edge
 from threatres.normalize.domains import label_of, registrable_domain
 from threatres.normalize.names import name_key
-from threatres.resolution.rules.clustering import cluster
+from threatres.resolution.rules.clustering import cluster, first_members
 
 # A rule asks whether a public body's name is also known with this in front.
 _FEDERAL = "us"
@@ -49,10 +49,7 @@ def bonds(index: VictimIndex, decisions: Iterable[Decision] = ()) -> dict[str, l
 
 def neighbourhood_numbers(resolution: Resolution, bonded: Mapping[str, Sequence[int]]) -> list[int]:
     """For each record, the first node of its neighbourhood."""
-    first = list(range(len(resolution.reports)))
-    for members in resolution.victims.clusters:
-        for node in members:
-            first[node] = members[0]
+    first = first_members(resolution.victims.clusters, len(resolution.reports))
     edges = chain((edge for edge, _ in resolution.victims.declined), (edge for _, edge in resolution.related))
     pairs = {(first[edge.left], first[edge.right]) for edge in edges}.union(_bonded_pairs(bonded.values(), first))
     between = [Edge(1, left, right, "") for left, right in pairs if left != right]

@@ -146,7 +146,7 @@ def _of_names(find: Callable[[tuple[str, ...]], Iterable[str]]) -> Callable[[Vic
 
 
 def _cores(index: VictimIndex) -> Texts:
-    return ((core, index.by_key[key][0]) for core, names in index.keys_by_core.items() for key in names)
+    return ((keys.core_key(core), index.by_key[key][0]) for key, core in index.cores.items())
 
 
 def _sorted_words(index: VictimIndex) -> Texts:

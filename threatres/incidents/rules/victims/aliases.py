@@ -58,7 +58,7 @@ def _stand_apart(index: VictimIndex, alias: str, givers: list[int], others: list
     reports, name = corpus.reports, corpus.records[givers[0]].name
     if len({reports[node].source for node in givers}) > 1:
         return False
-    spellings = index.keys_by_core[core_key(index.cores[name.key])] if name.key in index.cores else []
+    spellings = index.keys_by_core.get(core_key(index.cores[name.key]), [name.key]) if name.key in index.cores else []
     own = [node for key in spellings for node in index.by_key[key] if alias not in corpus.records[node].name.aliases]
     if min(len(own), len(others)) < _RECORDS_TO_STAND:
         return False

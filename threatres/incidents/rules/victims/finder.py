@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Generic, TypeVar
-from weakref import WeakKeyDictionary
 
 from threatres.incidents.rules.victims.index import VictimIndex
 
@@ -25,12 +24,10 @@ def finds(description: str) -> Callable[[Callable[[VictimIndex], Iterable[Found]
     """Makes a function a candidate finder. It runs once for an index, however many rules use it."""
 
     def decorate(function: Callable[[VictimIndex], Iterable[Found]]) -> CandidateFinder[Found]:
-        found: WeakKeyDictionary[VictimIndex, list[Found]] = WeakKeyDictionary()
-
         def find(index: VictimIndex) -> list[Found]:
-            if index not in found:
-                found[index] = list(function(index))
-            return found[index]
+            if function not in index.found:
+                index.found[function] = list(function(index))
+            return index.found[function]
 
         return CandidateFinder(description, find)
 

@@ -22,7 +22,7 @@ from threatres.model.entities import Declined, Edge, Grouping
 from threatres.model.rules import Rules
 from threatres.normalize.domains import registrable_domain
 from threatres.normalize.names import name_key
-from threatres.resolution.rules.clustering import DECISION_RULE, DecidedEdges, MergeGuard, cluster
+from threatres.resolution.rules.clustering import DECISION_RULE, DecidedEdges, MergeGuard, cluster, first_members
 
 # The types of link between different organisations.
 RELATED, ON_BEHALF_OF, MENTIONS = "related", "on_behalf_of", "mentions"
@@ -47,10 +47,7 @@ def group_victims(
         return disagreement(left, right, waivers.get(edge, Waiver.NONE))
 
     victims = cluster(nodes, joins, decided, MergeGuard(index.locations, combine_locations, veto))
-    victim_of = list(range(len(corpus.records)))
-    for members in victims.clusters:
-        for node in members:
-            victim_of[node] = members[0]
+    victim_of = first_members(victims.clusters, len(corpus.records))
 
     def is_between_victims(edge: Edge) -> bool:
         return victim_of[edge.left] != victim_of[edge.right]
@@ -86,6 +83,7 @@ def _apply_rules(index: VictimIndex, rules: Rules) -> tuple[list[Edge], dict[Edg
                     links.append(Edge(outcome.confidence, outcome.left, outcome.right, RELATED, outcome.text))
                 else:
                     with_namesakes.add(outcome.first_record)
+    index.found.clear()
     later = set(later_in_lists(index, by_containment.values()))
     if listed := {edge for edge, containment in by_containment.items() if containment in later}:
         joins = [edge for edge in joins if edge not in listed]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 from threatres.incidents.rules.corpus import Corpus
 from threatres.incidents.rules.victims.keys import core_key, domain_labels, weak_title_key
@@ -30,16 +31,20 @@ class VictimIndex:
 
         # The oldest spelling of each key, and its core words.
         self.names = {key: corpus.records[members[0]].name for key, members in self.by_key.items()}
-        self.cores = {key: core_tokens(name.tokens) for key, name in self.names.items()}
-        self.keys_by_core: dict[str, list[str]] = defaultdict(list)
+        self.cores = {key: _core_of(name.tokens) for key, name in self.names.items()}
+        keys_by_core: dict[str, list[str]] = defaultdict(list)
         for key, core in self.cores.items():
-            self.keys_by_core[core_key(core)].append(key)
+            keys_by_core[core_key(core)].append(key)
+        # Only the cores that several names have.
+        self.keys_by_core = {core: keys for core, keys in keys_by_core.items() if len(keys) > 1}
         self.domains_by_label: dict[str, list[str]] = {}
         for domain in self.by_domain:
             for label in domain_labels(domain):
                 self.domains_by_label.setdefault(label, []).append(domain)
         # The keys and labels among which typos are looked for.
         self.spellings = KeyIndex(self.by_key | self.domains_by_label, corpus.statistics.crowded_halves)
+        # What each candidate finder has found, while the rules are being applied.
+        self.found: dict[object, list[Any]] = {}
 
     def has_domain(self, key: str) -> bool:
         """Whether a record of this name gives a domain."""
@@ -96,3 +101,9 @@ class VictimIndex:
                 by_key[records[node].name.key].append(node)
         self.by_key, self.by_domain, self.by_weak_title = dict(by_key), dict(by_domain), dict(by_weak_title)
         self._keys_with_domain &= by_key.keys()
+
+
+def _core_of(tokens: tuple[str, ...]) -> tuple[str, ...]:
+    """Most names are their own core, and need no second copy of their words."""
+    core = tuple(core_tokens(tokens))
+    return tokens if core == tokens else core

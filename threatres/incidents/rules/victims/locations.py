@@ -19,13 +19,14 @@ _EMPTY: frozenset[str] = frozenset()
 
 
 class VictimLocation(Value, frozen=True):
-    domains: frozenset[str]
+    # Sorted. Nearly every victim has its own, and a set would take four times the memory.
+    domains: tuple[str, ...]
     countries: frozenset[str]
     # Filled only for names that are found in many states.
     states: frozenset[str]
 
 
-NOWHERE = VictimLocation(_EMPTY, _EMPTY, _EMPTY)
+NOWHERE = VictimLocation((), _EMPTY, _EMPTY)
 
 
 def location_of(report: Report, record: Normalized, rarity: Rarity) -> VictimLocation:
@@ -38,7 +39,8 @@ def location_of(report: Report, record: Normalized, rarity: Rarity) -> VictimLoc
 def combine_locations(left: VictimLocation, right: VictimLocation) -> VictimLocation:
     if right is NOWHERE or left == right:
         return left
-    return VictimLocation(left.domains | right.domains, left.countries | right.countries, left.states | right.states)
+    domains = tuple(sorted({*left.domains, *right.domains}))
+    return VictimLocation(domains, left.countries | right.countries, left.states | right.states)
 
 
 class Waiver(IntEnum):
@@ -55,9 +57,9 @@ def disagreement(left: VictimLocation, right: VictimLocation, waiver: Waiver = W
     if waiver is Waiver.ALL:
         return None
     if left.domains and right.domains:
-        differ = left.domains.isdisjoint(right.domains)
-        return f"domains disagree: {min(left.domains)}, {min(right.domains)}" if differ else None
-    if waiver and not any(map(nation_of_domain, left.domains | right.domains)):
+        differ = set(left.domains).isdisjoint(right.domains)
+        return f"domains disagree: {left.domains[0]}, {right.domains[0]}" if differ else None
+    if waiver and not any(map(nation_of_domain, left.domains + right.domains)):
         left = left._replace(countries=_EMPTY)
     for what, here, there in (("countries", left.countries, right.countries), ("states", left.states, right.states)):
         if here and there and here.isdisjoint(there):
@@ -73,7 +75,9 @@ def _is_in_many_states(tokens: Sequence[str], rarity: Rarity) -> bool:
 
 @lru_cache(maxsize=4096)
 def _location(domain: str, country: str, state: str) -> VictimLocation:
-    return VictimLocation(_as_set(domain), _as_set(nation(country) or nation_of_domain(domain)), _as_set(state))
+    return VictimLocation(
+        (domain,) if domain else (), _as_set(nation(country) or nation_of_domain(domain)), _as_set(state)
+    )
 
 
 @lru_cache(maxsize=4096)
