@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import lru_cache
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product, starmap
 from typing import NamedTuple
 
 from threatres.model.records import Report
@@ -43,11 +43,13 @@ class MirrorCounts:
 
     def add(self, reports: Sequence[Report]) -> None:
         """Count the reports of one event."""
-        marks = sorted(_marks_by_source(reports).items())[:_MOST_SOURCES]
-        for (left, left_marks), (right, right_marks) in combinations(marks, 2):
+        by_voice: dict[_Voice, set[object]] = {}
+        for report in reports:
+            by_voice.setdefault((report.source, report.kind), set()).update(_marks(report))
+        for left, right in combinations(sorted(by_voice)[:_MOST_SOURCES], 2):
             if left[0] != right[0]:
                 self.shared[left[0], right[0]] += 1
-                if not set().union(*left_marks).isdisjoint(set().union(*right_marks)):
+                if not by_voice[left].isdisjoint(by_voice[right]):
                     self.copied[left[0], right[0]] += 1
 
     def mirrors(self, copies: Mapping[str, Iterable[str]]) -> Mirrors:
@@ -74,19 +76,21 @@ def corroboration(reports: Sequence[Report], mirrors: Mirrors, named: bool = Tru
     """
     if len(reports) == 1:
         return Corroboration(1, MEDIUM if reports[0].kind == "notice" else LOW)
-    voices = tuple(sorted({(report.source, report.kind) for report in reports}))[:_MOST_SOURCES]
-    pairs = [pair for pair in combinations(voices, 2) if _may_be_independent(*pair, mirrors)]
-    marks = _marks_by_source(reports) if pairs else {}
-    independent = frozenset(
+    marks: dict[_Voice, set[frozenset[object]]] = {}
+    for report in reports:
+        marks.setdefault((report.source, report.kind), set()).add(_marks(report))
+    voices = tuple(sorted(marks))[:_MOST_SOURCES]
+    independent = [
         (left, right)
-        for left, right in pairs
-        if any(ours.isdisjoint(theirs) for ours in marks[left] for theirs in marks[right])
-    )
+        for left, right in combinations(voices, 2)
+        if _may_be_independent(left, right, mirrors)
+        and any(starmap(frozenset.isdisjoint, product(marks[left], marks[right])))
+    ]
     if any(left_kind != right_kind for (_, left_kind), (_, right_kind) in independent):
         band = HIGH
     else:
-        band = MEDIUM if (named and independent) or any(report.kind == "notice" for report in reports) else LOW
-    return Corroboration(_most_independent(voices, independent) if independent else 1, band)
+        band = MEDIUM if (named and independent) or any(kind == "notice" for _, kind in marks) else LOW
+    return Corroboration(_most_independent(voices, frozenset(independent)) if independent else 1, band)
 
 
 def _may_be_independent(left: _Voice, right: _Voice, mirrors: Mirrors) -> bool:
@@ -107,14 +111,11 @@ def _most_independent(voices: tuple[_Voice, ...], independent: frozenset[tuple[_
     return with_first if compatible == rest else max(with_first, _most_independent(rest, independent))
 
 
-def _marks_by_source(reports: Sequence[Report]) -> dict[_Voice, set[frozenset[object]]]:
-    """For each report, what only a copy of it would share: its time of day, its text, or its directory entry."""
-    marks: dict[_Voice, set[frozenset[object]]] = {}
-    for report in reports:
-        own: list[object] = [report.description] if len(report.description) >= _SHORTEST_COPIED_TEXT else []
-        if len(report.reported) > DAY_LENGTH:
-            own.append(report.reported)
-        elif report.kind == "directory" and report.reported and report.affected:
-            own.append((report.reported, report.affected))
-        marks.setdefault((report.source, report.kind), set()).add(frozenset(own))
-    return marks
+def _marks(report: Report) -> frozenset[object]:
+    """What only a copy of a report would share: its time of day, its text, or its directory entry."""
+    own: list[object] = [report.description] if len(report.description) >= _SHORTEST_COPIED_TEXT else []
+    if len(report.reported) > DAY_LENGTH:
+        own.append(report.reported)
+    elif report.kind == "directory" and report.reported and report.affected:
+        own.append((report.reported, report.affected))
+    return frozenset(own)

@@ -67,10 +67,13 @@ def events_by_victim(resolution: Resolution, sources: Mapping[str, StoredSource]
         weight = weights.get(report.source, WEIGHTS[_UNRATED])
         return RatedRecord(report, record, weight, node, load_flags(report, record).bulk_loaded)
 
-    victim_of = {node: victim for victim, members in enumerate(resolution.victims.clusters) for node in members}
+    victim_of = [0] * len(reports)
+    for victim, members in enumerate(resolution.victims.clusters):
+        for node in members:
+            victim_of[node] = victim
     events: list[list[list[RatedRecord]]] = [[] for _ in resolution.victims.clusters]
     for members in resolution.events.clusters:
-        events[victim_of[members[0]]].append(by_trust(map(rated, members)) if members[1:] else [rated(members[0])])
+        events[victim_of[members[0]]].append(by_trust(map(rated, members)) if len(members) > 1 else [rated(members[0])])
     return events
 
 

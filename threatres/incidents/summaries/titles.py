@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from operator import attrgetter
 
 from threatres.model.records import Report
 from threatres.model.values import Value
@@ -24,6 +25,7 @@ _LINK = re.compile(r"\w+://\S*")
 _LOWER_CASE_WORD = re.compile(r"(?<= )[^\W\d_A-Z]{4,}\b")
 # From best to worst.
 _NAME, _ADDRESS, _SENTENCE, _CUT, _UNNAMED = range(5)
+_FORM, _SOURCE, _IS_RESPACED = map(attrgetter, ("form", "source", "is_respaced"))
 
 
 class NameUse(Value, frozen=True):
@@ -52,37 +54,49 @@ class _Candidate(Value, frozen=True):
     typography: tuple[int, ...]
 
 
+class _Spelling(Value, frozen=True):
+    """One name, as all the records that give it use it."""
+
+    candidate: _Candidate
+    sources: set[str]
+    # Whether its spaces are a guess in every record.
+    is_respaced: bool
+
+
 def choose_title(uses: Iterable[NameUse]) -> str:
     """`uses` come most trusted first."""
-    sources: dict[Name, set[str]] = {}
-    spaced = set()
+    by_name: dict[Name, list[NameUse]] = {}
     for use in uses:
-        sources.setdefault(use.name, set()).add(use.source)
-        if not use.is_respaced:
-            spaced.add(use.name)
-    if len(sources) == 1:
-        return title_of(*sources)
-    candidates = {name: _candidate(name) for name in sources}
-    best_form = min(candidate.form for candidate in candidates.values())
-    names = [name for name, candidate in candidates.items() if candidate.form == best_form]
+        by_name.setdefault(use.name, []).append(use)
+    if len(by_name) == 1:
+        return title_of(*by_name)
+    candidates = list(map(_candidate, by_name))
+    best_form = min(map(_FORM, candidates))
+    if len(texts := {candidate.text for candidate in candidates if candidate.form == best_form}) == 1:
+        return texts.pop()
+    spellings = [
+        _Spelling(candidate, set(map(_SOURCE, its_uses)), all(map(_IS_RESPACED, its_uses)))
+        for candidate, its_uses in zip(candidates, by_name.values(), strict=True)
+    ]
+    best = [spelling for spelling in spellings if spelling.candidate.form == best_form]
 
     def votes(key: str) -> int:
         """Two for each source that gives this name, and one for each that gives a longer form of it."""
-        same = {source for name in sources if candidates[name].key == key for source in sources[name]}
-        longer = {source for name in sources if candidates[name].key.startswith(key) for source in sources[name]}
+        same = {source for other in spellings if other.candidate.key == key for source in other.sources}
+        longer = {source for other in spellings if other.candidate.key.startswith(key) for source in other.sources}
         return len(same) + len(longer)
 
-    if len(keys := {candidates[name].key for name in names}) > 1:
+    if len(keys := {spelling.candidate.key for spelling in best}) > 1:
         counts = {key: votes(key) for key in keys}
-        winner = min(names, key=lambda name: (candidates[name].has_flaw, -counts[candidates[name].key]))
-        names = [name for name in names if candidates[name].key == candidates[winner].key]
+        winner = min(best, key=lambda spelling: (spelling.candidate.has_flaw, -counts[spelling.candidate.key]))
+        best = [spelling for spelling in best if spelling.candidate.key == winner.candidate.key]
 
-    def spelling_rank(name: Name) -> tuple[object, ...]:
-        text = candidates[name].text
-        users = {source for other in names if candidates[other].text == text for source in sources[other]}
-        return name not in spaced, candidates[name].has_flaw, candidates[name].typography, -len(users)
+    def spelling_rank(spelling: _Spelling) -> tuple[object, ...]:
+        candidate = spelling.candidate
+        users = {source for other in best if other.candidate.text == candidate.text for source in other.sources}
+        return spelling.is_respaced, candidate.has_flaw, candidate.typography, -len(users)
 
-    return candidates[min(names, key=spelling_rank)].text
+    return min(best, key=spelling_rank).candidate.text
 
 
 def title_of(name: Name) -> str:
@@ -92,7 +106,8 @@ def title_of(name: Name) -> str:
     return _candidate(name).text
 
 
-@lru_cache(maxsize=1 << 16)
+# A name's records nearly always have one victim, so it is asked for again only for that victim's incidents.
+@lru_cache(maxsize=1 << 10)
 def _candidate(name: Name) -> _Candidate:
     text = name.display
     if name.is_address:

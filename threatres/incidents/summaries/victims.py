@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import partial
+from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -34,6 +35,7 @@ _READERS = {
     if field.from_records
 }
 _REPORT, _KIND, _SOURCE = map(attrgetter, ("report", "kind", "source"))
+_STATED_NAME, _DOMAIN, _IS_MASKED = map(attrgetter, ("report.name", "normalized.domain", "normalized.name.masked"))
 _LISTS = [field.name for field in STORED_FIELDS if field.from_records and field.is_list]
 _SINGLE_VALUES = [name for name in _READERS if name not in _LISTS]
 
@@ -83,19 +85,22 @@ class VictimSummary(NamedTuple):
 
 def summarise_victim(events: Sequence[list[RatedRecord]], lookups: Lookups) -> VictimSummary:
     """`events` has the records of each of the victim's incidents, most trusted first."""
-    records = events[0] if len(events) == 1 else by_trust(record for event in events for record in event)
+    records = events[0] if len(events) == 1 else by_trust(chain.from_iterable(events))
     corrected = corrected_values(lookups.corrections, VICTIM, records)
     title = corrected.get("name") or _title(records)
-    for_events = {name: corrected[name] for name in VICTIM_FIELDS if name in corrected}
-    stated_by = _vote(records, VICTIM_FIELDS, lookups.mirrors)
-    known = listed_values(records, lookups.listed) | inferred_values(records)
-    known |= {name: _READERS[name](record) for name, record in stated_by.items()}
-    summaries = [
-        _summarise_event(
-            event, title if len(events) == 1 or "name" in corrected else _title(event), known, for_events, lookups
-        )
-        for event in events
-    ]
+    for_events = {name: corrected[name] for name in VICTIM_FIELDS if name in corrected} if corrected else {}
+    mirrors = lookups.mirrors
+    # The only incident of a victim has the same records, and so the same votes.
+    votes = [_vote(event, _SINGLE_VALUES, mirrors) for event in events]
+    of_all = votes[0] if len(events) == 1 else _vote(records, VICTIM_FIELDS, mirrors)
+    stated_by = {name: of_all[name] for name in VICTIM_FIELDS if name in of_all}
+    known = {name: _READERS[name](record) for name, record in stated_by.items()}
+    if len(known) < len(VICTIM_FIELDS):
+        known = listed_values(records, lookups.listed) | inferred_values(records) | known
+    summaries = []
+    for event, voted in zip(events, votes, strict=True):
+        its_title = title if len(events) == 1 or "name" in corrected else _title(event)
+        summaries.append(_summarise_event(event, its_title, voted, known, for_events, lookups))
     if len(summaries) > 1:
         _flag_later_events(summaries)
     return VictimSummary(Summary(records, title, stated_by, corrected), summaries)
@@ -103,13 +108,13 @@ def summarise_victim(events: Sequence[list[RatedRecord]], lookups: Lookups) -> V
 
 def inferred_values(records: Sequence[RatedRecord]) -> dict[str, str]:
     """A victim's `country` and `sector`, as far as they can be told when none of its records states them."""
-    countries = {nation_of_domain(record.normalized.domain) for record in records if record.normalized.domain}
+    countries = set(map(nation_of_domain, set(filter(None, map(_DOMAIN, records)))))
     # A firm with domains in several countries, or with a `.com` as well, could be based in any.
     return {"country": countries.pop()} if len(countries) == 1 and "" not in countries else {}
 
 
 def _title(records: Sequence[RatedRecord]) -> str:
-    if len(records) == 1 or len({record.report.name for record in records}) == 1:
+    if len(records) == 1 or len(set(map(_STATED_NAME, records))) == 1:
         return title_of(name_use(records[0].report, records[0].normalized.name).name)
     return choose_title(name_use(record.report, record.normalized.name) for record in _readable_records(records))
 
@@ -138,12 +143,13 @@ def _vote(records: Sequence[RatedRecord], names: Sequence[str], mirrors: Mirrors
 def _summarise_event(
     records: list[RatedRecord],
     title: str,
+    stated_by: dict[str, RatedRecord],
     of_victim: Mapping[str, str],
     corrected_for_victim: Mapping[str, Any],
     lookups: Lookups,
 ) -> EventSummary:
+    """`stated_by` has the results of its votes. The records of its dates and its total are added to it."""
     mirrors = lookups.mirrors
-    stated_by = _vote(records, _SINGLE_VALUES, mirrors)
     values: dict[str, Any] = {}
     for name in _SINGLE_VALUES:
         values[name] = _READERS[name](stated_by[name]) if name in stated_by else of_victim.get(name)
@@ -167,7 +173,7 @@ def _summarise_event(
         incident_type = HACKING
         inferred.append("incident_type")
 
-    is_named = any(record.normalized.domain or not record.normalized.name.masked for record in records)
+    is_named = not all(map(_IS_MASKED, records)) or any(map(_DOMAIN, records))
     independent_sources, confidence = corroboration(reports, mirrors, is_named)
     shown = dates.shown
     row = StoredEvent(

@@ -6,7 +6,7 @@ than the rules do, unless their dependency has a limit: then they must be exactl
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from xxhash import xxh3_64_intdigest
 
@@ -17,15 +17,17 @@ from threatres.incidents.rules.victims.finder import MOST_NAMES_IN_BLOCK
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.incidents.rules.victims.name_parts import MOST_EXTENSIONS, SHORTEST_CUT_KEY
 from threatres.incidents.rules.victims.weights import name_weight
+from threatres.model.values import Value
 from threatres.normalize.intervals import DAY_LENGTH
 from threatres.normalize.names import GENERIC_WORDS, MIN_INITIALS, MIN_KEY_LENGTH, initials_of, is_weak
 from threatres.normalize.rarity import Rarity
 
 # Texts, each with a record that has it.
 Texts = Iterable[tuple[str, int]]
+Item = TypeVar("Item")
 
 
-class KeyKind(NamedTuple):
+class KeyKind(Value, frozen=True):
     """One way to index records. The same text under two kinds makes two keys."""
 
     seed: int
@@ -122,7 +124,7 @@ def spellings(index: VictimIndex) -> Iterator[tuple[str, int, bool]]:
     The others can only complete a cut-off title.
     """
     compared = index.spellings.keys
-    yield from ((key, nodes[0], True) for key, nodes in index.by_key.items())
+    yield from ((key, node, True) for key, node in _with_nodes(index, index.by_key))
     for label, domains in index.domains_by_label.items():
         if label not in index.by_key:
             yield label, index.by_domain[domains[0]][0], True
@@ -135,32 +137,35 @@ def spellings(index: VictimIndex) -> Iterator[tuple[str, int, bool]]:
                 yield name.key, node, False
 
 
+def _with_nodes(index: VictimIndex, of_each_name: Iterable[Item]) -> Iterator[tuple[Item, int]]:
+    """Pairs something of each name, given in the index's order, with the name's first record."""
+    return zip(of_each_name, index.first_nodes, strict=True)
+
+
 def _of_names(find: Callable[[tuple[str, ...]], Iterable[str]]) -> Callable[[VictimIndex], Texts]:
     """Texts made from the words of each name that has several."""
     return lambda index: (
-        (text, index.by_key[key][0])
-        for key, name in index.names.items()
+        (text, node)
+        for name, node in _with_nodes(index, index.names.values())
         if len(name.tokens) > 1
         for text in find(name.tokens)
     )
 
 
 def _cores(index: VictimIndex) -> Texts:
-    return ((keys.core_key(core), index.by_key[key][0]) for key, core in index.cores.items())
+    return _with_nodes(index, map(keys.core_key, index.cores.values()))
 
 
 def _sorted_words(index: VictimIndex) -> Texts:
-    for key, core in index.cores.items():
-        yield keys.placed_words_key(core), index.by_key[key][0]
+    for core, node in _with_nodes(index, index.cores.values()):
+        yield keys.placed_words_key(core), node
         if placed := keys.placed_name(core):
-            yield keys.placed_words_key(placed.rest), index.by_key[key][0]
+            yield keys.placed_words_key(placed.rest), node
 
 
 def _rare_words(index: VictimIndex) -> Texts:
-    key_words = keys.key_words(index.rarity)
-    return (
-        (word, index.by_key[key][0]) for key, name in index.names.items() for word in name.tokens if word in key_words
-    )
+    key_words, names = keys.key_words(index.rarity), _with_nodes(index, index.names.values())
+    return ((word, node) for name, node in names for word in name.tokens if word in key_words)
 
 
 def _long_starts(index: VictimIndex) -> Texts:
@@ -172,7 +177,8 @@ def _facts(index: VictimIndex) -> Texts:
     for nodes in index.by_key.values():
         for node in nodes:
             if records[node].breach or reports[node].affected:
-                yield from ((str(key), node) for key in keys.fact_keys(reports[node], records[node]))
+                for key in keys.fact_keys(reports[node], records[node]):
+                    yield str(key), node
 
 
 def _label_starts(index: VictimIndex) -> Texts:
@@ -186,8 +192,8 @@ def _initials(tokens: Sequence[str]) -> Iterable[str]:
 
 
 def _first_words(index: VictimIndex) -> Texts:
-    named = index.cores.items()
-    return ((core[0], index.by_key[key][0]) for key, core in named if len(core) > 1 and core[0] not in GENERIC_WORDS)
+    cores = _with_nodes(index, index.cores.values())
+    return ((core[0], node) for core, node in cores if len(core) > 1 and core[0] not in GENERIC_WORDS)
 
 
 def _brands(index: VictimIndex) -> Texts:
@@ -208,10 +214,11 @@ def _named(index: VictimIndex) -> Texts:
     reports, records = index.corpus.reports, index.corpus.records
     for node in index.with_other_names:
         yield from ((key, node) for key in (*records[node].name.remarks, *records[node].name.parties))
-    for key, name in index.names.items():
-        node = index.by_key[key][0]
+    for (key, name), node in _with_nodes(index, index.names.items()):
         if not index.has_domain(key):
-            yield from ((label, node) for label in keys.name_labels(name, index.cores[key]) if label != key)
+            for label in keys.name_labels(name, index.cores[key]):
+                if label != key:
+                    yield label, node
         if keys.is_read_as_headline(name, reports[node].kind):
             for start, end, inner in keys.inner_names(name.tokens):
                 if keys.can_be_a_name(name.tokens[start:end]):
@@ -244,13 +251,14 @@ def _filer_dates(index: VictimIndex) -> Texts:
 
 
 def _words(index: VictimIndex) -> Texts:
-    for key, name in index.names.items():
-        for word in {*name.tokens, *index.cores[key]}:
-            yield word, index.by_key[key][0]
+    for name, core, node in zip(index.names.values(), index.cores.values(), index.first_nodes, strict=True):
+        for word in core if core is name.tokens else {*name.tokens, *core}:
+            yield word, node
     # Whether a record's state counts depends on its own words.
     for node, report in enumerate(index.corpus.reports):
         if report.region:
-            yield from ((word, node) for word in index.corpus.records[node].name.tokens)
+            for word in index.corpus.records[node].name.tokens:
+                yield word, node
 
 
 def _posting_days(index: VictimIndex) -> Texts:

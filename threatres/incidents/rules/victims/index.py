@@ -29,8 +29,9 @@ class VictimIndex:
         self._keys_with_domain: set[str] = set()
         self._add(self.nodes)
 
-        # The oldest spelling of each key, and its core words.
-        self.names = {key: corpus.records[members[0]].name for key, members in self.by_key.items()}
+        # The oldest record of each key, its spelling and its core words. All three are in the order of `by_key`.
+        self.first_nodes = [members[0] for members in self.by_key.values()]
+        self.names = {key: corpus.records[node].name for key, node in zip(self.by_key, self.first_nodes, strict=True)}
         self.cores = {key: _core_of(name.tokens) for key, name in self.names.items()}
         keys_by_core: dict[str, list[str]] = defaultdict(list)
         for key, core in self.cores.items():

@@ -72,8 +72,8 @@ def sharing_placed_words(index: VictimIndex) -> Iterator[SamePlacedWords]:
 @finds("a claim's or press report's title that reads as a headline or a list, and the names that it holds")
 def named_in_headline(index: VictimIndex) -> Iterator[NamesInTitle]:
     reports = index.corpus.reports
-    for key, name in index.names.items():
-        tokens, kind = name.tokens, reports[index.by_key[key][0]].kind
+    for (key, name), node in zip(index.names.items(), index.first_nodes, strict=True):
+        tokens, kind = name.tokens, reports[node].kind
         if keys.is_read_as_headline(name, kind):
             found = [
                 NameInTitle(inner, start, end)

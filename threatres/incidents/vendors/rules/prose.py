@@ -50,6 +50,8 @@ def mentions_in(description: str, subject: Name) -> Iterator[VendorMention]:
     text = _plain(description)
     lower = text.lower()
     for anchor, wordings in _ANCHORS.items():
+        if anchor not in lower:
+            continue
         cut = 0
         while (position := lower.find(anchor, cut)) >= 0:
             cut = position + len(anchor)
