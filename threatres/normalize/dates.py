@@ -156,7 +156,9 @@ def _iso(moment: datetime, zone: tzinfo) -> str:
     if not _FIRST_YEAR <= moment.year <= _LAST_YEAR:
         return ""
     if moment.hour or moment.minute or moment.second:
-        if moment.tzinfo or zone is not UTC:
-            moment = moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC)
+        if moment.tzinfo:
+            moment = moment.astimezone(UTC)
+        elif offset := zone.utcoffset(moment):
+            moment -= offset
         return moment.isoformat()[:_MOMENT_LENGTH]
     return moment.date().isoformat()

@@ -41,7 +41,7 @@ _CHANGED_IN_CORE = SMALL_WORDS.union(_IN_ENGLISH, _OPENINGS, SOFT_FORMS, LEGAL_F
 
 # Indic and Thai vowels are marks, which `\w` leaves out.
 _WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0eff])+")
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_SIGNS_AS_SPACES = re.sub(rb"[^a-z0-9]", b" ", bytes(range(256)))
 _LOWER_WORD = re.compile(r"(?<= )[a-z]{4,}\b")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
@@ -92,12 +92,18 @@ def split_words(text: str) -> list[str]:
     """Folded words, as they were spelled."""
     text = fold(text).removeprefix("www.").replace(".", "").replace("'", "").replace("&", " and ")
     text = text.replace(" + ", " and ").replace(" a/s", " as").replace("united states", "us")
-    if text.isascii() and text.replace(" ", "").isalnum():
-        return text.split()
-    return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
+    return _words_in(text)
 
 
-@lru_cache(maxsize=1 << 20)
+def _words_in(folded: str) -> list[str]:
+    if folded.isascii():
+        # This takes half the time of a regular expression.
+        return folded.encode().translate(_SIGNS_AS_SPACES).decode().split()
+    return _WORD.findall(folded)
+
+
+# An entry takes about 600 bytes, which stay in use for as long as the process runs.
+@lru_cache(maxsize=1 << 17)
 def parse_name(text: str) -> Name:
     """`The Norvale Freight Co., Inc. (NFC)` gives the key `norvalefreightcompany` and the alias `nfc`."""
     display = repair(text)
@@ -205,7 +211,7 @@ def initials_of(tokens: Sequence[str]) -> set[str]:
 def _address_name(text: str) -> Name:
     # The path stays in the key: on a shared host, it is what tells one organisation from another.
     address = fold(text).rpartition("://")[2].removeprefix("www.")
-    labels = tuple((_ASCII_WORD if address.isascii() else _WORD).findall(address))
+    labels = tuple(_words_in(address))
     return Name(text, "".join(labels), labels, host=host_of(text), is_address=True)
 
 
@@ -224,7 +230,9 @@ def _packed_name(text: str, masked: bool) -> Name:
         remark for remark in title.remarks if _abbreviates(remark, name.key) or _abbreviates(label, fold(remark))
     ]
 
-    def keys(texts: Iterable[str]) -> tuple[str, ...]:
+    def keys(texts: Sequence[str]) -> tuple[str, ...]:
+        if not texts:
+            return ()
         found = ("".join(_tokens(split_words(text))) for text in texts)
         return tuple(dict.fromkeys(key for key in found if key and key != name.key and key not in PLACEHOLDERS))
 
@@ -232,7 +240,7 @@ def _packed_name(text: str, masked: bool) -> Name:
         display=title.display,
         host=name.host or title.host,
         aliases=keys([*title.aliases, *acronyms, *name.aliases]),
-        remarks=keys(remark for remark in title.remarks if remark not in acronyms),
+        remarks=keys([remark for remark in title.remarks if remark not in acronyms]),
         parties=keys(title.parties),
         follow_up=title.follow_up,
     )

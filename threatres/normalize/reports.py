@@ -47,7 +47,7 @@ def normalize(report: Report) -> Normalized:
     return Normalized(
         name,
         domain,
-        canonical_actor(report.actor),
+        report.actor and canonical_actor(report.actor),
         date,
         meaning if date else "",
         breach,
@@ -56,5 +56,5 @@ def normalize(report: Report) -> Normalized:
         data_types(report),
         affected_unit(report),
         actor_set(report.actor),
-        canonical_sector(report.sector) or sector_of_naics(report.naics),
+        (report.sector and canonical_sector(report.sector)) or (report.naics and sector_of_naics(report.naics)),
     )

@@ -23,8 +23,8 @@ _GLUED = re.compile(r"[a-z'][A-Z][a-z]+[A-Z]|[a-zA-Z],?(?:Inc|LLC|LLP|Ltd|Compan
 
 _FOLLOW_UP = any_pattern("follow_up_patterns")
 _STATUS = f"{_FOLLOW_UP}|{any_pattern('status_patterns')}"
-_HAS_FOLLOW_UP = re.compile(rf"\b(?:{_FOLLOW_UP})", re.IGNORECASE)
-_HAS_STATUS = re.compile(rf"\b(?:{_STATUS})", re.IGNORECASE)
+_HAS_FOLLOW_UP = re.compile(rf"\b(?=\w)(?:{_FOLLOW_UP})", re.IGNORECASE)
+_HAS_STATUS = re.compile(rf"\b(?=\w)(?:{_STATUS})", re.IGNORECASE)
 _STATUS_HEAD = re.compile(
     r"^(?:(?:announcement|protected|updates?|(?:new )?(?:data )?leak|dormant|duplicate|breach at|sold|business name\*?)"
     r" ?[:*]|(?:(?:full|fully) )?(?:leak|leaked|published|disclosed|hacked|updated) ?(?:[:!]|[-|] )"
@@ -120,7 +120,7 @@ def take_apart(text: str) -> Title:
     """Split a title into the name, its aliases, bracketed remarks, the parties that it files for, and its host."""
     text, _, packed = text.partition("\\")
     title = Title(name="", display="", host="", aliases=[], remarks=[], parties=[], follow_up=False)
-    removed, hosts = [packed], []
+    removed, hosts = [packed] if packed else [], []
 
     def without(pattern: re.Pattern[str], text: str) -> str:
         if (found := pattern.search(text)) and (rest := text[: found.start()] + text[found.end() :]):
