@@ -41,7 +41,7 @@ _CHANGED_IN_CORE = SMALL_WORDS.union(_IN_ENGLISH, _OPENINGS, SOFT_FORMS, LEGAL_F
 
 # Indic and Thai vowels are marks, which `\w` leaves out.
 _WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0eff])+")
-_SIGNS_AS_SPACES = re.sub(rb"[^a-z0-9]", b" ", bytes(range(256)))
+_ASCII_WORD = re.compile(r"[a-z0-9]+")
 _LOWER_WORD = re.compile(r"(?<= )[a-z]{4,}\b")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
@@ -96,10 +96,7 @@ def split_words(text: str) -> list[str]:
 
 
 def _words_in(folded: str) -> list[str]:
-    if folded.isascii():
-        # This takes half the time of a regular expression.
-        return folded.encode().translate(_SIGNS_AS_SPACES).decode().split()
-    return _WORD.findall(folded)
+    return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
 
 
 # An entry takes about 600 bytes, which stay in use for as long as the process runs.
