@@ -35,7 +35,6 @@ _READERS = {
     if field.from_records
 }
 _REPORT, _KIND, _SOURCE = map(attrgetter, ("report", "kind", "source"))
-_STATED_NAME, _DOMAIN, _IS_MASKED = map(attrgetter, ("report.name", "normalized.domain", "normalized.name.masked"))
 _LISTS = [field.name for field in STORED_FIELDS if field.from_records and field.is_list]
 _SINGLE_VALUES = [name for name in _READERS if name not in _LISTS]
 
@@ -90,8 +89,8 @@ def summarise_victim(events: Sequence[list[RatedRecord]], lookups: Lookups) -> V
     title = corrected.get("name") or _title(records)
     for_events = {name: corrected[name] for name in VICTIM_FIELDS if name in corrected} if corrected else {}
     mirrors = lookups.mirrors
-    # The only incident of a victim has the same records, and so the same votes.
     votes = [_vote(event, _SINGLE_VALUES, mirrors) for event in events]
+    # The only incident of a victim has the same records, and so the same votes.
     of_all = votes[0] if len(events) == 1 else _vote(records, VICTIM_FIELDS, mirrors)
     stated_by = {name: of_all[name] for name in VICTIM_FIELDS if name in of_all}
     known = {name: _READERS[name](record) for name, record in stated_by.items()}
@@ -108,13 +107,13 @@ def summarise_victim(events: Sequence[list[RatedRecord]], lookups: Lookups) -> V
 
 def inferred_values(records: Sequence[RatedRecord]) -> dict[str, str]:
     """A victim's `country` and `sector`, as far as they can be told when none of its records states them."""
-    countries = set(map(nation_of_domain, set(filter(None, map(_DOMAIN, records)))))
+    countries = {nation_of_domain(record.normalized.domain) for record in records if record.normalized.domain}
     # A firm with domains in several countries, or with a `.com` as well, could be based in any.
     return {"country": countries.pop()} if len(countries) == 1 and "" not in countries else {}
 
 
 def _title(records: Sequence[RatedRecord]) -> str:
-    if len(records) == 1 or len(set(map(_STATED_NAME, records))) == 1:
+    if len(records) == 1 or len({record.report.name for record in records}) == 1:
         return title_of(name_use(records[0].report, records[0].normalized.name).name)
     return choose_title(name_use(record.report, record.normalized.name) for record in _readable_records(records))
 
@@ -173,7 +172,7 @@ def _summarise_event(
         incident_type = HACKING
         inferred.append("incident_type")
 
-    is_named = not all(map(_IS_MASKED, records)) or any(map(_DOMAIN, records))
+    is_named = any(record.normalized.domain or not record.normalized.name.masked for record in records)
     independent_sources, confidence = corroboration(reports, mirrors, is_named)
     shown = dates.shown
     row = StoredEvent(

@@ -1,7 +1,6 @@
 """Weighs records by their source's reliability, and adds up the support of those that agree."""
 
 from collections.abc import Iterable, Sequence
-from operator import attrgetter
 
 from threatres.incidents.rules.confidence import Mirrors
 from threatres.model.markings import Reliability
@@ -12,7 +11,6 @@ from threatres.normalize.reports import Normalized
 # Two sources that agree are worth one of the next grade up.
 WEIGHTS: dict[Reliability, int] = {"A": 16, "B": 8, "C": 4, "D": 2, "E": 1, "F": 1}
 _UNRELIABLE = WEIGHTS["E"]
-_POSITION, _WEIGHT = attrgetter("position"), attrgetter("weight")
 
 
 class RatedRecord(Value, frozen=True):
@@ -27,7 +25,7 @@ class RatedRecord(Value, frozen=True):
 
 def by_trust(records: Iterable[RatedRecord]) -> list[RatedRecord]:
     """The most reliable first, and then the oldest. Every function in this folder takes records in this order."""
-    return sorted(sorted(records, key=_POSITION), key=_WEIGHT, reverse=True)
+    return sorted(records, key=lambda record: (-record.weight, record.position))
 
 
 def support(records: Iterable[RatedRecord], mirrors: Mirrors) -> int:
