@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from threatres.incidents.rules.events import grouping
 from threatres.incidents.rules.resolve import resolve_reports
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import Edge
@@ -152,3 +153,18 @@ def test_no_decisions_make_an_event_span_two_victims():
         found = resolve_reports(reports, Rules(), decided)
         victims = list(map(set, found.victims.clusters))
         assert all(any({*event} <= victim for victim in victims) for event in found.events.clusters), seed
+
+
+def test_events_do_not_depend_on_how_many_victims_are_grouped_at_once(monkeypatch):
+    names, days = ["Alder Freight", "Birch Mills", "Cedar Foods"], ["2023-01-01", "2023-01-09", "2024-01-01"]
+    verdicts, ids = [Verdict.SAME, Verdict.DIFFERENT, Verdict.KEPT], "abcdefghijkl"
+    for seed in range(200):
+        chance = random.Random(seed)
+        pick = chance.choice
+        reports = [Report(id, pick("xyz"), pick(["claim", "notice"]), pick(names), reported=pick(days)) for id in ids]
+        decided = [Decision(pick(["victim", "event"]), pick(verdicts), *chance.sample(ids, 2)) for _ in range(4)]
+        together = resolve_reports(reports, Rules(), decided).events
+        with monkeypatch.context() as patch:
+            patch.setattr(grouping, "_VICTIMS_AT_ONCE", 1)
+            apart = resolve_reports(reports, Rules(), decided).events
+        assert apart._replace(declined=sorted(apart.declined)) == together._replace(declined=sorted(together.declined))
