@@ -1,0 +1,105 @@
+"""Reads the spellings of victims in the catalogues."""
+
+from collections.abc import Iterable, Iterator
+
+from threatres.incidents.store.corrections import decided_names
+from threatres.incidents.vendors.store.customers import customers_filed_for
+from threatres.normalize.domains import registrable_domain
+from threatres.normalize.names import Name, parse_name
+from threatres.screening.rules.probes import Probes
+from threatres.screening.rules.spellings import Spelling
+from threatres.store.database import Database, Parameters, array, columns_of
+
+_TRIGRAM_LENGTH = 3
+# `offset 0` makes each pattern one look-up in an index. The condition on other keys is that of their index.
+_PROBED = """(
+    select n.* from unnest(%(keys)s::text[]) pattern,
+        lateral (select * from normalized where name_key like pattern offset 0) n
+    union select n.* from unnest(%(keys)s::text[]) pattern, lateral (
+        select * from normalized
+        where other_keys(domain, alias_keys, remark_keys, party_keys)
+                like replace('%% ' || pattern || ' %%', '%% %%', '%%')
+            and (name_key <> split_part(domain, '.', 1) or coalesce(alias_keys, remark_keys, party_keys) is not null)
+        offset 0) n
+    union select n.* from unnest(%(words)s::text[]) word, lateral (
+        select * from normalized
+        where name_key like '%%' || word || '%%' and ' ' || tokens || ' ' like '%% ' || word || ' %%' offset 0) n
+    union select n.* from unnest(%(short_words)s::text[]) word, lateral (
+        select * from normalized where name_key like word || '%%' and tokens like word || ' %%' offset 0) n
+    union select * from normalized where domain = any(%(domains)s::text[])
+    union select * from normalized where masked and length(name) = any(%(lengths)s::integer[]))"""
+
+
+def spellings(db: Database, probes: Probes | None = None) -> list[Spelling]:
+    """Every spelling, or at least those that the probes ask for."""
+    if not probes:
+        return _spellings(db, "normalized") + added_spellings(db)
+    short_words = {word for word in probes.words if len(word) < _TRIGRAM_LENGTH}
+    parameters = {
+        "words": list(probes.words - short_words),
+        "short_words": list(short_words),
+        "keys": list(probes.keys),
+        "domains": list(probes.domains),
+        "lengths": list(probes.mask_lengths),
+    }
+    return _spellings(db, _PROBED, parameters) + added_spellings(db)
+
+
+def spellings_with_keys(db: Database, keys: Iterable[str], without: Iterable[int]) -> list[Spelling]:
+    """The spellings of records that have these name keys, leaving out these observations."""
+    rows = """(select n.* from unnest(%s::text[]) wanted,
+            lateral (select * from normalized where name_key collate "C" = wanted offset 0) n
+        where n.seq <> all(%s::bigint[]))"""
+    return _spellings(db, rows, [list(keys), array(without)])
+
+
+def added_spellings(db: Database) -> list[Spelling]:
+    """The spellings that records have beside their own titles."""
+    return [*_decided(db), *_filed_for(db)]
+
+
+def _spellings(db: Database, rows: str, parameters: Parameters = None) -> list[Spelling]:
+    db.execute("set local work_mem = '128MB'")
+    query = f"""select {columns_of(Spelling)} from (
+        select name_key as key, tokens, domain, alias_keys as aliases, remark_keys as remarks, party_keys as parties,
+            is_address, cut, descriptive, case when masked then name end as mask,
+            octet_length(name) > length(name) and name ~ '[äöüøÄÖÜØ]' as has_umlaut,
+            string_agg(seq::text, ' ') as observations
+        from {rows} n group by 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11) spellings"""
+    # There can be very many spellings, and `_make` is several times faster than a row factory.
+    return list(map(Spelling._make, db.execute(query, parameters).fetchall()))
+
+
+def _decided(db: Database) -> Iterator[Spelling]:
+    """The names that people have given to records, as further spellings of those records."""
+    return (_plain_spelling(name, observation) for _, observation, name in decided_names(db))
+
+
+def _filed_for(db: Database) -> Iterator[Spelling]:
+    """The customers that records in a vendor's name are about. Having a party makes each match only possible."""
+    for customer, vendor, observation in customers_filed_for(db):
+        yield _plain_spelling(parse_name(customer), observation)._replace(parties=(parse_name(vendor).key,))
+
+
+def _plain_spelling(name: Name, observation: int) -> Spelling:
+    """The name alone, whatever else its text holds."""
+    plain = name._replace(aliases=(), remarks=(), parties=(), cut=False, descriptive=False, masked=False)
+    return spelling_of(plain, registrable_domain(name.host), str(observation))
+
+
+def spelling_of(name: Name, domain: str, observation: str) -> Spelling:
+    """For a name that has no row in `normalized`."""
+    return Spelling(
+        key=name.key,
+        tokens=" ".join(name.tokens),
+        domain=domain or None,
+        aliases=name.aliases,
+        remarks=name.remarks,
+        parties=name.parties,
+        is_address=name.is_address,
+        cut=name.cut,
+        descriptive=name.descriptive,
+        has_umlaut=False,
+        mask=name.display if name.masked else None,
+        observations=observation,
+    )
