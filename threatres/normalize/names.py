@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
+from threatres.model.values import Value
 from threatres.normalize.descriptions import PLACEHOLDERS, classify_title
 from threatres.normalize.domains import host_of, registrable_domain
 from threatres.normalize.titles import repair, restore_spaces, take_apart
@@ -53,7 +53,7 @@ _PACKING = re.compile(r"[(\[<|\\/:%]| -|[,;] ?\d|\d{5}")
 _PACKING_WORDS = words("packing_words")
 
 
-class Name(NamedTuple):
+class Name(Value, frozen=True):
     display: str
     key: str
     tokens: tuple[str, ...]
@@ -92,12 +92,15 @@ def split_words(text: str) -> list[str]:
     """Folded words, as they were spelled."""
     text = fold(text).removeprefix("www.").replace(".", "").replace("'", "").replace("&", " and ")
     text = text.replace(" + ", " and ").replace(" a/s", " as").replace("united states", "us")
-    if text.isascii() and text.replace(" ", "").isalnum():
-        return text.split()
-    return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
+    return _words_in(text)
 
 
-@lru_cache(maxsize=1 << 20)
+def _words_in(folded: str) -> list[str]:
+    return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
+
+
+# An entry takes about 600 bytes, which stay in use for as long as the process runs.
+@lru_cache(maxsize=1 << 17)
 def parse_name(text: str) -> Name:
     """`The Norvale Freight Co., Inc. (NFC)` gives the key `norvalefreightcompany` and the alias `nfc`."""
     display = repair(text)
@@ -205,7 +208,7 @@ def initials_of(tokens: Sequence[str]) -> set[str]:
 def _address_name(text: str) -> Name:
     # The path stays in the key: on a shared host, it is what tells one organisation from another.
     address = fold(text).rpartition("://")[2].removeprefix("www.")
-    labels = tuple((_ASCII_WORD if address.isascii() else _WORD).findall(address))
+    labels = tuple(_words_in(address))
     return Name(text, "".join(labels), labels, host=host_of(text), is_address=True)
 
 
@@ -224,7 +227,9 @@ def _packed_name(text: str, masked: bool) -> Name:
         remark for remark in title.remarks if _abbreviates(remark, name.key) or _abbreviates(label, fold(remark))
     ]
 
-    def keys(texts: Iterable[str]) -> tuple[str, ...]:
+    def keys(texts: Sequence[str]) -> tuple[str, ...]:
+        if not texts:
+            return ()
         found = ("".join(_tokens(split_words(text))) for text in texts)
         return tuple(dict.fromkeys(key for key in found if key and key != name.key and key not in PLACEHOLDERS))
 
@@ -232,7 +237,7 @@ def _packed_name(text: str, masked: bool) -> Name:
         display=title.display,
         host=name.host or title.host,
         aliases=keys([*title.aliases, *acronyms, *name.aliases]),
-        remarks=keys(remark for remark in title.remarks if remark not in acronyms),
+        remarks=keys([remark for remark in title.remarks if remark not in acronyms]),
         parties=keys(title.parties),
         follow_up=title.follow_up,
     )

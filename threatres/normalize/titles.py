@@ -2,8 +2,8 @@
 
 import html
 import re
-from typing import NamedTuple
 
+from threatres.model.values import Value
 from threatres.normalize.domains import host_of, registrable_domain
 from threatres.normalize.places import MIN_COUNTRY_NAME_LENGTH, country_code
 from threatres.normalize.vocabulary import any_pattern, any_word
@@ -23,8 +23,8 @@ _GLUED = re.compile(r"[a-z'][A-Z][a-z]+[A-Z]|[a-zA-Z],?(?:Inc|LLC|LLP|Ltd|Compan
 
 _FOLLOW_UP = any_pattern("follow_up_patterns")
 _STATUS = f"{_FOLLOW_UP}|{any_pattern('status_patterns')}"
-_HAS_FOLLOW_UP = re.compile(rf"\b(?:{_FOLLOW_UP})", re.IGNORECASE)
-_HAS_STATUS = re.compile(rf"\b(?:{_STATUS})", re.IGNORECASE)
+_HAS_FOLLOW_UP = re.compile(rf"\b(?=\w)(?:{_FOLLOW_UP})", re.IGNORECASE)
+_HAS_STATUS = re.compile(rf"\b(?=\w)(?:{_STATUS})", re.IGNORECASE)
 _STATUS_HEAD = re.compile(
     r"^(?:(?:announcement|protected|updates?|(?:new )?(?:data )?leak|dormant|duplicate|breach at|sold|business name\*?)"
     r" ?[:*]|(?:(?:full|fully) )?(?:leak|leaked|published|disclosed|hacked|updated) ?(?:[:!]|[-|] )"
@@ -80,7 +80,7 @@ _AND_FAMILY = re.compile(
 )
 
 
-class Title(NamedTuple):
+class Title(Value, frozen=True):
     name: str
     # The name with its aliases and remarks, and without status words or an address.
     display: str
@@ -120,7 +120,7 @@ def take_apart(text: str) -> Title:
     """Split a title into the name, its aliases, bracketed remarks, the parties that it files for, and its host."""
     text, _, packed = text.partition("\\")
     title = Title(name="", display="", host="", aliases=[], remarks=[], parties=[], follow_up=False)
-    removed, hosts = [packed], []
+    removed, hosts = [packed] if packed else [], []
 
     def without(pattern: re.Pattern[str], text: str) -> str:
         if (found := pattern.search(text)) and (rest := text[: found.start()] + text[found.end() :]):

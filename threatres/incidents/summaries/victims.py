@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import partial
+from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -83,19 +84,22 @@ class VictimSummary(NamedTuple):
 
 def summarise_victim(events: Sequence[list[RatedRecord]], lookups: Lookups) -> VictimSummary:
     """`events` has the records of each of the victim's incidents, most trusted first."""
-    records = events[0] if len(events) == 1 else by_trust(record for event in events for record in event)
+    records = events[0] if len(events) == 1 else by_trust(chain.from_iterable(events))
     corrected = corrected_values(lookups.corrections, VICTIM, records)
     title = corrected.get("name") or _title(records)
-    for_events = {name: corrected[name] for name in VICTIM_FIELDS if name in corrected}
-    stated_by = _vote(records, VICTIM_FIELDS, lookups.mirrors)
-    known = listed_values(records, lookups.listed) | inferred_values(records)
-    known |= {name: _READERS[name](record) for name, record in stated_by.items()}
-    summaries = [
-        _summarise_event(
-            event, title if len(events) == 1 or "name" in corrected else _title(event), known, for_events, lookups
-        )
-        for event in events
-    ]
+    for_events = {name: corrected[name] for name in VICTIM_FIELDS if name in corrected} if corrected else {}
+    mirrors = lookups.mirrors
+    votes = [_vote(event, _SINGLE_VALUES, mirrors) for event in events]
+    # The only incident of a victim has the same records, and so the same votes.
+    of_all = votes[0] if len(events) == 1 else _vote(records, VICTIM_FIELDS, mirrors)
+    stated_by = {name: of_all[name] for name in VICTIM_FIELDS if name in of_all}
+    known = {name: _READERS[name](record) for name, record in stated_by.items()}
+    if len(known) < len(VICTIM_FIELDS):
+        known = listed_values(records, lookups.listed) | inferred_values(records) | known
+    summaries = []
+    for event, voted in zip(events, votes, strict=True):
+        its_title = title if len(events) == 1 or "name" in corrected else _title(event)
+        summaries.append(_summarise_event(event, its_title, voted, known, for_events, lookups))
     if len(summaries) > 1:
         _flag_later_events(summaries)
     return VictimSummary(Summary(records, title, stated_by, corrected), summaries)
@@ -138,12 +142,13 @@ def _vote(records: Sequence[RatedRecord], names: Sequence[str], mirrors: Mirrors
 def _summarise_event(
     records: list[RatedRecord],
     title: str,
+    stated_by: dict[str, RatedRecord],
     of_victim: Mapping[str, str],
     corrected_for_victim: Mapping[str, Any],
     lookups: Lookups,
 ) -> EventSummary:
+    """`stated_by` has the results of its votes. The records of its dates and its total are added to it."""
     mirrors = lookups.mirrors
-    stated_by = _vote(records, _SINGLE_VALUES, mirrors)
     values: dict[str, Any] = {}
     for name in _SINGLE_VALUES:
         values[name] = _READERS[name](stated_by[name]) if name in stated_by else of_victim.get(name)

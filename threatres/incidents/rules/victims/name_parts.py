@@ -10,6 +10,7 @@ from threatres.incidents.rules.victims import keys
 from threatres.incidents.rules.victims.candidates import sharing_rare_word
 from threatres.incidents.rules.victims.finder import MOST_NAMES_IN_BLOCK, KeyPair, finds, pairs_in
 from threatres.incidents.rules.victims.index import VictimIndex
+from threatres.model.values import Value
 from threatres.normalize.names import GENERIC_WORDS, MIN_INITIALS, MIN_KEY_LENGTH, initials_of
 
 MOST_EXTENSIONS = 40
@@ -23,7 +24,7 @@ class Overlap(Enum):
     END = auto()
 
 
-class OverlappingKeys(NamedTuple):
+class OverlappingKeys(Value, frozen=True):
     short: str
     long: str
     overlap: Overlap
@@ -71,8 +72,8 @@ def sharing_placed_words(index: VictimIndex) -> Iterator[SamePlacedWords]:
 @finds("a claim's or press report's title that reads as a headline or a list, and the names that it holds")
 def named_in_headline(index: VictimIndex) -> Iterator[NamesInTitle]:
     reports = index.corpus.reports
-    for key, name in index.names.items():
-        tokens, kind = name.tokens, reports[index.by_key[key][0]].kind
+    for (key, name), node in zip(index.names.items(), index.first_nodes, strict=True):
+        tokens, kind = name.tokens, reports[node].kind
         if keys.is_read_as_headline(name, kind):
             found = [
                 NameInTitle(inner, start, end)
