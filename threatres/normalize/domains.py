@@ -1,11 +1,14 @@
-"""Hosts and their registrable domains."""
+"""Registrable domains, by the public suffix list that ships with tldextract."""
 
 import re
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
-from threatres.normalize.suffixes import domain_under_suffix
 from threatres.normalize.vocabulary import words
+
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
 
 # Text with no dot this near its start is no address.
 _MAX_ADDRESS_START = 500
@@ -14,7 +17,19 @@ _MIN_TENANT_LENGTH = 3
 _ADDRESS = re.compile(r"(?:[a-z]+://)?(?:[\w.+-]+@)?((?:[\w-]+\.)+[\w-]{2,})\.?(?::\d+)?(?:[/?#]\S*)?")
 
 
-@lru_cache(maxsize=1 << 15)
+@cache
+def _splitter() -> "TLDExtract":
+    from tldextract import TLDExtract
+
+    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
+
+
+@cache
+def _suffixes() -> frozenset[str]:
+    return frozenset(_splitter().tlds)
+
+
+@lru_cache(maxsize=1 << 18)
 def host_of(text: str) -> str:
     """The host of something written as a host, a URL or a mail address, without `www.`; otherwise empty."""
     if "." not in text[:_MAX_ADDRESS_START]:
@@ -23,7 +38,7 @@ def host_of(text: str) -> str:
     return address[1].removeprefix("www.") if address else ""
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 18)
 def registrable_domain(text: str) -> str:
     """The domain of a host or URL; empty for anything else, a placeholder or a hidden service."""
     host = host_of(text)
@@ -31,7 +46,10 @@ def registrable_domain(text: str) -> str:
 
 
 def _domain_of(host: str) -> str:
-    domain = domain_under_suffix(host)
+    suffixes, rest = _suffixes(), host.partition(".")[2]
+    # Most hosts are one label on a listed suffix, and need no walk through the list.
+    plain = rest in suffixes and host not in suffixes and f"*.{rest}" not in suffixes and "xn--" not in host
+    domain = host if plain else _splitter().extract_str(host).top_domain_under_public_suffix
     if "xn--" in domain:
         with suppress(UnicodeError):
             domain = domain.encode().decode("idna")

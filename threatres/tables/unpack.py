@@ -8,7 +8,6 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from copy import copy
 from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError
@@ -26,8 +25,6 @@ MAX_XML_ELEMENTS, MAX_XML_DEPTH = 2_000_000, 100
 _GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
 _TAR_MAGIC, _TAR_MAGIC_OFFSET = b"ustar", 257
 _MEGABYTE = 2**20
-# Gzip data up to this size is unpacked once. Larger data is measured first.
-_MEGABYTES_UNPACKED_ONCE = 16
 _ASCII = bytes(range(128))
 _WORD = re.compile(r"[A-Za-z\x80-\x9f\xa1-\uffff]{1,40}")
 # UTF-8 with a stray byte is read as Windows-1252 too. The normaliser repairs that.
@@ -43,18 +40,10 @@ def unpack(data: bytes, limit: int = MAX_BYTES) -> bytes:
     if not data.startswith(_GZIP):
         return data
     try:
-        if (small := _gunzip_if_small(data)) is not None and len(small) <= limit:
-            return small
         _check_unpacked_size([gzip.open(io.BytesIO(data))], len(data), limit)  # type: ignore[list-item]  # noqa: SIM115
         return gzip.open(io.BytesIO(data)).read()
     except _DAMAGE as error:
         raise BadPayload(f"damaged or truncated gzip data: {error}") from None
-
-
-def _gunzip_if_small(data: bytes) -> bytes | None:
-    with gzip.open(io.BytesIO(data)) as stream:
-        chunks = [stream.read(_MEGABYTE) for _ in range(_MEGABYTES_UNPACKED_ONCE)]
-        return None if stream.read(1) else b"".join(chunks)
 
 
 def is_archive(data: bytes) -> bool:
@@ -132,9 +121,6 @@ def _check_unpacked_size(streams: Iterable[IO[bytes]], packed: int, limit: int) 
 
 def decode(data: bytes) -> str:
     """UTF-8, UTF-16 with its byte-order mark, or Windows-1252."""
-    with suppress(UnicodeError):
-        # ftfy gives the same text for valid UTF-8, but first looks at every byte.
-        return data.decode("utf-8-sig")
     from ftfy import guess_bytes
 
     try:
