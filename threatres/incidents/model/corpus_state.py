@@ -8,6 +8,7 @@ from threatres.normalize.reports import Normalized
 
 
 class StoredReport(NamedTuple):
+    # Without its fields, since `report` has them and millions are held at once.
     observation: Observation
     report: Report
     record: Normalized

@@ -8,7 +8,7 @@ from threatres.incidents.model.corpus_state import StoredReport
 from threatres.incidents.store import bookmarks, normalized
 from threatres.model.access import OWNER
 from threatres.model.memory import gc_paused
-from threatres.model.records import RECORD_FIELDS, Observation, Report
+from threatres.model.records import RECORD_FIELDS, Fields, Observation, Report
 from threatres.model.sources import StoredSource
 from threatres.normalize.reports import normalize
 from threatres.progress import say
@@ -33,10 +33,11 @@ def stored_reports(
 
     The table lacks old versions, and any record that has arrived since it was filled. Those are normalised here.
     """
-    found = []
+    found: list[StoredReport] = []
+    no_fields: Fields = {}
     for observation, record in normalized.read(db, seqs) if seqs is None or seqs else ():
         report = as_report(observation, sources)
-        found.append(StoredReport(observation, report, record or normalize(report)))
+        found.append(StoredReport(Observation(*observation[:-1], no_fields), report, record or normalize(report)))
     return found
 
 

@@ -1,6 +1,6 @@
 """Writes the victims and events of a resolution, as everyone and as each lower clearance sees them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 from zlib import crc32
@@ -28,6 +28,8 @@ from threatres.store.database import Database
 _POLICIES = {VICTIM: VICTIM_POLICIES, EVENT: EVENT_POLICIES}
 # The best known value that holds a corrected field, when their names differ.
 _CORRECTED_AS = {"date": "occurred", "name": "title"}
+# What a `Report` has in a field that its source left out.
+_UNSTATED = ("", None, ())
 
 
 class Replaced(NamedTuple):
@@ -100,13 +102,12 @@ class Publisher:
         return publication.new_rows(number, partial(self._describe, entity_type, summary), _digest(summary))
 
     def _describe(self, entity_type: str, summary: Summary) -> Description:
-        stated = [self._ordered[record.position] for record in summary.records]
-        golden, provenance = consolidate(stated, _POLICIES[entity_type])
+        policies = _POLICIES[entity_type]
+        golden, provenance = consolidate([self._stated(record, policies) for record in summary.records], policies)
         for name, record in summary.stated_by.items():
-            observation = self._ordered[record.position]
             # The normaliser can derive a value from another field, as it does a sector from an industry code.
-            if name in observation.fields:
-                golden[name], provenance[name] = observation.fields[name], observation.seq
+            if (stated := getattr(record.report, name)) not in _UNSTATED:
+                golden[name], provenance[name] = stated, self._ordered[record.position].seq
         for field, value in summary.corrected.items():
             name = _CORRECTED_AS.get(field, field)
             golden.pop(name, None)
@@ -114,8 +115,13 @@ class Publisher:
             provenance[name] = None
             if value:
                 golden[name] = value
-        names = sorted({observation.source for observation in stated})
+        names = sorted({record.report.source for record in summary.records})
         return Description(summary.title, names, strictest(map(self._marking.__getitem__, names)), golden, provenance)
+
+    def _stated(self, record: RatedRecord, names: Iterable[str]) -> Observation:
+        """The record's observation, with these of its fields."""
+        fields = {name: stated for name in names if (stated := getattr(record.report, name)) not in _UNSTATED}
+        return Observation(*self._ordered[record.position][:-1], fields)
 
     def _has_mixed_markings(self, events: Sequence[Sequence[RatedRecord]]) -> bool:
         return len({self._marking[record.report.source] for event in events for record in event}) > 1

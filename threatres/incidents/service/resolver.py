@@ -44,6 +44,7 @@ def _compute(inputs: Inputs) -> Result:
         asdict(figures),
         suspicion(change, inputs.workspace.settings.section(GateSettings)) if change else None,
         figures.observations_by_source,
+        lambda position: part.resolution.reports[position].name,
     )
 
 

@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import starmap
 from sys import intern
 from typing import NamedTuple
@@ -56,8 +56,6 @@ class NormalizedRow(NamedTuple):
 
 
 _BATCH_ROWS = 10_000
-# Millions of records are held at once, and many have the same text in these.
-_REPEATED_FIELDS = ("name", "actor", "domain", "country", "sector", "occurred")
 # Many records share a name, or all their other values. Each is sent as JSON, which is then read once.
 _NAME = """json_build_array(n.name, n.name_key, n.tokens, n.alias_keys, n.masked, n.placeholder, n.host, n.remark_keys,
     n.party_keys, n.descriptive, n.cut, n.follow_up, n.is_address, n.legal_form)::text"""
@@ -86,13 +84,15 @@ def read(db: Database, seqs: Collection[int] | None) -> Iterator[tuple[Observati
         from {chosen} left join normalized n on n.seq = o.seq and n.rules_version = %(version)s
         where o.type = %(type)s"""
     parameters = {"seqs": array(seqs or ()), "version": RULES_VERSION, "type": REPORT}
-    name_of, terms_of, days_of = cache(_name), cache(_terms), cache(_days)
+    texts: dict[str, str] = {}
+    name_of, terms_of, days_of = cache(partial(_name, texts)), cache(_terms), cache(_days)
     rows = db.cursor().stream(query, parameters, size=_BATCH_ROWS)
     for seq, record_id, source, fields, is_normalized, domain, name, terms, date, breach, reported in rows:
         record = None
-        for field in _REPEATED_FIELDS:
-            if field in fields:
-                fields[field] = intern(fields[field])
+        # Millions of records are held at once, and many have the same texts.
+        for field, stated in fields.items():
+            if type(stated) is str:
+                fields[field] = texts.setdefault(stated, stated)
         if is_normalized:
             actor, meaning, *others = terms_of(terms)
             dates = days_of(date), meaning, days_of(breach), days_of(reported)
@@ -100,11 +100,18 @@ def read(db: Database, seqs: Collection[int] | None) -> Iterator[tuple[Observati
         yield Observation(seq, record_id, intern(source), REPORT, fields), record
 
 
-def _name(document: str) -> Name:
+def _name(texts: dict[str, str], document: str) -> Name:
     display, key, tokens, aliases, masked, placeholder, host, remarks, parties, *flags, form = orjson.loads(document)
     return Name._make(
         (
-            *(display, intern(key), tuple(map(intern, tokens.split())), tuple(aliases or ()), masked, placeholder),
+            *(
+                texts.setdefault(display, display),
+                intern(key),
+                tuple(map(intern, tokens.split())),
+                tuple(aliases or ()),
+                masked,
+                placeholder,
+            ),
             *(host or "", tuple(remarks or ()), tuple(parties or ()), *flags, intern(form or "")),
         )
     )

@@ -45,6 +45,13 @@ class Result(NamedTuple):
     suspicion: str | None = None
     # Counts whose sharp change calls for reading the sample again. By default, observations by source.
     population: Mapping[str, int] | None = None
+    # For a resolver that keeps no fields in `observations`: the name of the record at a position.
+    stated_name: Callable[[int], str] | None = None
+
+    def name_of(self, position: int) -> str:
+        observation = self.observations[position]
+        name = self.stated_name(position) if self.stated_name else observation.fields.get("name")
+        return str(name or observation.record_id)
 
 
 class Resolver(NamedTuple):
