@@ -11,6 +11,7 @@ from threatres.incidents.cli.filters import EditionName, filtered
 from threatres.incidents.model.filters import EventFilter
 from threatres.model.access import User
 from threatres.model.errors import Refusal
+from threatres.model.wording import plural
 
 if TYPE_CHECKING:
     from threatres.exports.service import ExportSummary
@@ -51,10 +52,8 @@ def export(
 
 
 def _print_summary(summary: "ExportSummary") -> None:
-    from threatres.exports.content import counted
-
     # On standard error, so that `-o /dev/stdout` gives the export alone.
-    incidents = counted(summary.events, "incident")
+    incidents = plural(summary.events, "incident")
     typer.echo(f"Wrote {incidents} to {printable(summary.path)}, TLP:{summary.tlp.upper()}.", err=True)
     if summary.approximate:
         typer.echo("No name has those words, so these incidents mention them or have a similar name.", err=True)

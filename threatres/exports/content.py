@@ -9,7 +9,8 @@ from threatres.incidents.fields import ALL_FIELDS, UPPER_BOUND, ExportedEvent
 from threatres.incidents.model.declarations import EventField
 from threatres.incidents.model.filters import FilterValue
 from threatres.model.markings import Tlp, strictest
-from threatres.model.records import RECORD_FIELDS, Fields
+from threatres.model.records import RECORD_FIELDS
+from threatres.model.wording import plural
 
 EXPORTED_RECORD_FIELDS = {name: declared for name, declared in RECORD_FIELDS.items() if declared.exported}
 # `EventWithRecords.summarise_records` computes these from the exported records, so they need no scrubbing or check.
@@ -54,15 +55,15 @@ class TermsBySource(dict[str, SourceTerms]):
     def of(self, sources: Iterable[str]) -> CombinedTerms:
         """Sources that are hidden from the reader are ignored. Callers share the result, and must not change it."""
         names = frozenset(sources)
-        if names not in self._combined:
+        if (combined := self._combined.get(names)) is None:
             visible = [self[name] for name in sorted(names) if name in self]
-            self._combined[names] = CombinedTerms(
+            combined = self._combined[names] = CombinedTerms(
                 sources=[source.name for source in visible],
                 kinds=sorted({source.kind for source in visible}),
                 redistributable=all(source.redistributable for source in visible),
                 tlp=strictest([Tlp.CLEAR, *(source.tlp for source in visible)]),
             )
-        return self._combined[names]
+        return combined
 
 
 class WatchedBy(NamedTuple):
@@ -73,14 +74,20 @@ class WatchedBy(NamedTuple):
 
 
 @dataclass
-class ExportedRecord:
-    """The part of an exported record that the formats read by name. Dates are ISO text at their own precision."""
+class RecordName:
+    """Whom a record names, and its source. A row of a sheet needs no more of its records."""
 
     record_id: str
     source: str
     name: str
     masked: bool
     domain: str | None
+
+
+@dataclass
+class ExportedRecord(RecordName):
+    """The part of an exported record that the formats read by name. Dates are ISO text at their own precision."""
+
     actor: str | None
     country: str | None
     sector: str | None
@@ -95,22 +102,23 @@ class ExportedRecord:
 # The whole record also has every other field that `Report` marks as exported, and the rule that placed it.
 WholeRecord: type[ExportedRecord] = make_dataclass(
     "WholeRecord",
-    [*(name for name in EXPORTED_RECORD_FIELDS if name not in ExportedRecord.__annotations__), "rule"],
+    [*(name for name in EXPORTED_RECORD_FIELDS if name not in ExportedRecord.__dataclass_fields__), "rule"],
     bases=(ExportedRecord,),
 )
 
 
 @dataclass(kw_only=True)
 class EventWithRecords(ExportedEvent):
-    # Most trusted first.
+    # Most trusted first. In an export that has only a row for each event, each is only a `RecordName`.
     observations: list[ExportedRecord]
     # The sources of all its victim's records.
     victim_sources: list[str]
     # Read only for sharing. Its row of `lower_events` at each clearance, and its victim's lowest-marked description.
     lower_rows: dict[str, dict[str, Any]] | None = None
     victim_title: str = ""
-    victim_golden: Fields = field(default_factory=dict)
-    victim_provenance: Fields = field(default_factory=dict)
+    victim_country: str | None = None
+    victim_sector: str | None = None
+    victim_corrected: Sequence[str] = ()
 
     def summarise_records(self, terms: TermsBySource) -> None:
         """Set the fields that describe the records, after those have been scrubbed and some perhaps left out."""
@@ -135,11 +143,11 @@ class EventWithRecords(ExportedEvent):
         meaning = "an upper bound" if self.date_meaning == UPPER_BOUND else f"that of the {self.date_meaning}"
         dated = f"The date, {self.stated_date}, is {meaning}." if self.date else "No date is known."
         affected = [f"Affected: {self.affected_in_words}."] if self.affected else []
-        values = (
+        values = [
             f"{declared.description_label}: {_in_words(value, declared)}."
             for declared in _DESCRIBED_FIELDS
             if (value := getattr(self, declared.name))
-        )
+        ]
         return " ".join(
             [dated, *affected, *values, "This repeats what its sources say; nothing here verifies that it happened."]
         )
@@ -171,8 +179,8 @@ class LeftOut:
     @property
     def sentence(self) -> str:
         return (
-            f"Left out, because their sources allow no redistribution: {counted(self.records, 'record')}. They alone "
-            f"stated {counted(self.events, 'incident')}, and {counted(self.values, 'value')} of the incidents that "
+            f"Left out, because their sources allow no redistribution: {plural(self.records, 'record')}. They alone "
+            f"stated {plural(self.events, 'incident')}, and {plural(self.values, 'value')} of the incidents that "
             "are here."
         )
 
@@ -207,19 +215,15 @@ class ExportNotes:
         return [f"TLP:{self.marking.upper()}.", self.state, *self.credits, *self.caveats, *left_out]
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def other_names(title: str, records: Sequence[ExportedRecord]) -> list[str]:
+def other_names(title: str, records: Sequence[RecordName]) -> list[str]:
     return sorted({record.name for record in records if not record.masked} - {title})
 
 
-def domains(records: Sequence[ExportedRecord]) -> list[str]:
+def domains(records: Sequence[RecordName]) -> list[str]:
     return sorted({record.domain for record in records if record.domain})
 
 
 def _in_words(value: object, declared: EventField) -> str:
     if isinstance(value, list):
-        return ", ".join(_in_words(item, declared) for item in value)
+        value = ", ".join(map(str, value))
     return str(value).replace("_", " ") if declared.choices else str(value)

@@ -1,6 +1,7 @@
 """Exports the incidents that a filter selects, in any format, as a stream."""
 
 from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -17,8 +18,10 @@ from threatres.exports.content import (
     ExportedVictim,
     ExportNotes,
     LeftOut,
+    RecordName,
     SourceTerms,
     TermsBySource,
+    WholeRecord,
 )
 from threatres.exports.editions.service import edition_named
 from threatres.exports.editions.store import FrozenState, frozen_caveats
@@ -37,10 +40,11 @@ from threatres.incidents.store.stats import stats
 from threatres.model.access import User, owner_at
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
+from threatres.model.memory import gc_paused
 from threatres.store.clearance import reading_as, reading_edition
-from threatres.store.database import Database
+from threatres.store.database import Database, snapshot
 from threatres.tables import writer
-from threatres.tables.streams import File, tarred, write_file, write_folder
+from threatres.tables.streams import File, is_pipe_or_device, tarred, write_file, write_folder
 from threatres.workspace import Workspace
 
 _FILE_TYPES = {
@@ -79,8 +83,7 @@ def export_events(
     """A stream for a download. A bad filter is refused by this call, before the first byte is sent."""
 
     def stream() -> Generator[bytes, None, None]:
-        with workspace.connect(reader) as db:
-            exporter = _Exporter(db, form, wanted, options or ExportOptions())
+        with _held_export(workspace, reader, form, wanted, options or ExportOptions()) as exporter:
             yield b""
             yield from exporter.chunks()
 
@@ -99,8 +102,9 @@ def export_to_path(
         raise Refusal(f"{path} is named like {named}, but the format is {form}")
     if path.suffix.lower() in (".zip", ".xls"):
         raise Refusal(f"cannot write a {path.suffix} file; {form} is written as {_FILE_TYPES[form][0]}")
-    with workspace.connect(reader) as db:
-        exporter = _Exporter(db, form, wanted, options)
+    # Whoever reads a pipe can stall, as a download can.
+    opened = _held_export if is_pipe_or_device(path) else _overlapped_export
+    with gc_paused(), opened(workspace, reader, form, wanted, options) as exporter:
         if form is ExportFormat.MISP and not named:
             write_folder(path, exporter.feed(), misp.FEED_FILE, misp.README)
         else:
@@ -128,11 +132,43 @@ def format_named_by(path: Path) -> ExportFormat | None:
     return next((form for form, (suffix, _) in _FILE_TYPES.items() if name.endswith(suffix)), None)
 
 
+@contextmanager
+def _held_export(
+    workspace: Workspace, reader: User, form: ExportFormat, wanted: EventFilter, options: ExportOptions
+) -> Iterator["_Exporter"]:
+    """The server computes all the rows first and holds them, so a slow consumer keeps no transaction open."""
+    with workspace.connect(reader) as db:
+        yield _Exporter(db, form, wanted, options)
+
+
+@contextmanager
+def _overlapped_export(
+    workspace: Workspace, reader: User, form: ExportFormat, wanted: EventFilter, options: ExportOptions
+) -> Iterator["_Exporter"]:
+    """The server computes rows while Python formats earlier ones. That is faster, but keeps the snapshot open."""
+    with ExitStack() as stack:
+        db = stack.enter_context(workspace.connect(reader))
+        # Versions are committed batch by batch, which cannot be done inside the snapshot.
+        ledger_db = stack.enter_context(workspace.connect(reader)) if form.for_sharing else None
+        stack.enter_context(snapshot(db))
+        exporter = _Exporter(db, form, wanted, options, ledger_db)
+        with store.reading_ahead(db):
+            yield exporter
+
+
 class _Exporter:
     """Runs all its queries in one snapshot when it is created. The result can then be streamed once."""
 
-    def __init__(self, db: Database, form: ExportFormat, wanted: EventFilter, options: ExportOptions) -> None:
+    def __init__(
+        self,
+        db: Database,
+        form: ExportFormat,
+        wanted: EventFilter,
+        options: ExportOptions,
+        ledger_db: Database | None = None,
+    ) -> None:
         self._form, self._options = form, options
+        record_type = RecordName if form.has_only_rows and not options.shareable else WholeRecord
         edition = edition_named(db, options.edition) if options.edition is not None else None
         with reading_edition(db, options.edition):
             selection = select_events(db, wanted)
@@ -160,17 +196,17 @@ class _Exporter:
                 omits_higher_marked=marking is not terms.of(selected).tlp,
                 credited=set() if form.for_sharing else selected & self._permitted,
             )
-            self._scrubber = Scrubber(partial(why_forbidden, leak_hosts=fetches.leak_hosts(db)))
+            self._scrubber = Scrubber(partial(why_forbidden, leak_hosts=fetches.leak_hosts(db)), record_type)
             if "watchlist" in wanted.stated() and not is_shared:
                 self.notes.suppliers = store.watching_suppliers(db, selection)
             if not form.for_sharing:
-                self._events = store.stream_events(db, selection, options.shareable)
+                self._events = store.stream_events(db, selection, record_type, options.shareable)
                 return
             variant = f"{form} tlp{options.tlp_version}{' restricted' if options.include_restricted else ''}"
             self._open_ledger: OpenLedger = (
                 partial(unstored_ledger, variant, edition.created_at)
                 if edition
-                else partial(store.open_ledger, db, variant)
+                else partial(store.open_ledger, ledger_db or db, variant)
             )
             self._victims = store.stream_victims(db, selection, self._permitted if form is ExportFormat.STIX else ())
             self._retired = iter(()) if edition else store.retired_owners(db, selection, variant, is_unfiltered)

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from datetime import date
+from operator import attrgetter
 from typing import Any
 
 from threatres.exports.content import (
@@ -14,7 +14,7 @@ from threatres.exports.content import (
     ExportedVictim,
     ExportNotes,
 )
-from threatres.incidents.fields import ALL_FIELDS, STORED_FIELDS
+from threatres.incidents.fields import ALL_FIELDS, STORED_FIELDS, VICTIM_FIELDS
 from threatres.incidents.model.declarations import EventField
 from threatres.incidents.summaries.titles import NameUse, choose_title
 from threatres.model.markings import TLP_RANK
@@ -32,7 +32,7 @@ _WITH_OWN_RULE = (
 # Every other field is withheld, unless it is a conclusion, a correction, or stated by a permitted record.
 _CHECKED_FIELDS = [field for field in ALL_FIELDS if not field.conclusion and field.name not in _WITH_OWN_RULE]
 # The values that count as left out. A record's dates count as one.
-_COUNTED_VALUES = ["date", *(name for name in EXPORTED_RECORD_FIELDS if name not in DATE_FIELDS)]
+_counted_values = attrgetter("date", *(name for name in EXPORTED_RECORD_FIELDS if name not in DATE_FIELDS))
 _NOT_A_LETTER = re.compile(r"[\W_]")
 
 
@@ -40,22 +40,26 @@ def shareable(victims: Iterable[ExportedVictim], permitted: set[str], notes: Exp
     """Change each victim and event to what the `permitted` sources alone say. `notes` counts what is left out."""
     rank = {name: TLP_RANK[terms.tlp] for name, terms in notes.terms.items()}
     for victim in victims:
-        events = [event for event in victim.events if restrict_event(event, permitted, notes)]
-        if not events:
+        victim.events = [event for event in victim.events if restrict_event(event, permitted, notes)]
+        if not victim.events:
             continue
         # Events of every marking refer to the victim, so it holds only what its lowest-marked records say.
         records = [record for record in victim.records if record.source in permitted]
-        lowest = min(rank[record.source] for record in records)
-        records = [record for record in records if rank[record.source] == lowest]
-        notes.events += len(events)
-        notes.credited.update((record.source for record in records), *(event.sources for event in events))
-        golden, corrected = events[0].victim_golden, _corrected_for_victim(events[0])
-        values: dict[str, Any] = {
-            "country": golden.get("country"),
-            "sector": canonical_sector(golden.get("sector", "")) or None,
-        }
-        values |= {name: permitted_value(_FIELDS[name], values[name], records) for name in values.keys() - corrected}
-        yield replace(victim, title=_title(events[0], records), records=records, events=events, **values)
+        lowest = min([rank[record.source] for record in records])
+        victim.records = [record for record in records if rank[record.source] == lowest]
+        _describe_victim(victim)
+        notes.events += len(victim.events)
+        notes.credited.update([record.source for record in victim.records], *[event.sources for event in victim.events])
+        yield victim
+
+
+def _describe_victim(victim: ExportedVictim) -> None:
+    event = victim.events[0]
+    victim.title = _title(event, victim.records)
+    victim.country, victim.sector = event.victim_country, canonical_sector(event.victim_sector or "") or None
+    for name in VICTIM_FIELDS:
+        if name not in event.victim_corrected:
+            setattr(victim, name, permitted_value(_FIELDS[name], getattr(victim, name), victim.records))
 
 
 def permitted_value(field: EventField, shown: Any, records: Sequence[ExportedRecord]) -> Any:
@@ -63,10 +67,17 @@ def permitted_value(field: EventField, shown: Any, records: Sequence[ExportedRec
 
     Of a list, the items that they state are kept. A field that no record has gives no value.
     """
-    stated = [value for record in records if (value := getattr(record, field.name, None))]
     if field.is_list:
-        return [item for item in shown if any(item in items for items in stated)]
-    return shown if shown in stated else next(iter(stated), None)
+        return shown and [
+            item for item in shown if any(item in (getattr(record, field.name, None) or ()) for record in records)
+        ]
+    most_trusted = None
+    for record in records:
+        if stated := getattr(record, field.name, None):
+            if stated == shown:
+                return shown
+            most_trusted = most_trusted or stated
+    return most_trusted
 
 
 def restrict_event(event: EventWithRecords, permitted: set[str], notes: ExportNotes) -> bool:
@@ -77,8 +88,9 @@ def restrict_event(event: EventWithRecords, permitted: set[str], notes: ExportNo
         notes.left_out.events += 1
         return False
     if len(kept) < len(event.observations):
-        notes.left_out.values += len(_values(event.observations) - _values(kept))
-    event.tlp = notes.terms.of(record.source for record in kept).tlp
+        left_out = [record for record in event.observations if record.source not in permitted]
+        notes.left_out.values += _count_values_left_out(left_out, kept)
+    event.tlp = notes.terms.of([record.source for record in kept]).tlp
     if lower := (event.lower_rows or {}).get(event.tlp):
         _take_lower_values(event, lower)
     # The title can come from the victim's other events, so it is checked even when every record is permitted.
@@ -109,7 +121,7 @@ def _take_lower_values(event: EventWithRecords, row: dict[str, Any]) -> None:
 
 def _replace_date(event: EventWithRecords, records: Sequence[ExportedRecord]) -> None:
     """Keep the date if one of these records states it. Otherwise take the one that ends first."""
-    if any(record.date == event.stated_date for record in records):
+    if event.stated_date in [record.date for record in records]:
         return
     # "~" sorts after "-", so a day comes before its own month and year.
     record = min((record for record in records if record.date), key=lambda record: f"{record.date}~", default=None)
@@ -128,21 +140,26 @@ def _replace_total(event: EventWithRecords, records: Sequence[ExportedRecord]) -
     event.affected_qualifier = None
 
 
-def _values(records: Sequence[ExportedRecord]) -> set[tuple[str, str]]:
-    return {(name, str(value)) for record in records for name in _COUNTED_VALUES if (value := getattr(record, name))}
-
-
-def _corrected_for_victim(event: EventWithRecords) -> set[str]:
-    return {name for name, observation in event.victim_provenance.items() if observation is None}
+def _count_values_left_out(left_out: Sequence[ExportedRecord], kept: Sequence[ExportedRecord]) -> int:
+    """How many distinct values the records that are left out state, and none of the kept ones does."""
+    kept_by_field = list(zip(*map(_counted_values, kept), strict=True))
+    return len(
+        {
+            (position, str(value))
+            for record in left_out
+            for position, value in enumerate(_counted_values(record))
+            if value and value not in kept_by_field[position]
+        }
+    )
 
 
 def _title(event: EventWithRecords, records: Sequence[ExportedRecord]) -> str:
     """The victim's title if it was corrected or is part of one of these names. Otherwise the best of these names."""
     title = event.victim_title
-    if title and any(record.name == title for record in records):
+    if title and title in [record.name for record in records]:
         return title
     letters = _NOT_A_LETTER.sub("", title)
     is_stated = letters and any(letters in _NOT_A_LETTER.sub("", record.name) for record in records)
-    if is_stated or "title" in _corrected_for_victim(event):
+    if is_stated or "title" in event.victim_corrected:
         return title
     return choose_title(NameUse(parse_name(record.name), record.source) for record in records)

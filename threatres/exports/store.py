@@ -2,10 +2,10 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import MISSING, dataclass, fields
 from datetime import datetime
-from itertools import groupby
+from itertools import groupby, starmap
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -16,11 +16,12 @@ from threatres.exports.content import (
     EventWithRecords,
     ExportedRecord,
     ExportedVictim,
+    RecordName,
     WatchedBy,
     WholeRecord,
 )
 from threatres.exports.versions import Ledger, ObjectVersion
-from threatres.incidents.fields import ALL_FIELDS, ExportedEvent
+from threatres.incidents.fields import ALL_FIELDS, VICTIM_FIELDS, ExportedEvent
 from threatres.incidents.store.events import AT_PRECISION, Selection, with_fields
 from threatres.incidents.vendors.store.lookup import RECORD_VENDOR
 from threatres.model.markings import Tlp
@@ -29,7 +30,8 @@ from threatres.store.database import Database, Parameters, array, column, copy_r
 
 Streamed = TypeVar("Streamed")
 
-_BATCH_SIZE = 1000
+# Few enough rows to fit in the socket's buffer, so that the server need not wait for Python to read them.
+_BATCH_SIZE = 200
 # Over `members m`, `observations o` and `normalized n`. `n` can be missing while a held result is still published.
 _RECORD_EXPRESSIONS = {
     name: f"n.{name}" if declared.normalized else f"o.fields -> '{name}'"
@@ -45,25 +47,22 @@ _RECORD_EXPRESSIONS = {
     "vendor": RECORD_VENDOR,
     "rule": "m.rule",
 }
-# Each record is a JSON array of the arguments of `WholeRecord`, which is much faster to build than an object.
-_RECORD_ARGUMENTS = ", ".join(_RECORD_EXPRESSIONS[field.name] for field in fields(WholeRecord))
-_RECORDS_OF = f"""(select json_agg(json_build_array({_RECORD_ARGUMENTS}))
-    from members m join observations o on o.seq = m.observation left join normalized n on n.seq = m.observation
-    where m.entity_id = {{}})"""
 
 _REQUIRED = {field.name for field in fields(ExportedEvent) if field.default is field.default_factory is MISSING}
 _QUERIED_FIELDS = [field for field in ALL_FIELDS if field.name in _REQUIRED]
-_EVENT_COLUMNS = f"""{", ".join(f"e.{field.name}" for field in _QUERIED_FIELDS)}, e.victim_sources,
-    {_RECORDS_OF.format("e.id")} as observations"""
+_EVENT_COLUMNS = ", ".join([*(f"e.{field.name}" for field in _QUERIED_FIELDS), "e.victim_sources"])
 _VICTIM_SOURCES = "coalesce(v.sources, e.sources) as victim_sources"
+_OF_LOWEST_VICTIM = (
+    "coalesce((select {0} from lower_entities where id = e.victim_id order by clearance limit 1), v.{0})"
+)
 # What sharing needs to give an event as its permitted records do, when others are marked higher.
 _FOR_SHARING = {
     "lower_rows": "(select json_object_agg(clearance, l) from lower_events l where l.id = e.id)",
-    **{
-        f"victim_{name}": f"""coalesce((select {name} from lower_entities where id = e.victim_id
-            order by clearance limit 1), v.{name}, '{empty}')"""
-        for name, empty in (("title", ""), ("golden", "{}"), ("provenance", "{}"))
-    },
+    "victim_title": f"coalesce({_OF_LOWEST_VICTIM.format('title')}, '')",
+    **{f"victim_{name}": f"{_OF_LOWEST_VICTIM.format('golden')} ->> '{name}'" for name in VICTIM_FIELDS},
+    # A value that a person set comes from no observation.
+    "victim_corrected": f"""array(select key from jsonb_each({_OF_LOWEST_VICTIM.format("provenance")})
+        where value = 'null')""",
 }
 _SHARING_EXPRESSIONS = [f"{expression} as {name}" for name, expression in _FOR_SHARING.items()]
 _SHARING_COLUMNS = ", ".join(f"e.{name}" for name in _FOR_SHARING)
@@ -96,14 +95,18 @@ def watching_suppliers(db: Database, selection: Selection) -> dict[str, WatchedB
     return {event_id: WatchedBy(*lists) for event_id, *lists in db.execute(query, selection.parameters)}
 
 
-def stream_events(db: Database, selection: Selection, for_sharing: bool) -> Iterator[EventWithRecords]:
+def stream_events(
+    db: Database, selection: Selection, record_type: type[RecordName], for_sharing: bool
+) -> Iterator[EventWithRecords]:
     """Sorted as a search is."""
     events = with_fields(
         selection.sql, _QUERIED_FIELDS, ["e.relevance", _VICTIM_SOURCES, *(_SHARING_EXPRESSIONS if for_sharing else ())]
     )
     columns = f"{_EVENT_COLUMNS}, {_SHARING_COLUMNS}" if for_sharing else _EVENT_COLUMNS
-    query = f"select {columns} from ({events}) e order by {selection.order}"
-    return map(_with_records, _stream(db, "events", _by_name(EventWithRecords), query, selection.parameters))
+    query = f"""select {columns}, {_records_of("e.id", record_type)} as observations
+        from ({events}) e order by {selection.order}"""
+    rows = _stream(db, "events", _by_name(EventWithRecords), query, selection.parameters)
+    return (_with_records(event, record_type) for event in rows)
 
 
 def stream_victims(db: Database, selection: Selection, namesake_sources: Iterable[str]) -> Iterator[ExportedVictim]:
@@ -120,9 +123,9 @@ def stream_victims(db: Database, selection: Selection, namesake_sources: Iterabl
             join observations o on o.seq = n.seq where o.source = any(%(namesake_sources)s::text[])
             group by n.name_key having min(m.entity_id::text) <> max(m.entity_id::text)
         )
-        select {_EVENT_COLUMNS}, e.has_namesake, {_SHARING_COLUMNS},
+        select {_EVENT_COLUMNS}, {_records_of("e.id")} as observations, e.has_namesake, {_SHARING_COLUMNS},
             case when e.is_first and e.victim_record_count is distinct from e.records
-                then {_RECORDS_OF.format("e.victim_id")} end as victim_records
+                then {_records_of("e.victim_id")} end as victim_records
         from (
             select e.*, e.victim_id in (select id from namesakes) as has_namesake,
                 row_number() over (partition by e.victim_id order by e.id) = 1 as is_first
@@ -158,10 +161,20 @@ def actor_markings(db: Database) -> dict[str, Tlp]:
     return {actor: Tlp(level) for actor, level in db.execute(query)}
 
 
+def reading_ahead(db: Database) -> AbstractContextManager[object]:
+    """A block in which each stream's next rows are computed while its last ones are used.
+
+    The snapshot that opened the streams must still be open, and nothing else may use the connection.
+    """
+    return db.pipeline()
+
+
 @contextmanager
 def open_ledger(db: Database, variant: str, owners: Sequence[str]) -> Iterator[Ledger]:
     """The versions that were exported for these owners. New versions are stored when the block ends."""
     with unrestricted(db), exclusive(db, "exported_versions"), db.transaction():
+        # A first export outgrows the table's statistics, and the planner would then read it whole for every batch.
+        db.execute("set local enable_seqscan = off")
         query = f"select {', '.join(_VERSION_COLUMNS.values())} from exported_versions where owner = any(%s::uuid[])"
         known = db.cursor(row_factory=args_row(ObjectVersion)).execute(query, [array(owners)]).fetchall()
         ledger = Ledger(known, variant, value(db, "select date_part('epoch', clock_timestamp())::bigint"))
@@ -183,21 +196,38 @@ def _victim(rows: list[_EventAndVictim]) -> ExportedVictim:
     )
 
 
-def _with_records(event: EventWithRecords) -> EventWithRecords:
-    event.observations = _records(event.observations)
+def _records_of(entity_id: str, record_type: type[RecordName] = WholeRecord) -> str:
+    """Each record is a JSON array of the arguments of `record_type`, which is much faster to build than an object."""
+    arguments = ", ".join(_RECORD_EXPRESSIONS[field.name] for field in fields(record_type))
+    return f"""(select json_agg(json_build_array({arguments}))
+        from members m join observations o on o.seq = m.observation left join normalized n on n.seq = m.observation
+        where m.entity_id = {entity_id})"""
+
+
+def _with_records(event: EventWithRecords, record_type: type[RecordName] = WholeRecord) -> EventWithRecords:
+    event.observations = _records(event.observations, record_type)
     return event
 
 
-def _records(arguments: Any) -> list[ExportedRecord]:
-    return [WholeRecord(*values) for values in arguments]
+def _records(arguments: Any, record_type: type[Any] = WholeRecord) -> list[ExportedRecord]:
+    return list(starmap(record_type, arguments))
 
 
 def _by_name(row_type: type[Streamed]) -> RowFactory[Streamed]:
-    """Like psycopg's `class_row`. It interns the names, which lets Python match many keywords several times faster."""
+    """Like psycopg's `class_row`, but without calling `__init__`, since matching 35 keywords is slow.
+
+    A field with a `default_factory` is therefore unset unless a column fills it.
+    """
 
     def factory(cursor: Any) -> RowMaker[Streamed]:
         names = [sys.intern(column.name) for column in cursor.description]
-        return lambda values: row_type(**dict(zip(names, values, strict=True)))
+
+        def make_row(values: Sequence[Any]) -> Streamed:
+            row = object.__new__(row_type)
+            row.__dict__ = dict(zip(names, values, strict=True))
+            return row
+
+        return make_row
 
     return factory
 
@@ -206,12 +236,16 @@ def _stream(
     db: Database, name: str, row_factory: RowFactory[Streamed], query: str, parameters: Parameters
 ) -> Iterator[Streamed]:
     """The server keeps the result after the snapshot ends, so a slow download holds no transaction open."""
-    db.execute("set local cursor_tuple_fraction = 1")
+    # Plan for reading nearly every row. Below 1, the planner also leaves the costly subqueries until after the sort.
+    db.execute("set local cursor_tuple_fraction = 0.99")
     db.execute(f"declare {name} no scroll cursor with hold for {query}", parameters, prepare=False)
 
-    def fetch() -> Iterator[Streamed]:
-        cursor = db.cursor(row_factory=row_factory)
-        while batch := cursor.execute(f"fetch {_BATCH_SIZE} from {name}", prepare=False).fetchall():
+    def rows() -> Iterator[Streamed]:
+        cursor, fetch = db.cursor(row_factory=row_factory), f"fetch {_BATCH_SIZE} from {name}"
+        cursor.execute(fetch, prepare=False)
+        while batch := cursor.fetchall():
+            # Inside `reading_ahead` this returns at once, and the server works on it while the batch is formatted.
+            cursor.execute(fetch, prepare=False)
             yield from batch
 
-    return fetch()
+    return rows()

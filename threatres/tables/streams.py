@@ -82,13 +82,17 @@ def _temporary_beside(target: Path) -> Path:
     return target.with_name(f".{token_hex(8)}.part")
 
 
+def is_pipe_or_device(path: Path) -> bool:
+    return path.exists() and not (path.is_file() or path.is_dir())
+
+
 def write_file(path: Path, chunks: Chunks) -> None:
     """Replace `path` only once the whole stream is written, so that a failure loses nothing."""
     if path.is_dir():
         raise Refusal(f"{path} is a folder; name a file")
     if not path.parent.is_dir():
         raise Refusal(f"cannot write {path}: there is no folder {path.parent}")
-    if path.exists() and not path.is_file():
+    if is_pipe_or_device(path):
         # A pipe or a device, such as /dev/stdout, must not be replaced.
         with path.open("wb") as device:
             device.writelines(chunks)

@@ -1,12 +1,14 @@
 """XLSX in constant memory. Every cell is written as a number, a date or a string, so none is a formula or a link."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from functools import cache
 from itertools import chain, islice
 from math import isfinite
+from operator import methodcaller
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import NoneType
 from typing import Any
 
 from threatres.model.errors import Refusal
@@ -29,15 +31,38 @@ _USUAL_FORMATS: dict[type, str] = {datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm
 
 def written_text(value: object) -> str:
     """A value as it is written in a sheet. A list becomes its items, separated by semicolons."""
-    if value is None:
-        return ""
-    if type(value) is str:
-        return value
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if isinstance(value, (list, tuple)):
-        return "; ".join(map(written_text, value))
-    return value.isoformat(timespec="seconds") if isinstance(value, datetime) else str(value)
+    return _TEXT_WRITERS[type(value)](value)
+
+
+def written_texts(values: Iterable[object]) -> list[str]:
+    return [value if type(value) is str else _TEXT_WRITERS[type(value)](value) for value in values]
+
+
+def _joined(items: Sequence[Any]) -> str:
+    try:
+        return "; ".join(items)
+    except TypeError:
+        return "; ".join(written_texts(items))
+
+
+class _TextWriters(dict[type, Callable[[Any], str]]):
+    """How each type is written. A lookup by type is several times faster than testing each value."""
+
+    def __missing__(self, kind: type) -> Callable[[Any], str]:
+        self[kind] = next(self[base] for base in kind.__mro__ if base in self)
+        return self[kind]
+
+
+_TEXT_WRITERS = _TextWriters(
+    {
+        NoneType: {None: ""}.__getitem__,
+        bool: {True: "true", False: "false"}.__getitem__,
+        list: _joined,
+        tuple: _joined,
+        datetime: methodcaller("isoformat", timespec="seconds"),
+        object: str,
+    }
+)
 
 
 def workbook(sheets: Sequence[Worksheet]) -> Iterator[bytes]:

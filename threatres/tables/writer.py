@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from threatres.model.errors import Refusal
 from threatres.tables.cells import typed_column
 from threatres.tables.streams import batches, write_file
-from threatres.tables.workbook_writer import workbook, written_text
+from threatres.tables.workbook_writer import workbook, written_texts
 
 SheetFormat = Literal["csv", "xlsx"]
 Rows = Iterable[Sequence[object]]
@@ -106,7 +106,7 @@ def _cells(row: Sequence[Any]) -> Sequence[str]:
     try:
         joined = "\0".join(row)
     except TypeError:
-        row = [cell if type(cell) is str else written_text(cell) for cell in row]
+        row = written_texts(row)
         joined = "\0".join(row)
     may_hold_formula = _SUSPECT_ROW.search(f"\0{joined}".replace(";", "\0")) or "\t" in joined
     return list(map(_without_formula, row)) if may_hold_formula else row

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING
 
+from threatres.model.wording import plural as plural
+
 if TYPE_CHECKING:
     from starlette.datastructures import QueryParams
 
@@ -31,10 +33,6 @@ def displayable(value: object) -> object:
 
 def number(value: float | None) -> str:
     return "" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:,.2f}".rstrip("0").rstrip(".")
-
-
-def plural(count: int, noun: str, nouns: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 
 
 def day(value: date | str | None, precision: str | None = "day") -> str:

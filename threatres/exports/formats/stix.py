@@ -11,7 +11,6 @@ import pycountry
 
 from threatres.exports.content import (
     EventWithRecords,
-    ExportedRecord,
     ExportedVictim,
     ExportNotes,
     domains,
@@ -94,46 +93,37 @@ class Bundle:
         return [*(victim.id for victim in victims), *(event.id for event in events), *(shared - self._written)]
 
     def _add_victim(self, ledger: Ledger, victim: ExportedVictim) -> None:
-        level = self._notes.terms.of([record.source for record in victim.records]).tlp
-        names = other_names(victim.title, victim.records)
+        terms = self._notes.terms.of([record.source for record in victim.records])
+        level, names = terms.tlp, other_names(victim.title, victim.records)
         details = {"Also named": "; ".join(names), "Sector": victim.sector}
         ambiguous = victim.has_namesake or REMOVED in victim.title
-        identity = self._add(
-            ledger,
-            victim.id,
-            "identity",
-            victim.id,
-            level,
+        stated = _stated(
             # OpenCTI merges organisations by name and by alias, and cannot undo it.
             name=f"{victim.title} [{victim.id[:_SHORT_ID]}]" if ambiguous else victim.title,
             identity_class="organization",
-            description="\n".join(f"{label}: {text}" for label, text in details.items() if text),
+            description="\n".join([f"{label}: {text}" for label, text in details.items() if text]),
             contact_information=" ".join(domains(victim.records)),
-            external_references=self._references(victim.records),
+            external_references=self._references(terms.sources),
         )
-        if country := victim.country and pycountry.countries.get(alpha_2=victim.country):
-            place = {"name": country.name, "country": country.alpha_2}
-            location = self._add_once(ledger, "location", _country_id(victim.country or ""), None, **place)
+        identity = self._add(ledger, victim.id, "identity", victim.id, level, stated)
+        if victim.country and (place := _place(victim.country)):
+            location = self._add_once(ledger, "location", _country_id(victim.country), None, **place)
             self._add_relationship(ledger, victim.id, level, identity, "located-at", location)
         for event in victim.events:
             self._add_incident(ledger, event, identity)
 
     def _add_incident(self, ledger: Ledger, event: EventWithRecords, identity: str) -> None:
-        incident = self._add(
-            ledger,
-            event.id,
-            "incident",
-            event.id,
-            event.tlp,
+        stated = _stated(
             name=f"{event.headline} [{event.id[:_SHORT_ID]}]",
             description=event.description,
             labels=event.kinds,
             confidence=CONFIDENCE[event.confidence],
-            external_references=self._references(event.observations),
+            external_references=self._references(event.sources),
             first_seen=event.date and f"{event.date}T00:00:00.000Z",
             incident_type=event.incident_type,
             extensions=_EXTENDED if event.date or event.incident_type else None,
         )
+        incident = self._add(ledger, event.id, "incident", event.id, event.tlp, stated)
         self._add_relationship(ledger, event.id, event.tlp, incident, "targets", identity)
         for name in event.vendors:
             # The suffix keeps OpenCTI from merging it with a victim that only has the same name.
@@ -145,24 +135,23 @@ class Bundle:
             actor = self._add_once(ledger, "intrusion-set", _actor_id(event.actor), level, name=event.actor)
             self._add_relationship(ledger, event.id, event.tlp, incident, "attributed-to", actor)
 
-    def _references(self, records: Sequence[ExportedRecord]) -> list[StixObject]:
-        return [self._credits[name] for name in sorted({record.source for record in records})]
+    def _references(self, sources: Iterable[str]) -> list[StixObject]:
+        return [self._credits[name] for name in sources]
 
     def _add_relationship(
         self, ledger: Ledger, owner: str, level: Tlp, source: str, relation: str, target: str
     ) -> None:
         ends = {"relationship_type": relation, "source_ref": source, "target_ref": target}
-        self._add(ledger, owner, "relationship", make_id(relation, source + target), level, **ends)
+        self._add(ledger, owner, "relationship", make_id(relation, source + target), level, ends)
 
     def _add_once(self, ledger: Ledger, kind: str, object_id: str, level: Tlp | None, **properties: Any) -> str:
         if object_id not in self._written:
             self._written.add(object_id)
-            self._add(ledger, object_id, kind, object_id, level, **properties)
+            self._add(ledger, object_id, kind, object_id, level, _stated(**properties))
         return f"{kind}--{object_id}"
 
-    def _add(self, ledger: Ledger, owner: str, kind: str, wanted_id: str, level: Tlp | None, **properties: Any) -> str:
+    def _add(self, ledger: Ledger, owner: str, kind: str, wanted_id: str, level: Tlp | None, stated: StixObject) -> str:
         object_id = ledger.usable_id(wanted_id)
-        stated = {name: value for name, value in properties.items() if value}
         outline = [kind, level, stated if kind == "relationship" else None]
         return self._write(ledger.version_of(owner, object_id, [level, stated], outline), kind, level, stated)
 
@@ -202,11 +191,22 @@ def bundle_chunks(object_batches: Iterable[list[StixObject]]) -> Iterator[bytes]
     """The objects as a bundle, with one on each line. The first batch must not be empty."""
     content = sha256()
     for position, batch in enumerate(object_batches):
-        chunk = b"".join([b",\n" + orjson.dumps(stix_object) for stix_object in batch])
+        chunk = b",\n".join([b"", *map(orjson.dumps, batch)])
         content.update(chunk)
         yield chunk if position else b'{"type":"bundle","objects":[' + chunk.removeprefix(b",")
     # The bundle's id comes last because it is a digest of the content, so that equal exports are equal bytes.
     yield f'\n],"id":"bundle--{make_id("bundle", content.hexdigest())}"}}\n'.encode()
+
+
+def _stated(**properties: Any) -> StixObject:
+    """STIX allows no empty property."""
+    return {name: value for name, value in properties.items() if value}
+
+
+@lru_cache(maxsize=4096)
+def _place(code: str) -> StixObject | None:
+    country = pycountry.countries.get(alpha_2=code)
+    return {"name": country.name, "country": country.alpha_2} if country else None
 
 
 @lru_cache(maxsize=4096)
@@ -219,7 +219,7 @@ def _vendor_id(name: str, level: Tlp) -> str:
     return make_id("vendor", f"{level}:{name}")
 
 
-@lru_cache
+@lru_cache(maxsize=4096)
 def _country_id(code: str) -> str:
     return make_id("location", code)
 

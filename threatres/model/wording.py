@@ -1,0 +1,5 @@
+"""Wording that pages, commands and exports share."""
+
+
+def plural(count: int, noun: str, nouns: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
