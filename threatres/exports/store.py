@@ -30,8 +30,8 @@ from threatres.store.database import Database, Parameters, array, column, copy_r
 
 Streamed = TypeVar("Streamed")
 
-# Few enough rows to fit in the socket's buffer, so that the server need not wait for Python to read them.
-_BATCH_SIZE = 200
+# With much smaller batches, the system keeps Python and the server on one core.
+_BATCH_SIZE = 2000
 # Over `members m`, `observations o` and `normalized n`. `n` can be missing while a held result is still published.
 _RECORD_EXPRESSIONS = {
     name: f"n.{name}" if declared.normalized else f"o.fields -> '{name}'"

@@ -1,5 +1,6 @@
 import csv
-from datetime import date
+from collections import namedtuple
+from datetime import date, datetime
 from io import StringIO
 from itertools import product
 from zipfile import ZipFile
@@ -32,6 +33,12 @@ def test_csv_quotes_a_formula_in_cells_and_headers(tmp_path, text):
 def test_csv_stays_inert_when_opened_with_semicolons(tmp_path):
     write_sheet(tmp_path / "a.csv", ["id", "name"], [[1, "Acme;=1+1;"]])
     assert read_csv(tmp_path / "a.csv", delimiter=";")[1][1] == "'=1+1"
+
+
+def test_a_subclass_is_written_as_its_base_is():
+    moment = type("Moment", (datetime,), {})(2024, 3, 1, 10, 11, 12, 13)
+    pair = namedtuple("Pair", "first second")(False, [1, None])
+    assert workbook_writer.written_texts([moment, pair]) == ["2024-03-01T10:11:12", "false; 1; "]
 
 
 def test_csv_leaves_ordinary_text_and_signed_numbers_alone(tmp_path):
