@@ -93,6 +93,6 @@ def measure(bench: Bench) -> None:
             p95_during = Timing(quantiles(times, n=20)[-1])
             bench.record(f"search and event during a full resolve, p95, {size:,} records", p95_during)
             first = bench.call(lambda: client.get("/").raise_for_status())
-            bench.record(f"first overview after a resolve, {size:,} records", first)
+            bench.record(f"first overview after a resolve, {size:,} records", first, target="under 300 ms")
         timing = bench.cli(workspace, "search", name, repeat=5)
         bench.record(f"`threatres search NAME`, {size:,} records", timing, target="under 1 s")

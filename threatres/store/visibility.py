@@ -161,6 +161,8 @@ VISIBILITY = {
     "vendor_mentions": OWNER_ONLY,
     "vendor_inputs": OWNER_ONLY,
     "lower_events": _LOWER_ROW,
+    # They count every record. A reader who is shown none gets the same counts from the other views.
+    **dict.fromkeys(("event_tallies", "bulk_loads"), Visibility("not some_record_is_hidden()")),
     "golden_values": Visibility(_sees_entity("t.entity_id")),
     "facts": _MARKED,
     "threat_entities": Visibility(_sees_entity("t.id")),

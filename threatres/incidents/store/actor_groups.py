@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from threatres.incidents.store.tallies import tally
 from threatres.store.database import Database
 from threatres.threats.store.threats import actors_by_name
 
@@ -16,8 +17,8 @@ class ActorGroup(NamedTuple):
 
 def actor_groups(db: Database) -> list[ActorGroup]:
     """With the most incidents first. Two overlap when the threat feeds give one alias to both."""
-    query = """select actor, min(actor_name), count(*) from events where actor is not null
-        group by actor order by count(*) desc, actor"""
+    query = f"""select value, min(label), sum(events)::int from ({tally(db, "actor")}) t where value is not null
+        group by value order by 3 desc, value"""
     rows = db.execute(query).fetchall()
     events = {actor: count for actor, _, count in rows}
     aliases = actors_by_name(db, events)

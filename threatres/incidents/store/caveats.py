@@ -1,50 +1,61 @@
 """The caveats of a selection of incidents. They travel with its search, its count and its export."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from threatres.incidents.store.events import Selection
 from threatres.model.caveats import COUNT_CAVEATS
-from threatres.store.database import Database, fetch_one
+from threatres.store.database import Database
 
-_EVIDENCE = """select count(*) as total, count(*) filter (where kinds = '{claim}') as only_claimed,
-    count(*) filter (where independent_sources = 1) as single_source,
-    count(*) filter (where date is null or date_precision = 'year') as vaguely_dated"""
+# The weaknesses of a selected incident that a caveat counts, each with its condition.
+_WEAKNESSES = {
+    "one independent source": "independent_sources = 1",
+    "nothing but a criminal group's own claim": "kinds = '{claim}'",
+    "no date, or only a year": "date is null or date_precision = 'year'",
+}
 
 
-class EvidenceCounts(NamedTuple):
+class SelectionCounts(NamedTuple):
     total: int
-    only_claimed: int
-    single_source: int
-    vaguely_dated: int
+    # How many of the selected incidents have each weakness.
+    weaknesses: dict[str, int]
+    # By what they lack, how many incidents one filter cannot judge and the others accept.
+    unjudged: dict[str, int]
+
+    @property
+    def unjudged_caveats(self) -> list[str]:
+        return [
+            f"{count:,} more {'incident meets' if count == 1 else 'incidents meet'} the rest of the search and "
+            f"{'has' if count == 1 else 'have'} {lack}, so {'it was' if count == 1 else 'they were'} left out."
+            for lack, count in self.unjudged.items()
+            if count
+        ]
+
+    @property
+    def caveats(self) -> list[str]:
+        stated = [
+            f"{count:,} {'has' if count == 1 else 'have'} {what}" for what, count in self.weaknesses.items() if count
+        ]
+        evidence = [f"Of the {self.total:,} selected, {'; '.join(stated)}."] if stated else []
+        return [*self.unjudged_caveats, *evidence, *COUNT_CAVEATS]
 
 
 def selection_caveats(db: Database, selection: Selection) -> list[str]:
-    return [*unjudged(db, selection), *evidence_caveats(count_evidence(db, selection))]
+    return count_selection(db, selection).caveats
 
 
-def unjudged(db: Database, selection: Selection) -> list[str]:
-    """For each filter that some incidents give no value for: how many of those meet all the other filters."""
-    if not selection.unjudged:
-        return []
-    counts = ", ".join(f"count(*) filter (where {condition})" for condition in selection.unjudged.values())
-    found = db.execute(f"select {counts} from ({selection.unfiltered}) e", selection.parameters).fetchall()[0]
-    return [
-        f"{count:,} more {'incident meets' if count == 1 else 'incidents meet'} the rest of the search and "
-        f"{'has' if count == 1 else 'have'} {lack}, so {'it was' if count == 1 else 'they were'} left out."
-        for lack, count in zip(selection.unjudged, found, strict=True)
-        if count
-    ]
-
-
-def count_evidence(db: Database, selection: Selection) -> EvidenceCounts:
-    return fetch_one(db, EvidenceCounts, f"{_EVIDENCE} from ({selection.sql}) e", selection.parameters)
-
-
-def evidence_caveats(counts: EvidenceCounts) -> list[str]:
-    facts = (
-        (counts.single_source, "one independent source"),
-        (counts.only_claimed, "nothing but a criminal group's own claim"),
-        (counts.vaguely_dated, "no date, or only a year"),
+def count_selection(db: Database, selection: Selection) -> SelectionCounts:
+    """One pass reads the selected incidents and the unjudged ones. No incident is both."""
+    is_unjudged = " or ".join(selection.unjudged.values()) or "false"
+    weaknesses = (f"({condition}) and ({is_unjudged}) is not true" for condition in _WEAKNESSES.values())
+    query = f"""select count(*) filter (where ({is_unjudged}) is not true),
+            {_counts(weaknesses)}, {_counts(selection.unjudged.values())}
+        from ({selection.unfiltered}) e where {selection.condition} or {is_unjudged}"""
+    total, weak, unjudged = db.execute(query, selection.parameters).fetchall()[0]
+    return SelectionCounts(
+        total, dict(zip(_WEAKNESSES, weak, strict=True)), dict(zip(selection.unjudged, unjudged, strict=True))
     )
-    stated = [f"{count:,} {'has' if count == 1 else 'have'} {what}" for count, what in facts if count]
-    return [*([f"Of the {counts.total:,} selected, {'; '.join(stated)}."] if stated else []), *COUNT_CAVEATS]
+
+
+def _counts(conditions: Iterable[str]) -> str:
+    return f"array[{', '.join(f'count(*) filter (where {condition})' for condition in conditions)}]::bigint[]"

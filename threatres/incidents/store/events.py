@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from threatres.incidents.fields import EVENT_FIELDS, STORED_FIELDS, StoredEvent
 from threatres.incidents.model.declarations import EventField
+from threatres.incidents.store.tallies import updating_tallies
 from threatres.incidents.vendors.store.lookup import VENDOR_FIELDS, vendors_of_event
 from threatres.model.groups import INCIDENTS
 from threatres.store.database import Database, sync_rows
@@ -34,8 +35,9 @@ class Selection(NamedTuple):
     order: str = SEARCH_ORDER
     # For each victim that is selected as family, what it is to the organisation that the text names.
     family_ties: Mapping[str, str] = {}
-    # `sql` without the filters.
+    # `sql` without the filters, and the filters as a condition on its rows `e`.
     unfiltered: str = ""
+    condition: str = "true"
     # By what they lack, the condition for the unfiltered rows `e` that one filter cannot judge and the others accept.
     unjudged: Mapping[str, str] = {}
 
@@ -54,4 +56,9 @@ def with_fields(events: str, fields: Iterable[EventField] = EVENT_FIELDS, also: 
 def write_events(db: Database, events: Iterable[StoredEvent], within: Collection[str] | None) -> list[str]:
     """Replace the events `within`, or all. Returns the ids of those that were there before and have changed."""
     columns = [field.name for field in STORED_FIELDS]
-    return sync_rows(db, "events", INCIDENTS, columns, map(attrgetter(*columns), events), within)
+    replaced_or_new = None
+    if within is not None:
+        events = list(events)
+        replaced_or_new = {*within, *(event.id for event in events)}
+    with updating_tallies(db, replaced_or_new):
+        return sync_rows(db, "events", INCIDENTS, columns, map(attrgetter(*columns), events), within)

@@ -64,11 +64,13 @@ def select_events(db: Database, wanted: EventFilter) -> Selection:
         named = named_events(db, wanted.text, with_family=bool(wanted.values.get(FAMILY.option.name)))
     else:
         named = Selection("select e.*, 0 as relevance from events e", {})
+    passes_filters = _all_of(conditions.values())
     return named._replace(
-        sql=f"select * from ({named.sql}) e where {_all_of(conditions.values())}",
+        sql=f"select * from ({named.sql}) e where {passes_filters}",
         parameters=parameters | named.parameters,
         order=_ORDERS[wanted.sort],
         unfiltered=named.sql,
+        condition=passes_filters,
         unjudged=_unjudged(conditions),
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
+from typing import NamedTuple
 
 from threatres.normalize.domains import label_of
 from threatres.normalize.names import MIN_KEY_LENGTH, SMALL_WORDS, Name, is_generic, parse_name
@@ -21,7 +22,21 @@ _LONG_NAME, _SHORT_NAME_THRESHOLD, _LONG_NAME_THRESHOLD = 14, 0.4, 0.55
 _MOST_CANDIDATES = 500
 _AND = "and"
 _HAS_KEY = """n.name_key collate "C" = any(%(keys)s) or n.alias_keys && %(keys)s::text[]"""
-_STARTS_WITH_WORDS = "n.name_key like any(%(prefixes)s) and n.tokens ~ %(first_words)s"
+# Most names that have the words spell them as the text does, and `like` finds that much faster than the pattern.
+_HAS_PHRASE = "(' ' || n.tokens || ' ' like %(spaced)s or n.tokens ~ %(phrase)s)"
+
+
+class _Condition(NamedTuple):
+    """About a row `n` of `normalized`. An index finds the `candidates`, and `check` decides among them."""
+
+    candidates: str
+    check: str = "true"
+
+    def __str__(self) -> str:
+        return f"({self.candidates}) and {self.check}"
+
+
+_STARTS_WITH_WORDS = _Condition("n.name_key like any(%(prefixes)s)", "n.tokens ~ %(first_words)s")
 
 
 class Relevance(IntEnum):
@@ -47,31 +62,39 @@ def victims_named(db: Database, name: Name) -> dict[str, int]:
         return {}
     words = [word for word in name.tokens if word not in SMALL_WORDS]
     conditions = {
-        Relevance.EXACT: _HAS_KEY,
+        Relevance.EXACT: _Condition(_HAS_KEY),
         Relevance.FIRST_WORDS: _STARTS_WITH_WORDS,
     }
     if len(name.key) >= _SHORTEST_FRAGMENT:
-        conditions[Relevance.PHRASE] = "n.name_key like %(inside)s and n.tokens ~ %(phrase)s"
+        conditions[Relevance.PHRASE] = _Condition("n.name_key like %(inside)s", _HAS_PHRASE)
     # Initials and repeated words, as in `H&M` and `Tarn & Tarn`, mean something only in their order.
     if 1 < len(words) == len(set(words)) and min(map(len, words)) > 1 and max(map(len, words)) >= _SHORTEST_FRAGMENT:
         fragments = " and ".join(f"n.name_key like %(word{number})s" for number in range(len(words)))
-        conditions[Relevance.ANY_ORDER] = f"{fragments} and n.tokens ~ all(%(whole_words)s)"
+        conditions[Relevance.ANY_ORDER] = _Condition(fragments, "n.tokens ~ all(%(whole_words)s)")
     if len("".join(words)) >= MIN_KEY_LENGTH:
         is_distinct = Relevance.ANY_ORDER in conditions and len(name.key) >= _SHORTEST_INNER_KEY
         place = "inside" if is_distinct else "prefix"
-        conditions[Relevance.RUN_TOGETHER] = f"n.name_key like %({place})s and (n.is_address or n.tokens !~ ' ')"
+        conditions[Relevance.RUN_TOGETHER] = _Condition(
+            f"n.name_key like %({place})s", "(n.is_address or strpos(n.tokens, ' ') = 0)"
+        )
     parameters: dict[str, object] = {
         **_word_parameters(name.tokens),
         "masked": name.masked,
         "prefix": f"{name.key}%",
         "inside": f"%{name.key}%",
         "phrase": f"(^| ){_as_words(name.key)}",
+        "spaced": f"% {' '.join(name.tokens)} %",
         "whole_words": [f"(^| ){word}s?( |$)" for word in words],
         **{f"word{number}": f"%{word}%" for number, word in enumerate(words)},
     }
     cases = " ".join(f"when {condition} then {relevance}" for relevance, condition in conditions.items())
-    records = f"""select n.record_id, case when split_part(n.domain, '.', 1) = any(%(keys)s) then {Relevance.EXACT}
-        {cases} end from normalized n where ({" or ".join(conditions.values())}) and (%(masked)s or not n.masked)"""
+    candidates = " or ".join(condition.candidates for condition in conditions.values())
+    # `offset 0` has each candidate checked only once.
+    records = f"""select record_id,
+            case when split_part(domain, '.', 1) = any(%(keys)s) then {Relevance.EXACT} else relevance end
+        from (select n.record_id, n.domain, case {cases} end as relevance from normalized n
+            where ({candidates}) and (%(masked)s or not n.masked) offset 0) checked
+        where relevance is not null"""
     return _victims_of(db, records, parameters)
 
 

@@ -17,15 +17,16 @@ from threatres.threats.store.threats import actors_named
 # A shorter name is similar to too many others.
 _SHORTEST_MISSPELT = 4
 
-_EVENTS = """select e.*, 0 as relevance from events e where e.actor = any(%(named_actors)s::text[])
+_OTHER_ACTOR = "(e.actor is null or e.actor <> all(%(named_actors)s::text[]))"
+# Each event is in one branch only: by its actor, or else by its victim, or else among the others.
+_EVENTS = f"""select e.*, 0 as relevance from events e where e.actor = any(%(named_actors)s::text[])
     union all
-    select e.*, named.relevance from (
-        select id, min(relevance) as relevance from (
-            select e.id, relevance from unnest(%(victims)s::uuid[], %(relevances)s::int[]) named (victim_id, relevance)
-            join events e using (victim_id)
-            union all select unnest(%(other_events)s::uuid[]), %(other_relevance)s
-        ) found group by id
-    ) named join events e using (id) where e.actor is null or e.actor <> all(%(named_actors)s::text[])"""
+    select e.*, least(relevance, case when e.id = any(%(other_events)s::uuid[]) then %(other_relevance)s::int end)
+    from unnest(%(victims)s::uuid[], %(relevances)s::int[]) named (victim_id, relevance)
+    join events e using (victim_id) where {_OTHER_ACTOR}
+    union all
+    select e.*, %(other_relevance)s::int from events e
+    where e.id = any(%(other_events)s::uuid[]) and e.victim_id <> all(%(victims)s::uuid[]) and {_OTHER_ACTOR}"""
 
 
 def actor_names(db: Database, text: str) -> list[str]:

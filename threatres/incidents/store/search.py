@@ -5,7 +5,7 @@ from uuid import UUID
 
 from threatres.incidents.model.filters import EventFilter, Sort
 from threatres.incidents.model.results import SearchHit, SearchResults
-from threatres.incidents.store.caveats import count_evidence, evidence_caveats, unjudged
+from threatres.incidents.store.caveats import count_selection
 from threatres.incidents.store.events import SEARCH_ORDER, Selection, with_fields
 from threatres.incidents.store.filters import select_events
 from threatres.incidents.store.text_search import events_mentioning
@@ -31,19 +31,10 @@ def search_events(
     offset = offset_of(cursor) if cursor and not by_last_row else skip
     with snapshot(db):
         selection = select_events(db, wanted)
-        parameters = selection.parameters | {"limit": limit + 1, "offset": offset}
-        after = "true"
-        if cursor and by_last_row:
-            after = _AFTER_CURSOR
-            relevance, day, event_id = decode_cursor(cursor, int, date.fromisoformat, UUID)
-            parameters |= {"after_relevance": relevance, "after_date": day, "after_id": event_id}
-        page = f"""select * from ({selection.sql}) e where {after}
-            order by {selection.order} limit %(limit)s offset %(offset)s"""
-        query = f"{with_fields(page, also=['e.relevance'])} order by {selection.order}"
-        hits = fetch_all(db, SearchHit, query, parameters)
+        hits = _page(db, _after(cursor, selection) if cursor and by_last_row else selection, limit + 1, offset)
         is_first = not (cursor or skip)
         others = _text_matches(db, wanted, selection) if is_first and not selection.approximate else []
-        not_judged, evidence = unjudged(db, selection), count_evidence(db, selection)
+        counts = count_selection(db, selection)
     for hit in hits:
         hit.family_tie = selection.family_ties.get(hit.victim_id)
     next_cursor = cursor_after(offset, limit, hits)
@@ -51,14 +42,33 @@ def search_events(
         last = hits[limit - 1]
         next_cursor = encode_cursor(last.relevance, last.date or date.min, last.id)
     return SearchResults(
-        total=evidence.total,
+        total=counts.total,
         approximate=selection.approximate and bool(hits),
         next_cursor=next_cursor,
         results=hits[:limit],
         text_matches=others,
-        caveats=[*not_judged, *evidence_caveats(evidence)],
-        unjudged=not_judged,
+        caveats=counts.caveats,
+        unjudged=counts.unjudged_caveats,
     )
+
+
+def first_events(db: Database, wanted: EventFilter, limit: int) -> list[SearchHit]:
+    """The first results of a search, without the work of its total and caveats."""
+    return _page(db, select_events(db, wanted), limit, offset=0)
+
+
+def _after(cursor: str, selection: Selection) -> Selection:
+    relevance, day, event_id = decode_cursor(cursor, int, date.fromisoformat, UUID)
+    return selection._replace(
+        sql=f"select * from ({selection.sql}) e where {_AFTER_CURSOR}",
+        parameters=selection.parameters | {"after_relevance": relevance, "after_date": day, "after_id": event_id},
+    )
+
+
+def _page(db: Database, selection: Selection, limit: int, offset: int) -> list[SearchHit]:
+    page = f"select * from ({selection.sql}) e order by {selection.order} limit %(limit)s offset %(offset)s"
+    query = f"{with_fields(page, also=['e.relevance'])} order by {selection.order}"
+    return fetch_all(db, SearchHit, query, selection.parameters | {"limit": limit, "offset": offset})
 
 
 def _text_matches(db: Database, wanted: EventFilter, named: Selection) -> list[SearchHit]:

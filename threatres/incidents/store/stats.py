@@ -1,10 +1,11 @@
-"""Totals and their caveats. Both are measured when asked for."""
+"""Totals and their caveats, for the store as it is now."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from threatres.incidents.model.counts import Stats
 from threatres.incidents.store.bulk_loads import bulk_loads
+from threatres.incidents.store.tallies import BY_DATE, tally
 from threatres.incidents.vendors.store.counts import vendor_totals
 from threatres.model.entities import DECLINED, EVENT, Edge
 from threatres.model.records import REPORT
@@ -12,25 +13,21 @@ from threatres.resolution.rules.clustering import cluster
 from threatres.store.database import Database, fetch_one, snapshot, value
 
 _PRECISIONS = ("second", "day", "month", "year", "undated")
-_BY_PRECISION = ", ".join(
-    f"'{name}', count(*) filter (where coalesce(date_precision, 'undated') = '{name}')" for name in _PRECISIONS
-)
-_EVENT_TOTALS = f"""select now() as measured_at, count(*) as events, coalesce(sum(records), 0) as records,
-    count(*) filter (where date_precision <> 'second') as at_midnight,
-    count(*) filter (where extract(day from date) = 1) as on_first_of_month,
-    json_build_object({_BY_PRECISION}) as by_precision,
-    count(*) filter (where cardinality(sources) = 1) as single_source,
-    count(*) filter (where independent_sources = 1) as single_independent_source
-    from events"""
 _VICTIM_TOTAL = "select count(*) from (select distinct victim_id from events) victims"
 _DECLINED_PAIRS = f"""select l.from_id::text, l.to_id::text from record_links l
     join events a on a.id = l.from_id join events b on b.id = l.to_id
     where l.entity_type = '{EVENT}' and l.type = '{DECLINED}'"""
-_OBSERVATION_TOTALS = f"""select count(*) as total, count(*) filter (where o.seq > coalesce(r.seq, 0)) as unresolved
-    from current_observations o join sources s on s.name = o.source
-    left join (select scope, max(last_observation) as seq from resolves where held_because is null group by scope) r
-        on r.scope = s.asset_group
-    where o.type = '{REPORT}'"""
+# Counting all and taking off the superseded needs only an index. The unresolved are at the end of another.
+_OBSERVATION_TOTALS = f"""select (select count(*) from observations where type = '{REPORT}')
+        - (select count(*) from superseded join observations o using (seq) where o.type = '{REPORT}') as total,
+    (select coalesce(sum(records), 0)::bigint from (
+        select array_agg(name) as names, coalesce((select max(last_observation) from resolves
+            where scope = asset_group and held_because is null), 0) as last_resolved
+        from sources s where exists (select from observations where source = s.name and type = '{REPORT}')
+        group by asset_group) groups,
+    lateral (select count(*) as records from (
+        select source, type from current_observations where seq > last_resolved offset 0) newer
+        where source = any(names) and type = '{REPORT}') counted) as unresolved"""
 
 
 @dataclass(frozen=True)
@@ -53,7 +50,7 @@ class _ObservationTotals:
 
 def stats(db: Database) -> Stats:
     with snapshot(db):
-        totals = fetch_one(db, _EventTotals, _EVENT_TOTALS)
+        totals = fetch_one(db, _EventTotals, _event_totals(tally(db, BY_DATE)))
         observations = fetch_one(db, _ObservationTotals, _OBSERVATION_TOTALS)
         victims = value(db, _VICTIM_TOTAL)
         vendors = vendor_totals(db)
@@ -85,6 +82,21 @@ def stats(db: Database) -> Stats:
         caveats=[],
     )
     return replace(figures, caveats=_caveats(figures))
+
+
+def _event_totals(by_date: str) -> str:
+    def total(column: str = "events", condition: str = "true") -> str:
+        return f"coalesce(sum({column}) filter (where {condition}), 0)::bigint"
+
+    by_precision = ", ".join(
+        f"'{name}', " + total(condition=f"coalesce(date_precision, 'undated') = '{name}'") for name in _PRECISIONS
+    )
+    return f"""select now() as measured_at, {total()} as events, {total("records")} as records,
+        {total(condition="date_precision <> 'second'")} as at_midnight,
+        {total(condition="extract(day from date) = 1")} as on_first_of_month,
+        json_build_object({by_precision}) as by_precision,
+        {total("single_source")} as single_source, {total("single_independent_source")} as single_independent_source
+        from ({by_date}) t"""
 
 
 def _count_merges(pairs: list[tuple[str, str]]) -> int:

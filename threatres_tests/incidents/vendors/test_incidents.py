@@ -84,6 +84,14 @@ def test_inferred_members_are_apart_in_filters_searches_and_counts(db, quillon):
     assert (figures.events_if_vendor_incidents_were_one, figures.events_if_inferred_were_one_too) == (11, 2)
 
 
+def test_an_incident_found_by_its_name_and_its_vendor_is_listed_once_by_the_better(workspace, db, quillon):
+    publish(
+        workspace, [filing("North Quillon Academy", vendor="Quillon"), filing("Quillon Bakery", "2021-01-01")], "more"
+    )
+    found = victims(db, "Quillon")
+    assert len(found) == 5 and (found[0], found[-1]) == ("Quillon Inc", "Quillon Bakery")
+
+
 def test_nothing_is_inferred_once_the_day_is_usual_or_named_members_disagree(workspace, db, quillon):
     publish(workspace, [filing(f"{name} Bank via Ferrymark") for name in ("Wenlor", "Yarmont")], "other")
     assert members(db, "Quillon", "inferred") == []
