@@ -140,7 +140,11 @@ FEATURES = (
         ),
         wording=("threatres.incidents.pages.wording", "threatres.incidents.vendors.wording"),
         assets=("threatres.incidents.assets",),
-        redactors=("threatres.incidents.store.corpus_state", "threatres.incidents.vendors.store.mentions"),
+        redactors=(
+            "threatres.incidents.store.bulk_loads",
+            "threatres.incidents.store.corpus_state",
+            "threatres.incidents.vendors.store.mentions",
+        ),
     ),
     Feature(
         "organisations",

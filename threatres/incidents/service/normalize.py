@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from threatres.collect.service.load import Loader
 from threatres.collect.store import fetches
 from threatres.incidents.model.corpus_state import StoredReport
-from threatres.incidents.store import bookmarks, normalized
+from threatres.incidents.store import bookmarks, bulk_loads, normalized
 from threatres.model.access import OWNER
 from threatres.model.memory import gc_paused
 from threatres.model.records import RECORD_FIELDS, Observation, Report
@@ -53,9 +53,10 @@ def normalize_observations(workspace: Workspace, again: bool = False) -> dict[st
             if again:
                 normalized.drop_all(db)
             changes = bookmarks.changes_since(db, "normalize") if normalized.has_current_rules(db) else None
-            normalized.drop_outdated(db, changes)
-            new = normalized.awaiting(db, changes)
-            normalized.add(db, ((observation, normalize(as_report(observation, sources))) for observation in new))
+            with bulk_loads.updating_bulk_loads(db, changes):
+                normalized.drop_outdated(db, changes)
+                new = normalized.awaiting(db, changes)
+                normalized.add(db, ((observation, normalize(as_report(observation, sources))) for observation in new))
             bookmarks.set_bookmark(db, "normalize")
             total = normalized.count(db)
         if is_bulk_write(len(new), total):
