@@ -103,8 +103,9 @@ def stream_events(
         selection.sql, _QUERIED_FIELDS, ["e.relevance", _VICTIM_SOURCES, *(_SHARING_EXPRESSIONS if for_sharing else ())]
     )
     columns = f"{_EVENT_COLUMNS}, {_SHARING_COLUMNS}" if for_sharing else _EVENT_COLUMNS
+    # Sorting first lets the records be read batch by batch, as the rows are fetched.
     query = f"""select {columns}, {_records_of("e.id", record_type)} as observations
-        from ({events}) e order by {selection.order}"""
+        from (select * from ({events}) e order by {selection.order} offset 0) e order by {selection.order}"""
     rows = _stream(db, "events", _by_name(EventWithRecords), query, selection.parameters)
     return (_with_records(event, record_type) for event in rows)
 
@@ -236,8 +237,8 @@ def _stream(
     db: Database, name: str, row_factory: RowFactory[Streamed], query: str, parameters: Parameters
 ) -> Iterator[Streamed]:
     """The server keeps the result after the snapshot ends, so a slow download holds no transaction open."""
-    # Plan for reading nearly every row. Below 1, the planner also leaves the costly subqueries until after the sort.
-    db.execute("set local cursor_tuple_fraction = 0.99")
+    # Any less lets the planner choose a plan that starts fast, which is ruinous when it misjudges a reader's views.
+    db.execute("set local cursor_tuple_fraction = 1")
     db.execute(f"declare {name} no scroll cursor with hold for {query}", parameters, prepare=False)
 
     def rows() -> Iterator[Streamed]:
