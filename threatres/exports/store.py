@@ -103,9 +103,9 @@ def stream_events(
         selection.sql, _QUERIED_FIELDS, ["e.relevance", _VICTIM_SOURCES, *(_SHARING_EXPRESSIONS if for_sharing else ())]
     )
     columns = f"{_EVENT_COLUMNS}, {_SHARING_COLUMNS}" if for_sharing else _EVENT_COLUMNS
-    # Sorting first lets the records be read batch by batch, as the rows are fetched.
+    # Sorting first lets the records be read as the rows are fetched. An outer `order by` would sort them again.
     query = f"""select {columns}, {_records_of("e.id", record_type)} as observations
-        from (select * from ({events}) e order by {selection.order} offset 0) e order by {selection.order}"""
+        from (select * from ({events}) e order by {selection.order} offset 0) e"""
     rows = _stream(db, "events", _by_name(EventWithRecords), query, selection.parameters)
     return (_with_records(event, record_type) for event in rows)
 
