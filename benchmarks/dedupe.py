@@ -24,7 +24,9 @@ def measure(bench: Bench) -> None:
             bench.record("Splink, 93,759 real records", timing)
             splink = "Splink", timing
         timing = bench.cli(None, "dedupe", records, "-o", output, repeat=3)
-        bench.record("dedupe, command, 93,759 real records", timing, splink, "a quarter of Splink, in half its memory")
+        bench.record(
+            "dedupe, command, 93,759 real records", timing, splink, "at most 0.22 × Splink, in half its memory"
+        )
     for size in (5_000, 50_000):
         reports = [_one_of_many(number) for number in range(size)]
         timing = bench.call(lambda reports=reports: resolve_reports(reports, Rules()))

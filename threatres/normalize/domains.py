@@ -29,7 +29,7 @@ def _suffixes() -> frozenset[str]:
     return frozenset(_splitter().tlds)
 
 
-@lru_cache(maxsize=1 << 18)
+@lru_cache(maxsize=1 << 15)
 def host_of(text: str) -> str:
     """The host of something written as a host, a URL or a mail address, without `www.`; otherwise empty."""
     if "." not in text[:_MAX_ADDRESS_START]:
@@ -38,7 +38,7 @@ def host_of(text: str) -> str:
     return address[1].removeprefix("www.") if address else ""
 
 
-@lru_cache(maxsize=1 << 18)
+@lru_cache(maxsize=1 << 16)
 def registrable_domain(text: str) -> str:
     """The domain of a host or URL; empty for anything else, a placeholder or a hidden service."""
     host = host_of(text)

@@ -14,7 +14,8 @@ _HIDDEN_MARKINGS = f"(enum_range({_CLEARANCE}, null))[2:]::text[]"
 # Scalar subqueries with a limit, so that each is one probe of an index.
 _MARKINGS_IN_USE = f"""select marking from unnest({_HIDDEN_MARKINGS}) marking
     where (select true from threatres.observations where fields ->> 'tlp' = marking limit 1)"""
-_SOURCES_IN_USE = f"{_HIDDEN_SOURCES} and (select true from threatres.observations where source = name limit 1)"
+# With a limit in place of `min`, the planner would read the whole table for a source that has no records.
+_SOURCES_IN_USE = f"{_HIDDEN_SOURCES} and (select min(type) from threatres.observations where source = name) > ''"
 _MARKED_SOURCES = f"""select distinct name from ({_MARKINGS_IN_USE} offset 0) markings, threatres.sources
     where (select true from threatres.observations where fields ->> 'tlp' = marking and source = name limit 1)"""
 

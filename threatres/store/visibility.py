@@ -99,11 +99,6 @@ _MARKED = Visibility(_WITHIN_CLEARANCE)
 # A file's name, its counts and its quarantined rows can tell of any record in it.
 _PAYLOAD = Visibility("t.source <> all(hidden_sources() || partly_hidden_sources())")
 _PAIR_OF_RECORDS = Visibility(f"{_sees_record('t.left_record')} and {_sees_record('t.right_record')}")
-# The same as `not some_record_is_hidden()`, which can scan the table. `min` always uses the index.
-_ONLY_IF_NOTHING_IS_HIDDEN = Visibility(
-    """(select min(source) from observations where source = any(hidden_sources())) is null
-        and not some_marking_is_hidden()"""
-)
 _SEES_ALL_MARKINGS = "reader_clearance() = 'red'"
 _LOWER_ROW = Visibility("not t.based_on && hidden_sources()", {"next_based_on": "null::text[]"})
 _SEES_WATCHLIST = f"t.watchlist in (select name from watchlists w where {_in_owning_group('w')})"
@@ -167,7 +162,7 @@ VISIBILITY = {
     "vendor_inputs": OWNER_ONLY,
     "lower_events": _LOWER_ROW,
     # They count every record. A reader who is shown none gets the same counts from the other views.
-    **dict.fromkeys(("event_tallies", "bulk_loads"), _ONLY_IF_NOTHING_IS_HIDDEN),
+    **dict.fromkeys(("event_tallies", "bulk_loads"), Visibility("not some_record_is_hidden()")),
     "golden_values": Visibility(_sees_entity("t.entity_id")),
     "facts": _MARKED,
     "threat_entities": Visibility(_sees_entity("t.id")),

@@ -81,7 +81,7 @@ def test_a_redaction_reaches_a_bulk_load(workspace, db):
 def test_a_store_from_before_the_tables_fills_them_at_its_next_change(workspace, db):
     load(workspace, "index", [claim("Harrowgate Mills"), claim("Brindle Weavers")])
     resolve(workspace)
-    db.execute(EMPTY_THE_TABLES)
+    db.execute(f"{EMPTY_THE_TABLES}; delete from report_bookmarks where step = 'normalize'")
     load(workspace, "index", [claim("Quillon Clinic", "2022-01-01", "kestrel")])
     resolve(workspace, accept=True)
     assert value(db, "select sum(events) from event_tallies where tally = 'actor'") == 3

@@ -43,6 +43,12 @@ def test_a_correction_outlasts_new_records_and_a_rebuild_and_can_be_undone(works
     assert client.api("/events", country="DE")["total"] == 1
 
 
+def test_a_search_finds_a_corrected_name(cli, client, event):
+    assert client.api("/events", q="Quillon Press")["total"] == 0
+    cli("correct", event["victim_id"], "name=Quillon Press")
+    assert client.event("Quillon Press")["id"] == event["id"]
+
+
 def test_a_correction_is_marked_like_the_records_that_its_author_sees(workspace, client, event):
     def correct(clearance, **values):
         client.become("analyst", clearance)

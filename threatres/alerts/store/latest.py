@@ -16,9 +16,9 @@ class SupplierEvent(Event):
 
 
 def latest_supplier_incidents(db: Database, limit: int) -> list[SupplierEvent]:
-    newest = """select * from (
-            select distinct on (e.id) e.*, w.watchlist, w.supplier, w.relation
-            from watchlist_events w join events e on e.id = w.event_id order by e.id, w.status, w.supplier
-        ) e order by date desc nulls last, id limit %s"""
+    # `offset 0` has each incident looked up by its id. The planner would read them all.
+    newest = """select distinct on (e.date, e.id) e.*, w.watchlist, w.supplier, w.relation
+        from watchlist_events w, lateral (select * from events where id = w.event_id offset 0) e
+        order by e.date desc nulls last, e.id, w.status, w.supplier limit %s"""
     query = with_fields(newest, also=["e.watchlist", "e.supplier", "e.relation"])
     return fetch_all(db, SupplierEvent, f"{query} order by e.date desc nulls last, e.id", [limit])

@@ -15,6 +15,7 @@ from threatres.collect.assets.health import Arrived
 from threatres.collect.assets.partitions import HeldPartition
 from threatres.collect.assets.reporting import SourceReport, observations_updates, source_reports, update_partition_keys
 from threatres.collect.service.collect import collect, planned_requests, refuse_offline
+from threatres.collect.service.files import SourceFile, parsing_ahead
 from threatres.collect.service.load import Loaded, Loader
 from threatres.collect.store import fetches
 from threatres.model.errors import Refusal
@@ -89,10 +90,13 @@ def import_sources(
     def load(loader: Loader, paths: Sequence[Path]) -> None:
         for path in paths:
             errors_before = len(loader.loaded.errors)
-            loader.import_files([path], as_of)
+            loader.import_files([path], as_of, parse)
             after_each(path, loader.loaded.errors[errors_before:])
 
-    return _load_each(store, "import", files, load)
+    # One of Dagster's workers may not start a process of its own.
+    ahead = [SourceFile(store.workspace.registry.get(name), path) for name in files for path in files[name]]
+    with parsing_ahead(store.workspace.settings, ahead if store.serves_command else []) as parse:
+        return _load_each(store, "import", files, load)
 
 
 def replay_sources(store: Store, names: Sequence[str]) -> list[SourceLoad]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import cache, partial
 from hashlib import sha256
 
 import dagster as dg
@@ -132,7 +133,7 @@ def _held_months(
 ) -> Iterator[HeldPartition]:
     if not replies:
         return
-    newest, dated = {reply.period: reply for reply in replies}, records_by_month(db, source.name)
+    newest, dated = {reply.period: reply for reply in replies}, cache(partial(records_by_month, db, source.name))
     history = newest.get(HISTORY)
     for month in months(_first_month(workspace, source), today()):
         key, own = month.isoformat(), newest.get(f"{month:%Y-%m}")
@@ -143,7 +144,7 @@ def _held_months(
         elif whole:
             # The history holds many months, and polls of the newest records add to this one, so count by date.
             arrived_at = max(whole.arrived_at, (poll or whole).arrived_at)
-            records, quarantined = dated.get(f"{month:%Y-%m}", 0), own.quarantined if own else 0
+            records, quarantined = dated().get(f"{month:%Y-%m}", 0), own.quarantined if own else 0
             yield HeldPartition(source.name, key, arrived_at, records, quarantined, _version(key, records))
 
 

@@ -12,6 +12,7 @@ from threatres.collect.archive import WRITE_LOCK
 from threatres.collect.boundary import host_of, leak_hosts_in
 from threatres.collect.model import Outcome, PeriodOutcome
 from threatres.collect.rules.back_off import failure_outcome, warning_text
+from threatres.collect.service.files import ParsedFile, SourceFile, parse_file
 from threatres.collect.service.tombstones import reapply_redactions
 from threatres.collect.store import fetches, observations
 from threatres.collect.store.fetches import FILE, Fetch
@@ -103,14 +104,18 @@ class Loader:
         return True
 
     @gc_paused()
-    def import_files(self, paths: Iterable[Path], as_of: datetime | None = None) -> None:
+    def import_files(
+        self,
+        paths: Iterable[Path],
+        as_of: datetime | None = None,
+        parse: Callable[[SourceFile], ParsedFile] = parse_file,
+    ) -> None:
         """Load each file. A refused file is not archived, because unlike a reply it can be imported again."""
         for path in paths:
-            location = f"{path.absolute().parent.name}/{path.name}" if self._source.parse_file else path.name
-            fetch = Fetch(self._source.name, FILE, location, as_of=as_of)
+            file = SourceFile(self._source, path)
+            fetch = Fetch(self._source.name, FILE, file.location, as_of=as_of)
             try:
-                data = _read(path, self._source.max_bytes)
-                parsed = self._source.read(data, location)
+                data, parsed = parse(file)
                 if not parsed.records:
                     raise BadPayload(_why_empty(parsed))
                 self.receive(data, fetch, path.name, parsed)
@@ -201,14 +206,6 @@ class Loader:
     def _take_earlier_pages(self, period: str) -> PeriodOutcome | None:
         periods = self.loaded.periods
         return periods.pop() if periods and periods[-1].period == period and periods[-1].arrived else None
-
-
-def _read(path: Path, limit: int) -> bytes:
-    with path.open("rb") as file:
-        # A pipe has no size, so read one byte past the limit to find out.
-        if path.stat().st_size > limit or len(data := file.read(-1 if path.is_file() else limit + 1)) > limit:
-            raise BadPayload(f"larger than the limit of {limit >> 20} MB")
-    return data
 
 
 def _why_empty(parsed: Parsed) -> str:

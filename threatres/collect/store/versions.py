@@ -87,7 +87,7 @@ def _shared_keys(
     db: Database, source: str, by_key: Mapping[str, Sequence[_Content]]
 ) -> dict[str, list[_StoredVersion]]:
     """The stored versions, oldest first, of each key that has several rows in this payload or had them before."""
-    if not value(db, "select exists (select from observations where source = %s)", [source]):
+    if not value(db, "select min(type) from observations where source = %s", [source]):
         return {}
     key_of_second_id = {_numbered_id(source, key, 1): key for key in by_key}
     found = column(

@@ -56,10 +56,12 @@ def normalize_observations(workspace: Workspace, again: bool = False) -> dict[st
             changes = bookmarks.changes_since(db, "normalize") if normalized.has_current_rules(db) else None
             with bulk_loads.updating_bulk_loads(db, changes):
                 normalized.drop_outdated(db, changes)
-                new = normalized.awaiting(db, changes)
-                normalized.add(db, ((observation, normalize(as_report(observation, sources))) for observation in new))
+                new = 0
+                for batch in normalized.awaiting(db, changes):
+                    normalized.add(db, ((found, normalize(as_report(found, sources))) for found in batch))
+                    new += len(batch)
             bookmarks.set_bookmark(db, "normalize")
             total = normalized.count(db)
-        if is_bulk_write(len(new), total):
+        if is_bulk_write(new, total):
             analyze(db, "normalized")
-        return {"observations_total": total, "observations_normalized": len(new)}
+        return {"observations_total": total, "observations_normalized": new}

@@ -26,7 +26,7 @@ def bulk_loads(db: Database, after_observation: int = 0) -> list[BulkLoad]:
 @contextmanager
 def updating_bulk_loads(db: Database, changes: ReportChanges | None) -> Iterator[None]:
     """For a block that makes these changes to `normalized`, or any. Call it inside a transaction."""
-    if changes is None or not has_stored_counts(db, "bulk_loads"):
+    if changes is None:
         yield
         db.execute("delete from bulk_loads")
         db.execute(f"insert into bulk_loads {_counted('true')}")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import orjson
 
-from threatres.collect.store.observations import current_observations
+from threatres.collect.store.observations import current_observations, last_observation
 from threatres.incidents.store.bookmarks import ReportChanges
 from threatres.model.records import REPORT, Observation
 from threatres.model.rules import RULES_VERSION
@@ -149,10 +149,13 @@ def drop_outdated(db: Database, changes: ReportChanges | None) -> None:
         db.execute(query, [RULES_VERSION])
 
 
-def awaiting(db: Database, changes: ReportChanges | None) -> list[Observation]:
-    """The current observations that have no row yet."""
-    among = f"o.seq = any('{array(changes.added)}'::bigint[])" if changes else "true"
-    return current_observations(db, [REPORT], f"{among} and not exists (select from normalized n where n.seq = o.seq)")
+def awaiting(db: Database, changes: ReportChanges | None) -> Iterator[list[Observation]]:
+    """The current observations that have no row yet. They come in batches, so that few are in memory at once."""
+    seqs = changes.added if changes else range(1, last_observation(db) + 1)
+    for start in range(0, len(seqs), _BATCH_ROWS):
+        among = f"o.seq = any('{array(seqs[start : start + _BATCH_ROWS])}'::bigint[])"
+        lacks_row = "not exists (select from normalized n where n.seq = o.seq offset 0)"
+        yield current_observations(db, [REPORT], f"{among} and {lacks_row}")
 
 
 def add(db: Database, normalized: Iterable[tuple[Observation, Normalized]]) -> None:

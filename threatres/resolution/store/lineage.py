@@ -64,13 +64,14 @@ _PROMISES = {
         select id from events v
         where scope {_SCOPE} and {_changed("id")} and not exists (select from entities where id = v.id)""",
     "every golden value is a fact that a member stated": f"""
-        with unstated as materialized (
-            select * from golden_values g
+        select entity_id from (
+            select entity_id, observation, value from golden_values g
             where g.entity_type {_TYPE} and g.changed_at > coalesce(%(since)s::timestamptz, '-infinity')
                 and not exists (select from members m join observations o on o.seq = m.observation
                     where (m.entity_id, m.observation) = (g.entity_id, g.observation) and {_changed("m.entity_id")}
-                        and m.entity_type {_TYPE} and o.fields -> g.attribute @> g.value))
-        select entity_id from unstated g where not (observation is null and exists ({_CORRECTION}))""",
+                        and m.entity_type {_TYPE} and o.fields -> g.attribute @> g.value)
+            offset 0) g
+        where not (observation is null and exists ({_CORRECTION}))""",
     # A link into another group can name a retired id until its own resolver runs again.
     "every link joins two entities": f"""
         select l.id from links l, lateral (values (l.from_id), (l.to_id)) ends(id)

@@ -1,16 +1,15 @@
 """Resolves again in the background after a decision, so that the server keeps answering."""
 
 import logging
-import os
 from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from multiprocessing import get_context, parent_process
-from threading import Lock, Thread
+from threading import Lock
 
 from threatres.features import FEATURES, import_all
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
+from threatres.processes import helper_process
 from threatres.resolution.service.resolver import resolver_of
 from threatres.review.service.applying import apply
 from threatres.settings import Settings
@@ -35,15 +34,8 @@ def resolve_in_this_process(settings: Settings, scope: str) -> str | None:
 
 def _get_ready() -> None:
     """Runs when a resolving process starts. The imports take longer than resolving a decision does."""
-    Thread(target=_exit_with_the_server, daemon=True).start()
     resolver_of(INCIDENTS)
     import_all(feature.followers for feature in FEATURES)
-
-
-def _exit_with_the_server() -> None:
-    if server := parent_process():
-        server.join()
-        os._exit(1)
 
 
 class _ResolvingProcesses:
@@ -68,7 +60,7 @@ class _ResolvingProcesses:
             self._spare.shutdown()
 
     def _start(self) -> ProcessPoolExecutor:
-        process = ProcessPoolExecutor(1, get_context("spawn"))
+        process = helper_process()
         process.submit(_get_ready)
         return process
 

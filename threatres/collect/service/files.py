@@ -1,0 +1,79 @@
+"""Reads and parses saved files. Of many large ones, each is parsed on another core while the last is stored."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from threatres.model.errors import BadPayload
+from threatres.model.memory import gc_paused
+from threatres.model.records import Parsed
+from threatres.processes import helper_process
+from threatres.settings import Settings
+from threatres.sources.declaration import Source
+from threatres.workspace import Workspace
+
+# Less than this is parsed before a second process would have started.
+LEAST_BYTES_AHEAD = 20 << 20
+
+
+class SourceFile(NamedTuple):
+    source: Source
+    path: Path
+
+    @property
+    def location(self) -> str:
+        """What the fetch log and the parser know it by."""
+        return f"{self.path.absolute().parent.name}/{self.path.name}" if self.source.parse_file else self.path.name
+
+
+class ParsedFile(NamedTuple):
+    data: bytes
+    parsed: Parsed
+
+
+def parse_file(file: SourceFile) -> ParsedFile:
+    path, limit = file.path, file.source.max_bytes
+    with path.open("rb") as stream:
+        # A pipe has no size, so read one byte past the limit to find out.
+        if path.stat().st_size > limit or len(data := stream.read(-1 if path.is_file() else limit + 1)) > limit:
+            raise BadPayload(f"larger than the limit of {limit >> 20} MB")
+    return ParsedFile(data, file.source.read(data, file.location))
+
+
+class _ParserAhead:
+    """Stands in for `parse_file`. The files are best asked for in the order in which they were given."""
+
+    def __init__(self, process: ProcessPoolExecutor, settings: Settings, files: Sequence[SourceFile]) -> None:
+        self._process, self._settings = process, settings
+        keys = [(file.source.name, file.path) for file in files]
+        self._next_after = dict(pairwise(keys))
+        self._started: dict[tuple[str, Path], Future[ParsedFile]] = {}
+
+    def __call__(self, file: SourceFile) -> ParsedFile:
+        key = file.source.name, file.path
+        if following := self._next_after.pop(key, None):
+            self._started[following] = self._process.submit(_parse_elsewhere, self._settings, *following)
+        return self._started.pop(key).result() if key in self._started else parse_file(file)
+
+
+@contextmanager
+def parsing_ahead(settings: Settings, files: Sequence[SourceFile]) -> Iterator[Callable[[SourceFile], ParsedFile]]:
+    """Gives the function with which to parse these files."""
+    # Another process cannot open this one's pipes.
+    regular = [file for file in files if file.path.is_file()]
+    if sum(file.path.stat().st_size for file in regular[1:]) < LEAST_BYTES_AHEAD:
+        yield parse_file
+        return
+    process = helper_process()
+    try:
+        yield _ParserAhead(process, settings, regular)
+    finally:
+        process.shutdown(wait=False, cancel_futures=True)
+
+
+@gc_paused()
+def _parse_elsewhere(settings: Settings, source: str, path: Path) -> ParsedFile:
+    return parse_file(SourceFile(Workspace(settings).registry.get(source), path))
