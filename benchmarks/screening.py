@@ -9,10 +9,13 @@ import gzip
 import json
 import random
 from collections import Counter
+from datetime import date, timedelta
 from pathlib import Path
 from zlib import crc32
 
 from benchmarks.harness import Bench
+from threatres.alerts.service.alerts import raise_alerts
+from threatres.alerts.service.watchlists import import_watchlist
 from threatres.collect.service.load import Loader
 from threatres.collect.store.fetches import FILE, Fetch
 from threatres.incidents.service.normalize import normalize_observations
@@ -70,6 +73,12 @@ def read(path: Path) -> list[list[str]]:
         return list(csv.reader(file))
 
 
+def _load(workspace: Workspace, name: str, kind: str, records: list[Record]) -> None:
+    source = Source(name, name, kind, "", "", "C", lambda _: Parsed(records))
+    with workspace.connect() as db:
+        Loader(workspace, db, source, lambda _: None).receive(json.dumps(name).encode(), Fetch(name, FILE, name), name)
+
+
 class LabelledSuppliers:
     def __init__(self, data: Path) -> None:
         header, *rows = read(data / "bench/records.csv.gz")
@@ -92,12 +101,8 @@ class LabelledSuppliers:
             if key not in self.supplier_records:
                 fields = {name: row[name] for name in _FIELDS if row[name]}
                 sources.setdefault((row["source"], row["kind"]), []).append(Record(key, fields))
-        with workspace.connect() as db:
-            for (name, kind), records in sources.items():
-                source = Source(name, name, kind, "", "", "C", lambda _, records=records: Parsed(records))
-                Loader(workspace, db, source, lambda _: None).receive(
-                    json.dumps(name).encode(), Fetch(name, FILE, name), name
-                )
+        for (name, kind), records in sources.items():
+            _load(workspace, name, kind, records)
         normalize_observations(workspace)
         resolve_group(workspace, INCIDENTS, accept=True)
 
@@ -175,6 +180,20 @@ def supplier_sheet(workspace: Workspace, rows: int) -> bytes:
     )
 
 
+def _one_supplier_hit_often(bench: Bench, incidents: int) -> None:
+    workspace, first_day = bench.workspace(f"hit-{incidents}-times"), date(2020, 1, 1)
+    import_watchlist(workspace, "suppliers", b"Name\nNorvale Freight")
+    days = (str(first_day + timedelta(number // 3)) for number in range(incidents))
+    fields = (
+        {"name": "Norvale Freight", "actor": f"group {number}", "reported": day} for number, day in enumerate(days)
+    )
+    _load(workspace, "index", "claim", [Record(stated["actor"], stated) for stated in fields])
+    normalize_observations(workspace)
+    events = resolve_group(workspace, INCIDENTS).figures["events_total"]
+    timing = bench.call(lambda: raise_alerts(workspace))
+    bench.record(f"alert, Python, one supplier with {events:,} incidents", timing, target="near linear")
+
+
 def measure(bench: Bench) -> None:
     for size in bench.sizes:
         workspace, sheet = bench.resolved(size), bench.scratch / "suppliers.csv"
@@ -182,12 +201,14 @@ def measure(bench: Bench) -> None:
             sheet.write_bytes(data := supplier_sheet(workspace, rows))
             work = f"{rows:,} suppliers, {size:,} records"
             whole = bench.cli(workspace, "screen", sheet, "-o", bench.scratch / "screened.csv", repeat=3)
-            bench.record(f"screen, CLI, {work}", whole, target="under 5 s")
+            bench.record(f"screen, CLI, {work}", whole, target="0.6 s" if rows == 10 else "under 5 s")
         bench.record(f"screen, Python, {work}", bench.call(lambda w=workspace, d=data: screen(w, d)))
         bench.record(f"watchlist import, CLI, {work}", bench.cli(workspace, "watchlist", "import", "bench", sheet))
         bench.record(f"alert, first run, CLI, {work}", bench.cli(workspace, "alert"))
         bench.record(f"alert, nothing new, CLI, {work}", bench.cli(workspace, "alert"))
         bench.cli(workspace, "watchlist", "remove", "bench")
+    for incidents in (500, 5000):
+        _one_supplier_hit_often(bench, incidents)
     if bench.data:
         labelled, workspace = LabelledSuppliers(bench.data), bench.workspace("screening")
         labelled.load(workspace)

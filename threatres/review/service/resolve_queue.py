@@ -9,6 +9,7 @@ from threading import Lock
 from threatres.features import FEATURES, import_all
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
+from threatres.normalize.domains import registrable_domain
 from threatres.processes import helper_process
 from threatres.resolution.service.resolver import resolver_of
 from threatres.review.service.applying import apply
@@ -36,6 +37,8 @@ def _get_ready() -> None:
     """Runs when a resolving process starts. The imports take longer than resolving a decision does."""
     resolver_of(INCIDENTS)
     import_all(feature.followers for feature in FEATURES)
+    # The first look-up loads the list of public suffixes.
+    registrable_domain("example.org")
 
 
 class _ResolvingProcesses:
