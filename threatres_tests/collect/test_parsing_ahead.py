@@ -1,5 +1,6 @@
 """Files that another process parses give what they give when parsed in turn."""
 
+import os
 from datetime import datetime
 
 from threatres.collect.service import files
@@ -25,3 +26,12 @@ def test_an_import_with_a_bad_file_among_good_ones(tmp_path, cli, db, monkeypatc
     assert column(db, STORED) == stored
     assert ahead.code == in_turn.code == 1
     assert "page.json" in ahead.err and ahead.err.splitlines()[-1] == in_turn.err.splitlines()[-1]
+
+
+def test_an_import_goes_on_when_the_other_process_has_died(tmp_path, cli, db, monkeypatch):
+    write_files(invent(100, datetime(2025, 1, 1)), folder := tmp_path / "files")
+    (process := files.helper_process()).submit(os._exit, 1)
+    monkeypatch.setattr(files, "LEAST_BYTES_AHEAD", 1)
+    monkeypatch.setattr(files, "helper_process", lambda: process)
+    assert cli("import", folder).code == 0
+    assert len(column(db, STORED)) > 90

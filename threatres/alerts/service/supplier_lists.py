@@ -6,7 +6,7 @@ from threatres.alerts.model import ListedSupplier, SupplierRow
 from threatres.alerts.rules.respellings import respellings
 from threatres.alerts.rules.supplier_lists import ListChanges, by_key, list_changes
 from threatres.alerts.service.matches import editing, refresh_matches
-from threatres.alerts.store import dismissals, suppliers, watchlists
+from threatres.alerts.store import dismissals, lookups, suppliers, watchlists
 from threatres.collect.store.observations import last_observation
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.errors import Refusal
@@ -71,4 +71,7 @@ def save_suppliers(db: Database, name: str, wanted: Mapping[str, SupplierRow]) -
             return ListedSupplier(row, before[key].revision if is_same_supplier else revision, listed_after)
 
         suppliers.replace(db, name, {key: listed(key, row) for key, row in changed.items()}, gone)
+        # Which supplier a dismissal holds for depends on who else is listed.
+        dismissed = dismissals.all_keys(db, name)
+        lookups.forget(db, [(name, key) for key, row in wanted.items() if dismissed & {key, *row.supplier.keys}])
     refresh_matches(db)

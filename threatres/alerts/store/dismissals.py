@@ -22,7 +22,9 @@ def add(
     # The record that is quoted comes first, since the dismissal is hidden when that one is.
     records = [closest.matched, *(record for finding in findings for record in finding.records)]
     listed = {record.record_id: record.content for record in records}
-    whose = name, supplier.label, list(dict.fromkeys([key, *supplier.keys]))
+    # A domain that it shares would pass the dismissal to another supplier once this one is removed.
+    shared = set(column(db, "select unnest(domains) from suppliers where watchlist = %s and key <> %s", [name, key]))
+    whose = name, supplier.label, list(dict.fromkeys([key, *(own for own in supplier.keys if own not in shared)]))
     what = closest.matched.name, list(listed), sorted(set(listed.values()))
     strength = strength_of(closest).value
     return fetch_one(db, NewDismissal, query, [*whose, *what, strength, closest.matched.tlp, author, reason])
@@ -41,13 +43,24 @@ def dismissals(db: Database, name: str, supplier_key: str | None = None) -> list
 
 
 def by_supplier_key(db: Database, name: str) -> dict[str, list[DismissedMatch]]:
-    """Each dismissal is listed under every name key and domain that its supplier has had."""
-    query = """select unnest(supplier_keys), victim, records::text[], contents, strength from dismissals
-        where watchlist = %s"""
+    """Each dismissal is listed under every name key and domain that its supplier has had.
+
+    While its supplier is on the list, it is listed under that key alone, since others may share one of its domains.
+    """
+    query = """select unnest(coalesce((
+                select array[key] from suppliers s where s.watchlist = d.watchlist and key = any(supplier_keys)
+                order by array_position(supplier_keys, key) limit 1), supplier_keys)),
+            victim, records::text[], contents, strength
+        from dismissals d where watchlist = %s"""
     found: dict[str, list[DismissedMatch]] = {}
     for key, victim, records, contents, strength in db.execute(query, [name]):
         found.setdefault(key, []).append(DismissedMatch(victim, frozenset(records), frozenset(contents), strength))
     return found
+
+
+def all_keys(db: Database, name: str) -> set[str]:
+    """The name keys and domains of every supplier that has a dismissal."""
+    return set(column(db, "select unnest(supplier_keys) from dismissals where watchlist = %s", [name]))
 
 
 def unlisted_suppliers(db: Database, name: str, listed_keys: Iterable[str]) -> dict[str, Supplier]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from threatres.alerts.rules.records import Arrival, RecordDetails
-from threatres.model.records import REPORT
+from threatres.incidents.store.bookmarks import bookmark_state
 from threatres.store.database import Database, array, column, fetch_all, value
 
 _STATES_THE_SAME = " and ".join(
@@ -53,9 +53,8 @@ def last_normalized(db: Database) -> int:
 
 
 def has_unnormalized(db: Database) -> bool:
-    """Whether a record of an incident has arrived since records were last normalised."""
-    query = "select exists (select from current_observations where seq > %s and type = %s)"
-    return bool(value(db, query, [last_normalized(db), REPORT]))
+    """Whether any record has come, gone or changed its version since records were last normalised."""
+    return bookmark_state(db, "normalize") != bookmark_state(db, None)
 
 
 def details(db: Database, observations: Iterable[int]) -> dict[int, RecordDetails]:

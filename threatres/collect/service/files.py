@@ -1,8 +1,8 @@
 """Reads and parses saved files. Of many large ones, each is parsed on another core while the last is stored."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -54,9 +54,13 @@ class _ParserAhead:
 
     def __call__(self, file: SourceFile) -> ParsedFile:
         key = file.source.name, file.path
-        if following := self._next_after.pop(key, None):
-            self._started[following] = self._process.submit(_parse_elsewhere, self._settings, *following)
-        return self._started.pop(key).result() if key in self._started else parse_file(file)
+        # If the system has killed the other process, this one does all the work.
+        with suppress(BrokenExecutor):
+            if following := self._next_after.pop(key, None):
+                self._started[following] = self._process.submit(_parse_elsewhere, self._settings, *following)
+            if key in self._started:
+                return self._started.pop(key).result()
+        return parse_file(file)
 
 
 @contextmanager

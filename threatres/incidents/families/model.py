@@ -35,6 +35,8 @@ class KnownVictim(NamedTuple):
     identity: Identity
     # Those of all its records. Whether one is its own, and so in `identity`, depends on who else has it.
     stated_domains: frozenset[str]
+    # Those of its records whose current version has yet to be resolved.
+    waiting: tuple[str, ...]
 
 
 # How the search for an organisation starts: from its names and domains, or from the id of a listing, a victim or a

@@ -67,7 +67,8 @@ def _basis(db: Database) -> int:
     indexed = last_run(db, ORGANISATIONS, published=True)
     # A supplier's names count for a number of years back from this one.
     rules = version("threatres"), RULES_VERSION, normalized.has_current_rules(db), date.today().year
-    families = observations.state_of(db, lists), last_listing(db), indexed and indexed.rules, decided_ties(db).untied
+    derived = indexed and (indexed.rules, indexed.figures["last_redaction"], last_listing(db))
+    families = observations.state_of(db, lists), derived, decided_ties(db).untied
     shown = sources, markings_with_data(db), sorted(fetches.leak_hosts(db)), corpus_state.last_redaction(db)
     return digest(repr((rules, families, shown)).encode())
 

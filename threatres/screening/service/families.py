@@ -45,7 +45,10 @@ def family_ties(db: Database, matched: Sequence[MatchedSupplier], lookups: Mappi
             lookups[match.supplier].keys.update(families[looser[match]].looked_up)
         for relative in sorted(relatives, key=lambda relative: len(relative.path)):
             if victim := relative.victim:
-                yield Tie(match.supplier, Relation.FAMILY, scrubbed(relative.label), victim.records[0], relative.tlp)
+                # One resolved record brings in all the others, but a record that is waiting stands alone.
+                resolved = [record for record in victim.records if record not in victim.waiting]
+                for target in (*resolved[:1], *victim.waiting):
+                    yield Tie(match.supplier, Relation.FAMILY, scrubbed(relative.label), target, relative.tlp)
 
 
 def _as_a_guess(relative: Relative) -> Relative:

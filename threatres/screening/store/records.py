@@ -26,8 +26,10 @@ class SourceWithData:
 
 
 def observations_of(db: Database, records: Iterable[str]) -> dict[str, int]:
-    """The observation that each of these records was last resolved with."""
-    query = "select record_id, observation from members where record_id = any(%s::uuid[]) and entity_type = 'victim'"
+    """The current version of each of these records, resolved or not."""
+    query = """select wanted, o.seq from unnest(%s::uuid[]) wanted, lateral (
+        select seq from observations o
+        where record_id = wanted and exists (select from normalized n where n.seq = o.seq offset 0) offset 0) o"""
     return dict(db.execute(query, [array(records)]).fetchall())
 
 

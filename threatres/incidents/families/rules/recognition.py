@@ -32,6 +32,8 @@ class VictimRecord(NamedTuple):
     country: str | None
     region: str | None
     year: int | None
+    # Whether its current version has yet to be resolved.
+    is_waiting: bool
     # How many victims have its domain.
     victims_on_domain: int
 
@@ -78,7 +80,10 @@ def known_victim(records: Sequence[VictimRecord]) -> KnownVictim:
     )
     shown = min(names.values(), key=lambda name: (name.masked, name.is_address, len(name.display), name.display))
     record_ids, stated = tuple(record.record_id for record in records), (record.domain for record in records)
-    return KnownVictim(records[0].victim_id, shown.display, record_ids, identity, frozenset(filter(None, stated)))
+    waiting = tuple(record.record_id for record in records if record.is_waiting)
+    return KnownVictim(
+        records[0].victim_id, shown.display, record_ids, identity, frozenset(filter(None, stated)), waiting
+    )
 
 
 def _owns_domain(record: VictimRecord, name: Name) -> bool:

@@ -28,13 +28,13 @@ _FOUND = f"""select distinct {_victim_of("found.record_id")} from (
         lateral (select record_id from normalized where domain = wanted offset 0) n) found"""
 _RECORDS = f"""with records as materialized (
         select victim_id, n.record_id, n.name, n.domain, o.address, o.country, o.region,
-            extract(year from n.date)::int as year
+            extract(year from n.date)::int as year, n.seq is distinct from m.observation as is_waiting
         from unnest(%s::uuid[]) victim_id, lateral (
-            select observation as seq from members where entity_id = victim_id
-            union all select seq from observations where record_id = victim_id) m,
-        lateral (select * from normalized where seq = m.seq offset 0) n,
-        lateral (select fields ->> 'domain' as address, fields ->> 'country' as country, fields ->> 'region' as region
-            from observations where seq = m.seq offset 0) o
+            select record_id, observation from members where entity_id = victim_id union all select victim_id, null) m,
+        lateral (
+            select seq, fields ->> 'domain' as address, fields ->> 'country' as country, fields ->> 'region' as region
+            from observations where record_id = m.record_id offset 0) o,
+        lateral (select * from normalized where seq = o.seq offset 0) n
     ), domains as materialized (
         select domain, (select count(distinct {_victim_of("n.record_id")}) from normalized n where n.domain = d.domain)
         from (select distinct domain from records where domain is not null) d
