@@ -22,7 +22,8 @@ from threatres.workspace import DEMO_MARKER, Workspace
 
 WATCHLIST = "suppliers"
 # The newest records are loaded in a second run, because a first run raises only a digest and no single alerts.
-_NEWS_SHARE = 0.02
+# They are few at any size, so that the second run resolves only a part.
+_NEWS_SHARE, _MOST_NEWS = 0.02, 1000
 _BATCH_RECORDS = 250_000
 _SETTINGS = """# The demo's records are invented, so nothing real is collected beside them.
 [collect]
@@ -59,7 +60,7 @@ class DemoFiles:
         entries = _demo_entries(records)
         for batch_number in range(1, ceil(records / _BATCH_RECORDS) + 1):
             batch = Catalogues(list(islice(entries, _BATCH_RECORDS)))
-            history, news = batch.split(_NEWS_SHARE)
+            history, news = batch.split(min(_NEWS_SHARE, _MOST_NEWS / records))
             if batch_number == 1:
                 self.watched = _some_victims(history, news)
             for part, name, paths in ((history, "history", self.history), (news, "news", self.news)):
