@@ -78,13 +78,8 @@ class KeyIndex:
     def typos_of(self, key: str) -> list[str]:
         """The keys that are one edit from this one, or two in one half if both are long. Crowded halves count too."""
         by_start, by_end = self._by_start_and_end
-        blocks = [
-            block
-            for length in _half_lengths(len(key))
-            for block in (by_start.get(key[:length], []), by_end.get(key[-length:], []))
-            if block
-        ]
-        return sorted({typo for block in blocks for typo in typos_among(key, block)})
+        blocks = ((by_start if half.is_start else by_end).get(half.text) for half in halves_of(key))
+        return sorted({typo for block in blocks if block for typo in typos_among(key, block)})
 
     def typo_pairs(self) -> set[tuple[str, str]]:
         """Every key with each of its `typos_of`, as sorted pairs, except those that share only a crowded half."""

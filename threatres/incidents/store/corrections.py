@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from threatres.incidents.model.corrections import Correction, from_decided
+from threatres.incidents.store.normalized import current_versions
 from threatres.model.decisions import Verdict
 from threatres.model.groups import INCIDENTS
 from threatres.normalize.names import Name, parse_name
-from threatres.store.database import Database, array, value
+from threatres.store.database import Database, value
 
 _OF_ENTITY = "(left_record, entity_type) in (select record_id, entity_type from members where entity_id = %s)"
 
@@ -25,9 +26,7 @@ def decided_names(db: Database) -> list[DecidedName]:
     named |= {(made.record_id, made.value) for made in corrections_in_force(db) if made.field == "name"}
     if not named:
         return []
-    query = """select record_id, seq from observations o
-        where record_id = any(%s::uuid[]) and exists (select from normalized n where n.seq = o.seq)"""
-    current: dict[str, int] = dict(db.execute(query, [array(record_id for record_id, _ in named)]).fetchall())
+    current = current_versions(db, {record_id for record_id, _ in named})
     parsed = ((record_id, parse_name(text or "")) for record_id, text in sorted(named) if record_id in current)
     return [DecidedName(record_id, current[record_id], name) for record_id, name in parsed if name.key]
 

@@ -131,6 +131,14 @@ def _first_day(days: Interval | None) -> datetime.date | None:
     return datetime.date.fromordinal(days.first) if days else None
 
 
+def current_versions(db: Database, records: Iterable[str]) -> dict[str, int]:
+    """The observation that is normalised for each of these records, resolved or not."""
+    query = """select wanted, o.seq from unnest(%s::uuid[]) wanted, lateral (
+        select seq from observations o
+        where record_id = wanted and exists (select from normalized n where n.seq = o.seq offset 0) offset 0) o"""
+    return dict(db.execute(query, [array(records)]).fetchall())
+
+
 def has_current_rules(db: Database) -> bool:
     """One transaction replaces all outdated rows, so any row shows it."""
     return bool(value(db, "select rules_version = %s from normalized limit 1", [RULES_VERSION]))

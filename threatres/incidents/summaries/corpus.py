@@ -16,6 +16,7 @@ from threatres.model.markings import Reliability, Tlp
 from threatres.model.records import Report
 from threatres.model.sources import StoredSource
 from threatres.normalize.actor_names import readable_spelling
+from threatres.resolution.rules.clustering import first_members
 
 # The grade of every source in a table that is resolved without a store.
 _UNRATED: Reliability = "C"
@@ -67,14 +68,11 @@ def events_by_victim(resolution: Resolution, sources: Mapping[str, StoredSource]
         weight = weights.get(report.source, WEIGHTS[_UNRATED])
         return RatedRecord(report, record, weight, node, load_flags(report, record).bulk_loaded)
 
-    victim_of = [0] * len(reports)
-    for victim, members in enumerate(resolution.victims.clusters):
-        for node in members:
-            victim_of[node] = victim
-    events: list[list[list[RatedRecord]]] = [[] for _ in resolution.victims.clusters]
+    victim_of = first_members(resolution.victims.clusters, len(reports))
+    events: dict[int, list[list[RatedRecord]]] = {members[0]: [] for members in resolution.victims.clusters}
     for members in resolution.events.clusters:
         events[victim_of[members[0]]].append(by_trust(map(rated, members)) if len(members) > 1 else [rated(members[0])])
-    return events
+    return list(events.values())
 
 
 def summarise_events(

@@ -191,12 +191,11 @@ def publish(
     grouping: Grouping,
     describe: Callable[[list[int]], Description],
     terms: Mapping[str, str],
-    previous: Mapping[str, str] | None = None,
     within: Collection[str] | None = None,
     keep_unified: bool = False,
 ) -> Published:
     """A whole `Publication`, for a type whose entities are described apart from any other."""
-    publication = Publication(db, entity_type, observations, grouping, terms, previous, within, keep_unified)
+    publication = Publication(db, entity_type, observations, grouping, terms, within=within, keep_unified=keep_unified)
     rows = (publication.new_rows(number, partial(describe, own)) for number, own in enumerate(grouping.clusters))
     add_entities(db, chain.from_iterable(rows))
     return publication.finish()

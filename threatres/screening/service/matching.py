@@ -7,6 +7,7 @@ from functools import cached_property, partial
 
 from threatres.collect.boundary import why_forbidden
 from threatres.collect.store import fetches
+from threatres.incidents.store.normalized import current_versions
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.normalize.leak_addresses import without_leak_addresses
 from threatres.screening.model import Supplier
@@ -17,7 +18,7 @@ from threatres.screening.rules.probes import Probes
 from threatres.screening.rules.spellings import SpellingIndex
 from threatres.screening.rules.ties import Tie
 from threatres.screening.service.ties import find_ties
-from threatres.screening.store.records import markings_with_data, observations_of, records_with_victims
+from threatres.screening.store.records import markings_with_data, records_with_victims
 from threatres.screening.store.spellings import spellings
 from threatres.store.clearance import current_reader, reading_as, unrestricted
 from threatres.store.database import Database
@@ -91,7 +92,7 @@ class SupplierMatcher:
         if not ties:
             return own
         named = self._named({tie.target for tie in ties if isinstance(tie.target, Supplier)}, clearance)
-        observation_of = observations_of(self._db, {tie.target for tie in ties if isinstance(tie.target, str)})
+        observation_of = current_versions(self._db, {tie.target for tie in ties if isinstance(tie.target, str)})
         self._read(observation_of.values())
         every_victim = MatchedVictims(self._records.values())
         victims, by_supplier = self._victims(clearance), dict[Supplier, list[Tie]]()

@@ -21,10 +21,8 @@ class _Vendors:
         self.by_name: dict[str, set[str]] = {}
         self.by_victim: dict[str, set[str]] = {}
         for record in records:
-            named = [(name, record.vendor) for name in record.names]
-            named += [(name, record.product) for name in record.product_names or () if record.product]
-            for name, vendor in named:
-                self.by_name.setdefault(name.replace(" ", ""), set()).add(vendor)
+            for key, vendor in _name_keys(record):
+                self.by_name.setdefault(key, set()).add(vendor)
             if record.role is Role.OWN:
                 self.by_victim.setdefault(record.victim_id, set()).add(record.vendor)
             else:
@@ -46,8 +44,14 @@ class _Vendors:
 
 def vendor_keys(record: VendorRecord) -> list[str]:
     """The look-ups that can find this record."""
-    names = (name.replace(" ", "") for name in (*record.names, *(record.product_names or ())))
-    return [*names, record.vendor, record.product or "", record.victim_id]
+    return [*(key for key, _ in _name_keys(record)), record.vendor, record.product or "", record.victim_id]
+
+
+def _name_keys(record: VendorRecord) -> list[tuple[str, str]]:
+    """Each name without its spaces, and the vendor or product that has it."""
+    named = [(name, record.vendor) for name in record.names]
+    named += [(name, record.product) for name in record.product_names or () if record.product]
+    return [(name.replace(" ", ""), vendor) for name, vendor in named]
 
 
 def breached_customers(

@@ -25,14 +25,6 @@ class SourceWithData:
     day: date
 
 
-def observations_of(db: Database, records: Iterable[str]) -> dict[str, int]:
-    """The current version of each of these records, resolved or not."""
-    query = """select wanted, o.seq from unnest(%s::uuid[]) wanted, lateral (
-        select seq from observations o
-        where record_id = wanted and exists (select from normalized n where n.seq = o.seq offset 0) offset 0) o"""
-    return dict(db.execute(query, [array(records)]).fetchall())
-
-
 def records_with_victims(db: Database, observations: Iterable[int]) -> list[ScreenedRecord]:
     """The given observations, and all others of their victims, except those judged junk.
 
