@@ -35,6 +35,8 @@ class Feature:
     assets: tuple[str, ...] = ()
     # Modules with `forget(db, names, mark)`, which takes redacted names out of the feature's own tables.
     redactors: tuple[str, ...] = ()
+    # Modules with `update_index(db, changes)`, which is called in the transaction that changes `normalized`.
+    report_indexes: tuple[str, ...] = ()
     # Modules that derive tables from what is resolved. `after_resolve(workspace, group, rebuild)` is called after
     # every resolve, published or held. `audit_recomputation(workspace, group)` counts the wrong rows of each table.
     followers: tuple[str, ...] = ()
@@ -67,6 +69,8 @@ FEATURES = (
         api=("threatres.screening.api",),
         pages=("threatres.screening.pages.screen",),
         wording=("threatres.screening.pages.wording",),
+        redactors=("threatres.screening.store.spelling_keys",),
+        report_indexes=("threatres.screening.service.spelling_keys",),
     ),
     Feature(
         "exports",

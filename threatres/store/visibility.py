@@ -170,6 +170,7 @@ VISIBILITY = {
     "holders": Visibility(_sees_entity("t.id")),
     **dict.fromkeys(("neighbourhoods", "spellings", "word_counts", "posting_days", "corpus_state"), OWNER_ONLY),
     "report_bookmarks": OWNER_ONLY,
+    "spelling_keys": OWNER_ONLY,
     "audited_writes": OWNER_ONLY,
     "clean_audits": OWNER_ONLY,
     # Decisions. An action is undone as a whole, so it is shown only when all that it names is.

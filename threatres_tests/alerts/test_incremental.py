@@ -16,7 +16,7 @@ from threatres.organisations.model.listings import Listing
 from threatres.organisations.model.ties import Relation, StatedTie
 from threatres.resolution.service.resolve import audit_recomputation, resolve_group
 from threatres.review.service import ties
-from threatres.screening.rules import spellings
+from threatres.screening.rules import index
 from threatres.store.database import column
 from threatres_tests.builders import claim, load, load_listings, resolve
 from threatres_tests.incidents.incremental.histories import BRANDS, TRADES, History
@@ -63,7 +63,7 @@ def change_ties(workspace, db, random):
 
 @pytest.mark.parametrize("seed", range(HISTORIES))
 def test_any_history_of_records_ties_and_decisions(workspace, db, matched, monkeypatch, seed):
-    monkeypatch.setattr(spellings, "_MOST_NAMES_COUNTED", 5)
+    monkeypatch.setattr(index, "MOST_NAMES_COUNTED", 5)
     history, random = History(workspace, db, seed), Random(seed)
     history.start(records_per_source=4 + seed % 3 * 4)
     listed = {

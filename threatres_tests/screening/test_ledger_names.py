@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime
 import pytest
 
 from threatres.screening.model import read_supplier
-from threatres.screening.rules import matching
 from threatres.screening.rules.readings import without_notes
+from threatres.screening.service import spellings
 from threatres.screening.service.matching import SupplierMatcher
 from threatres.screening.service.screen import screen
 from threatres.store.database import snapshot
@@ -65,9 +65,9 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize("most_probed", [1000, 0], ids=["looked up", "whole"])
-def test_each_way_of_typing_a_supplier(workspace, db, monkeypatch, most_probed):
-    monkeypatch.setattr(matching, "MOST_PROBED", most_probed)
+@pytest.mark.parametrize("few_suppliers", [1000, 0], ids=["looked up", "whole"])
+def test_each_way_of_typing_a_supplier(workspace, db, monkeypatch, few_suppliers):
+    monkeypatch.setattr(spellings, "FEW_SUPPLIERS", few_suppliers)
     load(workspace, "index", CATALOGUE)
     resolve(workspace)
     found = []

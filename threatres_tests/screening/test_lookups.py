@@ -6,10 +6,11 @@ import pytest
 
 from threatres.normalize.names import parse_name
 from threatres.screening.model import read_supplier
-from threatres.screening.rules import spellings
+from threatres.screening.rules import index
+from threatres.screening.rules.index import SpellingIndex
 from threatres.screening.rules.lookups import Lookups, StoreChange
 from threatres.screening.rules.matching import match_suppliers
-from threatres.screening.rules.spellings import SpellingIndex
+from threatres.screening.rules.spellings import FiledSpellings
 from threatres.screening.store.spellings import spelling_of
 from threatres_tests.incidents.incremental.histories import BRANDS, TRADES, invent_title
 
@@ -35,15 +36,15 @@ def invent_spelling(random, number):
 
 
 def match(suppliers, stored):
-    lookups, index = {supplier: Lookups() for supplier in suppliers}, RecordingIndex(stored)
-    found = match_suppliers(lookups, lambda _: index)
+    lookups = {supplier: Lookups() for supplier in suppliers}
+    found = match_suppliers(lookups, RecordingIndex(FiledSpellings(stored)))
     answers = {one: (set(found.get(one, ())), getattr(lookups[one], "counts", {})) for one in suppliers}
     return answers, [lookups[supplier].stored() for supplier in suppliers]
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_spelling_that_comes_or_goes_reaches_every_supplier_whose_answers_change(monkeypatch, seed):
-    monkeypatch.setattr(spellings, "_MOST_NAMES_COUNTED", 4)
+    monkeypatch.setattr(index, "MOST_NAMES_COUNTED", 4)
     random, spared = Random(seed), 0
     suppliers = list(dict.fromkeys(read_supplier([invent_name(random)]) for _ in range(60)))
     stored = [invent_spelling(random, number) for number in range(15 + 30 * seed)]
@@ -51,7 +52,7 @@ def test_a_spelling_that_comes_or_goes_reaches_every_supplier_whose_answers_chan
     for number in range(100, 160):
         is_removed = random.random() < 0.5
         changed = stored.pop(random.randrange(len(stored))) if is_removed else invent_spelling(random, number)
-        SpellingIndex([changed]).note_as_changed(change := StoreChange(), SpellingIndex(stored), is_removed)
+        (change := StoreChange()).add_spellings(FiledSpellings([changed]), FiledSpellings(stored), is_removed)
         stored += [] if is_removed else [changed]
         unreached = [one for one, is_reached in zip(suppliers, change.reaches(lookups), strict=True) if not is_reached]
         after, lookups = match(suppliers, stored)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 
 from threatres.collect.service.load import Loader
 from threatres.collect.store import fetches
+from threatres.features import FEATURES, import_all
 from threatres.incidents.model.corpus_state import StoredReport
 from threatres.incidents.store import bookmarks, bulk_loads, normalized
 from threatres.model.access import OWNER
@@ -60,6 +61,9 @@ def normalize_observations(workspace: Workspace, again: bool = False) -> dict[st
                 for batch in normalized.awaiting(db, changes):
                     normalized.add(db, ((found, normalize(as_report(found, sources))) for found in batch))
                     new += len(batch)
+            if changes is None or any(changes):
+                for index in import_all(feature.report_indexes for feature in FEATURES):
+                    index.update_index(db, changes)
             bookmarks.set_bookmark(db, "normalize")
             total = normalized.count(db)
         if is_bulk_write(new, total):

@@ -10,10 +10,9 @@ import orjson
 from threatres.incidents.model.corpus_state import Neighbourhood
 from threatres.normalize.key_index import Half
 from threatres.store.database import Database, analyze, array, column, copy_rows, digest, is_bulk_write
+from threatres.store.text_indexes import Block, begins_with, texts_in_blocks
 
-# The indexes of `spellings` hold this many letters of a text.
-_INDEXED_LENGTH = 64
-_START, _END = f"left(s.text, {_INDEXED_LENGTH})", f"left(reverse(s.text), {_INDEXED_LENGTH})"
+_START, _END = "s.text", "reverse(s.text)"
 
 
 class _NeighbourhoodRow(NamedTuple):
@@ -51,12 +50,12 @@ def observations_in(db: Database, ids: Collection[int]) -> dict[int, list[int]]:
 
 def spelled_from(db: Database, starts: Collection[str]) -> set[int]:
     """The neighbourhoods with a spelling that starts with one of these texts."""
-    return _spelled(db, starts, _begins_with(_START, "wanted"))
+    return _spelled(db, starts, begins_with(_START, "wanted"))
 
 
 def spelled_to(db: Database, ends: Collection[str]) -> set[int]:
     """The neighbourhoods with a compared spelling that is longer than one of these texts, and ends with it."""
-    condition = f"s.is_compared and {_begins_with(_END, 'wanted')} and length(s.text) > length(wanted)"
+    condition = f"s.is_compared and {begins_with(_END, 'wanted')} and length(s.text) > length(wanted)"
     return _spelled(db, [end[::-1] for end in ends], condition)
 
 
@@ -65,15 +64,9 @@ def keys_with_halves(db: Database, halves: Collection[Half]) -> dict[Half, list[
     blocks: dict[Half, list[str]] = {}
     for is_start, indexed in ((True, _START), (False, _END)):
         chosen = [half for half in halves if half.is_start is is_start]
-        query = f"""select (select string_agg(s.text, e'\\n') from spellings s
-                where s.is_compared and {_begins_with(indexed, "wanted")}
-                    and length(s.text) >= shortest and length(s.text) < too_long)
-            from unnest(%s::text[], %s::int[], %s::int[]) with ordinality h (wanted, shortest, too_long, position)
-            order by position"""
-        texts = [half.text if is_start else half.text[::-1] for half in chosen]
-        lengths = [half.key_lengths() for half in chosen]
-        found = column(db, query, [texts, array(span.start for span in lengths), array(span.stop for span in lengths)])
-        blocks |= {half: keys.split("\n") if keys else [] for half, keys in zip(chosen, found, strict=True)}
+        wanted = [Block(half.text if is_start else half.text[::-1], half.key_lengths()) for half in chosen]
+        found = texts_in_blocks(db, wanted, "(select text from spellings where is_compared) s", _START, indexed, _START)
+        blocks |= zip(chosen, found, strict=True)
     return blocks
 
 
@@ -118,11 +111,6 @@ def _as_array(json_list: bytes) -> str:
 def _index_pending_keys(db: Database) -> None:
     """New keys wait in a list, which every search would read in full."""
     db.execute("select gin_clean_pending_list('neighbourhood_keys')")
-
-
-def _begins_with(indexed: str, start: str) -> str:
-    cut = f'left({start}, {_INDEXED_LENGTH}) collate "C"'
-    return f"{indexed} >= {cut} and {indexed} < {cut} || chr(1114111)"
 
 
 def _spelled(db: Database, texts: Collection[str], condition: str) -> set[int]:

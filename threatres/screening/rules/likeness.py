@@ -1,6 +1,6 @@
 """Names that differ and may be one organisation: longer and shorter forms, and arms of one brand.
 
-Each search gives cores. It needs the rarity of the supplier's own words only, so part of the catalogues is enough.
+Each search gives cores.
 """
 
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from threatres.normalize import vocabulary
 from threatres.normalize.names import SMALL_WORDS
 from threatres.normalize.rarity import SHORTEST_WORD
-from threatres.screening.rules.spellings import SHORTEST_GLUED_START, SpellingIndex
+from threatres.screening.rules.index import SHORTEST_GLUED_START, SpellingIndex
 from threatres.screening.rules.words import (
     COMMON_WORDS,
     NEUTRAL_WORDS,

@@ -1,6 +1,6 @@
 """Which spellings in the catalogues may be a supplier. Here a missed match costs more than a false one."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -11,16 +11,14 @@ from threatres.normalize.domains import label_of
 from threatres.normalize.names import MIN_KEY_LENGTH, Name, is_generic, parse_name
 from threatres.screening.model import Supplier, is_prose
 from threatres.screening.rules import likeness, respellings
+from threatres.screening.rules.index import SpellingIndex
 from threatres.screening.rules.lookups import Lookups
 from threatres.screening.rules.masks import maskable_texts
-from threatres.screening.rules.probes import Probes, probes_for
 from threatres.screening.rules.readings import Certainty, Reading, readings, without_notes
-from threatres.screening.rules.spellings import Part, Spelling, SpellingIndex
+from threatres.screening.rules.spellings import Part, Spelling
 from threatres.screening.rules.words import COMMON_WORDS, FORMS, NEUTRAL_WORDS, Words, are_initials, is_plain
 
 HIT, POSSIBLE = "hit", "possible"
-# For more suppliers than this, reading every spelling is faster than looking up what each needs.
-MOST_PROBED = 60
 _FAMILY_ENDINGS = vocabulary.words("family_endings")
 
 
@@ -61,8 +59,6 @@ _SEARCHES = (
     (MatchRule.RELATED, likeness.same_brand),
 )
 RuleMatches = Iterator[tuple[MatchRule, Spelling]]
-# Gives an index of at least the spellings that the probes ask for, or of all when there are none.
-IndexFor = Callable[[Probes | None], SpellingIndex]
 
 
 class SpellingMatch(NamedTuple):
@@ -72,31 +68,18 @@ class SpellingMatch(NamedTuple):
     is_for_another: bool = False
 
 
-def match_suppliers(suppliers: Mapping[Supplier, Lookups], index_for: IndexFor) -> dict[Supplier, list[SpellingMatch]]:
+def match_suppliers(suppliers: Mapping[Supplier, Lookups], index: SpellingIndex) -> dict[Supplier, list[SpellingMatch]]:
     """Each supplier's matches, strongest first. What is searched for is added to the supplier's look-ups."""
     read = {supplier: readings(supplier) for supplier in suppliers}
-    index = index_for(probes_for(read) if len(read) <= MOST_PROBED else None)
     found = {}
     for supplier, lookups in suppliers.items():
         index.lookups = lookups
-        found[supplier] = list(_matches(supplier, read[supplier], index))
+        found[supplier] = matches = list(_matches(supplier, read[supplier], index))
+        matches += _known_as(_other_keys(matches, read[supplier]), index)
         lookups.masks_of |= maskable_texts(supplier, read[supplier])
     for supplier, spelling in _fitting_masked_titles(suppliers, index):
         found[supplier].append((MatchRule.MASK, spelling))
-    known_as = {supplier: keys for supplier in suppliers if (keys := _other_keys(found[supplier], read[supplier]))}
-    if known_as:
-        index = index_for(Probes(keys=set().union(*known_as.values())))
-    for supplier, keys in known_as.items():
-        index.lookups = suppliers[supplier]
-        found[supplier] += [
-            (MatchRule.KNOWN_AS, spelling)
-            for key in keys
-            for part, spelling in index.named(key)
-            if key == spelling.key
-            or part is Part.ALIAS
-            or (spelling.is_address and key == label_of(spelling.domain or ""))
-        ]
-    return {supplier: _strongest(matches, read[supplier]) for supplier, matches in found.items() if matches}
+    return {supplier: _strongest(matches, read[supplier]) for supplier, matches in found.items()}
 
 
 def _strongest(matches: Iterable[tuple[MatchRule, Spelling]], found: Sequence[Reading]) -> list[SpellingMatch]:
@@ -257,6 +240,14 @@ def _other_keys(matches: Iterable[tuple[MatchRule, Spelling]], found: Sequence[R
             if not (spelling.is_address or is_generic(spelling.tokens.split())):
                 keys.add(spelling.key)
     return keys and {key for key in keys if not is_plain([key])} - {reading.name.key for reading in found}
+
+
+def _known_as(keys: Iterable[str], index: SpellingIndex) -> RuleMatches:
+    for key in keys:
+        for part, spelling in index.named(key):
+            is_its_address = spelling.is_address and key == label_of(spelling.domain or "")
+            if key == spelling.key or part is Part.ALIAS or is_its_address:
+                yield MatchRule.KNOWN_AS, spelling
 
 
 def _fitting_masked_titles(

@@ -5,8 +5,8 @@ from itertools import takewhile
 
 from threatres.normalize.key_index import MIN_TYPO_LENGTH
 from threatres.normalize.rarity import SHORTEST_WORD
+from threatres.screening.rules.index import SpellingIndex
 from threatres.screening.rules.likeness import are_arms
-from threatres.screening.rules.spellings import SpellingIndex
 from threatres.screening.rules.words import (
     COMMON_WORDS,
     NEUTRAL_WORDS,
@@ -42,7 +42,7 @@ def misspellings(words: Words, index: SpellingIndex) -> Iterator[str]:
             for other in index.misspelt_cores(core):
                 if _is_typo(name, index.words_of(other), index):
                     yield other
-    if len(words) > 1 and len(first) >= MIN_TYPO_LENGTH - 1 and not index.names_with(first) and _is_odd(first, index):
+    if len(words) > 1 and len(first) >= MIN_TYPO_LENGTH - 1 and _is_odd(first, index) and not index.names_with(first):
         for word in index.misspelt_first_words(first):
             if not is_misspelling(first, word) or word in COMMON_WORDS:
                 continue

@@ -7,7 +7,6 @@ from importlib.metadata import version
 
 from threatres.collect.store import fetches, observations
 from threatres.incidents.families.store.victims import known_victims, victims_of_records
-from threatres.incidents.model.corpus_state import StoredReport
 from threatres.incidents.service.normalize import stored_reports
 from threatres.incidents.store import bookmarks, corpus_state, normalized
 from threatres.incidents.store.bookmarks import ReportChanges
@@ -20,12 +19,12 @@ from threatres.organisations.store.lookup import last_listing, ties_in_reports
 from threatres.resolution.store.decisions import last_decision
 from threatres.resolution.store.resolves import last_run
 from threatres.screening.rules.lookups import StoreChange, hashes_of
-from threatres.screening.rules.spellings import Spelling, SpellingIndex
+from threatres.screening.rules.spellings import FiledSpellings, Spelling
 from threatres.screening.service.vendors import vendor_keys
 from threatres.screening.store import changes
 from threatres.screening.store.changes import MatchingBookmark
 from threatres.screening.store.records import markings_with_data
-from threatres.screening.store.spellings import added_spellings, spelling_of, spellings_with_keys
+from threatres.screening.store.spellings import added_spellings, spellings_of_reports, spellings_with_keys
 from threatres.store.database import Database, digest
 
 # For a larger change, matching every supplier is about as fast as finding those that it reaches.
@@ -97,12 +96,12 @@ def _add_reports(db: Database, change: StoreChange, reports: ReportChanges, spel
     """Add the records that have come or gone, and these further spellings. Returns the records' victims."""
     sources = fetches.stored_sources(db)
     new, old = (stored_reports(db, sources, seqs) for seqs in reports)
-    added, removed = {*spellings, *map(_spelling_of, new)}, set(map(_spelling_of, old))
+    added, removed = {*spellings, *spellings_of_reports(new)}, spellings_of_reports(old)
     stored = spellings_with_keys(db, {spelling.key for spelling in added | removed}, without=reports.added)
     # Most revisions leave the name as it was.
-    unchanged = SpellingIndex([*stored, *added & removed])
-    SpellingIndex(added).note_as_changed(change, unchanged, are_removed=False)
-    SpellingIndex(removed).note_as_changed(change, unchanged, are_removed=True)
+    unchanged = FiledSpellings([*stored, *added & removed])
+    change.add_spellings(FiledSpellings(added), unchanged, are_removed=False)
+    change.add_spellings(FiledSpellings(removed), unchanged, are_removed=True)
     record_ids = {found.report.id for found in (*new, *old)}
     change.add_keys(record_ids)
     return list(victims_of_records(db, record_ids).values())
@@ -112,7 +111,3 @@ def _add_victims(db: Database, change: StoreChange, victims: list[str]) -> None:
     change.add_keys([*victims, *map(str, changes.observations_in(db, victims))])
     for victim in known_victims(db, set(victims)):
         change.add_keys([*victim.records, *victim.identity.name_keys, *victim.stated_domains])
-
-
-def _spelling_of(stored: StoredReport) -> Spelling:
-    return spelling_of(stored.record.name, stored.record.domain, observation="")

@@ -13,14 +13,12 @@ from threatres.normalize.leak_addresses import without_leak_addresses
 from threatres.screening.model import Supplier
 from threatres.screening.rules.findings import Finding, MatchedVictims, ScreenedRecord, matched_supplier
 from threatres.screening.rules.lookups import Lookups
-from threatres.screening.rules.matching import SpellingMatch, match_suppliers
-from threatres.screening.rules.probes import Probes
-from threatres.screening.rules.spellings import SpellingIndex
+from threatres.screening.rules.matching import SpellingMatch
 from threatres.screening.rules.ties import Tie
+from threatres.screening.service.spellings import StoredSpellings
 from threatres.screening.service.ties import find_ties
 from threatres.screening.store.records import markings_with_data, records_with_victims
-from threatres.screening.store.spellings import spellings
-from threatres.store.clearance import current_reader, reading_as, unrestricted
+from threatres.store.clearance import current_reader, reading_as
 from threatres.store.database import Database
 
 FindingsBySupplier = dict[Supplier, list[Finding]]
@@ -33,7 +31,7 @@ class SupplierMatcher:
         self._db, self._reader, self._suppliers = db, current_reader(db), set(suppliers)
         self._matches: dict[Supplier, list[SpellingMatch]] = {}
         self._lookups: dict[Supplier, Lookups] = defaultdict(Lookups)
-        self._whole_index: SpellingIndex | None = None
+        self._spellings = StoredSpellings(db)
         self._records: dict[int, ScreenedRecord] = {}
         self._findings_by_clearance: dict[Tlp, FindingsBySupplier] = {}
 
@@ -66,8 +64,7 @@ class SupplierMatcher:
     def _named(self, suppliers: Collection[Supplier], clearance: Tlp) -> FindingsBySupplier:
         """The victims that match these suppliers by name or domain."""
         if unmatched := {supplier: self._lookups[supplier] for supplier in suppliers if supplier not in self._matches}:
-            found = match_suppliers(unmatched, self._index_for)
-            self._matches |= {supplier: found.get(supplier, []) for supplier in unmatched}
+            self._matches |= (found := self._spellings.match(unmatched))
             self._read({seq for matches in found.values() for match in matches for seq in match.observations})
             every_victim = MatchedVictims(self._records.values())
             for supplier, matches in found.items():
@@ -75,15 +72,6 @@ class SupplierMatcher:
                 self._lookups[supplier].keys.update(map(str, observations), every_victim.ids_around(observations))
         victims = self._victims(clearance)
         return {supplier: victims.findings(supplier, self._matches[supplier]) for supplier in suppliers}
-
-    def _index_for(self, probes: Probes | None) -> SpellingIndex:
-        if self._whole_index:
-            return self._whole_index
-        # Every spelling counts towards how rare a word is, so that all readers get the same matches.
-        with unrestricted(self._db):
-            index = SpellingIndex(spellings(self._db, probes))
-        self._whole_index = None if probes else index
-        return index
 
     def _with_ties(self, own: FindingsBySupplier, clearance: Tlp) -> FindingsBySupplier:
         with reading_as(self._db, replace(self._reader, clearance=clearance)):

@@ -1,56 +1,49 @@
 """Reads the spellings of victims in the catalogues."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
+from threatres.incidents.model.corpus_state import StoredReport
 from threatres.incidents.store.corrections import decided_names
 from threatres.incidents.vendors.store.customers import customers_filed_for
 from threatres.normalize.domains import registrable_domain
 from threatres.normalize.names import Name, parse_name
-from threatres.screening.rules.probes import Probes
 from threatres.screening.rules.spellings import Spelling
 from threatres.store.database import Database, Parameters, array, columns_of
 
-_TRIGRAM_LENGTH = 3
-# `offset 0` makes each pattern one look-up in an index. The condition on other keys is that of their index.
-_PROBED = """(
-    select n.* from unnest(%(keys)s::text[]) pattern,
-        lateral (select * from normalized where name_key like pattern offset 0) n
-    union select n.* from unnest(%(keys)s::text[]) pattern, lateral (
-        select * from normalized
-        where other_keys(domain, alias_keys, remark_keys, party_keys)
-                like replace('%% ' || pattern || ' %%', '%% %%', '%%')
-            and (name_key <> split_part(domain, '.', 1) or coalesce(alias_keys, remark_keys, party_keys) is not null)
-        offset 0) n
-    union select n.* from unnest(%(words)s::text[]) word, lateral (
-        select * from normalized
-        where name_key like '%%' || word || '%%' and ' ' || tokens || ' ' like '%% ' || word || ' %%' offset 0) n
-    union select n.* from unnest(%(short_words)s::text[]) word, lateral (
-        select * from normalized where name_key like word || '%%' and tokens like word || ' %%' offset 0) n
-    union select * from normalized where domain = any(%(domains)s::text[])
-    union select * from normalized where masked and length(name) = any(%(lengths)s::integer[]))"""
+# `offset 0` makes each of these one look-up in an index.
+_WITH_KEYS = """select n.* from unnest(%(keys)s::text[]) wanted,
+    lateral (select * from normalized where name_key collate "C" = wanted offset 0) n"""
+_WITH_DOMAINS = """select n.* from unnest(%(domains)s::text[]) wanted,
+    lateral (select * from normalized where domain = wanted offset 0) n"""
+_OBSERVED = """select n.* from unnest(%(seqs)s::bigint[]) wanted,
+    lateral (select * from normalized where seq = wanted offset 0) n"""
 
 
-def spellings(db: Database, probes: Probes | None = None) -> list[Spelling]:
-    """Every spelling, or at least those that the probes ask for."""
-    if not probes:
-        return _spellings(db, "normalized") + added_spellings(db)
-    short_words = {word for word in probes.words if len(word) < _TRIGRAM_LENGTH}
+def all_spellings(db: Database) -> list[Spelling]:
+    """Those of the records' own titles."""
+    return _spellings(db, "normalized")
+
+
+def spellings_of(db: Database, observations: Iterable[int], keys: Collection[str] = ()) -> list[Spelling]:
+    """Those of these observations, and of the records that have one of `keys` as their name's key or their domain."""
     parameters = {
-        "words": list(probes.words - short_words),
-        "short_words": list(short_words),
-        "keys": list(probes.keys),
-        "domains": list(probes.domains),
-        "lengths": list(probes.mask_lengths),
+        "seqs": array(observations),
+        "keys": [key for key in keys if "." not in key],
+        "domains": [key for key in keys if "." in key],
     }
-    return _spellings(db, _PROBED, parameters) + added_spellings(db)
+    rows = f"(select distinct on (seq) * from ({_OBSERVED} union all {_WITH_KEYS} union all {_WITH_DOMAINS}) n)"
+    return _spellings(db, rows, parameters)
 
 
 def spellings_with_keys(db: Database, keys: Iterable[str], without: Iterable[int]) -> list[Spelling]:
     """The spellings of records that have these name keys, leaving out these observations."""
-    rows = """(select n.* from unnest(%s::text[]) wanted,
-            lateral (select * from normalized where name_key collate "C" = wanted offset 0) n
-        where n.seq <> all(%s::bigint[]))"""
-    return _spellings(db, rows, [list(keys), array(without)])
+    rows = f"({_WITH_KEYS} where n.seq <> all(%(without)s::bigint[]))"
+    return _spellings(db, rows, {"keys": list(keys), "without": array(without)})
+
+
+def spellings_of_reports(reports: Iterable[StoredReport]) -> set[Spelling]:
+    """Without their observations. These need have no row in `normalized`."""
+    return {spelling_of(stored.record.name, stored.record.domain, observation="") for stored in reports}
 
 
 def added_spellings(db: Database) -> list[Spelling]:
