@@ -1,7 +1,7 @@
 """Finds the stored neighbourhoods that the rules would look at together with some records."""
 
 from collections import defaultdict
-from collections.abc import Container, Set
+from collections.abc import Set
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -12,6 +12,9 @@ from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.incidents.store import neighbourhoods
 from threatres.normalize.key_index import Half, halves_of, is_crowded, typos_among
 from threatres.store.database import Database
+
+KeyTexts = dict[KeyKind, set[str]]
+_SEARCHED_KINDS = {keys.CUT_TITLE}.union(*((dependency.reader, dependency.input) for dependency in DEPENDENCIES))
 
 
 class TypoSearch(NamedTuple):
@@ -30,25 +33,37 @@ class NeighbourSearch:
         self._db, self._dirty, self._last_day = db, dirty, last_day
         self._asked: dict[KeyKind, set[str]] = defaultdict(set)
 
-    def readers(self, *indexes: VictimIndex) -> set[int]:
-        """Those whose rules look at any record of these indexes."""
+    def readers(self, dirty: KeyTexts, *indexes: VictimIndex) -> set[int]:
+        """Those whose rules look at any record of these indexes, other than through a block."""
         wanted: set[int] = set()
-        for index in indexes:
-            texts = self._texts(index, range(len(index.corpus.records)))
-            for dependency in DEPENDENCIES:
-                wanted.update(map(dependency.reader.key, texts[dependency.input]))
-            starts = {start for text, _, _ in keys.spellings(index) for start in accumulate(text)}
-            wanted.update(map(keys.CUT_TITLE.key, starts) if self._has_cut_titles() else ())
+        for dependency in DEPENDENCIES:
+            if not dependency.block_finders:
+                wanted.update(map(dependency.reader.key, dirty[dependency.input]))
+        if self._has_cut_titles():
+            spelled = (text for index in indexes for text, _, _ in keys.spellings(index))
+            wanted.update(map(keys.CUT_TITLE.key, {start for text in spelled for start in accumulate(text)}))
         return neighbourhoods.having(self._db, wanted)
 
-    def inputs(self, index: VictimIndex, nodes: Container[int]) -> set[int]:
-        """Those that the rules look at to resolve these nodes, apart from any that an earlier call has given.
+    def in_blocks(self, dirty: KeyTexts) -> set[int]:
+        """Those in a block with these texts. A block that is too large without the dirty ones is left out."""
+        found: set[int] = set()
+        for reader, kind, most, finders in DEPENDENCIES:
+            if finders:
+                texts = {kind.key(text): text for text in dirty[kind]}
+                if most:
+                    for key in neighbourhoods.shared_by_more(self._db, texts, most, self._dirty):
+                        del texts[key]
+                found |= neighbourhoods.having(self._db, {*texts, *map(reader.key, texts.values())})
+        return found
+
+    def inputs(self, own: KeyTexts) -> set[int]:
+        """Those that the rules look at to resolve records with these texts, apart from any that were given before.
 
         Typos are left out. Whether two keys are compared depends on those two alone, so only dirty ones need a search.
         """
-        texts = {kind: found - self._asked[kind] for kind, found in self._texts(index, nodes).items()}
+        texts = {kind: found - self._asked[kind] for kind, found in own.items()}
         by_limit: dict[int | None, set[int]] = defaultdict(set)
-        for reader, kind, most in DEPENDENCIES:
+        for reader, kind, most, _ in DEPENDENCIES:
             by_limit[most and most + 1].update(map(kind.key, texts[reader]))
         found = neighbourhoods.spelled_from(self._db, texts[keys.CUT_TITLE])
         for limit, wanted in by_limit.items():
@@ -83,10 +98,10 @@ class NeighbourSearch:
     def _has_cut_titles(self) -> bool:
         return bool(neighbourhoods.having(self._db, [keys.FLAG.key(keys.HAS_CUT_TITLE)], most=1))
 
-    def _texts(self, index: VictimIndex, nodes: Container[int]) -> dict[KeyKind, set[str]]:
-        related = {keys.CUT_TITLE}.union(*(dependency[:2] for dependency in DEPENDENCIES))
-        return {
-            kind: {text for text, node in texts if node in nodes}
-            for kind, texts in keys.texts_by_kind(index, bonds(index), self._last_day)
-            if kind in related
-        }
+    def texts_of(self, *indexes: VictimIndex) -> KeyTexts:
+        found: KeyTexts = {kind: set() for kind in _SEARCHED_KINDS}
+        for index in indexes:
+            for kind, texts in keys.texts_by_kind(index, bonds(index), self._last_day):
+                if kind in found:
+                    found[kind].update(text for text, _ in texts)
+        return found

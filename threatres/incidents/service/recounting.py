@@ -71,17 +71,20 @@ class Recount:
         )
 
     def changed_keys(self) -> Iterator[int]:
-        """The keys of the statistics that the rules now read differently."""
+        """The keys of the statistics that the rules now read differently, apart from posting days."""
         for word, names in self.counts.names_with_word.items():
             if keys.word_class(word, names) != keys.word_class(word, self._old_words[word]):
                 yield keys.WORD.key(word)
+        yield from (keys.BREACH_DAY.key(str(day)) for day in self.old.crowded_days ^ self.new.crowded_days)
+        if self.old.claiming_groups != self.new.claiming_groups:
+            yield keys.FLAG.key(keys.NAMES_A_GROUP)
+
+    def changed_posting_days(self) -> Iterator[int]:
+        """The keys of the days on which some source's bulk loads or batches are now other ones."""
         (old_days, old_minutes), (new_days, new_minutes) = self.old.bulk_loads, self.new.bulk_loads
         batches = (day for day in {*old_minutes, *new_minutes} if old_minutes.get(day) != new_minutes.get(day))
         for _, actor, day in (*(old_days ^ new_days), *batches):
             yield keys.POSTING_DAY.key(keys.posting_day_text(actor, day))
-        yield from (keys.BREACH_DAY.key(str(day)) for day in self.old.crowded_days ^ self.new.crowded_days)
-        if self.old.claiming_groups != self.new.claiming_groups:
-            yield keys.FLAG.key(keys.NAMES_A_GROUP)
 
     def new_and_lost_words(self) -> list[str]:
         return [word for word, names in self.counts.names_with_word.items() if not (names and self._old_words[word])]

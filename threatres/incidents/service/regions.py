@@ -13,6 +13,7 @@ from itertools import chain
 from threatres.incidents.model.corpus_state import CorpusState, StoredReport
 from threatres.incidents.rules.corpus import build_corpus
 from threatres.incidents.rules.neighbourhoods import keys
+from threatres.incidents.rules.neighbourhoods.blocks import nodes_with_results
 from threatres.incidents.rules.neighbourhoods.grouping import bonds, neighbourhood_numbers
 from threatres.incidents.rules.resolve import Resolution, junk_records, part_of, resolve_index
 from threatres.incidents.rules.statistics import (
@@ -79,16 +80,19 @@ class _Region:
         edited = self._edited()
         before, after = self._before(edited), self._after(edited)
         recount = Recount(db, state, self._count(before, state.junk_ids), self._count(after, self._junk_ids))
-        dirty = edited | neighbourhoods.having(db, set(recount.changed_keys()))
+        dirty = edited | neighbourhoods.having(db, set(recount.changed_keys())) | self._loaded_otherwise(recount)
         # A domain's label is split in front of any word that some name holds.
         dirty |= neighbourhoods.spelled_to(db, keys.label_endings(recount.new_and_lost_words()))
 
         search, new_words = NeighbourSearch(db, dirty, inputs.last_day), recount.counts.names_with_word
-        old_index = self._index(self._before(dirty), recount.old, {}, state.junk_ids)
-        new_index = self._index(self._after(dirty), recount.new, new_words, self._junk_ids)
-        typos = search.typos(old_index, new_index, recount.old.crowded_halves)
+        old_index, new_index = self._old_and_new_index(dirty, recount)
+        typos, texts = (
+            search.typos(old_index, new_index, recount.old.crowded_halves),
+            search.texts_of(old_index, new_index),
+        )
         statistics = recount.new._replace(crowded_halves=typos.crowded_halves)
-        region = dirty | typos.regrouped | search.readers(old_index, new_index) | self._shown_otherwise(before, after)
+        region = dirty | typos.regrouped | search.readers(texts, old_index, new_index)
+        region |= self._with_results(dirty | search.in_blocks(texts), recount) | self._shown_otherwise(before, after)
         stored, index, resolution = self._settle(region, typos.neighbours, search, statistics, new_words)
 
         nodes = self._nodes_in(region, stored)
@@ -129,6 +133,30 @@ class _Region:
             raise _ReachesTooFar
         return edited
 
+    def _loaded_otherwise(self, recount: Recount) -> set[int]:
+        """The neighbourhoods with a claim that has started or stopped counting as part of a bulk load or a batch."""
+        old, new = recount.old.load_flags, recount.new.load_flags
+        self._read(on_those_days := neighbourhoods.having(self._db, set(recount.changed_posting_days())))
+        return {
+            id
+            for id in on_those_days
+            if any(old(report, record) != new(report, record) for _, report, record in self._published[id])
+        }
+
+    def _with_results(self, in_blocks: Set[int], recount: Recount) -> set[int]:
+        """Those of these neighbourhoods for which a rule that searches blocks has a result, now or before."""
+        found = set()
+        versions = self._before(in_blocks), self._after(in_blocks)
+        for stored, index in zip(versions, self._old_and_new_index(in_blocks, recount), strict=True):
+            found |= {stored[node].observation.seq for node in nodes_with_results(index)}
+        return {self._neighbourhood_of[seq] for seq in found & self._neighbourhood_of.keys()}
+
+    def _old_and_new_index(self, ids: Set[int], recount: Recount) -> tuple[VictimIndex, VictimIndex]:
+        return (
+            self._index(self._before(ids), recount.old, {}, self._state.junk_ids),
+            self._index(self._after(ids), recount.new, recount.counts.names_with_word, self._junk_ids),
+        )
+
     def _shown_otherwise(self, before: list[StoredReport], after: list[StoredReport]) -> set[int]:
         """The neighbourhoods with a group whose usual spelling has changed, or with a date that may have come."""
         db, inputs = self._db, self._inputs
@@ -154,15 +182,14 @@ class _Region:
         new_words: Mapping[str, int],
     ) -> tuple[list[StoredReport], VictimIndex, Resolution]:
         """Resolve the region in its context, and add to `region` until nothing ties it to anything else."""
-        loaded, stored = set(region), self._after(region)
-        index, resolution = self._index(stored, statistics, new_words, self._junk_ids), None
+        loaded: set[int] = set()
+        reached, resolution = set(region), None
         while True:
-            context |= search.inputs(index, set(self._nodes_in(region, stored)))
-            if context - loaded:
-                loaded |= context
-                stored = self._after(loaded)
-                index, resolution = self._index(stored, statistics, new_words, self._junk_ids), None
-            if not resolution:
+            own = self._index(self._after(reached), statistics, new_words, self._junk_ids)
+            context |= region | search.inputs(search.texts_of(own))
+            if not resolution or context - loaded:
+                stored = self._after(loaded := set(context))
+                index = self._index(stored, statistics, new_words, self._junk_ids)
                 resolution = resolve_index(index, self._inputs.rules, self._inputs.decisions)
                 numbers = neighbourhood_numbers(resolution, bonds(index, self._inputs.decisions))
             touched = {numbers[node] for node in self._nodes_in(region, stored)}

@@ -13,6 +13,7 @@ from threatres.store.database import Database, analyze, array, column, copy_rows
 from threatres.store.text_indexes import Block, begins_with, texts_in_blocks
 
 _START, _END = "s.text", "reverse(s.text)"
+_HAVING = "select id from neighbourhoods where keys @> array[wanted] and id <> all(%s::bigint[])"
 
 
 class _NeighbourhoodRow(NamedTuple):
@@ -38,9 +39,14 @@ def searching(db: Database) -> Iterator[None]:
 
 def having(db: Database, keys: Collection[int], most: int | None = None, stale: Collection[int] = ()) -> set[int]:
     """The neighbourhoods with any of these keys. With `most`, no more than that for each key, apart from `stale`."""
-    query = """select distinct n.id from unnest(%s::bigint[]) wanted, lateral (
-        select id from neighbourhoods where keys @> array[wanted] and id <> all(%s::bigint[]) limit %s) n"""
+    query = f"select distinct n.id from unnest(%s::bigint[]) wanted, lateral ({_HAVING} limit %s) n"
     return {id for (id,) in db.execute(query, [array(keys), array(stale), most], prepare=False)} if keys else set()
+
+
+def shared_by_more(db: Database, keys: Collection[int], most: int, stale: Collection[int]) -> list[int]:
+    """Those of the keys that more than `most` neighbourhoods have, apart from `stale`."""
+    query = f"select wanted from unnest(%s::bigint[]) wanted where exists ({_HAVING} offset %s)"
+    return [key for (key,) in db.execute(query, [array(keys), array(stale), most], prepare=False)] if keys else []
 
 
 def observations_in(db: Database, ids: Collection[int]) -> dict[int, list[int]]:

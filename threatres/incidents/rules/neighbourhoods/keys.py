@@ -11,11 +11,12 @@ from typing import NamedTuple, TypeVar
 from xxhash import xxh3_64_intdigest
 
 from threatres.incidents.rules.statistics import frequent_filers
-from threatres.incidents.rules.victims import keys
-from threatres.incidents.rules.victims.candidates import MOST_CLEAR_POSTS, MOST_RECORDS_WITH_FACT
-from threatres.incidents.rules.victims.finder import MOST_NAMES_IN_BLOCK
+from threatres.incidents.rules.victims import candidates, keys, name_parts
+from threatres.incidents.rules.victims.candidates import MOST_CLEAR_POSTS, NAMES_WITH_FACT
+from threatres.incidents.rules.victims.finder import MOST_NAMES_IN_BLOCK, CandidateFinder
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.incidents.rules.victims.name_parts import MOST_EXTENSIONS, SHORTEST_CUT_KEY
+from threatres.incidents.rules.victims.typos import MOST_NAMES_WITH_TYPO
 from threatres.incidents.rules.victims.weights import name_weight
 from threatres.model.values import Value
 from threatres.normalize.intervals import DAY_LENGTH
@@ -69,26 +70,30 @@ class Dependency(NamedTuple):
     input: KeyKind
     # The rules ignore a text that more names or records have, so it is enough to show them one more than this.
     most: int | None = None
+    # All the candidate finders that need it, if their rules look at nothing but the names that share the text.
+    block_finders: tuple[CandidateFinder[object], ...] = ()
 
 
 DEPENDENCIES = (
-    *(Dependency(kind, kind) for kind in (CORE, SORTED_WORDS, RARE_WORD, LONG_START, ALIAS)),
-    Dependency(FACT, FACT, MOST_RECORDS_WITH_FACT),
+    *(Dependency(kind, kind) for kind in (CORE, SORTED_WORDS, LONG_START, ALIAS)),
+    Dependency(RARE_WORD, RARE_WORD, block_finders=(candidates.sharing_rare_word, name_parts.overlapping)),
+    Dependency(FACT, FACT, NAMES_WITH_FACT, (candidates.sharing_fact,)),
     Dependency(ALIAS, BOND),
     Dependency(NAMED, BOND),
     Dependency(BOND, START, MOST_EXTENSIONS),
     Dependency(BOND, LABEL_START, MOST_EXTENSIONS),
     Dependency(BOND, END, MOST_EXTENSIONS),
     Dependency(BOND, INITIALS, MOST_NAMES_IN_BLOCK),
-    Dependency(BRAND, FIRST_WORD, MOST_NAMES_IN_BLOCK),
+    Dependency(BRAND, FIRST_WORD, MOST_NAMES_IN_BLOCK, (name_parts.sharing_first_word,)),
     Dependency(MASKED_POST, POST, MOST_CLEAR_POSTS),
     Dependency(FILER_DATES, DATES),
 )
 
 
-def word_class(word: str, names: int) -> tuple[int, int]:
+def word_class(word: str, names: int) -> tuple[int, bool, int]:
     """All that the rules can tell from the number of names that hold a word."""
-    return min(names, keys.MOST_NAMES_WITH_KEY_WORD + 1), name_weight(Rarity({word: names or 1}), [word])
+    weight = name_weight(Rarity({word: names or 1}), [word])
+    return min(names, MOST_NAMES_WITH_TYPO + 1), names <= keys.MOST_NAMES_WITH_KEY_WORD, weight
 
 
 def derived_words(index: VictimIndex) -> Iterator[str]:

@@ -9,11 +9,11 @@ from threatres.incidents.rules.victims.finder import KeyPair, finds, pairs_in
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.normalize.names import MIN_KEY_LENGTH, is_weak
 
-MOST_RECORDS_WITH_FACT = 40
+_MOST_RECORDS_WITH_FACT = 40
 _MOST_COMPLETIONS = 30
 MOST_CLEAR_POSTS = 200
 # A fact that more names share, such as the day of a breach at a vendor, does not tie any two of them.
-_NAMES_WITH_FACT = 2
+NAMES_WITH_FACT = 2
 # A key starts with other letters than its title when "The" was dropped or an abbreviation spelled out.
 _COMPARED_START_LENGTH = 2
 
@@ -137,8 +137,8 @@ def sharing_fact(index: VictimIndex) -> Iterator[list[int]]:
                     blocks[key].append(node)
     for nodes in blocks.values():
         if (
-            1 < len(nodes) <= MOST_RECORDS_WITH_FACT
-            and len({records[node].name.key for node in nodes}) == _NAMES_WITH_FACT
+            1 < len(nodes) <= _MOST_RECORDS_WITH_FACT
+            and len({records[node].name.key for node in nodes}) == NAMES_WITH_FACT
         ):
             yield nodes
 

@@ -37,7 +37,7 @@ _SHORTEST_WORD_WITH_TWO_EDITS = 5
 # An edit in a word this long is more likely a typing error than another word.
 _LONG_WORD = 6
 # A spelling that more names than this have is not a typing error.
-_MOST_NAMES_WITH_TYPO = 2
+MOST_NAMES_WITH_TYPO = 2
 _SIDE_BY_SIDE_CONFIDENCE = 0.3
 
 
@@ -92,7 +92,7 @@ def _is_misspelt_common_word(index: VictimIndex, tokens: Sequence[str], edited: 
     rest = [token for token in tokens if token not in edited]
     return (
         not GENERIC_WORDS.isdisjoint(edited)
-        and min(index.rarity.names_with.get(word, 0) for word in edited) <= _MOST_NAMES_WITH_TYPO
+        and min(index.rarity.names_with.get(word, 0) for word in edited) <= MOST_NAMES_WITH_TYPO
         and (len(rest) >= MANY_WORDS or not is_generic(rest))
     )
 
