@@ -36,6 +36,7 @@ _NORMALIZED = TableAsset(
     deps=[observations_key(INCIDENTS)],
     lineage=from_records(INCIDENTS, "name", "name_key", "domain", "masked", "actor", "date"),
     preview=("record_id", "date", "date_meaning", "actor", "masked"),
+    total_figure="observations_total",
 )
 _VICTIMS = TableAsset(
     "victim_registry",
@@ -57,6 +58,7 @@ _VICTIMS = TableAsset(
     },
     preview=("id", "records", "sources"),
     figure_prefix="victims_",
+    total_figure="victims_total",
 )
 _EVENTS = TableAsset(
     "event_clusters",
@@ -72,6 +74,7 @@ _EVENTS = TableAsset(
     },
     preview=("id", "date", "actor", "country", "sources", "confidence"),
     public_figures=("skipped_by_reason", "observations_by_source"),
+    total_figure="events_total",
 )
 # It has no preview, because a vendor can be a supplier.
 _VENDOR_INCIDENTS = TableAsset(
@@ -106,7 +109,9 @@ _CHECKS = (
 def normalized_observations(context: dg.AssetExecutionContext, store: Store) -> dg.MaterializeResult[None]:
     wait_for_sources(context)
     with store.guarded() as workspace:
-        return _NORMALIZED.result(store, normalize_observations(workspace))
+        new = normalize_observations(workspace)
+        figures = {"observations_total": _NORMALIZED.count(store), "observations_normalized": new}
+        return _NORMALIZED.result(store, figures)
 
 
 def build(workspace: Workspace) -> dg.Definitions:

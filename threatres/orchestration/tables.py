@@ -32,6 +32,8 @@ class TableAsset:
     public_figures: Sequence[str] = ()
     # For a step with several tables: only the figures whose names start with this are its own.
     figure_prefix: str = ""
+    # The figure that is the number of its rows, so that a large table need not be counted.
+    total_figure: str = ""
     stage: str = "resolve"
 
     @property
@@ -60,12 +62,15 @@ class TableAsset:
         """Without a `data_version`, Dagster derives one from the code version and those of the inputs."""
         shown = store.keep_figures(self.name, figures, self.public_figures)
         metadata = {name: figure for name, figure in shown.items() if name.startswith(self.figure_prefix)}
-        with store.connect() as db:
-            metadata["dagster/row_count"] = row_count = count_rows(db, self.rows)
+        metadata["dagster/row_count"] = row_count = shown.get(self.total_figure) or self.count(store)
         if row_count and self.preview:
             metadata["preview"] = self._preview(store)
         version = dg.DataVersion(data_version) if data_version else None
         return dg.MaterializeResult(asset_key=self.key, metadata=metadata, data_version=version)
+
+    def count(self, store: Store) -> int:
+        with store.connect() as db:
+            return count_rows(db, self.rows)
 
     def _preview(self, store: Store) -> dg.MarkdownMetadataValue:
         with store.connect(Tlp.CLEAR) as db:

@@ -222,6 +222,11 @@ def sync_rows(
     return revised_ids
 
 
+def estimated_rows(db: Database, table: str) -> float:
+    """As of the table's last `analyze`."""
+    return float(value(db, "select reltuples from pg_class where oid = %s::regclass", [f"threatres.{table}"]))
+
+
 def is_bulk_write(rows_written: int, rows_before: float) -> bool:
     """Whether a table changed enough to need `analyze`."""
     return rows_written > min(rows_before * _BULK_SHARE, _BULK_ROWS)

@@ -11,6 +11,7 @@ from threatres.store.database import (
     array,
     column,
     copy_rows,
+    estimated_rows,
     fetch_all,
     is_bulk_write,
     value,
@@ -44,7 +45,7 @@ def save(db: Database, name: str, by_supplier: Mapping[str, SupplierMatches]) ->
         for row in found.rows
     ]
     copy_rows(db, "supplier_matches", ("watchlist", *StoredMatch._fields), rows)
-    if is_bulk_write(len(rows), value(db, "select reltuples from pg_class where oid = 'supplier_matches'::regclass")):
+    if is_bulk_write(len(rows), estimated_rows(db, "supplier_matches")):
         analyze(db, "supplier_matches", "suppliers")
     return len(changed)
 

@@ -1,7 +1,7 @@
 """Finds the days on which a catalogue loaded many claims at once, from counts of each day's posts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Set
 from sys import intern
 from typing import NamedTuple, TypeVar
 
@@ -16,7 +16,6 @@ _MINUTE = slice(len("2021-03-04T"), len("2021-03-04T10:11"))
 Day = TypeVar("Day")
 # A source, an actor, and a day as an ordinal.
 PostingDay = tuple[str, str, int]
-MinutesByDay = Mapping[PostingDay, Sequence[str]]
 
 
 class DayPosts(NamedTuple):
@@ -24,6 +23,15 @@ class DayPosts(NamedTuple):
     names: int
     # The minute of each post, sorted.
     minutes: list[str]
+
+    @property
+    def most_at_once(self) -> int:
+        """The most posts that have one minute."""
+        return max(Counter(filter(None, self.minutes)).values(), default=0)
+
+
+# Gives the posts of at least these days, and of every day that has so many posts in one minute.
+PostsOn = Callable[[Collection[PostingDay], int], Mapping[PostingDay, DayPosts]]
 
 
 class BulkLoads(NamedTuple):
@@ -49,10 +57,7 @@ def count_posts(reports: Iterable[Report], records: Iterable[Normalized]) -> dic
     }
 
 
-def find_bulk_loads(
-    names_by_day: Mapping[PostingDay, int], minutes_of: Callable[[Collection[PostingDay]], MinutesByDay]
-) -> BulkLoads:
-    """`minutes_of` gives the minutes of the posts on some of these days."""
+def find_bulk_loads(names_by_day: Mapping[PostingDay, int], posts_on: PostsOn) -> BulkLoads:
     names_of_source: dict[tuple[str, int], int] = defaultdict(int)
     first_days: dict[tuple[str, str], int] = {}
     for (source, actor, day), names in names_by_day.items():
@@ -65,12 +70,13 @@ def find_bulk_loads(
 
     batch_minutes: dict[PostingDay, set[str]] = {}
     batch_days = _unusual_days(names_by_day, _BATCH_NAMES, _BATCH_TIMES_THE_MEAN)
-    for (source, actor, day), minutes in minutes_of(batch_days).items():
-        # A catalogue that starts to follow a group finds all of its earlier posts on that day.
-        least = 1 if first_days[source, actor] == day else _BATCH_NAMES
-        if len(minutes) - len(set(minutes)) >= least - 1:
+    # A catalogue that starts to follow a group finds all of its earlier posts on that day.
+    starts = {(*group, day) for group, day in first_days.items()}
+    for posting_day, (_, minutes) in posts_on(starts & batch_days, _BATCH_NAMES).items():
+        least = 1 if posting_day in starts else _BATCH_NAMES
+        if posting_day in batch_days and len(minutes) - len(set(minutes)) >= least - 1:
             busy = {minute for minute, posts in Counter(minutes).items() if minute and posts >= least}
-            batch_minutes |= {(source, actor, day): busy} if busy else {}
+            batch_minutes |= {posting_day: busy} if busy else {}
     return BulkLoads(bulk_days, batch_minutes)
 
 

@@ -90,10 +90,7 @@ def measure_corpus(
     """`records` are the normalised `reports`, oldest first."""
     shared_domains, stand_in_names = find_shared_domains(reports, records), find_stand_in_names(reports, records)
     counts = count_corpus(reports, records, junk_ids, shared_domains, stand_in_names)
-    bulk_loads = find_bulk_loads(
-        {day: posts.names for day, posts in counts.posts.items()},
-        lambda days: {day: counts.posts[day].minutes for day in days},
-    )
+    bulk_loads = find_bulk_loads({day: posts.names for day, posts in counts.posts.items()}, lambda *_: counts.posts)
     crowded_days, rarity = find_crowded_days(counts.names_breached_on), Rarity(counts.names_with_word)
     groups = set(counts.claims_by_group)
     return CorpusStatistics(shared_domains, stand_in_names, bulk_loads, crowded_days, rarity, groups), counts

@@ -13,7 +13,7 @@ from threatres.model.records import RECORD_FIELDS, Fields, Observation, Report
 from threatres.model.sources import StoredSource
 from threatres.normalize.reports import normalize
 from threatres.progress import say
-from threatres.store.database import Database, analyze, exclusive, is_bulk_write, snapshot
+from threatres.store.database import Database, analyze, estimated_rows, exclusive, is_bulk_write, snapshot
 from threatres.workspace import Workspace
 
 _DECLARED = frozenset(RECORD_FIELDS)
@@ -43,8 +43,8 @@ def stored_reports(
 
 
 @gc_paused()
-def normalize_observations(workspace: Workspace, again: bool = False) -> dict[str, int]:
-    """With `again`, the rows that are there are replaced too."""
+def normalize_observations(workspace: Workspace, again: bool = False) -> int:
+    """Returns how many were normalised. With `again`, the rows that are there are replaced too."""
     with workspace.connect(OWNER) as db:
         for name, payload in fetches.payloads_to_parse(db):
             if source := workspace.registry.sources.get(name):
@@ -65,7 +65,6 @@ def normalize_observations(workspace: Workspace, again: bool = False) -> dict[st
                 for index in import_all(feature.report_indexes for feature in FEATURES):
                     index.update_index(db, changes)
             bookmarks.set_bookmark(db, "normalize")
-            total = normalized.count(db)
-        if is_bulk_write(new, total):
+        if is_bulk_write(new, estimated_rows(db, "normalized")):
             analyze(db, "normalized")
-        return {"observations_total": total, "observations_normalized": new}
+        return new

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from threatres.incidents.model.corpus_state import CorpusState
-from threatres.incidents.rules.bulk_loads import BulkLoads, DayPosts, MinutesByDay, PostingDay, find_bulk_loads
+from threatres.incidents.rules.bulk_loads import BulkLoads, DayPosts, PostingDay, find_bulk_loads
 from threatres.incidents.rules.confidence import MirrorCounts
 from threatres.incidents.rules.neighbourhoods import keys
 from threatres.incidents.rules.statistics import CorpusCounts, CorpusStatistics, find_crowded_days
@@ -109,11 +109,10 @@ class Recount:
         changed = self.counts.posts
         names = corpus_state.names_by_day(self._db) | {day: posts.names for day, posts in changed.items()}
 
-        def minutes_of(days: Collection[PostingDay]) -> MinutesByDay:
-            posts = corpus_state.posts_on(self._db, days) | changed
-            return {day: posts[day].minutes for day in days}
+        def posts_on(days: Collection[PostingDay], at_once: int) -> dict[PostingDay, DayPosts]:
+            return corpus_state.posts_on(self._db, days, at_once) | changed
 
-        return find_bulk_loads({day: count for day, count in names.items() if count}, minutes_of)
+        return find_bulk_loads({day: count for day, count in names.items() if count}, posts_on)
 
 
 class WordCounts:

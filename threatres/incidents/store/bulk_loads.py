@@ -31,9 +31,10 @@ def updating_bulk_loads(db: Database, changes: ReportChanges | None) -> Iterator
         db.execute("delete from bulk_loads")
         db.execute(f"insert into bulk_loads {_counted('true')}")
         return
-    days_of_removed = _posting_days(db, changes.removed)
+    removed = _posts(db, changes.removed)
     yield
-    if changed := days_of_removed + _posting_days(db, changes.added):
+    # Most revisions leave the post as it was.
+    if changed := {(actor, day) for actor, day, *_ in removed ^ _posts(db, changes.added)}:
         parameters = {"actors": [actor for actor, _ in changed], "days": [day for _, day in changed]}
         db.execute(f"delete from bulk_loads where (actor, day) in {_CHANGED_DAYS}", parameters)
         db.execute(f"insert into bulk_loads {_counted(f'(actor, date) in {_CHANGED_DAYS}')}", parameters)
@@ -55,6 +56,7 @@ def _counted(condition: str) -> str:
         ) listed where names >= {_FEWEST_NAMES}"""
 
 
-def _posting_days(db: Database, seqs: Collection[int]) -> list[tuple[str, date]]:
-    query = f"select distinct actor, date from normalized where seq = any(%s::bigint[]) and {_IS_POSTING}"
-    return db.execute(query, [array(seqs)]).fetchall()
+def _posts(db: Database, seqs: Collection[int]) -> set[tuple[str, date, str, str]]:
+    query = f"""select actor, date, n.record_id, fields ->> 'name' from normalized n join observations using (seq)
+        where seq = any(%s::bigint[]) and {_IS_POSTING}"""
+    return set(db.execute(query, [array(seqs)]))

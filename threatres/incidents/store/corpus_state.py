@@ -53,20 +53,22 @@ def names_by_day(db: Database) -> dict[PostingDay, int]:
     return {(source, actor, day): names for source, actor, day, names in found}
 
 
-def posts_on(db: Database, days: Iterable[PostingDay]) -> dict[PostingDay, DayPosts]:
-    by_key = {POSTING_DAY.key(repr(day)): day for day in days}
-    query = "select id, names, minutes from posting_days where id = any(%s::bigint[])"
-    found = db.execute(query, [array(by_key)]).fetchall()
-    return {by_key[key]: DayPosts(names, minutes.split(",")) for key, names, minutes in found}
+def posts_on(db: Database, days: Iterable[PostingDay], at_once: int | None = None) -> dict[PostingDay, DayPosts]:
+    """Of these days, and of any that has `at_once` posts in one minute."""
+    query = """select source, actor, day, names, minutes from posting_days
+        where id = any(%s::bigint[]) or most_at_once >= %s"""
+    found = db.execute(query, [array(POSTING_DAY.key(repr(day)) for day in days), at_once], prepare=False).fetchall()
+    return {(source, actor, day): DayPosts(names, minutes.split(",")) for source, actor, day, names, minutes in found}
 
 
 def write_posts(db: Database, posts: Mapping[PostingDay, DayPosts], are_all: bool) -> None:
     """A day with no names is removed, and so is one that is left out if the posts `are_all`."""
     wanted = {
-        POSTING_DAY.key(repr(day)): (*day, names, ",".join(minutes)) if names else None
-        for day, (names, minutes) in posts.items()
+        POSTING_DAY.key(repr(day)): (*day, its.names, ",".join(its.minutes), its.most_at_once) if its.names else None
+        for day, its in posts.items()
     }
-    _write_counts(db, "posting_days", ("id", "source", "actor", "day", "names", "minutes"), wanted, are_all)
+    columns = "id", "source", "actor", "day", "names", "minutes", "most_at_once"
+    _write_counts(db, "posting_days", columns, wanted, are_all)
 
 
 def forget(db: Database, names: Collection[str], mark: str) -> None:

@@ -205,7 +205,3 @@ def _row(observation: Observation, report: Normalized) -> NormalizedRow:
         reported_date=_first_day(report.reported),
         reported_precision=report.reported.precision if report.reported else None,
     )
-
-
-def count(db: Database) -> int:
-    return int(value(db, "select count(*) from normalized"))

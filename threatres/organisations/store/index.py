@@ -7,7 +7,16 @@ from threatres.model.records import REPORT, Observation
 from threatres.organisations.model.listings import LISTING, IndexedListing
 from threatres.organisations.model.ties import IndexedTie, TieEnd
 from threatres.organisations.rules.wording import CUE
-from threatres.store.database import Database, analyze, columns_of, copy_rows, fetch_all, is_bulk_write, value
+from threatres.store.database import (
+    Database,
+    analyze,
+    columns_of,
+    copy_rows,
+    estimated_rows,
+    fetch_all,
+    is_bulk_write,
+    value,
+)
 
 _TABLES = ("listings", "listing_keys", "ties")
 _TIE_COLUMNS = (
@@ -63,7 +72,7 @@ def add_ties(db: Database, ties: Iterable[tuple[Observation | WordedRecord, Inde
 
 
 def analyze_after(db: Database, rows_written: int) -> None:
-    if is_bulk_write(rows_written, value(db, "select reltuples from pg_class where oid = 'listings'::regclass")):
+    if is_bulk_write(rows_written, estimated_rows(db, "listings")):
         analyze(db, *_TABLES)
 
 

@@ -62,7 +62,7 @@ _PROMISES = {
             and (v.entity_id = e.victim_id) is not true""",
     "every listed event is an entity": f"""
         select id from events v
-        where scope {_SCOPE} and {_changed("id")} and not exists (select from entities where id = v.id)""",
+        where 'event' {_TYPE} and {_changed("id")} and not exists (select from entities where id = v.id)""",
     "every golden value is a fact that a member stated": f"""
         select entity_id from (
             select entity_id, observation, value from golden_values g

@@ -18,6 +18,7 @@ from threatres.store.database import (
     column,
     copy_rows,
     digest,
+    estimated_rows,
     is_bulk_write,
     json_text,
     value,
@@ -140,8 +141,7 @@ class Publication:
         add_entities(db, self._revised)
         copy_rows(db, "members", _MemberRow._fields, self._member_rows())
         _retire(db, self._type, self._identities.retired, self._within)
-        stored = value(db, "select reltuples from pg_class where oid = 'entities'::regclass")
-        if is_bulk_write(len(self._changed), stored):
+        if is_bulk_write(len(self._changed), estimated_rows(db, "entities")):
             analyze(db, "entities", "members")
         created = len(self._changed) - len(self._revised)
         return Published([identity.id for identity in current], self.entity_of, created, self._joined)

@@ -1,4 +1,4 @@
-"""A block is the names that share a rare word, a first word or a fact. Most of them have nothing to do with one another.
+"""A block is the names that share a rare word, a first word or a fact. Most of them are unrelated.
 
 The rules that search blocks look at nothing but a block's own names. So a change in a block matters only to the records
 for which these rules have a result, before the change or after it.
