@@ -1,6 +1,6 @@
 """Connections, queries, transactions, locks and bulk writes."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import Enum
 from functools import cache
@@ -165,11 +165,19 @@ class _CachingListDumper(Dumper):
 
 
 def copy_rows(db: Database, table: str, columns: Sequence[str], values: Iterable[Sequence[Any]]) -> None:
-    cursor = db.cursor()
-    cursor.adapters.register_dumper(list, _CachingListDumper)
-    with cursor.copy(f"copy {table} ({', '.join(columns)}) from stdin") as copy:
+    with copy_cursor(db).copy(copy_statement(table, columns)) as copy:
         for row_values in values:
             copy.write_row(row_values)
+
+
+def copy_cursor(db: Database) -> psycopg.Cursor[Any]:
+    cursor = db.cursor()
+    cursor.adapters.register_dumper(list, _CachingListDumper)
+    return cursor
+
+
+def copy_statement(table: str, columns: Sequence[str]) -> str:
+    return f"copy {table} ({', '.join(columns)}) from stdin"
 
 
 def array(values: Iterable[object]) -> str:
@@ -184,42 +192,6 @@ def json_text(document: object) -> str:
 def digest(data: bytes) -> int:
     """A 64-bit hash that fits a bigint column."""
     return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)
-
-
-def sync_rows(
-    db: Database,
-    table: str,
-    scope: str,
-    columns: Sequence[str],
-    wanted: Iterable[Sequence[Any]],
-    within: Collection[str] | None = None,
-    by: str = "id",
-) -> list[str]:
-    """Make a scope's rows of a derived table equal `wanted`, writing only the difference.
-
-    `columns` include `id`; the table also has `scope` and `fingerprint`. Returns the ids that were rewritten.
-    With `within`, `wanted` replaces only the rows that have one of these ids in the column `by`.
-    `wanted` is read while new rows are being written, so it must not use the connection.
-    """
-    part = "" if within is None else f"and {by} = any(%(within)s::uuid[])"
-    query = f"select id, fingerprint from {table} where scope = %(scope)s {part}"
-    stored: dict[str, int] = dict(db.execute(query, {"scope": scope, "within": array(within or ())}).fetchall())
-    revised: list[Sequence[Any]] = []
-    id_position, all_columns = columns.index("id"), [*columns, "scope", "fingerprint"]
-
-    def new_rows() -> Iterator[Sequence[Any]]:
-        for row_values in wanted:
-            fingerprint = digest(orjson.dumps(tuple(row_values)))
-            if (before := stored.pop(row_values[id_position], None)) is None:
-                yield (*row_values, scope, fingerprint)
-            elif before != fingerprint:
-                revised.append((*row_values, scope, fingerprint))
-
-    copy_rows(db, table, all_columns, new_rows())
-    revised_ids = [row_values[id_position] for row_values in revised]
-    db.execute(f"delete from {table} where id = any(%s::uuid[])", [array([*stored, *revised_ids])])
-    copy_rows(db, table, all_columns, revised)
-    return revised_ids
 
 
 def estimated_rows(db: Database, table: str) -> float:

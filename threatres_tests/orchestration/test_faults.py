@@ -125,7 +125,7 @@ def test_a_cancelled_run(pipeline):
         os.kill(os.getpid(), signal.SIGINT)
         time.sleep(5)
 
-    assert pipeline.run_until("threatres.incidents.service.publishing.write_events", cancel) > 0
+    assert pipeline.run_until("threatres.incidents.service.resolver.update_vendors", cancel) > 0
     with pipeline.workspace.connect() as db:
         assert value(db, "select count(*) from entities") == 0
     pipeline.assert_recovers()
@@ -150,7 +150,7 @@ def test_kill_9_of_postgresql(embedded):
             with suppress(ProcessLookupError):
                 os.kill(int(process), signal.SIGKILL)
 
-    assert pipeline.run_until("threatres.incidents.service.publishing.write_events", kill_server) == 1
+    assert pipeline.run_until("threatres.incidents.service.publishing.summarise_victim", kill_server) == 1
     pipeline.assert_recovers()
 
 
@@ -186,7 +186,7 @@ def test_a_full_disk_under_the_store(small_disk, embedded):
             while True:
                 file.write(bytes(1 << 16))
 
-    assert pipeline.run_until("threatres.incidents.service.publishing.write_events", fill) == 1
+    assert pipeline.run_until("threatres.incidents.service.resolver.update_vendors", fill) == 1
     (small_disk / "filler").unlink()
     pipeline.assert_recovers()
 

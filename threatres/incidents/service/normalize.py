@@ -14,6 +14,7 @@ from threatres.model.sources import StoredSource
 from threatres.normalize.reports import normalize
 from threatres.progress import say
 from threatres.store.database import Database, analyze, estimated_rows, exclusive, is_bulk_write, snapshot
+from threatres.store.write_queue import write_queue
 from threatres.workspace import Workspace
 
 _DECLARED = frozenset(RECORD_FIELDS)
@@ -58,9 +59,10 @@ def normalize_observations(workspace: Workspace, again: bool = False) -> int:
             with bulk_loads.updating_bulk_loads(db, changes):
                 normalized.drop_outdated(db, changes)
                 new = 0
-                for batch in normalized.awaiting(db, changes):
-                    normalized.add(db, ((found, normalize(as_report(found, sources))) for found in batch))
-                    new += len(batch)
+                with write_queue(db) as queue:
+                    for batch in normalized.awaiting(queue, changes):
+                        normalized.add(queue, ((found, normalize(as_report(found, sources))) for found in batch))
+                        new += len(batch)
             if changes is None or any(changes):
                 for index in import_all(feature.report_indexes for feature in FEATURES):
                     index.update_index(db, changes)

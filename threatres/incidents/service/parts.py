@@ -4,7 +4,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 from threatres.incidents.model.corpus_state import CorpusState, Neighbourhood, StoredReport
@@ -17,7 +17,7 @@ from threatres.incidents.rules.resolve import Resolution, junk_records, resolve_
 from threatres.incidents.rules.statistics import CorpusCounts, CorpusStatistics, measure_corpus
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.incidents.service.normalize import stored_reports
-from threatres.incidents.store import corpus_state, neighbourhoods
+from threatres.incidents.store import corpus_state
 from threatres.incidents.summaries.corpus import SummaryCounts, count_for_summaries
 from threatres.model.decisions import Decision
 from threatres.model.records import Observation
@@ -59,8 +59,11 @@ class ResolvedPart(NamedTuple):
     # Of the whole corpus.
     summary_counts: SummaryCounts
     state: CorpusState
-    # Writes its neighbourhoods and counts. It can be called once.
-    write_index: Callable[[], None]
+    # They can be read once. They take the place of those in `region`, where None stands for all.
+    neighbourhoods: Iterator[Neighbourhood]
+    region: Collection[int] | None
+    # Writes the counts of words and posts.
+    write_counts: Callable[[], None]
 
 
 def in_order(stored: list[StoredReport]) -> list[StoredReport]:
@@ -79,38 +82,32 @@ def resolve_whole(db: Database, inputs: ResolverInputs) -> ResolvedPart:
     statistics = statistics._replace(crowded_halves=index.spellings.crowded_halves())
     found = find_neighbourhoods(index, resolution, ordered, inputs)
 
-    def write_index() -> None:
-        neighbourhoods.write(db, found, within=None)
+    def write_counts() -> None:
         corpus_state.write_word_counts(db, counts.names_with_word, are_all=True)
         corpus_state.write_posts(db, counts.posts, are_all=True)
 
     state = make_state(inputs, statistics, counts, summary_counts)
-    return ResolvedPart(resolution, ordered, None, summary_counts, state, write_index)
+    return ResolvedPart(resolution, ordered, None, summary_counts, state, found, None, write_counts)
 
 
 def find_neighbourhoods(
-    index: VictimIndex,
-    resolution: Resolution,
-    ordered: Sequence[Observation],
-    inputs: ResolverInputs,
-    nodes: Collection[int] | None = None,
+    index: VictimIndex, resolution: Resolution, ordered: Sequence[Observation], inputs: ResolverInputs
 ) -> Iterator[Neighbourhood]:
-    """Those of these nodes, or of all. Once it has ended, this generator no longer keeps the index in memory."""
+    """Once it has given the first, this generator no longer keeps the index in memory."""
     bonded = bonds(index, inputs.decisions)
     numbers = neighbourhood_numbers(resolution, bonded)
-    members: dict[int, list[int]] = defaultdict(list)
-    for node in range(len(ordered)) if nodes is None else nodes:
-        members[numbers[node]].append(ordered[node].seq)
-    found: dict[int, array[int]] = defaultdict(partial(array, "q"))
+    found = {number: array("q") for number in numbers}
+    keys_of_node = list(map(found.__getitem__, numbers))
     for kind, texts in keys.texts_by_kind(index, bonded, inputs.last_day):
-        for text, node in texts:
-            found[numbers[node]].append(kind.key(text))
+        kind.add_keys(texts, keys_of_node)
+    del bonded, keys_of_node
     spellings: dict[int, list[tuple[str, bool]]] = defaultdict(list)
     for text, node, is_compared in keys.spellings(index):
         spellings[numbers[node]].append((text, is_compared))
-    for number, observations in members.items():
+    del index
+    for number, nodes in groupby(sorted(range(len(numbers)), key=numbers.__getitem__), numbers.__getitem__):
         own_keys, own_spellings = set(found.pop(number)), set(spellings.pop(number, ()))
-        yield Neighbourhood(sorted(observations), sorted(own_keys), sorted(own_spellings))
+        yield Neighbourhood(sorted([ordered[node].seq for node in nodes]), sorted(own_keys), sorted(own_spellings))
 
 
 def make_state(

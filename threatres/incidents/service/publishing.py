@@ -1,35 +1,39 @@
 """Writes the victims and events of a resolution, as everyone and as each lower clearance sees them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 from zlib import crc32
 
-from threatres.incidents.fields import EVENT_POLICIES, FIELDS_VERSION, VICTIM_POLICIES, StoredEvent
+from threatres.incidents.fields import EVENT_POLICIES, FIELDS_VERSION, VICTIM_POLICIES
 from threatres.incidents.rules.resolve import Resolution
 from threatres.incidents.store import lower_summaries
-from threatres.incidents.store.events import write_events
+from threatres.incidents.store.events import event_values, synced_events
 from threatres.incidents.store.lower_summaries import Audience, LowerSummary
+from threatres.incidents.store.tallies import updating_tallies
 from threatres.incidents.summaries.corpus import events_by_victim
 from threatres.incidents.summaries.listed import listing_keys
 from threatres.incidents.summaries.victims import Lookups, Summary, summarise_victim
 from threatres.incidents.summaries.votes import RatedRecord
+from threatres.model.batches import batches
 from threatres.model.entities import EVENT, VICTIM, Description
-from threatres.model.markings import TLP_RANK, strictest
+from threatres.model.markings import TLP_RANK, Tlp, strictest
 from threatres.model.records import Observation
 from threatres.model.rules import RULES_VERSION
 from threatres.model.sources import StoredSource
 from threatres.organisations.store.lookup import values_by_key
-from threatres.resolution.rules.consolidation import consolidate
+from threatres.resolution.rules.consolidation import Fact, choose_values
 from threatres.resolution.store import entities
-from threatres.resolution.store.publication import EntityRow, Publication, Published, add_entities
-from threatres.store.database import Database
+from threatres.resolution.store.publication import Publication, Published
+from threatres.store.write_queue import BATCH_ROWS, WriteQueue
 
 _POLICIES = {VICTIM: VICTIM_POLICIES, EVENT: EVENT_POLICIES}
 # The best known value that holds a corrected field, when their names differ.
 _CORRECTED_AS = {"date": "occurred", "name": "title"}
 # What a `Report` has in a field that its source left out.
 _UNSTATED = ("", None, ())
+_SOURCE = attrgetter("report.source")
 
 
 class Replaced(NamedTuple):
@@ -56,33 +60,41 @@ class Publisher:
     """`ordered` has the observation of each of the resolution's reports."""
 
     def __init__(
-        self, db: Database, resolution: Resolution, ordered: Sequence[Observation], sources: Mapping[str, StoredSource]
+        self,
+        queue: WriteQueue,
+        resolution: Resolution,
+        ordered: Sequence[Observation],
+        sources: Mapping[str, StoredSource],
     ) -> None:
-        self._db, self._resolution, self._ordered, self._sources = db, resolution, ordered, sources
+        self._queue, self._resolution, self._ordered, self._sources = queue, resolution, ordered, sources
         self._marking = {name: source.tlp for name, source in sources.items()}
+        self._markings_of: dict[frozenset[str], tuple[list[str], Tlp]] = {}
 
-    def publish(self, replaced: Replaced, lookups: Lookups) -> PublishedIncidents:
-        db, resolution = self._db, self._resolution
-        lookups = lookups._replace(listed=values_by_key(db, listing_keys(resolution.normalized)))
+    def publish(self, replaced: Replaced, lookups: Lookups, after_batch: Callable[[], object]) -> PublishedIncidents:
+        queue, resolution = self._queue, self._resolution
+        lookups = lookups._replace(listed=values_by_key(queue.when_sent(), listing_keys(resolution.normalized)))
         by_victim = events_by_victim(resolution, self._sources)
         mixed = list(filter(self._has_mixed_markings, by_victim)) if len(set(self._marking.values())) > 1 else []
         shown_before = lower_summaries.last_shown(
-            db, (record.report.id for events in mixed for event in events for record in event)
+            queue.when_sent(), (record.report.id for events in mixed for event in events for record in event)
         )
         of_victims, of_events = (self._publication(entity_type, replaced) for entity_type in (VICTIM, EVENT))
-        rows: list[StoredEvent] = []
-
-        def new_entities() -> Iterator[EntityRow]:
-            for events in by_victim:
-                victim = summarise_victim(events, lookups)
-                yield from self._new_rows(of_victims, VICTIM, victim.entity)
-                for event in victim.events:
-                    yield from self._new_rows(of_events, EVENT, event.entity)
-                    rows.append(event.identified(of_events.entity_of, of_victims.entity_of))
-
-        add_entities(db, new_entities())
+        event_rows = synced_events(queue, old_events := replaced.ids(EVENT))
+        with updating_tallies(queue, None if old_events is None else old_events.union(of_events.ids)):
+            for batch in batches(by_victim, BATCH_ROWS):
+                rows = []
+                for victim in map(partial(summarise_victim, lookups=lookups), batch):
+                    self._add(of_victims, VICTIM, victim.entity)
+                    for event in victim.events:
+                        self._add(of_events, EVENT, event.entity)
+                        rows.append(event_values(event.identified(of_events.entity_of, of_victims.entity_of)))
+                of_victims.write()
+                of_events.write()
+                event_rows.write(rows)
+                after_batch()
+            revised = event_rows.finish()
         published = PublishedIncidents(of_victims.finish(), of_events.finish())
-        entities.mark_changed(db, write_events(db, rows, replaced.ids(EVENT)))
+        entities.mark_changed(db := queue.when_sent(), revised)
         lower = (summary for events in mixed for summary in self._lower_summaries(events, lookups, published))
         lower_summaries.write(db, lower, shown_before, replaced.ids(VICTIM, EVENT))
         return published
@@ -95,15 +107,20 @@ class Publisher:
             for name, source in self._sources.items()
         }
         previous, within = replaced.entity_of[entity_type], replaced.ids(entity_type)
-        return Publication(self._db, entity_type, self._ordered, grouping, terms, previous, within)
+        return Publication(self._queue, entity_type, self._ordered, grouping, terms, previous, within)
 
-    def _new_rows(self, publication: Publication, entity_type: str, summary: Summary) -> list[EntityRow]:
+    def _add(self, publication: Publication, entity_type: str, summary: Summary) -> None:
         number = publication.cluster_of[summary.records[0].position]
-        return publication.new_rows(number, partial(self._describe, entity_type, summary), _digest(summary))
+        publication.add(number, partial(self._describe, entity_type, summary), _digest(summary))
 
     def _describe(self, entity_type: str, summary: Summary) -> Description:
-        policies = _POLICIES[entity_type]
-        golden, provenance = consolidate([self._stated(record, policies) for record in summary.records], policies)
+        policies, facts = _POLICIES[entity_type], dict[str, list[Fact]]()
+        for record in summary.records:
+            for name in policies:
+                if stated := getattr(record.report, name):
+                    for item in stated if type(stated) is list else (stated,):
+                        facts.setdefault(name, []).append((item, self._ordered[record.position].seq))
+        golden, provenance = choose_values(facts, policies)
         for name, record in summary.stated_by.items():
             # The normaliser can derive a value from another field, as it does a sector from an industry code.
             if (stated := getattr(record.report, name)) not in _UNSTATED:
@@ -115,13 +132,9 @@ class Publisher:
             provenance[name] = None
             if value:
                 golden[name] = value
-        names = sorted({record.report.source for record in summary.records})
-        return Description(summary.title, names, strictest(map(self._marking.__getitem__, names)), golden, provenance)
-
-    def _stated(self, record: RatedRecord, names: Iterable[str]) -> Observation:
-        """The record's observation, with these of its fields."""
-        fields = {name: stated for name in names if (stated := getattr(record.report, name)) not in _UNSTATED}
-        return Observation(*self._ordered[record.position][:-1], fields)
+        if (sources := frozenset(map(_SOURCE, summary.records))) not in self._markings_of:
+            self._markings_of[sources] = sorted(sources), strictest(map(self._marking.__getitem__, sources))
+        return Description(summary.title, *self._markings_of[sources], golden, provenance)
 
     def _has_mixed_markings(self, events: Sequence[Sequence[RatedRecord]]) -> bool:
         return len({self._marking[record.report.source] for event in events for record in event}) > 1

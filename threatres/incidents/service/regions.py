@@ -99,19 +99,17 @@ class _Region:
         replaced, part = self._before(region), part_of(resolution, nodes)
         self._check_stand_ins(index, {found.report.name for found in replaced}.union(r.name for r in part.reports))
         summary_counts = self._recount_summaries(replaced, part)
-        ordered = [found.observation for found in stored]
-
-        def write_index() -> None:
-            neighbourhoods.write(db, find_neighbourhoods(index, resolution, ordered, inputs, nodes), within=region)
-            recount.write()
-
+        own = [stored[node] for node in nodes]
+        own_index, ordered = self._index(own, statistics, new_words, self._junk_ids), [one.observation for one in own]
         return ResolvedPart(
             part,
-            [ordered[node] for node in nodes],
+            ordered,
             [found.observation for found in replaced],
             summary_counts,
             make_state(inputs, statistics, recount.counts, summary_counts),
-            write_index,
+            find_neighbourhoods(own_index, part, ordered, inputs),
+            region,
+            recount.write,
         )
 
     def _edited(self) -> set[int]:

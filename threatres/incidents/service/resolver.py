@@ -13,7 +13,7 @@ from threatres.incidents.service.parts import ResolvedPart, ResolverInputs, reso
 from threatres.incidents.service.publishing import Publisher, Replaced
 from threatres.incidents.service.regions import resolve_change
 from threatres.incidents.settings import ResolveSettings
-from threatres.incidents.store import bookmarks, corpus_state
+from threatres.incidents.store import bookmarks, corpus_state, neighbourhoods
 from threatres.incidents.store.corrections import corrections_in_force
 from threatres.incidents.summaries.corpus import make_lookups, tomorrow
 from threatres.incidents.vendors.service import EventRecord, products_state, update_vendors
@@ -28,6 +28,7 @@ from threatres.resolution.service.resolver import Inputs, Resolver, Result
 from threatres.resolution.settings import GateSettings
 from threatres.resolution.store import entities
 from threatres.store.database import Database, analyze, digest, is_bulk_write
+from threatres.store.write_queue import write_queue
 
 
 def _compute(inputs: Inputs) -> Result:
@@ -79,11 +80,18 @@ def _replaced(db: Database, part: ResolvedPart) -> Replaced:
 
 def _publish(db: Database, given: ResolverInputs, part: ResolvedPart, replaced: Replaced) -> dict[str, int]:
     resolution, ordered, sources = part.resolution, part.ordered, given.sources
-    part.write_index()
+    part.write_counts()
     corpus_state.write_state(db, part.state)
     bookmarks.set_bookmark(db, "resolve")
     lookups = make_lookups(part.summary_counts, sources, given.last_day, given.corrections)
-    victims, events = Publisher(db, resolution, ordered, sources).publish(replaced, lookups)
+    with write_queue(db) as queue:
+        # Neighbourhoods are more work for the server and summaries are more for Python, so their batches alternate.
+        steps = neighbourhoods.write_in_steps(queue, part.neighbourhoods, part.region)
+        next(steps, None)
+        publisher = Publisher(queue, resolution, ordered, sources)
+        victims, events = publisher.publish(replaced, lookups, after_batch=lambda: next(steps, None))
+        for _ in steps:
+            pass
     links = _links(resolution, ordered, {VICTIM: victims.entity_of, EVENT: events.entity_of})
     entities.publish_links(db, INCIDENTS, links, replaced.ids(VICTIM, EVENT))
     skipped = ((ordered[node], reason) for node, reason in resolution.skipped.items())

@@ -4,15 +4,17 @@ from collections.abc import Collection, Iterable, Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
-from threatres.incidents.fields import EVENT_FIELDS, STORED_FIELDS, StoredEvent
+from threatres.incidents.fields import EVENT_FIELDS, STORED_FIELDS
 from threatres.incidents.model.declarations import EventField
-from threatres.incidents.store.tallies import updating_tallies
 from threatres.incidents.vendors.store.lookup import VENDOR_FIELDS, vendors_of_event
 from threatres.model.groups import INCIDENTS
-from threatres.store.database import Database, sync_rows
+from threatres.store.syncing import SyncedRows
+from threatres.store.write_queue import WriteQueue
 
 # The date of a row of `events` or `normalized` as ISO text, no more exact than its precision.
 AT_PRECISION = "left({0}.date::text, case {0}.date_precision when 'year' then 4 when 'month' then 7 else 10 end)"
+EVENT_COLUMNS = [field.name for field in STORED_FIELDS]
+event_values = attrgetter(*EVENT_COLUMNS)
 SEARCH_ORDER = "e.relevance, e.date desc nulls last, e.id"
 # The fields that are not a column of `events e`. `own` is the event's row of `entities`, and `v` is its victim's.
 _EXPRESSIONS = {
@@ -53,12 +55,6 @@ def with_fields(events: str, fields: Iterable[EventField] = EVENT_FIELDS, also: 
         from ({events}) e join entities own on own.id = e.id left join entities v on v.id = e.victim_id"""
 
 
-def write_events(db: Database, events: Iterable[StoredEvent], within: Collection[str] | None) -> list[str]:
-    """Replace the events `within`, or all. Returns the ids of those that were there before and have changed."""
-    columns = [field.name for field in STORED_FIELDS]
-    replaced_or_new = None
-    if within is not None:
-        events = list(events)
-        replaced_or_new = {*within, *(event.id for event in events)}
-    with updating_tallies(db, replaced_or_new):
-        return sync_rows(db, "events", INCIDENTS, columns, map(attrgetter(*columns), events), within)
+def synced_events(queue: WriteQueue, within: Collection[str] | None) -> SyncedRows:
+    """For replacing the events `within`, or all. It takes rows from `event_values`."""
+    return SyncedRows(queue, "events", INCIDENTS, EVENT_COLUMNS, within)

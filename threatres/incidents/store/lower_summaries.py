@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
-from operator import attrgetter
 from typing import NamedTuple
 
 import orjson
 
-from threatres.incidents.fields import STORED_FIELDS, StoredEvent
+from threatres.incidents.fields import StoredEvent
+from threatres.incidents.store.events import EVENT_COLUMNS, event_values
 from threatres.model.entities import Description
 from threatres.model.groups import INCIDENTS
 from threatres.model.markings import Tlp
@@ -22,9 +22,6 @@ from threatres.store.database import (
     json_text,
     value,
 )
-
-_EVENT_COLUMNS = [field.name for field in STORED_FIELDS]
-_event_values = attrgetter(*_EVENT_COLUMNS)
 
 
 class Audience(NamedTuple):
@@ -119,7 +116,7 @@ def _insert(db: Database, changed: list[tuple[LowerSummary, int]], shown: Mappin
     for summary, fingerprint in changed:
         description, audience = summary.description, summary.audience
         audience_values = (audience.clearance.value, audience.based_on, audience.next_based_on)
-        event_fingerprint = summary.event and digest(orjson.dumps(_event_values(summary.event)))
+        event_fingerprint = summary.event and digest(orjson.dumps(event_values(summary.event)))
         # A hidden record must not show as a change, so the time stays while these readers see the same.
         provenance = json_text(description.provenance)
         looks = (description.title, summary.records, orjson.loads(provenance), event_fingerprint)
@@ -141,9 +138,9 @@ def _insert(db: Database, changed: list[tuple[LowerSummary, int]], shown: Mappin
         )
         entity_rows.append((*row, *audience_values))
         if summary.event:
-            event_rows.append((*_event_values(summary.event), INCIDENTS, event_fingerprint, *audience_values))
+            event_rows.append((*event_values(summary.event), INCIDENTS, event_fingerprint, *audience_values))
     copy_rows(db, "lower_entities", [*_EntityRow._fields, *Audience._fields], entity_rows)
-    copy_rows(db, "lower_events", [*_EVENT_COLUMNS, "scope", "fingerprint", *Audience._fields], event_rows)
+    copy_rows(db, "lower_events", [*EVENT_COLUMNS, "scope", "fingerprint", *Audience._fields], event_rows)
 
 
 def _fingerprint(summary: LowerSummary) -> int:

@@ -3,24 +3,21 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
-from typing import NamedTuple
 
 import orjson
 
 from threatres.incidents.model.corpus_state import Neighbourhood
+from threatres.model.batches import batches
 from threatres.normalize.key_index import Half
-from threatres.store.database import Database, analyze, array, column, copy_rows, digest, is_bulk_write
+from threatres.store.database import Database, analyze, array, column, digest, is_bulk_write
+from threatres.store.syncing import StoredFingerprints
 from threatres.store.text_indexes import Block, begins_with, texts_in_blocks
+from threatres.store.write_queue import BATCH_ROWS, WriteQueue
 
+# Larger than a batch of victims, so that the keys are being indexed while the later victims are still summarised.
+_BATCH_SIZE = 2 * BATCH_ROWS
 _START, _END = "s.text", "reverse(s.text)"
 _HAVING = "select id from neighbourhoods where keys @> array[wanted] and id <> all(%s::bigint[])"
-
-
-class _NeighbourhoodRow(NamedTuple):
-    id: int
-    fingerprint: int
-    observations: str
-    keys: str
 
 
 @contextmanager
@@ -76,38 +73,32 @@ def keys_with_halves(db: Database, halves: Collection[Half]) -> dict[Half, list[
     return blocks
 
 
-def write(db: Database, wanted: Iterable[Neighbourhood], within: Collection[int] | None) -> None:
-    """Make these take the place of the neighbourhoods `within`, or of all, writing only the difference."""
+def write_in_steps(
+    queue: WriteQueue, wanted: Iterable[Neighbourhood], within: Collection[int] | None
+) -> Iterator[None]:
+    """Make these take the place of the neighbourhoods `within`, or of all. It yields after each batch."""
     condition = "true" if within is None else "id = any(%(within)s::bigint[])"
     query = f"select id, fingerprint from neighbourhoods where {condition}"
-    stored: dict[int, int] = dict(db.execute(query, {"within": array(within or ())}).fetchall())
-    revised: list[_NeighbourhoodRow] = []
-    spelling_rows: list[tuple[int, bool, str]] = []
-
-    def new_rows() -> Iterator[_NeighbourhoodRow]:
-        for observations, keys, spellings in wanted:
+    before: dict[int, int] = dict(queue.when_sent().execute(query, {"within": array(within or ())}).fetchall())
+    rows_before, written = len(before), 0
+    stored = StoredFingerprints(queue, before, {"neighbourhoods": "id", "spellings": "neighbourhood"}, "bigint")
+    queue.execute("set local gin_pending_list_limit = '64MB'; set local maintenance_work_mem = '256MB'")
+    for batch in batches(wanted, _BATCH_SIZE):
+        rows, spelling_rows = [], []
+        for observations, keys, spellings in batch:
             own_id, members, key_text = observations[0], orjson.dumps(observations), orjson.dumps(keys)
-            fingerprint, before = digest(members + key_text + orjson.dumps(spellings)), stored.get(own_id)
-            if before == fingerprint:
-                del stored[own_id]
-                continue
-            spelling_rows.extend((own_id, is_compared, text) for text, is_compared in spellings)
-            row = _NeighbourhoodRow(own_id, fingerprint, _as_array(members), _as_array(key_text))
-            if before is None:
-                yield row
-            else:
-                revised.append(row)
-
-    db.execute("set local gin_pending_list_limit = '64MB'; set local maintenance_work_mem = '256MB'")
-    copy_rows(db, "neighbourhoods", _NeighbourhoodRow._fields, new_rows())
-    # What is left in `stored` has changed or gone.
-    db.execute("delete from neighbourhoods where id = any(%s::bigint[])", [array(stored)])
-    db.execute("delete from spellings where neighbourhood = any(%s::bigint[])", [array(stored)])
-    copy_rows(db, "neighbourhoods", _NeighbourhoodRow._fields, revised)
-    _index_pending_keys(db)
-    copy_rows(db, "spellings", ("neighbourhood", "is_compared", "text"), spelling_rows)
-    if within is None and is_bulk_write(len(spelling_rows), len(stored)):
-        analyze(db, "neighbourhoods", "spellings")
+            if stored.differs(own_id, fingerprint := digest(members + key_text + orjson.dumps(spellings))):
+                rows.append((own_id, fingerprint, _as_array(members), _as_array(key_text)))
+                spelling_rows += [(own_id, *spelling) for spelling in spellings]
+        stored.delete_revised()
+        queue.copy("neighbourhoods", ("id", "fingerprint", "observations", "keys"), rows)
+        queue.copy("spellings", ("neighbourhood", "text", "is_compared"), spelling_rows)
+        written += len(rows)
+        yield
+    stored.delete_rest()
+    queue.call(_index_pending_keys)
+    if within is None and is_bulk_write(written, rows_before):
+        queue.call(lambda db: analyze(db, "neighbourhoods", "spellings"))
 
 
 def _as_array(json_list: bytes) -> str:

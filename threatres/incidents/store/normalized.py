@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache, partial
-from itertools import starmap
+from itertools import chain, pairwise, starmap
 from sys import intern
 from typing import NamedTuple
 
@@ -11,12 +11,14 @@ import orjson
 
 from threatres.collect.store.observations import current_observations, last_observation
 from threatres.incidents.store.bookmarks import ReportChanges
+from threatres.model.batches import batches
 from threatres.model.records import REPORT, Observation
 from threatres.model.rules import RULES_VERSION
 from threatres.normalize.intervals import DAY_LENGTH, Interval, interval_from
 from threatres.normalize.names import Name
 from threatres.normalize.reports import Normalized
-from threatres.store.database import Database, array, copy_rows, value
+from threatres.store.database import Database, array, value
+from threatres.store.write_queue import WriteQueue
 
 
 class NormalizedRow(NamedTuple):
@@ -80,9 +82,10 @@ def read(db: Database, seqs: Collection[int] | None) -> Iterator[tuple[Observati
     chosen = (
         "current_observations o" if seqs is None else "unnest(%(seqs)s::bigint[]) seq join observations o using (seq)"
     )
+    # The rules go through records by date, and are faster when they lie in memory in that order.
     query = f"""select o.seq, o.record_id, o.source, o.fields, n.seq is not null, n.domain, {_NAME}, {_TERMS}, {_DATES}
         from {chosen} left join normalized n on n.seq = o.seq and n.rules_version = %(version)s
-        where o.type = %(type)s"""
+        where o.type = %(type)s order by n.reported_date"""
     parameters = {"seqs": array(seqs or ()), "version": RULES_VERSION, "type": REPORT}
     texts: dict[str, str] = {}
     name_of, terms_of, days_of = cache(partial(_name, texts)), cache(_terms), cache(_days)
@@ -157,17 +160,19 @@ def drop_outdated(db: Database, changes: ReportChanges | None) -> None:
         db.execute(query, [RULES_VERSION])
 
 
-def awaiting(db: Database, changes: ReportChanges | None) -> Iterator[list[Observation]]:
+def awaiting(queue: WriteQueue, changes: ReportChanges | None) -> Iterator[list[Observation]]:
     """The current observations that have no row yet. They come in batches, so that few are in memory at once."""
-    seqs = changes.added if changes else range(1, last_observation(db) + 1)
-    for start in range(0, len(seqs), _BATCH_ROWS):
-        among = f"o.seq = any('{array(seqs[start : start + _BATCH_ROWS])}'::bigint[])"
-        lacks_row = "not exists (select from normalized n where n.seq = o.seq offset 0)"
-        yield current_observations(db, [REPORT], f"{among} and {lacks_row}")
+    seqs = changes.added if changes else range(1, last_observation(queue.when_sent()) + 1)
+    lacks_row = "not exists (select from normalized n where n.seq = o.seq offset 0)"
+    conditions = (f"o.seq = any('{array(batch)}'::bigint[]) and {lacks_row}" for batch in batches(seqs, _BATCH_ROWS))
+    asked = (queue.call(partial(current_observations, types=[REPORT], where=where)) for where in conditions)
+    # Each batch is asked for before the last one's rows are queued, so that it does not wait for those to be stored.
+    for answer, _ in pairwise(chain(asked, [None])):
+        yield answer.result() if answer else []
 
 
-def add(db: Database, normalized: Iterable[tuple[Observation, Normalized]]) -> None:
-    copy_rows(db, "normalized", NormalizedRow._fields, starmap(_row, normalized))
+def add(queue: WriteQueue, normalized: Iterable[tuple[Observation, Normalized]]) -> None:
+    queue.copy("normalized", NormalizedRow._fields, starmap(_row, normalized))
 
 
 def _row(observation: Observation, report: Normalized) -> NormalizedRow:

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 
 from threatres.incidents.fields import STORED_FIELDS
 from threatres.store.clearance import is_reading_edition
 from threatres.store.database import Database, array, value
+from threatres.store.write_queue import WriteQueue
 
 BY_DATE = "date"
 COUNTED_FIELDS = [field.name for field in STORED_FIELDS if field.from_records and not field.is_list]
@@ -38,15 +40,15 @@ def has_stored_counts(db: Database, table: str) -> bool:
 
 
 @contextmanager
-def updating_tallies(db: Database, within: Collection[str] | None) -> Iterator[None]:
-    """For a block that replaces the events `within`, or all. Call it inside a transaction."""
-    if within is None or not has_stored_counts(db, "event_tallies"):
+def updating_tallies(queue: WriteQueue, within: Collection[str] | None) -> Iterator[None]:
+    """For a block that replaces the events `within`, or all."""
+    if within is None or not has_stored_counts(queue.when_sent(), "event_tallies"):
         yield
-        _recount(db)
+        queue.call(_recount)
     else:
-        _add(db, within, sign=-1)
+        queue.call(partial(_add, event_ids=within, sign=-1))
         yield
-        _add(db, within, sign=1)
+        queue.call(partial(_add, event_ids=within, sign=1))
 
 
 def _counted(name: str, events: str = "events") -> str:

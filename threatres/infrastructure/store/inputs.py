@@ -17,7 +17,8 @@ from threatres.infrastructure.rules.holders import HeldResource, HolderKeys, Hol
 from threatres.model.entities import VICTIM
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.model.records import Observation
-from threatres.store.database import Database, Parameters, array, column, columns_of, fetch_all, sync_rows, value
+from threatres.store.database import Database, Parameters, array, column, columns_of, fetch_all, value
+from threatres.store.syncing import sync_rows
 
 _RECORDS = f"select {columns_of(Observation)} from current_observations o where source = any(%(sources)s)"
 _HOLDER_ATTRIBUTES = ["holder", "holder_id", "holder_handle", "abuse_contact", "abuse_email"]

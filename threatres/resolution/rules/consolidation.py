@@ -49,6 +49,13 @@ def consolidate(
             if attribute in policies:
                 for item in value if type(value) is list else (value,):
                     stated.setdefault(attribute, []).append((item, observation.seq))
+    return choose_values(stated, policies)
+
+
+def choose_values(
+    stated: Mapping[str, list[Fact]], policies: Mapping[str, Policy]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """As `consolidate`, from the facts of each attribute."""
     golden: dict[str, Any] = {}
     provenance: dict[str, Any] = {}
     for attribute, facts in stated.items():

@@ -7,13 +7,8 @@ from threatres.model.ids import make_id
 from threatres.model.records import Observation
 from threatres.resolution.model import PublishedPlacement
 from threatres.resolution.store.lineage import writing_as
-from threatres.store.database import (
-    Database,
-    array,
-    column,
-    fetch_all,
-    sync_rows,
-)
+from threatres.store.database import Database, array, column, fetch_all
+from threatres.store.syncing import sync_rows
 
 
 def membership(db: Database, entity_type: str, within: Collection[str] | None = None) -> dict[str, str]:

@@ -1,12 +1,13 @@
 """Publishes a grouping of any entity type: stable ids, golden values and members."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
+from threatres.model.batches import batches
 from threatres.model.entities import Description, Edge, Grouping
 from threatres.model.records import Observation
 from threatres.resolution.rules.identity import Identities, Issued, assign_ids, keep_unified_ids, reanchor
@@ -23,9 +24,11 @@ from threatres.store.database import (
     json_text,
     value,
 )
+from threatres.store.syncing import StoredFingerprints
+from threatres.store.write_queue import BATCH_ROWS, WriteQueue, write_queue
 
 
-class EntityRow(NamedTuple):
+class _EntityRow(NamedTuple):
     id: str
     anchor: str
     issued_at: str
@@ -41,14 +44,7 @@ class EntityRow(NamedTuple):
     owning_group: str | None
 
 
-class _MemberRow(NamedTuple):
-    entity_id: str
-    entity_type: str
-    record_id: str
-    observation: int
-    rule: str | None = None
-    matched: str | None = None
-    evidence: str | None = None
+_MEMBER_COLUMNS = "entity_id", "entity_type", "record_id", "observation", "rule", "matched", "evidence"
 
 
 class Published(NamedTuple):
@@ -64,8 +60,7 @@ class Published(NamedTuple):
 class Publication:
     """Writes what has changed of one entity type. Use it under the resolver's lock, inside its transaction.
 
-    Pass every cluster to `new_rows`, write what that gives with `add_entities`, and then call `finish`. So a cluster is
-    described while the server stores the last ones, and no description is kept for long.
+    Pass every cluster to `add`, call `write` after each batch of them, and end with `finish`.
 
     Positions in `grouping` refer to `observations`. Only changed clusters are described, so `terms` gives, for each
     source, text that changes whenever its records would be described differently. Pass `previous` to avoid reading
@@ -75,7 +70,7 @@ class Publication:
 
     def __init__(
         self,
-        db: Database,
+        queue: WriteQueue,
         entity_type: str,
         observations: Sequence[Observation],
         grouping: Grouping,
@@ -84,76 +79,66 @@ class Publication:
         within: Collection[str] | None = None,
         keep_unified: bool = False,
     ) -> None:
-        self._db, self._type, self._observations, self._grouping = db, entity_type, observations, grouping
+        self._queue, self._type, self._observations, self._grouping = queue, entity_type, observations, grouping
+        db = queue.when_sent()
         self._within, self._previous = within, membership(db, entity_type, within) if previous is None else previous
         self._now = float(value(db, "select date_part('epoch', publication_time())"))
         self._term_hashes = {source: digest(text.encode()) for source, text in terms.items()}
-        issued, self._fingerprints = _issued(db, entity_type, within)
-        self._identities = self._assign_ids(issued, keep_unified)
+        issued, fingerprints = _issued(db, entity_type, within)
+        self._stored = StoredFingerprints(queue, fingerprints, {"members": "entity_id", "entities": "id"}, "uuid")
+        self._identities = self._assign_ids(db, issued, keep_unified)
+        self.ids = [identity.id for identity in self._identities.current]
         # For each position, the id of its entity and the number of its cluster.
         self.entity_of: list[str | None] = [None] * len(observations)
         self.cluster_of = [0] * len(observations)
-        for number, (identity, members) in enumerate(zip(self._identities.current, grouping.clusters, strict=True)):
+        for number, (entity_id, members) in enumerate(zip(self.ids, grouping.clusters, strict=True)):
             for node in members:
-                self.entity_of[node], self.cluster_of[node] = identity.id, number
-        self._changed: list[int] = []
-        self._revised: list[EntityRow] = []
-        self._joined = 0
+                self.entity_of[node], self.cluster_of[node] = entity_id, number
+        # The changed entities that are not written yet, by the number of their cluster.
+        self._unwritten: dict[int, _EntityRow] = {}
+        self._written = self._joined = 0
 
-    def new_rows(self, number: int, describe: Callable[[], Description], choices: int = 0) -> list[EntityRow]:
-        """This cluster's row if it is a new entity. The row of a changed one is kept until the old is deleted.
-
-        `choices` is a number that changes when the cluster would be described differently for a reason of its own.
-        """
+    def add(self, number: int, describe: Callable[[], Description], choices: int = 0) -> None:
+        """`choices` is a number that changes when the cluster would be described differently for reasons of its own."""
         identity, members = self._identities.current[number], self._grouping.clusters[number]
-        fingerprint, before = hash((choices, *map(self._record_hash, members))), self._fingerprints.get(identity.id)
-        if before == fingerprint:
-            del self._fingerprints[identity.id]
-            return []
-        self._changed.append(number)
-        description = describe()
-        row = EntityRow(
-            id=identity.id,
-            anchor=identity.anchor,
-            issued_at=_timestamp(identity.issued_at),
-            changed_at=_timestamp(self._now),
-            fingerprint=fingerprint,
-            records=len(members),
-            type=self._type,
-            title=description.title,
-            sources=array(description.sources),
-            tlp=description.tlp.value,
-            golden=json_text(description.golden),
-            provenance=json_text(description.provenance),
-            owning_group=description.owning_group,
+        fingerprint, revised = hash((choices, *map(self._record_hash, members))), len(self._stored.revised)
+        if not self._stored.differs(identity.id, fingerprint):
+            return
+        if len(self._stored.revised) > revised:
+            self._joined += any(self._observations[node].record_id not in self._previous for node in members)
+        title, sources, tlp, golden, provenance, owning_group = describe()
+        self._unwritten[number] = _EntityRow(
+            *(identity.id, identity.anchor, _timestamp(identity.issued_at), _timestamp(self._now), fingerprint),
+            *(len(members), self._type, title, array(sources), tlp.value),
+            *(json_text(golden), json_text(provenance), owning_group),
         )
-        if before is None:
-            return [row]
-        self._revised.append(row)
-        self._joined += any(self._observations[node].record_id not in self._previous for node in members)
-        return []
+
+    def write(self) -> None:
+        self._stored.delete_revised()
+        if self._previous and (moved := list(self._moved_records())):
+            query = "delete from members where record_id = any(%s::uuid[]) and entity_type = %s"
+            self._queue.execute(query, [array(moved), self._type])
+        self._queue.copy("entities", _EntityRow._fields, self._unwritten.values())
+        self._queue.copy("members", _MEMBER_COLUMNS, self._member_rows())
+        self._written += len(self._unwritten)
+        self._unwritten = {}
 
     def finish(self) -> Published:
-        db, current = self._db, self._identities.current
-        # What is left in `_fingerprints` has changed or gone.
-        db.execute("delete from members where entity_id = any(%s::uuid[])", [array(self._fingerprints)])
-        db.execute("delete from entities where id = any(%s::uuid[])", [array(self._fingerprints)])
-        add_entities(db, self._revised)
-        copy_rows(db, "members", _MemberRow._fields, self._member_rows())
+        self._stored.delete_rest()
+        db = self._queue.when_sent()
         _retire(db, self._type, self._identities.retired, self._within)
-        if is_bulk_write(len(self._changed), estimated_rows(db, "entities")):
+        if is_bulk_write(self._written, estimated_rows(db, "entities")):
             analyze(db, "entities", "members")
-        created = len(self._changed) - len(self._revised)
-        return Published([identity.id for identity in current], self.entity_of, created, self._joined)
+        return Published(self.ids, self.entity_of, self._written - len(self._stored.revised), self._joined)
 
-    def _assign_ids(self, issued: list[Issued], keep_unified: bool) -> Identities:
+    def _assign_ids(self, db: Database, issued: list[Issued], keep_unified: bool) -> Identities:
         records = [observation.record_id for observation in self._observations]
         clusters = [[records[node] for node in members] for members in self._grouping.clusters]
         issued = reanchor(issued, self._previous, [records[node] for node in sorted(chain(*self._grouping.clusters))])
         issued, preferred = keep_unified_ids(issued, self._previous, clusters) if keep_unified else (issued, set())
         identities = assign_ids(self._type, clusters, issued, self._now, preferred)
         taken: set[str] = set()
-        while self._within is not None and (clashes := _in_use(self._db, set(identities.current).difference(issued))):
+        while self._within is not None and (clashes := _in_use(db, set(identities.current).difference(issued))):
             taken |= clashes
             identities = assign_ids(self._type, clusters, issued, self._now, preferred, taken)
         return identities
@@ -167,21 +152,23 @@ class Publication:
         evidence_hash = crc32(f"{edge.rule} {edge.evidence}".encode())
         return hash((own, self._observations[_other_end(edge, node)].seq, evidence_hash))
 
-    def _member_rows(self) -> Iterator[_MemberRow]:
-        observations, placed_by = self._observations, self._grouping.placed_by
-        for number in self._changed:
-            entity_id = self._identities.current[number].id
+    def _moved_records(self) -> Iterator[str]:
+        """The unwritten members that another entity had. Its turn may not have come yet."""
+        for number, row in self._unwritten.items():
             for node in self._grouping.clusters[number]:
-                record_id, seq = observations[node].record_id, observations[node].seq
+                if self._previous.get(record_id := self._observations[node].record_id, row.id) != row.id:
+                    yield record_id
+
+    def _member_rows(self) -> Iterator[tuple[object, ...]]:
+        observations, placed_by = self._observations, self._grouping.placed_by
+        for number, row in self._unwritten.items():
+            for node in self._grouping.clusters[number]:
+                own = observations[node]
                 if edge := placed_by.get(node):
                     matched = observations[_other_end(edge, node)].record_id
-                    yield _MemberRow(entity_id, self._type, record_id, seq, edge.rule, matched, edge.evidence)
+                    yield row.id, self._type, own.record_id, own.seq, edge.rule, matched, edge.evidence
                 else:
-                    yield _MemberRow(entity_id, self._type, record_id, seq)
-
-
-def add_entities(db: Database, rows: Iterable[EntityRow]) -> None:
-    copy_rows(db, "entities", EntityRow._fields, rows)
+                    yield row.id, self._type, own.record_id, own.seq, None, None, None
 
 
 def publish(
@@ -195,10 +182,13 @@ def publish(
     keep_unified: bool = False,
 ) -> Published:
     """A whole `Publication`, for a type whose entities are described apart from any other."""
-    publication = Publication(db, entity_type, observations, grouping, terms, within=within, keep_unified=keep_unified)
-    rows = (publication.new_rows(number, partial(describe, own)) for number, own in enumerate(grouping.clusters))
-    add_entities(db, chain.from_iterable(rows))
-    return publication.finish()
+    with write_queue(db) as queue:
+        publication = Publication(queue, entity_type, observations, grouping, terms, None, within, keep_unified)
+        for batch in batches(enumerate(grouping.clusters), BATCH_ROWS):
+            for number, members in batch:
+                publication.add(number, partial(describe, members))
+            publication.write()
+        return publication.finish()
 
 
 def _other_end(edge: Edge, node: int) -> int:

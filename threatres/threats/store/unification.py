@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable
 from threatres.collect.store.observations import last_observation
 from threatres.model.groups import ACTORS
 from threatres.model.records import Observation
-from threatres.store.database import Database, columns_of, fetch_all, fetch_first, sync_rows
+from threatres.store.database import Database, columns_of, fetch_all, fetch_first
+from threatres.store.syncing import sync_rows
 from threatres.threats.model.unification import PublishedLabels, RuleVersion, UnificationRule
 from threatres.threats.rules.claiming_groups import ThreatName
 from threatres.threats.rules.descriptions import PublishedThreat, ThreatAttributes

@@ -7,7 +7,7 @@ import pytest
 
 from threatres.collect.store.fetches import stored_sources
 from threatres.incidents.rules.rulebook import VICTIM_PASS
-from threatres.incidents.service import neighbours, normalize, publishing, resolver
+from threatres.incidents.service import neighbours, normalize, resolver
 from threatres.incidents.store import normalized
 from threatres.model.decisions import Decider
 from threatres.model.groups import INCIDENTS
@@ -137,13 +137,13 @@ def test_the_lineage_check_of_a_change_finds_a_resolvers_fault(workspace, db, mo
     assert audit_lineage(workspace, scope=INCIDENTS).checked_by_kind["observations"] == 1
 
     load(workspace, "index", [claim("Zephyr Kilnworks")])
-    record_id, write_events = value(db, "select record_id from observations order by seq desc"), publishing.write_events
+    record_id, last_step = value(db, "select record_id from observations order by seq desc"), resolver.update_vendors
 
     def write_badly(db, *arguments):
         db.execute(fault, [record_id])
-        return write_events(db, *arguments)
+        return last_step(db, *arguments)
 
-    monkeypatch.setattr(publishing, "write_events", write_badly)
+    monkeypatch.setattr(resolver, "update_vendors", write_badly)
     resolve(workspace)
     assert audit_lineage(workspace, scope=INCIDENTS).violations
 

@@ -4,7 +4,7 @@ A candidate finder or a statistic that relates records in a new way needs its ke
 than the rules do, unless their dependency has a limit: then they must be exactly those that the finder counts.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableSequence, Sequence
 from datetime import date
 from typing import NamedTuple, TypeVar
 
@@ -36,6 +36,11 @@ class KeyKind(Value, frozen=True):
     def key(self, text: str) -> int:
         """A hash that fits a bigint column."""
         return xxh3_64_intdigest(text.encode(), self.seed) >> 1
+
+    def add_keys(self, texts: Texts, keys_of_node: Sequence[MutableSequence[int]]) -> None:
+        key = self.key
+        for text, node in texts:
+            keys_of_node[node].append(key(text))
 
 
 def _kind(name: str) -> KeyKind:
