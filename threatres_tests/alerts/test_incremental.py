@@ -114,6 +114,14 @@ def test_a_merge_reaches_only_the_suppliers_of_its_victims(scenario, matched):
     assert matched == ["Quillon Press"]
 
 
+def test_a_waiting_record_that_is_then_set_aside_reaches_its_supplier(scenario):
+    load(scenario.workspace, "index", [claim("Quillon Press", not_a_victim="spam list")])
+    matches.catch_up(scenario.workspace)
+    assert [match.status for match in scenario.matches()] == ["hit"]
+    resolve(scenario.workspace)
+    assert [match.status for match in scenario.matches()] == ["possible"]
+
+
 def test_a_merge_is_noticed_after_the_clock_was_set_back(scenario):
     scenario.after("index", claim("Quillon Press"), claim("Wexbury Kilnworks", "2023-01-05"))
     scenario.db.execute("update entities set changed_at = changed_at + interval '1 day'")

@@ -49,12 +49,13 @@ def take_change(db: Database) -> StoreChange:
         return StoreChange(is_everything=True)
     added_before = set(array("q", before.added_spellings))
     victims, events = (changes.changed_entities(db, kind, before.last_change, MOST_CHANGED) for kind in (VICTIM, EVENT))
+    skipped = changes.keys_of_skipped(db, before.last_change, MOST_CHANGED)
     # Of a spelling that has gone, only the hash is left.
-    if added_before - added.keys() or max(len(victims), len(events), *map(len, reports)) >= MOST_CHANGED:
+    if added_before - added.keys() or max(*map(len, (victims, events, skipped)), *map(len, reports)) >= MOST_CHANGED:
         return StoreChange(is_everything=True)
     change = StoreChange()
     change.key_hashes.update(pair >> _HASH_BITS for pair in linking ^ set(array(_PAIR_TYPE, before.linking_rows)))
-    change.add_keys(events)
+    change.add_keys([*events, *skipped])
     victims += _add_reports(db, change, reports, [added[row] for row in added.keys() - added_before])
     _add_victims(db, change, victims)
     return change
@@ -81,12 +82,11 @@ def _state(db: Database) -> int:
 
 
 def _linking_rows(db: Database) -> Iterator[int]:
-    """For each tie, vendor's record and skipped record: the hash of each key that finds it, and then its own."""
+    """For each tie and vendor's record: the hash of each key that finds it, and then its own."""
     keyed: list[tuple[object, Sequence[str | None]]] = [(record, vendor_keys(record)) for record in vendor_records(db)]
     for stated in (*decided_ties(db).tied, *ties_in_reports(db)):
         ends = stated.tie.left, stated.tie.right
         keyed.append((stated, [key for end in ends for key in (end.record_id, end.key, end.domain)]))
-    keyed += [(skip, [skip.record_id, str(skip.observation), skip.domain]) for skip in changes.skipped_records(db)]
     for row, keys in keyed:
         own_hash, *key_hashes = hashes_of([repr(row), *filter(None, keys)])
         yield from (key_hash << _HASH_BITS | own_hash for key_hash in key_hashes)

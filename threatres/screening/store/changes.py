@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from threatres.model.entities import EVENT, VICTIM
 from threatres.model.groups import INCIDENTS
-from threatres.store.database import Database, array, column, columns_of, fetch_all, fetch_first, insert_row, value
+from threatres.store.database import Database, array, column, columns_of, fetch_first, insert_row, value
+
+_SINCE = "coalesce(%(since)s::timestamptz, '-infinity')"
 
 
 class MatchingBookmark(NamedTuple):
@@ -13,19 +15,12 @@ class MatchingBookmark(NamedTuple):
     basis: int
     # A digest that changes whenever anything else has.
     state: int
-    # When an entity last changed.
+    # When an entity or a skip last changed.
     last_change: datetime | None
     # The small tables have no times of change, so they are kept as hashes and compared: one hash for each added
     # spelling, and for the other rows a hash of each key beside a hash of its row.
     added_spellings: bytes
     linking_rows: bytes
-
-
-class SkippedRecord(NamedTuple):
-    record_id: str
-    observation: int
-    reason: str
-    domain: str | None
 
 
 def read_bookmark(db: Database) -> MatchingBookmark | None:
@@ -38,19 +33,19 @@ def write_bookmark(db: Database, bookmark: MatchingBookmark) -> None:
 
 
 def last_change(db: Database) -> datetime | None:
-    """When a victim or an incident last changed. Other groups are resolved at the same time, so they do not count."""
+    """When a victim, an incident or a skip last changed. Other groups are resolved meanwhile, and do not count."""
     query = """select greatest((select max(changed_at) from entities where type = %(victim)s),
         (select max(changed_at) from entities where type = %(event)s),
+        (select max(changed_at) from skips where scope = %(scope)s),
         (select max(retired_at) from retired_ids where type in (%(victim)s, %(event)s)))"""
-    last: datetime | None = value(db, query, {"victim": VICTIM, "event": EVENT})
+    last: datetime | None = value(db, query, {"victim": VICTIM, "event": EVENT, "scope": INCIDENTS})
     return last
 
 
 def changed_entities(db: Database, entity_type: str, since: datetime | None, most: int) -> list[str]:
     """The ids of those that were added, changed or retired."""
-    after = "coalesce(%(since)s::timestamptz, '-infinity')"
-    query = f"""select id from entities where type = %(type)s and changed_at > {after}
-        union all select id from retired_ids where type = %(type)s and retired_at > {after} limit %(most)s"""
+    query = f"""select id from entities where type = %(type)s and changed_at > {_SINCE}
+        union all select id from retired_ids where type = %(type)s and retired_at > {_SINCE} limit %(most)s"""
     return column(db, query, {"type": entity_type, "since": since, "most": most})
 
 
@@ -58,7 +53,9 @@ def observations_in(db: Database, victims: list[str]) -> list[int]:
     return column(db, "select observation from members where entity_id = any(%s::uuid[])", [array(victims)])
 
 
-def skipped_records(db: Database) -> list[SkippedRecord]:
-    query = """select id as record_id, observation, reason, (select domain from normalized where seq = observation)
-        from skips where scope = %s"""
-    return fetch_all(db, SkippedRecord, query, [INCIDENTS])
+def keys_of_skipped(db: Database, since: datetime | None, most: int) -> list[str]:
+    """The id, observation and domain of the records that were set aside, or are now for another reason."""
+    query = f"""select unnest(array_remove(
+            array[id::text, observation::text, (select domain from normalized where seq = observation)], null))
+        from (select * from skips where scope = %(scope)s and changed_at > {_SINCE} limit %(most)s) skipped"""
+    return column(db, query, {"scope": INCIDENTS, "since": since, "most": most})

@@ -14,10 +14,10 @@ from threatres_tests.incidents.incremental.histories import History
 HISTORIES, STEPS = int(os.environ.get("RANDOM_HISTORIES", 2)), 15
 # Each query's rows must be the same after a rebuild. Only the times of changes may differ.
 PUBLISHED = (
-    *(f"select to_jsonb(t) - 'changed_at' from {table} t" for table in ("entities", "lower_entities")),
+    *(f"select to_jsonb(t) - 'changed_at' from {table} t" for table in ("entities", "lower_entities", "skips")),
     *(
         f"select to_jsonb(t) from {table} t"
-        for table in ("members", "events", "lower_events", "links", "skips", "retired_ids", "vendor_members")
+        for table in ("members", "events", "lower_events", "links", "retired_ids", "vendor_members")
     ),
 )
 
