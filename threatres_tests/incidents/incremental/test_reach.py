@@ -19,7 +19,7 @@ from threatres.store.database import column, value
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.incidents.incremental.histories import History, set_withdrawn
 from threatres_tests.incidents.rules.examples import EXAMPLES, STATISTICS_EXAMPLES
-from threatres_tests.incidents.rules.helpers import invented_names
+from threatres_tests.incidents.rules.helpers import invented_names, notice, press
 
 STRANGERS = [
     claim(name, f"2023-{1 + number % 12:02}-{1 + number % 28:02}") for number, name in enumerate(invented_names(196))
@@ -65,6 +65,36 @@ def test_records_are_resolved_again_when_a_statistic_that_they_read_changes(work
         set_withdrawn(db, others, are_withdrawn)
         resolve(workspace, accept=True)
         assert not differences(workspace)
+
+
+def others_of_brand(count):
+    return [notice(f"Norvale {name.split()[0]}", on=-2000) for name in invented_names(196)[::14][:count]]
+
+
+@pytest.mark.parametrize(
+    ("branch", "bystanders", "newcomer"),
+    [
+        ("similar_name.same_facts", [], notice("Norvick Mills", breach=-40)),
+        ("similar_name.same_brand", others_of_brand(10), notice("Norvale Yachts", on=-3000)),
+    ],
+    ids=["a third name with the fact", "one name too many"],
+)
+def test_a_name_that_enters_or_leaves_a_block_parts_or_joins_two_others(workspace, db, branch, bystanders, newcomer):
+    left, right, *_, changing = load_examples(workspace, db, [*EXAMPLES[branch], *bystanders, newcomer])
+    query = "select count(distinct entity_id) from members where entity_type = 'victim' and observation in (%s, %s)"
+    for is_withdrawn in (True, False, True):
+        set_withdrawn(db, [changing], is_withdrawn)
+        resolve(workspace, accept=True)
+        assert value(db, query, [left, right]) == (1 if is_withdrawn else 2)
+
+
+def test_the_other_names_of_a_block_are_not_resolved_again(workspace, db):
+    *_, changing = load_examples(workspace, db, [*others_of_brand(8), press("Norvale Yachts")])
+    set_withdrawn(db, [changing], True)
+    resolve(workspace)
+    set_withdrawn(db, [changing], False)
+    figures = resolve(workspace).figures
+    assert (figures["observations_processed"] + figures["neighbours_processed"], figures["victims_total"]) == (1, 9)
 
 
 def test_a_new_record_and_a_merge_resolve_only_their_neighbours(workspace, db):
