@@ -5,14 +5,15 @@ from functools import lru_cache
 from string import digits
 
 from threatres.normalize.names import fold
+from threatres.normalize.patterns import lazy_pattern
 from threatres.normalize.vocabulary import any_word, spellings, words
 
-_BETWEEN_NAMES = re.compile(r" \(|\)|[,;/\n]|\b(?:a\.?k\.?a\b\.?|also known as )| (?:and|with|&|\+) ")
-_OPENING_OR_ENDINGS = re.compile(rf"^the |(?: {any_word('actor_endings')})+$")
-_GLUED_ENDING = re.compile(r"(?<=....)(?:team|group|gang)$")
-_ZERO_FOR_O = re.compile(r"(?<=[a-z])0(?=[a-z])")
-_VERSION = re.compile(r"\d\.\d$")
-_NOT_A_GROUP = re.compile(rf"\?|\S or |\b(?:{any_word('unnamed_actor_words')}|ransomware$)\b")
+_BETWEEN_NAMES = lazy_pattern(r" \(|\)|[,;/\n]|\b(?:a\.?k\.?a\b\.?|also known as )| (?:and|with|&|\+) ")
+_OPENING_OR_ENDINGS = lazy_pattern(rf"^the |(?: {any_word('actor_endings')})+$")
+_GLUED_ENDING = lazy_pattern(r"(?<=....)(?:team|group|gang)$")
+_ZERO_FOR_O = lazy_pattern(r"(?<=[a-z])0(?=[a-z])")
+_VERSION = lazy_pattern(r"\d\.\d$")
+_NOT_A_GROUP = lazy_pattern(rf"\?|\S or |\b(?:{any_word('unnamed_actor_words')}|ransomware$)\b")
 
 
 @lru_cache(maxsize=1 << 16)

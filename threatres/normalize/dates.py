@@ -5,11 +5,11 @@ import warnings
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
-
-from dateutil import parser
+from itertools import filterfalse
 
 from threatres.model.errors import BadPayload
 from threatres.normalize.intervals import DAY_LENGTH, MONTH_LENGTH, YEAR_LENGTH
+from threatres.normalize.patterns import lazy_pattern
 from threatres.normalize.vocabulary import spellings
 
 _SECONDS_IN_HOUR, _SECONDS_IN_DAY = 3600, 86_400
@@ -33,15 +33,15 @@ _NUMERIC = (
     r"(?P<year>\d{4}|\d\d)(?![\d/])"
 )
 _TIME = r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<seconds>\d\d)(?:\.\d+)?)? ?(?P<half>[AP]M)?"
-_NUMERIC_DATE = re.compile(_NUMERIC)
-_NUMERIC_MOMENT = re.compile(rf"{_NUMERIC}(?:,? {_TIME})?", re.IGNORECASE)
+_NUMERIC_DATE = lazy_pattern(_NUMERIC)
+_NUMERIC_MOMENT = lazy_pattern(rf"{_NUMERIC}(?:,? {_TIME})?", re.IGNORECASE)
 _MONTH = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b\.?"
 _DAY, _YEAR = r"\b\d\d?(?:st|nd|rd|th)?", r"(?<![\d/])(?:19|20)\d\d(?![\d/])"
-_IN_PROSE = re.compile(
+_IN_PROSE = lazy_pattern(
     rf"\d{{4}}-\d\d-\d\d|{_NUMERIC}|{_MONTH} {_DAY},? {_YEAR}|(?:{_DAY}[ -])?{_MONTH},?[ -]{_YEAR}|{_YEAR}",
     re.IGNORECASE,
 )
-_UPPER_BOUND = re.compile(r"\b(before|prior|until|up to)\b", re.IGNORECASE)
+_UPPER_BOUND = lazy_pattern(r"\b(before|prior|until|up to)\b", re.IGNORECASE)
 
 
 def read_dates(values: Iterable[str], column: str, dayfirst: bool | None = None, zone: tzinfo = UTC) -> dict[str, str]:
@@ -53,8 +53,8 @@ def read_dates(values: Iterable[str], column: str, dayfirst: bool | None = None,
 
 def day_order(values: Collection[str], column: str, declared: bool | None = None) -> bool:
     """Whether a column puts the day first. It is refused when neither its values nor `declared` can tell."""
-    written = (text[:_MAX_LENGTH] for text in values if not _ISO_DAY.match(text))
-    numeric = [found for text in written for found in _NUMERIC_DATE.finditer(text)]
+    written = filterfalse(_ISO_DAY.match, values)
+    numeric = [found for text in written for found in _NUMERIC_DATE.finditer(text[:_MAX_LENGTH])]
     dated = [(int(found["first"]), int(found["second"]), found[0]) for found in numeric]
     day_first = [text for first, second, text in dated if 0 < second <= _LAST_MONTH < first <= _LAST_DAY]
     month_first = [text for first, second, text in dated if 0 < first <= _LAST_MONTH < second <= _LAST_DAY]
@@ -142,6 +142,8 @@ def _numeric_moment(found: re.Match[str], dayfirst: bool) -> datetime:
 
 
 def _parse_spelled(text: str, dayfirst: bool, zone: tzinfo) -> str:
+    from dateutil import parser
+
     with warnings.catch_warnings(action="ignore", category=parser.UnknownTimezoneWarning):
         first, second = (
             parser.parse(text, default=default, dayfirst=dayfirst, tzinfos=_OFFSETS) for default in _DEFAULTS

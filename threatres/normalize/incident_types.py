@@ -4,6 +4,7 @@ import re
 from functools import cache, lru_cache
 
 from threatres.model.records import Report
+from threatres.normalize.patterns import lazy_pattern
 from threatres.normalize.vocabulary import spellings, words
 
 INCIDENT_TYPES = RANSOMWARE, HACKING, INSIDER, LOST_OR_STOLEN, EXPOSURE, OTHER = (
@@ -13,7 +14,7 @@ INCIDENT_TYPES = RANSOMWARE, HACKING, INSIDER, LOST_OR_STOLEN, EXPOSURE, OTHER =
 DATA_TYPES = tuple(dict.fromkeys(filter(None, spellings("data_types").values())))
 AFFECTED_UNITS = PEOPLE, ACCOUNTS, ROWS = "people", "accounts", "rows"
 
-_DATA_PHRASE = re.compile(
+_DATA_PHRASE = lazy_pattern(
     rf"\b({'|'.join(map(re.escape, sorted(spellings('data_types'), key=len, reverse=True)))})s?\b"
 )
 _USUAL_UNITS = {"notice": PEOPLE, "directory": ROWS}

@@ -8,6 +8,7 @@ from functools import lru_cache
 from threatres.model.values import Value
 from threatres.normalize.descriptions import PLACEHOLDERS, classify_title
 from threatres.normalize.domains import host_of, registrable_domain
+from threatres.normalize.patterns import lazy_pattern
 from threatres.normalize.titles import repair, restore_spaces, take_apart
 from threatres.normalize.vocabulary import spellings, words
 
@@ -30,24 +31,24 @@ MIN_INITIALS = 3
 # The words that `_FORMAL_OPENING` can start with. Checking them first spares most names the pattern.
 _STATES = "|".join(spellings("states"))
 _OPENINGS = frozenset({"us", "board", "trustees", "regents", "dr", "state", "commonwealth"})
-_FORMAL_OPENING = re.compile(
+_FORMAL_OPENING = lazy_pattern(
     r"us (?=department|office|bureau)|(?:board )?(?:trustees|regents) (?=.)|dr (?=\S+ )"
     rf"|(?:state|commonwealth) (?=(?:{_STATES}) .)"
 )
 # As in `Oregon State Department of Wharves`. `Oregon State University` is another body than `Oregon University`.
-_STATE_AFTER_ITS_NAME = re.compile(rf"(?:{_STATES})s? (?=state (?:department|office|board|bureau|division) )")
+_STATE_AFTER_ITS_NAME = lazy_pattern(rf"(?:{_STATES})s? (?=state (?:department|office|board|bureau|division) )")
 # A name with none of these words is its own core.
 _CHANGED_IN_CORE = SMALL_WORDS.union(_IN_ENGLISH, _OPENINGS, SOFT_FORMS, LEGAL_FORMS, *_SCHOOL_SYSTEMS)
 
 # Indic and Thai vowels are marks, which `\w` leaves out.
-_WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0eff])+")
+_WORD = lazy_pattern(r"(?:[^\W_]|[\u0900-\u0eff])+")
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _LOWER_WORD = re.compile(r"(?<= )[a-z]{4,}\b")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
-_MASK = re.compile(r"\*\*|\w\?\?+\w|\b\w\?\?|(?<![\w?])\?\?|[*?]\w{1,2}[*?]\w|\w\*\w+\*|[•█]{2}|^[*?\s]+$")
+_MASK = lazy_pattern(r"\*\*|\w\?\?+\w|\b\w\?\?|(?<![\w?])\?\?|[*?]\w{1,2}[*?]\w|\w\*\w+\*|[•█]{2}|^[*?\s]+$")
 # As in `Norvale.com, LLC`. An ending in capitals is more often an abbreviation.
-_OPENING_HOST = re.compile(r"(?:https?://)?(?:[\w-]+\.)*[\w-]{3,}(?:\.co)?\.(?:[a-z]{2,3}|COM|Com)(?=/?[ ,])")
+_OPENING_HOST = lazy_pattern(r"(?:https?://)?(?:[\w-]+\.)*[\w-]{3,}(?:\.co)?\.(?:[a-z]{2,3}|COM|Com)(?=/?[ ,])")
 # Most titles are a bare name. Only these signs and words call for taking one apart.
 _PACKING = re.compile(r"[(\[<|\\/:%]| -|[,;] ?\d|\d{5}")
 _PACKING_WORDS = words("packing_words")

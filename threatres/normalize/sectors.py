@@ -3,11 +3,12 @@
 import re
 from functools import lru_cache
 
+from threatres.normalize.patterns import lazy_pattern
 from threatres.normalize.vocabulary import spellings
 
 SECTORS = tuple(sorted(set(spellings("sectors").values()) - {""}))
 
-_PHRASE = re.compile(rf"\b({'|'.join(sorted(spellings('sectors'), key=len, reverse=True))})s?\b")
+_PHRASE = lazy_pattern(rf"\b({'|'.join(sorted(spellings('sectors'), key=len, reverse=True))})s?\b")
 
 
 @lru_cache(maxsize=1 << 12)

@@ -5,6 +5,7 @@ import re
 
 from threatres.model.values import Value
 from threatres.normalize.domains import host_of, registrable_domain
+from threatres.normalize.patterns import lazy_pattern
 from threatres.normalize.places import MIN_COUNTRY_NAME_LENGTH, country_code
 from threatres.normalize.vocabulary import any_pattern, any_word
 
@@ -12,27 +13,27 @@ MAX_TITLE_LENGTH = 400
 _MIN_GLUED_LENGTH = 6
 
 _TYPOGRAPHY = str.maketrans("‐‑‒–—−’‘´`“”„", "------''''\"\"\"", "\u200b\u200c\u200d\u200e\u200f\ufeff\xad®™©")
-_MOJIBAKE = re.compile("[ÃÂÅÄÐÑâ][\x80-\xbf\u0152-\u2122]")
-_AMPERSANDS = re.compile("&(?:amp;)+")
-_TAG = re.compile(r"</?(?:br|b|i|p|em|span|strong)\s*/?>", re.IGNORECASE)
-_GLUED_JOINT = re.compile(r"(?<=[\w.,])(dba|d/b/a|fka|f/k/a|on[bB]ehalf[oO]f)(?=[A-Z])")
-_WORD_BOUNDARY = re.compile(
+_MOJIBAKE = lazy_pattern("[ÃÂÅÄÐÑâ][\x80-\xbf\u0152-\u2122]")
+_AMPERSANDS = lazy_pattern("&(?:amp;)+")
+_TAG = lazy_pattern(r"</?(?:br|b|i|p|em|span|strong)\s*/?>", re.IGNORECASE)
+_GLUED_JOINT = lazy_pattern(r"(?<=[\w.,])(dba|d/b/a|fka|f/k/a|on[bB]ehalf[oO]f)(?=[A-Z])")
+_WORD_BOUNDARY = lazy_pattern(
     r"(?<=[a-z])(?=[A-Z])|(?<=[a-z]{4})(?=of[A-Z])|(?<=s)(?=and[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 )
-_GLUED = re.compile(r"[a-z'][A-Z][a-z]+[A-Z]|[a-zA-Z],?(?:Inc|LLC|LLP|Ltd|Company|Breach)|[a-z][A-Z][a-z]{7}|\w{18}")
+_GLUED = lazy_pattern(r"[a-z'][A-Z][a-z]+[A-Z]|[a-zA-Z],?(?:Inc|LLC|LLP|Ltd|Company|Breach)|[a-z][A-Z][a-z]{7}|\w{18}")
 
 _FOLLOW_UP = any_pattern("follow_up_patterns")
 _STATUS = f"{_FOLLOW_UP}|{any_pattern('status_patterns')}"
-_HAS_FOLLOW_UP = re.compile(rf"\b(?=\w)(?:{_FOLLOW_UP})", re.IGNORECASE)
-_HAS_STATUS = re.compile(rf"\b(?=\w)(?:{_STATUS})", re.IGNORECASE)
-_STATUS_HEAD = re.compile(
+_HAS_FOLLOW_UP = lazy_pattern(rf"\b(?=\w)(?:{_FOLLOW_UP})", re.IGNORECASE)
+_HAS_STATUS = lazy_pattern(rf"\b(?=\w)(?:{_STATUS})", re.IGNORECASE)
+_STATUS_HEAD = lazy_pattern(
     r"^(?:(?:announcement|protected|updates?|(?:new )?(?:data )?leak|dormant|duplicate|breach at|sold|business name\*?)"
     r" ?[:*]|(?:(?:full|fully) )?(?:leak|leaked|published|disclosed|hacked|updated) ?(?:[:!]|[-|] )"
     r"|(?:(?:full|new) )?(?:data |security )?(?:leak|leaks|leakage|breach) (?:of|from)\b(?: company\b)?) *",
     re.IGNORECASE,
 )
 # After a separator any status word ends the name. Without one, only phrases that no name contains do.
-_STATUS_TAIL = re.compile(
+_STATUS_TAIL = lazy_pattern(
     rf"(?: ?[-|/:] | [-|/]|[.,!] )[ -]*(?:{_STATUS})(?<!supplemental)(?<!supplement).*"
     r"|[ -]+supplement(?:al)?(?: notice)?$"
     r"|[ -]+(?:(?:was|has been|have been|is|will be|going to be) (?:hacked|leaked|breached|published)|hacked\b"
@@ -47,30 +48,30 @@ _STATUS_TAIL = re.compile(
     re.IGNORECASE,
 )
 # Prose that goes on after the name.
-_SENTENCE = re.compile(r"(?<=[A-Za-z.]) (?:- [a-z]+,? [a-z]|(?:is|was|has|will|claimed|reported) [a-z]).*")
-_CARE_OF = re.compile(r",? (?:c/o|through|for itself) .*|, ?\(?\d{3}\)?[ -]\d{3}-\d{4}.*")
-_AFTER_LEGAL_FORM = re.compile(r"(?:(?<=Inc\.)|(?<=Inc|LLC|LLP|Ltd)|(?<=Corporation)), [^,(/]*$")
+_SENTENCE = lazy_pattern(r"(?<=[A-Za-z.]) (?:- [a-z]+,? [a-z]|(?:is|was|has|will|claimed|reported) [a-z]).*")
+_CARE_OF = lazy_pattern(r",? (?:c/o|through|for itself) .*|, ?\(?\d{3}\)?[ -]\d{3}-\d{4}.*")
+_AFTER_LEGAL_FORM = lazy_pattern(r"(?:(?<=Inc\.)|(?<=Inc|LLC|LLP|Ltd)|(?<=Corporation)), [^,(/]*$")
 # When firms file together, the filing belongs to the first that is named.
 _FORM = r"(?:Inc|LLC|LLP|Ltd|Corporation)\b"
-_CO_FILERS = re.compile(
+_CO_FILERS = lazy_pattern(
     rf"(\b{_FORM}\.?) ?(?:,? (?:and|&) (?!Co\b)|[,;/] ?(?=.*\b(?:{_FORM}|and |et al)))(?!.*\bPlan|{_FORM})"
 )
 _STREET = any_word("street_words")
-_ADDRESS = re.compile(
+_ADDRESS = lazy_pattern(
     rf"(?:[,;] ?| )(?:p\.? ?o\.? box \d|\d+[a-z]? [\w .'-]{{0,40}}\b{_STREET}\b\.?"
     r"(?:,| \w+ ?\w*,| (?:suite|ste)\b)).*"
     rf"|[,;] ?(?:\d+[a-z]?|one|two),? (?:[\w .'-]{{0,40}}\b{_STREET}\b|.*\b\d{{5}}\b|.*, ?(?-i:[A-Z]{{2}})\b).*"
     r"|(?:,[^,]+| \d+ [^,]+),? (?-i:[A-Z]{2}),? \d{5}\b.*",
     re.IGNORECASE,
 )
-_BRACKET = re.compile(r"[(\[<]([^()\[\]<>]*)(?:[)\]>]|$)")
-_FOR_PARTY = re.compile(r"[ ,(\[-]+(?:(?:reporting|filing) )?(?:on ?behalf ?of|o/b/o|obo)\b[ :]*", re.IGNORECASE)
-_OTHER_NAME = re.compile(
+_BRACKET = lazy_pattern(r"[(\[<]([^()\[\]<>]*)(?:[)\]>]|$)")
+_FOR_PARTY = lazy_pattern(r"[ ,(\[-]+(?:(?:reporting|filing) )?(?:on ?behalf ?of|o/b/o|obo)\b[ :]*", re.IGNORECASE)
+_OTHER_NAME = lazy_pattern(
     r"(?:^|[ ,;-]+)(?:[dfan][/.]? ?[bk][/.]a\b[/.]?|dba\b|fka\b|aka\b|t/a\b|trading as"
     r"|(?:which )?(?:doing|does) business (?:as|under)|(?:formerly|also|now|previously) known as|formerly\b)[ :,]*",
     re.IGNORECASE,
 )
-_AND_FAMILY = re.compile(
+_AND_FAMILY = lazy_pattern(
     r"(?:,? (?:and ?/ ?or|and|&|including)|,) (?:(?:its?|their|certain|all|of|wholly|owned)[ -])*"
     r"(?:affiliate[sd]|subsidiar(?:y|ies)|related (?:entities|companies))\b.*"
     r"|,? an? (?:\w+ ){1,3}(?:corporation|liability company)\b|(?:,| -) an? (?:\w+ ){1,3}company$"

@@ -1,26 +1,26 @@
 """Reads the number of affected from a description, where it is unmistakable."""
 
-import re
 from decimal import Decimal
 from functools import lru_cache
 
+from threatres.normalize.patterns import lazy_pattern
 from threatres.normalize.vocabulary import any_pattern, spellings
 
 _UNITS = spellings("units")
 _SCALES = {"k": 10**3, "thousand": 10**3, "m": 10**6, "million": 10**6, "billion": 10**9}
 # A number, up to three words, and a word for what it counts: `2.2 million current and former customers`.
-_FIGURE = re.compile(
+_FIGURE = lazy_pattern(
     r"(?<![\w$€£.,/-])(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?)(?: ?(k|m|thousand|million|billion)\b)?\+? "
     rf"(?:of its |of their )?(?:(?!(?:of|in|to|for|from|with|by|on|at|that|the)\b)[a-z.'-]+ ){{0,3}}?"
     rf"({'|'.join(_UNITS)})s?\b"
 )
 # Trying the whole pattern only at these places is several times faster.
-_NUMBER_START = re.compile(r"[0-9][0-9,.]*")
-_SEVERAL_VICTIMS = re.compile(any_pattern("several_victims_patterns"))
-_SENTENCE_END = re.compile(r"(?<=\w\w)[.!?] ")
-_TELLS_OF_HARM = re.compile(any_pattern("harm_patterns"))
-_BEFORE_OTHER_FIGURE = re.compile(rf"\b(?:{any_pattern('not_a_total_patterns')})$")
-_APPROXIMATELY = re.compile(
+_NUMBER_START = lazy_pattern(r"[0-9][0-9,.]*")
+_SEVERAL_VICTIMS = lazy_pattern(any_pattern("several_victims_patterns"))
+_SENTENCE_END = lazy_pattern(r"(?<=\w\w)[.!?] ")
+_TELLS_OF_HARM = lazy_pattern(any_pattern("harm_patterns"))
+_BEFORE_OTHER_FIGURE = lazy_pattern(rf"\b(?:{any_pattern('not_a_total_patterns')})$")
+_APPROXIMATELY = lazy_pattern(
     r"(?:(?:about|around|approximately|roughly|nearly|almost|over|more than|at least|up to|some|an estimated) )*$"
 )
 _YEARS = range(1990, 2100)

@@ -8,11 +8,13 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from copy import copy
 from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError
 
 from threatres.model.errors import BadPayload
+from threatres.normalize.patterns import lazy_pattern
 from threatres.normalize.vocabulary import any_pattern
 
 MAX_BYTES = 512 * 2**20
@@ -25,10 +27,9 @@ MAX_XML_ELEMENTS, MAX_XML_DEPTH = 2_000_000, 100
 _GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
 _TAR_MAGIC, _TAR_MAGIC_OFFSET = b"ustar", 257
 _MEGABYTE = 2**20
-_ASCII = bytes(range(128))
-_WORD = re.compile(r"[A-Za-z\x80-\x9f\xa1-\uffff]{1,40}")
+_WORD = lazy_pattern(r"[A-Za-z\x80-\x9f\xa1-\uffff]{1,40}")
 # UTF-8 with a stray byte is read as Windows-1252 too. The normaliser repairs that.
-_UTF8_PAIR = re.compile("[ÃÂÅÄâ][\x80-\xbf\u0152-\u2122]")
+_UTF8_PAIR = lazy_pattern("[ÃÂÅÄâ][\x80-\xbf\u0152-\u2122]")
 _MISREAD_SEARCH_LENGTH, _MISREAD_SHARE = 2_000_000, 0.1
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
 
@@ -121,6 +122,8 @@ def _check_unpacked_size(streams: Iterable[IO[bytes]], packed: int, limit: int) 
 
 def decode(data: bytes) -> str:
     """UTF-8, UTF-16 with its byte-order mark, or Windows-1252."""
+    with suppress(UnicodeError):
+        return data.decode("utf-8-sig")
     from ftfy import guess_bytes
 
     try:
@@ -131,8 +134,8 @@ def decode(data: bytes) -> str:
 
 def refuse_misread(data: bytes, text: str) -> None:
     """Refuse text that `decode` read as Windows-1252 and that is not. A guess at its encoding would often be wrong."""
-    # Only an encoding of single bytes gives as many characters as there are bytes outside ASCII.
-    if data.isascii() or len(text) - len(text.encode("ascii", "ignore")) != len(data.translate(None, _ASCII)):
+    # Only an encoding of single bytes gives as many characters as there are bytes.
+    if text.isascii() or len(text) != len(data):
         return
     accented = [word for word in _WORD.findall(text[:_MISREAD_SEARCH_LENGTH]) if not word.isascii()]
     is_misread = re.compile(any_pattern("misread_patterns")).search

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from rapidfuzz.fuzz import ratio
 
 from threatres.normalize.names import GENERIC_WORDS, LEGAL_FORMS, SMALL_WORDS, Name, core_tokens, parse_name
+from threatres.normalize.patterns import lazy_pattern
 from threatres.normalize.places import country_code
 from threatres.normalize.vocabulary import any_word, spellings, words
 
@@ -34,11 +35,11 @@ _SHORT_FORM = r"(?: \([^()]{2,40}\))?"
 _TRADING_AS = r",? \(?(?:d/?b/?a/?|doing business as|(?:also|formerly|now) known as|-) "
 FULL_NAME = rf"{NAME}{_SHORT_FORM}(?:{_TRADING_AS}{NAME}\)?{_SHORT_FORM})?"
 
-VETO = re.compile(rf"\b{any_word('vendor_vetoes')}\b(?!(?<=security) (?:incident|breach|attack))")
+VETO = lazy_pattern(rf"\b{any_word('vendor_vetoes')}\b(?!(?<=security) (?:incident|breach|attack))")
 
-_BETWEEN_NAMES = re.compile(rf'{_TRADING_AS}|[()"]')
-_ONLY_NAME = re.compile(rf"{NAME}(?:'s)?")
-_DATE = re.compile(r" (?:in|of|for) (?:\w+uary|March|April|May|June|July|August|\w+mber|October)\b.*")
+_BETWEEN_NAMES = lazy_pattern(rf'{_TRADING_AS}|[()"]')
+_ONLY_NAME = lazy_pattern(rf"{NAME}(?:'s)?")
+_DATE = lazy_pattern(r" (?:in|of|for) (?:\w+uary|March|April|May|June|July|August|\w+mber|October)\b.*")
 
 
 def names_in(phrase: str) -> tuple[str, ...]:

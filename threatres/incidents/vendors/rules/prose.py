@@ -1,13 +1,13 @@
 """Reads the vendors that a description names, as in "its billing vendor, Quillon" or "the Quillon breach"."""
 
 import html
-import re
 from collections.abc import Iterator
 
 from threatres.incidents.vendors.model.mentions import Cue, VendorMention
 from threatres.incidents.vendors.rules.phrases import NAME, OWNER, VETO, cleaned, is_same_party, names_in
 from threatres.incidents.vendors.rules.wordings import KIND, MOST_READ, ROLE, WORDINGS, Wording
 from threatres.normalize.names import Name, parse_name
+from threatres.normalize.patterns import lazy_pattern
 
 # In characters: how much of the text on either side is kept as evidence, and how far back a veto can stand.
 _EVIDENCE_MARGIN, _VETO_MARGIN = 70, 18
@@ -24,7 +24,7 @@ _DISCLOSES = (
 )
 # Where a record that is filed under a vendor's name gives the customer.
 _CUSTOMERS = [
-    re.compile(pattern)
+    lazy_pattern(pattern)
     for pattern in (
         rf"(?:covered entity(?: \(CE\))?|the CE), {_THE}(?P<customer>{NAME})",
         rf"(?P<customer>{NAME})(?: \([^()]*\))?, (?:the|a) covered entity",
@@ -41,8 +41,8 @@ _CUSTOMERS = [
     )
 ]
 # With one of these words, the other organisation in the text is more probably an owner than a customer.
-_OWNERSHIP = re.compile(r"subsidiar|parent company")
-_TAG = re.compile(r"<[^<>]*>")
+_OWNERSHIP = lazy_pattern(r"subsidiar|parent company")
+_TAG = lazy_pattern(r"<[^<>]*>")
 
 
 def mentions_in(description: str, subject: Name) -> Iterator[VendorMention]:

@@ -9,6 +9,7 @@ from threatres.incidents.vendors.rules.prose import mentions_in
 from threatres.model.records import Report
 from threatres.normalize.actors import canonical_actor
 from threatres.normalize.names import GENERIC_WORDS, Name, parse_name
+from threatres.normalize.patterns import lazy_pattern
 from threatres.normalize.titles import repair, restore_spaces
 from threatres.normalize.vocabulary import any_word, words
 
@@ -16,19 +17,21 @@ from threatres.normalize.vocabulary import any_word, words
 _SHORTEST_DESCRIPTION = 25
 _LAW_FIRM_WORDS = words("law_firm_words")
 
-_TITLE_SIGN = re.compile(r"\(|/o|/b/o|[bB]ehalf| (?:via|thru|through|obo|OBO) ")
-_FILED_FOR = re.compile(
+_TITLE_SIGN = lazy_pattern(r"\(|/o|/b/o|[bB]ehalf| (?:via|thru|through|obo|OBO) ")
+_FILED_FOR = lazy_pattern(
     r"(?:,? (?:for )?and|,? (?:submitting|filing|reporting))?[ ,(]+(?:on ?behalf ?of|o/b/o|obo)\b ?", re.IGNORECASE
 )
-_VIA = re.compile(rf"[ ,(-]+(?:via|thru|through) (?:its (?:\w+ )?(?:vendor|provider),? )?({FULL_NAME})")
-_CARE_OF = re.compile(rf",? ?c/o ?({NAME})$")
-_BRACKET = re.compile(r"\(([^()]*)(?:\)|$)")
-_BRACKET_WITH_ROLE = re.compile(
+_VIA = lazy_pattern(rf"[ ,(-]+(?:via|thru|through) (?:its (?:\w+ )?(?:vendor|provider),? )?({FULL_NAME})")
+_CARE_OF = lazy_pattern(rf",? ?c/o ?({NAME})$")
+_BRACKET = lazy_pattern(r"\(([^()]*)(?:\)|$)")
+_BRACKET_WITH_ROLE = lazy_pattern(
     rf"(?:[\w ]*{any_word('vendor_roles')}s?[ ,:-]+|[a-z ]*(?:incident|breach) [a-z ]*at )(?P<after>{NAME})"
     rf"|(?P<before>{NAME})(?:, [\w -]*{any_word('vendor_roles')}\b.*| had (?:the |an? )?(?:incident|breach))"
 )
-_SERVES = re.compile(rf"(?:(?:[Mm]aintains|[Pp]rovides|[Pp]rocesses) [a-z ]+ for|a sub-BA for|Re:) ({NAME})")
-_CLIENTS = re.compile(r"\b(?:client|customer|retailer|merchant|biller|broker|controller|data owner)s\b", re.IGNORECASE)
+_SERVES = lazy_pattern(rf"(?:(?:[Mm]aintains|[Pp]rovides|[Pp]rocesses) [a-z ]+ for|a sub-BA for|Re:) ({NAME})")
+_CLIENTS = lazy_pattern(
+    r"\b(?:client|customer|retailer|merchant|biller|broker|controller|data owner)s\b", re.IGNORECASE
+)
 
 
 def read_vendors(report: Report, subject: Name) -> list[VendorMention]:

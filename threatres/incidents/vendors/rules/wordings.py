@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from threatres.incidents.vendors.model.mentions import Cue
 from threatres.incidents.vendors.rules.phrases import FULL_NAME, OWNER
+from threatres.normalize.patterns import lazy_pattern
 from threatres.normalize.vocabulary import any_word, words
 
 # Later text is mostly about the response. After the opening, "a breach at X" is mostly about another breach.
@@ -47,7 +48,9 @@ def _wording(
     cue: Cue, anchors: Iterable[str], before: str = "", after: str = "", reach: int = 100, within: int = MOST_READ
 ) -> Wording:
     """`before` ends where the anchor's word starts, and `after` starts where that word ends."""
-    return Wording(cue, tuple(anchors), re.compile(rf"\w*+{after}"), re.compile(rf"{before}[\w,-]++$"), reach, within)
+    return Wording(
+        cue, tuple(anchors), lazy_pattern(rf"\w*+{after}"), lazy_pattern(rf"{before}[\w,-]++$"), reach, within
+    )
 
 
 _AFTER_ROLE = rf"(?: ?\(\"?BAs?\"?\))?{_THEN_VENDOR}"
