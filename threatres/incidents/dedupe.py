@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from threatres.incidents.columns import FIELD_OF_HEADER, choose_columns
-from threatres.incidents.rules.resolve import Resolution, resolve_reports
+from threatres.incidents.rules.corpus import sort_key
+from threatres.incidents.rules.resolve import Resolution, resolve_ordered
 from threatres.incidents.summaries.corpus import summarise_events
 from threatres.model.entities import EVENT, VICTIM, Grouping
 from threatres.model.errors import BadPayload, Refusal
@@ -132,28 +133,30 @@ def dedupe_columns(header: Sequence[str], column: Callable[[int], Sequence[str]]
     heading, names = cells["name"]
     if footers := set(footer_rows(names, lambda row: [column(position)[row] for position in range(len(header))])):
         cells["name"] = heading, ["" if row in footers else name for row, name in enumerate(names)]
-    reports, unreadable_dates = _reports(cells, options.dayfirst)
-    resolution = resolve_reports(reports, options.rules)
+    fields, unreadable_dates = _read_fields(cells, options.dayfirst)
+    reports, rows = _ordered_reports(fields)
+    resolution = resolve_ordered(reports, options.rules)
     victim_ids, event_ids = _ids(VICTIM, resolution, resolution.victims), _ids(EVENT, resolution, resolution.events)
     details = _details(resolution, event_ids, victim_ids) if options.details else {}
     added: Columns = {"victim_id": victim_ids, "event_id": event_ids, **details}
-    # Resolution sorts the reports, so the values are put back in the order of the rows.
-    node_of = dict(zip(map(id, resolution.reports), range(len(reports)), strict=True))
-    nodes = list(map(node_of.__getitem__, map(id, reports)))
+    # The values are put back in the order of the rows.
+    nodes = [0] * len(rows)
+    for node, row in enumerate(rows):
+        nodes[row] = node
     summary = DedupeSummary(
         observations_total=len(reports),
         victims_total=len(resolution.victims.clusters),
         events_total=len(resolution.events.clusters),
         rows_naming_no_one=len(resolution.skipped),
-        rows_without_a_date=sum(not record.date for record in resolution.normalized),
+        rows_without_a_date=sum(1 for record in resolution.normalized if not record.date),
         unreadable_dates=unreadable_dates,
         columns_read={field: header[position] for field, position in chosen.items()},
     )
-    return Deduped({name: [values[node] for node in nodes] for name, values in added.items()}, summary)
+    return Deduped({name: list(map(values.__getitem__, nodes)) for name, values in added.items()}, summary)
 
 
-def _reports(columns: Mapping[str, tuple[str, Sequence[str]]], dayfirst: bool | None) -> tuple[list[Report], int]:
-    """A report for each row, and the number of unreadable dates. `columns` has each field's heading and cells."""
+def _read_fields(columns: Mapping[str, tuple[str, Sequence[str]]], dayfirst: bool | None) -> tuple[Columns, int]:
+    """The values of each field, and the number of unreadable dates. `columns` has each field's heading and cells."""
     texts: dict[str, list[str]] = {}
     counts: dict[str, list[int | None]] = {}
     unreadable_dates = 0
@@ -177,10 +180,23 @@ def _reports(columns: Mapping[str, tuple[str, Sequence[str]]], dayfirst: bool | 
             texts[field] = list(map(stripped.__getitem__, cells))
         else:
             texts[field] = list(map(str.strip, cells))
-    values: Columns = {**texts, **counts, "id": _row_ids(texts, counts)}
+    return {**texts, **counts, "id": _row_ids(texts, counts)}, unreadable_dates
+
+
+def _ordered_reports(values: Columns) -> tuple[list[Report], list[int]]:
+    """The reports, oldest first, and the row of each.
+
+    They are made in that order so that they lie in it in memory, which speeds up every pass over them.
+    """
+    reported, occurred = (values.get(field, repeat("")) for field in ("reported", "occurred"))
+    keys = list(map(sort_key, reported, occurred, values["id"]))
+    rows = sorted(range(len(keys)), key=keys.__getitem__)
     defaults = Report._field_defaults | {"source": "", "kind": _DEFAULT_KIND}
-    fields = (values[field] if field in values else repeat(defaults[field]) for field in Report.__struct_fields__)
-    return list(map(Report, *fields)), unreadable_dates
+    fields = (
+        list(map(values[field].__getitem__, rows)) if field in values else repeat(defaults[field])
+        for field in Report.__struct_fields__
+    )
+    return list(map(Report, *fields)), rows
 
 
 def _row_ids(texts: Mapping[str, list[str]], counts: Mapping[str, list[int | None]]) -> list[str]:

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from threatres.model.markings import Tlp
+from threatres.model.values import Value
 
 VICTIM = "victim"
 EVENT = "event"
@@ -13,7 +14,7 @@ DECLINED = "declined"
 DISPUTED = "disputed"
 
 
-class Edge(NamedTuple):
+class Edge(Value, frozen=True, order=True):
     """Evidence that two records, given by position, are the same entity. Higher strength is tried first."""
 
     strength: float

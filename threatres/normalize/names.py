@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from sys import intern
 
 from threatres.model.values import Value
 from threatres.normalize.descriptions import PLACEHOLDERS, classify_title
@@ -37,12 +38,12 @@ _FORMAL_OPENING = lazy_pattern(
 )
 # As in `Oregon State Department of Wharves`. `Oregon State University` is another body than `Oregon University`.
 _STATE_AFTER_ITS_NAME = lazy_pattern(rf"(?:{_STATES})s? (?=state (?:department|office|board|bureau|division) )")
-# A name with none of these words is its own core.
 _CHANGED_IN_CORE = SMALL_WORDS.union(_IN_ENGLISH, _OPENINGS, SOFT_FORMS, LEGAL_FORMS, *_SCHOOL_SYSTEMS)
 
 # Indic and Thai vowels are marks, which `\w` leaves out.
 _WORD = lazy_pattern(r"(?:[^\W_]|[\u0900-\u0eff])+")
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
+# Turns every other byte into a space. Splitting at those is twice as fast as finding the words with a pattern.
+_ONLY_ASCII_WORDS = re.sub(rb"[^a-z0-9]", b" ", bytes(range(256)))
 _LOWER_WORD = re.compile(r"(?<= )[a-z]{4,}\b")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
@@ -50,7 +51,7 @@ _MASK = lazy_pattern(r"\*\*|\w\?\?+\w|\b\w\?\?|(?<![\w?])\?\?|[*?]\w{1,2}[*?]\w|
 # As in `Norvale.com, LLC`. An ending in capitals is more often an abbreviation.
 _OPENING_HOST = lazy_pattern(r"(?:https?://)?(?:[\w-]+\.)*[\w-]{3,}(?:\.co)?\.(?:[a-z]{2,3}|COM|Com)(?=/?[ ,])")
 # Most titles are a bare name. Only these signs and words call for taking one apart.
-_PACKING = re.compile(r"[(\[<|\\/:%]| -|[,;] ?\d|\d{5}")
+_PACKING = re.compile(r"[(\[<|\\/:%]| -|[,;] ?\d|\d\d{4}")
 _PACKING_WORDS = words("packing_words")
 
 
@@ -97,7 +98,7 @@ def split_words(text: str) -> list[str]:
 
 
 def _words_in(folded: str) -> list[str]:
-    return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
+    return folded.encode().translate(_ONLY_ASCII_WORDS).decode().split() if folded.isascii() else _WORD.findall(folded)
 
 
 # An entry takes about 600 bytes, which stay in use for as long as the process runs.
@@ -143,12 +144,17 @@ def first_own_word(tokens: Sequence[str]) -> str:
     return next((token for token in tokens if token not in GENERIC_WORDS), "".join(tokens))
 
 
+def is_own_core(tokens: Sequence[str]) -> bool:
+    """Whether a name has no word that `core_tokens` could change."""
+    return _CHANGED_IN_CORE.isdisjoint(tokens)
+
+
 def core_tokens(tokens: Sequence[str]) -> list[str]:
     """A name without small words, an opening such as `Dr` or `Trustees of`, or an ending such as `Co` or `PC`.
 
     `County of Norvale` gives the words of `Norvale County`.
     """
-    if _CHANGED_IN_CORE.isdisjoint(tokens):
+    if is_own_core(tokens):
         return list(tokens)
     core = [_IN_ENGLISH.get(token, token) for token in tokens if token not in SMALL_WORDS] or list(tokens)
     if core and core[0] in _OPENINGS and (opening := _FORMAL_OPENING.match(" ".join(core))):
@@ -180,16 +186,9 @@ def _plain_name(display: str, text: str, spelled: list[str], masked: bool) -> Na
         and registrable_domain(opening[0])
     ):
         host = host_of(opening[0])
+    key, placeholder = "".join(tokens), kind.placeholder and not masked
     return Name(
-        display,
-        "".join(tokens),
-        tokens,
-        aliases,
-        masked,
-        kind.placeholder and not masked,
-        host,
-        descriptive=kind.descriptive,
-        legal_form=legal_form,
+        display, key, tokens, aliases, masked, placeholder, host, descriptive=kind.descriptive, legal_form=legal_form
     )
 
 
@@ -202,8 +201,14 @@ def _packed_initials(tokens: tuple[str, ...]) -> str:
 
 def initials_of(tokens: Sequence[str]) -> set[str]:
     """With and without those of small words, if they are three letters or more."""
-    spellings = "".join([token[0] for token in tokens]), "".join([t[0] for t in tokens if t not in SMALL_WORDS])
-    return {initials for initials in spellings if len(initials) >= MIN_INITIALS}
+    of_all = of_main_words = ""
+    for token in tokens:
+        of_all += token[0]
+        if token not in SMALL_WORDS:
+            of_main_words += token[0]
+    if len(of_main_words) >= MIN_INITIALS:
+        return {of_all, of_main_words}
+    return {of_all} if len(of_all) >= MIN_INITIALS else set()
 
 
 def _address_name(text: str) -> Name:
@@ -250,7 +255,8 @@ def _tokens(spelled: list[str]) -> tuple[str, ...]:
     while len(spelled) > 1 and (spelled[-1] in LEGAL_FORMS or spelled[-1] in ("the", "and")):
         spelled.pop()
     if _REWRITTEN_WORDS.isdisjoint(spelled) or len(spelled) == 1:
-        return tuple(spelled)
+        # Names share most of their words, and one copy of each is faster to look up.
+        return tuple(map(intern, spelled))
     kept = (word for position, word in enumerate(spelled) if not position or word not in _INNER_FORMS)
     return tuple(full for word in kept for full in _ABBREVIATIONS.get(word) or (word,))
 

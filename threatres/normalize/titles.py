@@ -64,7 +64,7 @@ _ADDRESS = lazy_pattern(
     r"|(?:,[^,]+| \d+ [^,]+),? (?-i:[A-Z]{2}),? \d{5}\b.*",
     re.IGNORECASE,
 )
-_BRACKET = lazy_pattern(r"[(\[<]([^()\[\]<>]*)(?:[)\]>]|$)")
+_BRACKET = lazy_pattern(r"[(\[<]([^()\[\]<>]*+)(?:[)\]>]|$)")
 _FOR_PARTY = lazy_pattern(r"[ ,(\[-]+(?:(?:reporting|filing) )?(?:on ?behalf ?of|o/b/o|obo)\b[ :]*", re.IGNORECASE)
 _OTHER_NAME = lazy_pattern(
     r"(?:^|[ ,;-]+)(?:[dfan][/.]? ?[bk][/.]a\b[/.]?|dba\b|fka\b|aka\b|t/a\b|trading as"

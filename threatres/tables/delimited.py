@@ -107,9 +107,12 @@ def _rows(text: str, separator: str, padded: bool) -> list[list[str]]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True)
     rows: list[list[str]] = []
     lines_read = 0
+    # Most cells of a large table repeat. One copy of each takes less memory, and is faster to go through again.
+    first_copy = dict[str, str]().setdefault
     while True:
         try:
             for row in reader:
+                row[:] = map(first_copy, row, row)
                 rows.append(row)
                 lines_read = reader.line_num
             return rows

@@ -28,12 +28,16 @@ class Corpus(Value, frozen=True):
     shared_domain_of: dict[int, str]
 
     def is_bulk_loaded(self, node: int) -> bool:
-        return self.statistics.load_flags(self.reports[node], self.records[node]).bulk_loaded
+        return self.statistics.is_bulk_loaded(self.reports[node], self.records[node])
 
 
 def oldest_first(report: Report) -> str:
     """The sort key of a corpus. Any part of a corpus keeps its order."""
-    return f"{report.reported or report.occurred or _AFTER_EVERY_DATE} {report.id}"
+    return sort_key(report.reported, report.occurred, report.id)
+
+
+def sort_key(reported: str, occurred: str, record_id: str) -> str:
+    return f"{reported or occurred or _AFTER_EVERY_DATE} {record_id}"
 
 
 def build_corpus(
@@ -51,8 +55,8 @@ def build_corpus(
         if record.domain in shared_domains:
             stated_domains[node] = record.domain
             records[node] = record = record._replace(domain=own_domain_of(report, record, shared_domains))
-        if record.actor and report.kind != "claim":
-            records[node] = record = record._replace(actors=with_aliases(record.actors))
+        if record.actor and report.kind != "claim" and (actors := with_aliases(record.actors)) != record.actors:
+            records[node] = record = record._replace(actors=actors)
         if report.name in stand_in_names and has_stand_in_name(report, stand_in_names):
             records[node] = record._replace(name=record.name._replace(descriptive=True))
         if junk_ids and report.id in junk_ids:

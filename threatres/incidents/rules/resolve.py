@@ -41,8 +41,18 @@ def resolve_reports(
     feeds: FeedActors = NO_FEEDS,
 ) -> Resolution:
     """To resolve a part of a corpus, pass the `statistics` of the whole."""
-    ordered, junk_ids = sorted(reports, key=oldest_first), junk_records(decisions)
-    records = list(map(normalize, ordered))
+    return resolve_ordered(sorted(reports, key=oldest_first), rules, decisions, statistics, feeds)
+
+
+def resolve_ordered(
+    ordered: list[Report],
+    rules: Rules,
+    decisions: Sequence[Decision] = (),
+    statistics: CorpusStatistics | None = None,
+    feeds: FeedActors = NO_FEEDS,
+) -> Resolution:
+    """As `resolve_reports`, for reports that are already oldest first."""
+    records, junk_ids = list(map(normalize, ordered)), junk_records(decisions)
     statistics = statistics or measure_corpus(ordered, records, junk_ids)[0]
     return resolve_index(VictimIndex(build_corpus(ordered, records, junk_ids, statistics, feeds)), rules, decisions)
 

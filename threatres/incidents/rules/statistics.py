@@ -16,7 +16,7 @@ from threatres.incidents.rules.bulk_loads import (
     PostingDay,
     count_posts,
     find_bulk_loads,
-    posting_minute,
+    posting_day,
 )
 from threatres.model.records import Report
 from threatres.model.values import Value
@@ -45,14 +45,6 @@ class DomainSharing(Enum):
     TENANTS = auto()
 
 
-class LoadFlags(Value, frozen=True):
-    bulk_loaded: bool = False
-    batch_scraped: bool = False
-
-
-_ORDINARY_LOAD = LoadFlags()
-
-
 class CorpusStatistics(Value, frozen=True):
     shared_domains: Mapping[str, DomainSharing]
     # For each name, the sources that put it on other organisations' filings, as when a heading is read as a name.
@@ -66,13 +58,8 @@ class CorpusStatistics(Value, frozen=True):
     # Halves of keys that too many keys share for a search for typos. Those of a whole corpus are found when needed.
     crowded_halves: Set[Half] = frozenset()
 
-    def load_flags(self, report: Report, record: Normalized) -> LoadFlags:
-        """Whether a record is a claim from a bulk load, and whether it is one that was scraped in a batch."""
-        if report.kind == "claim" and record.date:
-            day, (bulk_days, batch_minutes) = (report.source, record.actor, record.date.first), self.bulk_loads
-            if day in bulk_days or day in batch_minutes:
-                return LoadFlags(day in bulk_days, posting_minute(report) in batch_minutes.get(day, ()))
-        return _ORDINARY_LOAD
+    def is_bulk_loaded(self, report: Report, record: Normalized) -> bool:
+        return posting_day(report, record) in self.bulk_loads.days
 
 
 class CorpusCounts(NamedTuple):
@@ -106,11 +93,16 @@ def count_corpus(
     shared_domains: Mapping[str, DomainSharing],
     stand_in_names: Mapping[str, Set[str]],
 ) -> CorpusCounts:
-    breaches = {(record.breach.first, spelling_of(record.name)) for record in records if record.breach}
+    breached_on: dict[int, set[str]] = defaultdict(set)
+    groups = []
     # Words are counted in the oldest spelling of each name that can join records by itself.
     words_by_key: dict[str, tuple[str, ...]] = {}
     for report, record in zip(reports, records, strict=True):
         name = record.name
+        if record.breach:
+            breached_on[record.breach.first].add(spelling_of(name))
+        if report.kind == "claim":
+            groups.append(record.actor)
         if not (
             name.key in words_by_key
             or (name.is_address and own_domain_of(report, record, shared_domains))
@@ -120,11 +112,10 @@ def count_corpus(
             or (report.name in stand_in_names and has_stand_in_name(report, stand_in_names))
         ):
             words_by_key[name.key] = name.tokens
-    groups = (record.actor for report, record in zip(reports, records, strict=True) if report.kind == "claim")
     return CorpusCounts(
         Counter(chain.from_iterable(words_by_key.values())),
         count_posts(reports, records),
-        Counter(day for day, _ in breaches),
+        Counter({day: len(names) for day, names in breached_on.items()}),
         Counter(groups),
     )
 
@@ -163,7 +154,7 @@ def find_shared_domains(reports: Sequence[Report], records: Sequence[Normalized]
     for domain, nodes in by_domain.items():
         if len(nodes) == 1:
             continue
-        stated = {(records[node].name.key, host_of(reports[node].domain) or records[node].name.host) for node in nodes}
+        stated = {(records[node].name.key, _stated_host(reports[node], records[node])) for node in nodes}
         too_few_names = len(stated) < _NAMES_ON_SHARED_DOMAIN
         if len(stated) == 1 or (too_few_names and all(host == domain for _, host in stated)):
             continue
@@ -176,6 +167,10 @@ def find_shared_domains(reports: Sequence[Report], records: Sequence[Normalized]
     return shared
 
 
+def _stated_host(report: Report, record: Normalized) -> str:
+    return (report.domain and host_of(report.domain)) or record.name.host
+
+
 def _tenant(report: Report, record: Normalized) -> str:
     return tenant_of(report.domain if registrable_domain(report.domain) == record.domain else record.name.host)
 
@@ -183,8 +178,10 @@ def _tenant(report: Report, record: Normalized) -> str:
 def frequent_filers(reports: Sequence[Report]) -> dict[tuple[str, str], list[int]]:
     """By source and name, the filings of each name that has enough of them to be a stand-in."""
     filings: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for node, report in enumerate(reports):
-        if report.kind == "notice":
+    in_all_sources = Counter([report.name for report in reports if report.kind == "notice"])
+    frequent = {name for name, times in in_all_sources.items() if times >= _STAND_IN_FILINGS}
+    for node, report in enumerate(reports if frequent else ()):
+        if report.kind == "notice" and report.name in frequent:
             filings[report.source, report.name].append(node)
     return {filer: nodes for filer, nodes in filings.items() if len(nodes) >= _STAND_IN_FILINGS}
 

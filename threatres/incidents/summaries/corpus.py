@@ -61,17 +61,16 @@ def tomorrow() -> int:
 def events_by_victim(resolution: Resolution, sources: Mapping[str, StoredSource]) -> list[list[list[RatedRecord]]]:
     """For each victim of the resolution, in order: the records of each of its incidents, most trusted first."""
     weights = {name: WEIGHTS[source.reliability] for name, source in sources.items()}
-    reports, normalized, load_flags = resolution.reports, resolution.normalized, resolution.statistics.load_flags
-
-    def rated(node: int) -> RatedRecord:
-        report, record = reports[node], normalized[node]
-        weight = weights.get(report.source, WEIGHTS[_UNRATED])
-        return RatedRecord(report, record, weight, node, load_flags(report, record).bulk_loaded)
-
-    victim_of = first_members(resolution.victims.clusters, len(reports))
+    unrated, is_bulk_loaded = WEIGHTS[_UNRATED], resolution.statistics.is_bulk_loaded
+    rated = [
+        RatedRecord(report, record, weights.get(report.source, unrated), node, is_bulk_loaded(report, record))
+        for node, (report, record) in enumerate(zip(resolution.reports, resolution.normalized, strict=True))
+    ]
+    victim_of = first_members(resolution.victims.clusters, len(rated))
     events: dict[int, list[list[RatedRecord]]] = {members[0]: [] for members in resolution.victims.clusters}
     for members in resolution.events.clusters:
-        events[victim_of[members[0]]].append(by_trust(map(rated, members)) if len(members) > 1 else [rated(members[0])])
+        records = by_trust(map(rated.__getitem__, members)) if len(members) > 1 else [rated[members[0]]]
+        events[victim_of[members[0]]].append(records)
     return list(events.values())
 
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar
 
+from msgspec.structs import astuple
+
 from threatres.model.decisions import TIER_RANK, Decision, Verdict
 from threatres.model.entities import Declined, Edge, Grouping
 
@@ -97,10 +99,11 @@ def cluster(
 
     placed_by: dict[int, Edge] = {}
     declined: list[Declined] = []
-    ordered = sorted([*decided.same, *edges])
+    ordered = sorted([*decided.same, *edges], key=astuple)
     ordered.sort(key=attrgetter("strength"), reverse=True)
     for edge in ordered:
-        left, right = root(edge.left), root(edge.right)
+        left = root(edge.left) if edge.left in parent else edge.left
+        right = root(edge.right) if edge.right in parent else edge.right
         if left == right:
             continue
         both_named = left in decided_record_of and right in decided_record_of

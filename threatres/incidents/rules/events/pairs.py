@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
+from threatres.incidents.rules.bulk_loads import posting_day, posting_minute
 from threatres.incidents.rules.corpus import Corpus
 from threatres.incidents.rules.counts import are_similar_counts, is_distinctive
 from threatres.incidents.rules.periods import MONTH
@@ -54,8 +55,9 @@ class DatedRecord:
         self.actors, self.incident_type, self.residents = record.actors, record.incident_type, report.residents
         self.discovered = interval(report.discovered) if report.discovered else None
         self.dates_its_start = record.date_meaning == "breach" and _is_start(report.kind, main_date, record.reported)
-        load = corpus.statistics.load_flags(report, record)
-        self.bulk_loaded, self.batch_scraped = load.bulk_loaded, load.batch_scraped
+        day, loads = posting_day(report, record), corpus.statistics.bulk_loads
+        self.bulk_loaded = day in loads.days
+        self.batch_scraped = day in loads.batch_minutes and posting_minute(report) in loads.batch_minutes[day]
         # `mark_filing_habits` corrects these two.
         self.frequent, self.source_rows = False, 1
         self.first_listed = None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from threatres.incidents.rules.victims import keys
 from threatres.incidents.rules.victims.finder import KeyPair, finds, pairs_in
 from threatres.incidents.rules.victims.index import VictimIndex
+from threatres.normalize.blocks import shared_blocks
 from threatres.normalize.names import MIN_KEY_LENGTH, is_weak
 
 MOST_RECORDS_WITH_FACT = 40
@@ -84,13 +85,14 @@ def giving_short_alias(index: VictimIndex) -> Iterator[tuple[int, str]]:
 @finds("a name with no domain, and the domains that spell it")
 def spelled_by_domain(index: VictimIndex) -> Iterator[tuple[str, list[str]]]:
     by_label = index.domains_by_label
-    for key, name in index.names.items():
-        if not index.has_domain(key) and (
+    for (key, name), core in zip(index.names.items(), index.cores.values(), strict=True):
+        may_be_spelled = (
             key in by_label
-            or "".join(index.cores[key]) in by_label
+            or (core is not name.tokens and "".join(core) in by_label)
             or not name.display.lower().startswith(key[:_COMPARED_START_LENGTH])
-        ):
-            labels = keys.name_labels(name, index.cores[key])
+        )
+        if may_be_spelled and not index.has_domain(key):
+            labels = keys.name_labels(name, core)
             if domains := list(dict.fromkeys(domain for label in labels for domain in by_label.get(label, ()))):
                 yield key, domains
 
@@ -102,11 +104,9 @@ def sharing_core(index: VictimIndex) -> list[KeyPair]:
 
 @finds("names with the same words in any order")
 def sharing_sorted_words(index: VictimIndex) -> list[KeyPair]:
-    blocks: dict[str, list[str]] = defaultdict(list)
-    for key, core in index.cores.items():
-        if len(core) > 1:
-            blocks[keys.sorted_words_key(core)].append(key)
-    return pairs_in(blocks.values())
+    names = [key for key, core in index.cores.items() if len(core) > 1]
+    sorted_words = [keys.sorted_words_key(core) for core in index.cores.values() if len(core) > 1]
+    return pairs_in(shared_blocks(sorted_words, names).values())
 
 
 @finds("names that share a rare word")
@@ -115,9 +115,8 @@ def sharing_rare_word(index: VictimIndex) -> list[KeyPair]:
     blocks: dict[str, list[str]] = defaultdict(list)
     key_words = keys.key_words(index.rarity)
     for key, name in index.names.items():
-        if not key_words.isdisjoint(name.tokens):
-            for word in key_words.intersection(name.tokens):
-                blocks[word].append(key)
+        for word in key_words.intersection(name.tokens):
+            blocks[word].append(key)
     return sorted(set(pairs_in(sorted(block, key=len) for block in blocks.values())))
 
 

@@ -1,6 +1,5 @@
 """The records, indexed by name and by domain."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
@@ -8,8 +7,9 @@ from typing import Any
 from threatres.incidents.rules.corpus import Corpus
 from threatres.incidents.rules.victims.keys import core_key, domain_labels, weak_title_key
 from threatres.incidents.rules.victims.locations import NOWHERE, disagreement, location_of
+from threatres.normalize.blocks import shared_blocks
 from threatres.normalize.key_index import KeyIndex
-from threatres.normalize.names import core_tokens, is_weak
+from threatres.normalize.names import Name, core_tokens, is_own_core, is_weak
 
 
 class VictimIndex:
@@ -27,17 +27,14 @@ class VictimIndex:
         # Records whose title gives an alias, a bracketed remark or another party.
         self.with_other_names: list[int] = []
         self._keys_with_domain: set[str] = set()
+        # The oldest record of each key, its spelling and its core words. All three are in the order of `by_key`.
+        self.first_nodes: list[int] = []
+        self.names: dict[str, Name] = {}
+        self.cores: dict[str, tuple[str, ...]] = {}
         self._add(self.nodes)
 
-        # The oldest record of each key, its spelling and its core words. All three are in the order of `by_key`.
-        self.first_nodes = [members[0] for members in self.by_key.values()]
-        self.names = {key: corpus.records[node].name for key, node in zip(self.by_key, self.first_nodes, strict=True)}
-        self.cores = {key: _core_of(name.tokens) for key, name in self.names.items()}
-        keys_by_core: dict[str, list[str]] = defaultdict(list)
-        for key, core in self.cores.items():
-            keys_by_core[core_key(core)].append(key)
         # Only the cores that several names have.
-        self.keys_by_core = {core: keys for core, keys in keys_by_core.items() if len(keys) > 1}
+        self.keys_by_core = shared_blocks(list(map(core_key, self.cores.values())), self.cores)
         self.domains_by_label: dict[str, list[str]] = {}
         for domain in self.by_domain:
             for label in domain_labels(domain):
@@ -62,7 +59,8 @@ class VictimIndex:
 
     def has_kind(self, key: str, kind: str) -> bool:
         """Whether a record of this name is from this kind of source."""
-        return any(self.corpus.reports[node].kind == kind for node in self.by_key[key])
+        reports = self.corpus.reports
+        return kind in [reports[node].kind for node in self.by_key[key]]
 
     def groups_spelling(self, key: str) -> list[list[int]]:
         """The records of the name that has this key, and of each domain that spells it.
@@ -76,7 +74,7 @@ class VictimIndex:
 
     def _add(self, nodes: Sequence[int]) -> None:
         reports, records = self.corpus.reports, self.corpus.records
-        by_key, by_domain, by_weak_title = defaultdict(list), defaultdict(list), defaultdict(list)
+        by_key, by_domain, by_weak_title = self.by_key, self.by_domain, self.by_weak_title
         addresses = []
         # This is one loop because fetching each record from memory costs more than what is done with it.
         for node in nodes:
@@ -84,27 +82,29 @@ class VictimIndex:
             name = record.name
             self.locations[node] = location_of(reports[node], record, self.rarity)
             if record.domain:
-                by_domain[record.domain].append(node)
+                by_domain.setdefault(record.domain, []).append(node)
                 self._keys_with_domain.add(name.key)
             if name.aliases or name.remarks or name.parties:
                 self.with_other_names.append(node)
             if is_weak(name):
-                by_weak_title[weak_title_key(name)].append(node)
+                by_weak_title.setdefault(weak_title_key(name), []).append(node)
                 if not (name.masked or name.cut or name.descriptive or name.placeholder):
                     self.short_names.setdefault(name.key, []).append(node)
             elif record.domain and name.is_address:
                 addresses.append(node)
-            else:
+            elif name.key in by_key:
                 by_key[name.key].append(node)
+            else:
+                by_key[name.key] = [node]
+                self.first_nodes.append(node)
+                self.names[name.key], self.cores[name.key] = name, _core_of(name.tokens)
         # A name such as `Norvale.com, Inc.` has the same key as the bare address.
         for node in addresses:
             if records[node].name.key in by_key:
                 by_key[records[node].name.key].append(node)
-        self.by_key, self.by_domain, self.by_weak_title = dict(by_key), dict(by_domain), dict(by_weak_title)
-        self._keys_with_domain &= by_key.keys()
+        self._keys_with_domain = set(filter(by_key.__contains__, self._keys_with_domain))
 
 
 def _core_of(tokens: tuple[str, ...]) -> tuple[str, ...]:
     """Most names are their own core, and need no second copy of their words."""
-    core = tuple(core_tokens(tokens))
-    return tokens if core == tokens else core
+    return tokens if is_own_core(tokens) else tuple(core_tokens(tokens))

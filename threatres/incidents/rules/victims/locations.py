@@ -39,6 +39,8 @@ def location_of(report: Report, record: Normalized, rarity: Rarity) -> VictimLoc
 def combine_locations(left: VictimLocation, right: VictimLocation) -> VictimLocation:
     if right is NOWHERE or left == right:
         return left
+    if left is NOWHERE:
+        return right
     domains = tuple(sorted({*left.domains, *right.domains}))
     return VictimLocation(domains, left.countries | right.countries, left.states | right.states)
 

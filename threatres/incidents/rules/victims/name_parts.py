@@ -91,7 +91,8 @@ def sharing_first_word(index: VictimIndex) -> Iterator[tuple[str, list[str]]]:
         if len(core) > 1 and core[0] not in GENERIC_WORDS:
             blocks[core[0]].append(key)
     for word, block in blocks.items():
-        if len(block) <= MOST_NAMES_IN_BLOCK and not keys.is_place([word]):
+        is_alone = len(block) == 1 and word not in index.short_names
+        if not is_alone and len(block) <= MOST_NAMES_IN_BLOCK and not keys.is_place([word]):
             for key in block if len(block) > 1 else ():
                 if index.has_kind(key, "press"):
                     yield key, [other for other in block if other != key]
