@@ -60,7 +60,7 @@ def is_theft_without_encryption(report: Report) -> bool:
     if report.kind == "claim":
         return False
     text = f"{report.cause} {report.description}".lower()
-    return any(phrase in text for phrase in words("theft_only_phrases"))
+    return any(map(text.__contains__, words("theft_only_phrases")))
 
 
 def data_types(report: Report) -> tuple[str, ...]:
@@ -81,4 +81,5 @@ def affected_unit(report: Report) -> str:
     """What a report's total counts. Unless it says, a regulator counts people and a directory counts rows."""
     if not report.affected:
         return ""
-    return spellings("units").get(report.affected_unit.lower().removesuffix("s")) or _USUAL_UNITS.get(report.kind, "")
+    stated = report.affected_unit and spellings("units").get(report.affected_unit.lower().removesuffix("s"))
+    return stated or _USUAL_UNITS.get(report.kind, "")

@@ -23,7 +23,7 @@ _MOST_KEYS_WITH_HALF = 500
 # Every key of the first length or more has only the longest halves.
 _ANY_LENGTH, _ENDLESS = 3 * max(_HALF_LENGTHS), 10**9
 # Up to this many keys, comparing each pair is faster than one search for each key.
-_FEW_KEYS = 5
+_FEW_KEYS = 12
 _LAST_CHARACTER = "\U0010ffff"
 
 _KeysByHalf = dict[str, list[str]]

@@ -51,7 +51,7 @@ _MASK = lazy_pattern(r"\*\*|\w\?\?+\w|\b\w\?\?|(?<![\w?])\?\?|[*?]\w{1,2}[*?]\w|
 # As in `Norvale.com, LLC`. An ending in capitals is more often an abbreviation.
 _OPENING_HOST = lazy_pattern(r"(?:https?://)?(?:[\w-]+\.)*[\w-]{3,}(?:\.co)?\.(?:[a-z]{2,3}|COM|Com)(?=/?[ ,])")
 # Most titles are a bare name. Only these signs and words call for taking one apart.
-_PACKING = re.compile(r"[(\[<|\\/:%]| -|[,;] ?\d|\d\d{4}")
+_PACKING = re.compile(r"[(\[<|\\/:%]| -|[,;] ?\d|\d{5}")
 _PACKING_WORDS = words("packing_words")
 
 

@@ -17,7 +17,7 @@ def is_site_notice(report: Report, record: Normalized) -> bool:
         return True
     if record.domain or not (tokens := record.name.tokens):
         return False
-    own_names = _own_names(report.actor, record.actor)
+    own_names = record.actor, f"{record.actor}s", report.actor.lower()
     if tokens[0] not in _NOTICE_WORDS and tokens[0] not in own_names:
         return False
     others = [token for token in tokens if token not in own_names and not token.isdigit()]
@@ -25,10 +25,6 @@ def is_site_notice(report: Report, record: Normalized) -> bool:
     has_cue = names_itself or not _CUES.isdisjoint(others) or tokens in _CONTACT_PAGES
     is_plain = not (record.name.masked or record.name.cut or record.name.legal_form)
     return is_plain and has_cue and bool(others) and _NOTICE_WORDS.issuperset(others)
-
-
-def _own_names(written: str, actor: str) -> tuple[str, ...]:
-    return actor, f"{actor}s", written.lower()
 
 
 @lru_cache(maxsize=1 << 12)

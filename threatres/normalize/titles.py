@@ -64,7 +64,7 @@ _ADDRESS = lazy_pattern(
     r"|(?:,[^,]+| \d+ [^,]+),? (?-i:[A-Z]{2}),? \d{5}\b.*",
     re.IGNORECASE,
 )
-_BRACKET = lazy_pattern(r"[(\[<]([^()\[\]<>]*+)(?:[)\]>]|$)")
+_BRACKET = lazy_pattern(r"[(\[<]([^()\[\]<>]*)(?:[)\]>]|$)")
 _FOR_PARTY = lazy_pattern(r"[ ,(\[-]+(?:(?:reporting|filing) )?(?:on ?behalf ?of|o/b/o|obo)\b[ :]*", re.IGNORECASE)
 _OTHER_NAME = lazy_pattern(
     r"(?:^|[ ,;-]+)(?:[dfan][/.]? ?[bk][/.]a\b[/.]?|dba\b|fka\b|aka\b|t/a\b|trading as"
@@ -111,8 +111,8 @@ def repair(text: str) -> str:
 def restore_spaces(text: str) -> str:
     """`NorvaleFreightInc` gives three words. A brand with one inner capital, such as `NorCorp`, stays whole."""
     first = text.partition(" ")[0]
-    has_inner_capital = not first[1:].islower()
-    if len(first) < _MIN_GLUED_LENGTH or not (has_inner_capital and _GLUED.search(first)) or registrable_domain(first):
+    may_be_glued = len(first) >= _MIN_GLUED_LENGTH and not first[1:].islower()
+    if not (may_be_glued and _GLUED.search(first)) or registrable_domain(first):
         return text
     return _WORD_BOUNDARY.sub(" ", _GLUED_JOINT.sub(r" \1 ", first)) + text[len(first) :]
 

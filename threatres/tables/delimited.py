@@ -24,6 +24,7 @@ _SAMPLE_LENGTH, _SAMPLE_ROWS = 200_000, 200
 # A short last line means truncation only when the rows before it are all whole, and the table is wide or long.
 _LAST_ROWS_COMPARED = 50
 _FEWEST_ROWS, _WIDEST_TYPED_LIST, _LONGEST_TYPED_LIST = 3, 2, 10
+_RECENT_CELLS = 20_000
 _FIELD_LIMIT_LOCK = Lock()
 
 
@@ -108,11 +109,13 @@ def _rows(text: str, separator: str, padded: bool) -> list[list[str]]:
     rows: list[list[str]] = []
     lines_read = 0
     # Most cells of a large table repeat. One copy of each takes less memory, and is faster to go through again.
-    first_copy = dict[str, str]().setdefault
+    recent: dict[str, str] = {}
     while True:
         try:
             for row in reader:
-                row[:] = map(first_copy, row, row)
+                if len(recent) > _RECENT_CELLS:
+                    recent.clear()
+                row[:] = map(recent.setdefault, row, row)
                 rows.append(row)
                 lines_read = reader.line_num
             return rows

@@ -98,8 +98,8 @@ def row_faults(table: Table) -> dict[int, str]:
     if max(map(len, table.rows), default=0) > width:
         overflowing = (position for position, row in enumerate(table.rows) if "".join(row[width:]).strip())
         faults = dict.fromkeys(overflowing, "more cells than the header: a value with the separator needs quotes")
-    if max(map(len, chain.from_iterable(table.rows)), default=0) > MAX_CELL_LENGTH:
-        long = (position for position, row in enumerate(table.rows) if max(map(len, row)) > MAX_CELL_LENGTH)
+    if max(map(len, map("".join, table.rows)), default=0) > MAX_CELL_LENGTH:
+        long = (position for position, row in enumerate(table.rows) if max(map(len, row), default=0) > MAX_CELL_LENGTH)
         faults |= dict.fromkeys(long, f"a cell longer than the limit of {MAX_CELL_LENGTH:,} characters")
     return faults
 
@@ -255,13 +255,18 @@ def json_table(document: Any, expected: Collection[str] = ()) -> Table:
     items = [item if isinstance(item, dict) else {} for item in document]
     header = list(dict.fromkeys(chain.from_iterable(items)))
     _check_size(len(header), len(items))
-    rows = [[value if type(value) is str else cell_text(value) for value in map(item.get, header)] for item in items]
+    columns = [_cell_texts([item.get(key, "") for item in items]) for key in header]
+    rows = list(map(list, zip(*columns, strict=True))) if header else [[] for _ in items]
     for path in expected:
         if "." in path and path not in header and path.partition(".")[0] in header:
             header.append(path)
             for row, item in zip(rows, items, strict=True):
                 row.append(cell_text(follow_path(item, path.split("."))))
     return Table(header, rows)
+
+
+def _cell_texts(values: list[Any]) -> list[str]:
+    return values if set(map(type, values)) == {str} else list(map(cell_text, values))
 
 
 def _records_in(document: dict[str, Any], expected: Collection[str]) -> list[Any]:

@@ -25,6 +25,7 @@ MAX_VALUES = 50_000_000
 MAX_XML_ELEMENTS, MAX_XML_DEPTH = 2_000_000, 100
 
 _GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
+_GZIP_SIZE_BYTES = 4
 _TAR_MAGIC, _TAR_MAGIC_OFFSET = b"ustar", 257
 _MEGABYTE = 2**20
 _WORD = lazy_pattern(r"[A-Za-z\x80-\x9f\xa1-\uffff]{1,40}")
@@ -41,6 +42,12 @@ def unpack(data: bytes, limit: int = MAX_BYTES) -> bytes:
     if not data.startswith(_GZIP):
         return data
     try:
+        # The file ends with its size. That can be false, so no more than an allowed size is read on trust.
+        declared = int.from_bytes(data[-_GZIP_SIZE_BYTES:], "little")
+        if declared <= _allowed_size(len(data), limit):
+            with gzip.open(io.BytesIO(data)) as stream:
+                if len(unpacked := stream.read(declared + 1)) == declared:
+                    return unpacked
         _check_unpacked_size([gzip.open(io.BytesIO(data))], len(data), limit)  # type: ignore[list-item]  # noqa: SIM115
         return gzip.open(io.BytesIO(data)).read()
     except _DAMAGE as error:
@@ -109,9 +116,13 @@ def _check_member_count(count: int) -> None:
         raise BadPayload(f"an archive with more than the limit of {MAX_MEMBERS:,} members")
 
 
+def _allowed_size(packed: int, limit: int) -> int:
+    return min(limit, max(EXPANSION_FLOOR, packed * MAX_EXPANSION))
+
+
 def _check_unpacked_size(streams: Iterable[IO[bytes]], packed: int, limit: int) -> None:
     """Unpack and discard, so that a decompression bomb is refused before it takes any memory."""
-    allowed, total = min(limit, max(EXPANSION_FLOOR, packed * MAX_EXPANSION)), 0
+    allowed, total = _allowed_size(packed, limit), 0
     for stream in streams:
         while chunk := stream.read(_MEGABYTE):
             total += len(chunk)

@@ -34,6 +34,9 @@ class Corroboration(NamedTuple):
     confidence: str
 
 
+_ONE_NOTICE, _ONE_OTHER_REPORT = Corroboration(1, MEDIUM), Corroboration(1, LOW)
+
+
 class MirrorCounts:
     """For each pair of sources: how many events they share, and in how many of those one copies the other."""
 
@@ -43,9 +46,9 @@ class MirrorCounts:
 
     def add(self, reports: Sequence[Report]) -> None:
         """Count the reports of one event."""
-        by_voice: dict[_Voice, set[object]] = {}
+        by_voice: dict[_Voice, set[object]] = defaultdict(set)
         for report in reports:
-            by_voice.setdefault((report.source, report.kind), set()).update(_marks(report))
+            by_voice[report.source, report.kind].update(_marks(report))
         for left, right in combinations(sorted(by_voice)[:_MOST_SOURCES], 2):
             if left[0] != right[0]:
                 self.shared[left[0], right[0]] += 1
@@ -75,22 +78,28 @@ def corroboration(reports: Sequence[Report], mirrors: Mirrors, named: bool = Tru
     pairs and cannot take one away, so it never lowers either.
     """
     if len(reports) == 1:
-        return Corroboration(1, MEDIUM if reports[0].kind == "notice" else LOW)
-    marks: dict[_Voice, set[frozenset[object]]] = {}
+        return _ONE_NOTICE if reports[0].kind == "notice" else _ONE_OTHER_REPORT
+    marks: dict[_Voice, set[frozenset[object]]] = defaultdict(set)
     for report in reports:
-        marks.setdefault((report.source, report.kind), set()).add(_marks(report))
-    voices = tuple(sorted(marks))[:_MOST_SOURCES]
+        marks[report.source, report.kind].add(_marks(report))
+    voices = tuple(sorted(marks))
     independent = [
         (left, right)
-        for left, right in combinations(voices, 2)
+        for left, right in combinations(voices[:_MOST_SOURCES], 2)
         if _may_be_independent(left, right, mirrors)
         and any(starmap(frozenset.isdisjoint, product(marks[left], marks[right])))
     ]
+    return _graded(voices, frozenset(independent), named)
+
+
+# Few combinations of sources occur.
+@lru_cache(maxsize=1 << 14)
+def _graded(voices: tuple[_Voice, ...], independent: frozenset[tuple[_Voice, _Voice]], named: bool) -> Corroboration:
     if any(left_kind != right_kind for (_, left_kind), (_, right_kind) in independent):
         band = HIGH
     else:
-        band = MEDIUM if (named and independent) or any(kind == "notice" for _, kind in marks) else LOW
-    return Corroboration(_most_independent(voices, frozenset(independent)) if independent else 1, band)
+        band = MEDIUM if (named and independent) or any(kind == "notice" for _, kind in voices) else LOW
+    return Corroboration(_most_independent(voices[:_MOST_SOURCES], independent) if independent else 1, band)
 
 
 def _may_be_independent(left: _Voice, right: _Voice, mirrors: Mirrors) -> bool:

@@ -47,8 +47,13 @@ class _Stated(Value, frozen=True):
 
 
 def choose_total(records: Sequence[RatedRecord], mirrors: Mirrors) -> Total | None:
-    stated = [figure for record in records if (figure := _figure_of(record))]
-    in_states = _sum_over_states(records, mirrors)
+    stated, filings = [], []
+    for record in records:
+        if figure := _figure_of(record):
+            stated.append(figure)
+        if record.report.residents:
+            filings.append(record)
+    in_states = _sum_over_states(filings, mirrors) if filings else 0
     if not stated:
         return Total(in_states, PEOPLE, None, AT_LEAST) if in_states else None
     # A total that is smaller than the states' own counts is one client's or one state's share.
@@ -74,11 +79,10 @@ def _figure_of(record: RatedRecord) -> _Stated | None:
     return None
 
 
-def _sum_over_states(records: Sequence[RatedRecord], mirrors: Mirrors) -> int:
+def _sum_over_states(filings: Sequence[RatedRecord], mirrors: Mirrors) -> int:
     """Each state counts once, with its largest filing, since its other filings may cover the same people."""
-    filings = [record for record in records if record.report.residents]
-    if len(filings) <= 1:
-        return (filings[0].report.residents or 0) if filings else 0
+    if len(filings) == 1:
+        return filings[0].report.residents or 0
     largest_first = sorted(reliable(filings), key=lambda record: -(record.report.residents or 0))
     return sum(record.report.residents or 0 for record in one_per_source(largest_first, mirrors))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from operator import attrgetter
 
 from threatres.incidents.fields import UPPER_BOUND
 from threatres.incidents.rules.confidence import Mirrors
@@ -13,6 +14,7 @@ _AGREEING_DAYS = 7
 _YEAR = 366
 # A date this long before its own report needs a second source. It is usually a stand-in, such as 2001-01-01.
 _IMPLAUSIBLE_AGE = 12 * _YEAR
+_RECORD = attrgetter("record")
 
 
 class StatedDate(Value, frozen=True):
@@ -104,12 +106,19 @@ def _best_supported(dates: list[StatedDate], reported: StatedDate | None, mirror
 
 def _without_new_year(dates: list[StatedDate]) -> list[StatedDate]:
     """A form that needs a whole date gets 1 January when only the year is known. Another day in that year is better."""
+    if not any(_is_new_year(stated.days.first) for stated in dates):
+        return dates
     days = {stated.days: date.fromordinal(stated.days.first) for stated in _reliable(dates)}
     exact = {span: day for span, day in days.items() if span.first == span.last}
-    years = {day.year for day in exact.values() if (day.month, day.day) != (1, 1)}
+    years = {day.year for span, day in exact.items() if not _is_new_year(span.first)}
     stand_ins = {date(year, 1, 1).toordinal() for year in years}
     suspects = [stated for stated in dates if stated.days in exact and stated.days.first in stand_ins]
     return [stated for stated in dates if stated not in suspects] if len(suspects) == 1 else dates
+
+
+def _is_new_year(ordinal: int) -> bool:
+    day = date.fromordinal(ordinal)
+    return day.month == day.day == 1
 
 
 def _agrees(days: Interval, other: Interval) -> bool:
@@ -130,4 +139,4 @@ def _fits_report(stated: StatedDate, weight: int, reported: StatedDate) -> bool:
 
 
 def _reliable(dates: list[StatedDate]) -> list[StatedDate]:
-    return dates[: len(reliable([stated.record for stated in dates]))]
+    return dates[: len(reliable(list(map(_RECORD, dates))))]

@@ -1,7 +1,7 @@
 """Chooses a title: the short, common and correctly spelled name among those that records give."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from operator import attrgetter
 
@@ -22,10 +22,11 @@ _ASIDE = re.compile(r"[(\[;/]|[,.] .{6}| (?:and|dba|fka|aka|behalf|obo|doing|for
 _LIST_SEPARATOR = re.compile(r";|:| - |, (?!(?:inc|llc|ltd|llp|l\.?p|p\.?c)\b)", re.IGNORECASE)
 _WEB_PREFIX = re.compile(r"^(?:\w+://)*(?:www\d?\.)?", re.IGNORECASE)
 _LINK = re.compile(r"\w+://\S*")
-_LOWER_CASE_WORD = re.compile(r"(?<= )[^\W\d_A-Z]{4,}\b")
+_LOWER_CASE_WORD = re.compile(r" ([^\W\d_A-Z]{4,})\b")
 # From best to worst.
 _NAME, _ADDRESS, _SENTENCE, _CUT, _UNNAMED = range(5)
-_FORM, _SOURCE, _IS_RESPACED = map(attrgetter, ("form", "source", "is_respaced"))
+_FORM, _KEY, _SOURCE, _IS_RESPACED = map(attrgetter, ("form", "key", "source", "is_respaced"))
+_FAULTS = attrgetter("is_respaced", "has_flaw", "typography")
 
 
 class NameUse(Value, frozen=True):
@@ -44,21 +45,27 @@ def name_use(report: Report, name: Name) -> NameUse:
     return NameUse(name, report.source)
 
 
-class _Candidate(Value, frozen=True):
+class _Wording(Value, frozen=True):
+    """A name as a title."""
+
     text: str
-    key: str
     form: int
-    # What is wrong with its wording: it is foreign, has a word in lower case, or has lost its spaces.
+    # It is foreign, has a word in lower case, or has lost its spaces.
     has_flaw: bool
-    # What is wrong with this way of writing it. Lower is better.
-    typography: tuple[int, ...]
+    # Its words, folded.
+    spelled: Sequence[str] = ()
 
 
 class _Spelling(Value, frozen=True):
     """One name, as all the records that give it use it."""
 
-    candidate: _Candidate
-    sources: set[str]
+    text: str
+    form: int
+    has_flaw: bool
+    key: str
+    # What is wrong with this way of writing it. Lower is better.
+    typography: tuple[int, ...]
+    uses: list[NameUse]
     # Whether its spaces are a guess in every record.
     is_respaced: bool
 
@@ -70,53 +77,45 @@ def choose_title(uses: Iterable[NameUse]) -> str:
         by_name.setdefault(use.name, []).append(use)
     if len(by_name) == 1:
         return title_of(*by_name)
-    candidates = list(map(_candidate, by_name))
-    best_form = min(map(_FORM, candidates))
-    if len(texts := {candidate.text for candidate in candidates if candidate.form == best_form}) == 1:
+    wordings = list(map(_wording, by_name))
+    best_form = min(map(_FORM, wordings))
+    if len(texts := {wording.text for wording in wordings if wording.form == best_form}) == 1:
         return texts.pop()
-    spellings = [
-        _Spelling(candidate, set(map(_SOURCE, its_uses)), all(map(_IS_RESPACED, its_uses)))
-        for candidate, its_uses in zip(candidates, by_name.values(), strict=True)
-    ]
-    best = [spelling for spelling in spellings if spelling.candidate.form == best_form]
+    spellings = list(map(_spelling, wordings, by_name.values()))
+    best = [spelling for spelling in spellings if spelling.form == best_form]
 
     def votes(key: str) -> int:
         """Two for each source that gives this name, and one for each that gives a longer form of it."""
-        same = {source for other in spellings if other.candidate.key == key for source in other.sources}
-        longer = {source for other in spellings if other.candidate.key.startswith(key) for source in other.sources}
+        same = {use.source for other in spellings if other.key == key for use in other.uses}
+        longer = {use.source for other in spellings if other.key.startswith(key) for use in other.uses}
         return len(same) + len(longer)
 
-    if len(keys := {spelling.candidate.key for spelling in best}) > 1:
+    if len(keys := set(map(_KEY, best))) > 1:
         counts = {key: votes(key) for key in keys}
-        winner = min(best, key=lambda spelling: (spelling.candidate.has_flaw, -counts[spelling.candidate.key]))
-        best = [spelling for spelling in best if spelling.candidate.key == winner.candidate.key]
-
-    def spelling_rank(spelling: _Spelling) -> tuple[object, ...]:
-        candidate = spelling.candidate
-        users = {source for other in best if other.candidate.text == candidate.text for source in other.sources}
-        return spelling.is_respaced, candidate.has_flaw, candidate.typography, -len(users)
-
-    return min(best, key=spelling_rank).candidate.text
+        winner = min(best, key=lambda spelling: (spelling.has_flaw, -counts[spelling.key]))
+        best = [spelling for spelling in best if spelling.key == winner.key]
+    least = min(map(_FAULTS, best))
+    sources_by_text: dict[str, set[str]] = {spelling.text: set() for spelling in best if _FAULTS(spelling) == least}
+    for spelling in best:
+        if spelling.text in sources_by_text:
+            sources_by_text[spelling.text].update(map(_SOURCE, spelling.uses))
+    return max(sources_by_text, key=lambda text: len(sources_by_text[text]))
 
 
 def title_of(name: Name) -> str:
     """The title when every record gives this one name."""
     if len(name.display) <= _LONGEST_WHOLE and not (name.is_address or '"' in name.display or "://" in name.display):
         return name.display
-    return _candidate(name).text
+    return _wording(name).text
 
 
 # A name's records nearly always have one victim, so it is asked for again only for that victim's incidents.
 @lru_cache(maxsize=1 << 10)
-def _candidate(name: Name) -> _Candidate:
+def _wording(name: Name) -> _Wording:
     text = name.display
     if name.is_address:
-        # Its key is that of the name which it spells, so that `norvale.com` votes for `Norvale`.
         text = _WEB_PREFIX.sub("", text).rstrip("/")
-        form = _UNNAMED if name.masked else _ADDRESS
-        return _Candidate(
-            text, label_of(name.host), form, "/" in text, (text.count("."), text.isupper(), text.islower())
-        )
+        return _Wording(text, _UNNAMED if name.masked else _ADDRESS, "/" in text)
     if "://" in text:
         # The words beside an address are the name. Without any, the first address is.
         words_beside = " ".join(_LINK.sub("", text).split()).strip(",;& ")
@@ -139,10 +138,19 @@ def _candidate(name: Name) -> _Candidate:
         form = _CUT
     elif len(text) > _LONGEST_WHOLE or (lower_case > 1 and not is_foreign):
         form = _SENTENCE
-    key = "".join(core_tokens((name if text == name.display else parse_name(text)).tokens))
-    ending = spelled[-1] if len(spelled) > 1 else ""
-    is_shouted = text.isupper() and len(spelled) > 1
     has_flaw = is_foreign or lower_case > 0 or (" " not in text and len(text) > _LONGEST_WORD)
-    return _Candidate(
-        text, key, form, has_flaw, (text.islower(), is_shouted, ending in LEGAL_FORMS, ending in SOFT_FORMS)
-    )
+    return _Wording(text, form, has_flaw, spelled)
+
+
+def _spelling(wording: _Wording, uses: list[NameUse]) -> _Spelling:
+    name, text = uses[0].name, wording.text
+    typography: tuple[int, ...]
+    if name.is_address:
+        # Its key is that of the name which it spells, so that `norvale.com` votes for `Norvale`.
+        key, typography = label_of(name.host), (text.count("."), text.isupper(), text.islower())
+    else:
+        key = "".join(core_tokens((name if text == name.display else parse_name(text)).tokens))
+        ending = wording.spelled[-1] if len(wording.spelled) > 1 else ""
+        is_shouted = text.isupper() and len(wording.spelled) > 1
+        typography = text.islower(), is_shouted, ending in LEGAL_FORMS, ending in SOFT_FORMS
+    return _Spelling(text, wording.form, wording.has_flaw, key, typography, uses, all(map(_IS_RESPACED, uses)))

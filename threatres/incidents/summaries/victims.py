@@ -22,6 +22,7 @@ from threatres.incidents.summaries.titles import choose_title, name_use, title_o
 from threatres.incidents.summaries.votes import RatedRecord, by_trust, reliable, support
 from threatres.model.entities import EVENT, VICTIM
 from threatres.model.records import RECORD_FIELDS
+from threatres.model.values import Value
 from threatres.normalize.actor_names import display_name
 from threatres.normalize.incident_types import HACKING
 from threatres.normalize.places import nation_of_domain
@@ -34,7 +35,7 @@ _READERS = {
     for field in STORED_FIELDS
     if field.from_records
 }
-_REPORT, _KIND, _SOURCE = map(attrgetter, ("report", "kind", "source"))
+_NAME = attrgetter("report.name")
 _LISTS = [field.name for field in STORED_FIELDS if field.from_records and field.is_list]
 _SINGLE_VALUES = [name for name in _READERS if name not in _LISTS]
 
@@ -52,7 +53,7 @@ class Lookups(NamedTuple):
     listed: Mapping[str, ListedValues] = {}
 
 
-class Summary(NamedTuple):
+class Summary(Value, frozen=True):
     """What a victim or an incident shows."""
 
     # Most trusted first.
@@ -64,7 +65,7 @@ class Summary(NamedTuple):
     corrected: dict[str, Any]
 
 
-class EventSummary(NamedTuple):
+class EventSummary(Value, frozen=True):
     entity: Summary
     # Its ids are empty until publishing has issued them.
     row: StoredEvent
@@ -76,7 +77,7 @@ class EventSummary(NamedTuple):
         return self.row
 
 
-class VictimSummary(NamedTuple):
+class VictimSummary(Value, frozen=True):
     entity: Summary
     # In the order in which they were given.
     events: list[EventSummary]
@@ -88,19 +89,22 @@ def summarise_victim(events: Sequence[list[RatedRecord]], lookups: Lookups) -> V
     corrected = corrected_values(lookups.corrections, VICTIM, records)
     title = corrected.get("name") or _title(records)
     for_events = {name: corrected[name] for name in VICTIM_FIELDS if name in corrected} if corrected else {}
-    mirrors = lookups.mirrors
-    votes = [_vote(event, _SINGLE_VALUES, mirrors) for event in events]
     # The only incident of a victim has the same records, and so the same votes.
-    of_all = votes[0] if len(events) == 1 else _vote(records, VICTIM_FIELDS, mirrors)
-    stated_by = {name: of_all[name] for name in VICTIM_FIELDS if name in of_all}
-    known = {name: _READERS[name](record) for name, record in stated_by.items()}
+    votes = _vote(records, _SINGLE_VALUES if len(events) == 1 else VICTIM_FIELDS, lookups.mirrors)
+    stated_by, known = {}, {}
+    for name in VICTIM_FIELDS:
+        if record := votes.get(name):
+            stated_by[name], known[name] = record, _READERS[name](record)
     if len(known) < len(VICTIM_FIELDS):
         known = listed_values(records, lookups.listed) | inferred_values(records) | known
     summaries = []
-    for event, voted in zip(events, votes, strict=True):
-        its_title = title if len(events) == 1 or "name" in corrected else _title(event)
-        summaries.append(_summarise_event(event, its_title, voted, known, for_events, lookups))
-    if len(summaries) > 1:
+    if len(events) == 1:
+        summaries.append(_summarise_event(records, title, votes, known, for_events, lookups))
+    else:
+        for event in events:
+            its_title = title if "name" in corrected else _title(event)
+            its_votes = _vote(event, _SINGLE_VALUES, lookups.mirrors)
+            summaries.append(_summarise_event(event, its_title, its_votes, known, for_events, lookups))
         _flag_later_events(summaries)
     return VictimSummary(Summary(records, title, stated_by, corrected), summaries)
 
@@ -113,9 +117,9 @@ def inferred_values(records: Sequence[RatedRecord]) -> dict[str, str]:
 
 
 def _title(records: Sequence[RatedRecord]) -> str:
-    if len(records) == 1 or len({record.report.name for record in records}) == 1:
+    if len(records) == 1 or len(set(map(_NAME, records))) == 1:
         return title_of(name_use(records[0].report, records[0].normalized.name).name)
-    return choose_title(name_use(record.report, record.normalized.name) for record in _readable_records(records))
+    return choose_title([name_use(record.report, record.normalized.name) for record in _readable_records(records)])
 
 
 def _readable_records(records: Sequence[RatedRecord]) -> Sequence[RatedRecord]:
@@ -131,11 +135,15 @@ def _vote(records: Sequence[RatedRecord], names: Sequence[str], mirrors: Mirrors
     chosen = {}
     for name in names:
         read = _READERS[name]
-        if stating := list(filter(read, records)):
-            chosen[name] = stating[0]
-            if len(stating) > 1 and len(set(map(read, stating))) > 1:
-                facts = [(read(record), record) for record in reliable(stating)]
+        for record in records:
+            if not (value := read(record)):
+                continue
+            if name not in chosen:
+                chosen[name], first_value = record, value
+            elif value != first_value:
+                facts = [(read(stating), stating) for stating in reliable(list(filter(read, records)))]
                 _, chosen[name] = best_supported(facts, partial(support, mirrors=mirrors))
+                break
     return chosen
 
 
@@ -150,11 +158,17 @@ def _summarise_event(
     """`stated_by` has the results of its votes. The records of its dates and its total are added to it."""
     mirrors = lookups.mirrors
     values: dict[str, Any] = {}
+    inferred = []
     for name in _SINGLE_VALUES:
-        values[name] = _READERS[name](stated_by[name]) if name in stated_by else of_victim.get(name)
+        if name in stated_by:
+            values[name] = _READERS[name](stated_by[name])
+        else:
+            values[name] = of_victim.get(name)
+            if name in of_victim:
+                inferred.append(name)
     for name in _LISTS:
-        values[name] = sorted(set().union(*map(_READERS[name], records)))
-    inferred = list(of_victim.keys() - stated_by.keys())
+        lists = list(filter(None, map(_READERS[name], records)))
+        values[name] = sorted(set().union(*lists)) if lists else []
 
     dates, total = choose_dates(records, mirrors, lookups.last_day), choose_total(records, mirrors)
     for stated in (dates.occurred, dates.discovered, dates.reported):
@@ -165,14 +179,17 @@ def _summarise_event(
     elif total and total.record:
         stated_by["affected"] = total.record
 
-    reports = list(map(_REPORT, records))
-    kinds = sorted(set(map(_KIND, reports)))
+    reports, sources, kinds, is_named = [], set(), set(), False
+    for record in records:
+        reports.append(record.report)
+        sources.add(record.report.source)
+        kinds.add(record.report.kind)
+        is_named = is_named or bool(record.normalized.domain) or not record.normalized.name.masked
     if not (incident_type := choose_type(records, mirrors)) and "directory" in kinds:
         # Nearly every database that these lists hold was stolen.
         incident_type = HACKING
         inferred.append("incident_type")
 
-    is_named = any(record.normalized.domain or not record.normalized.name.masked for record in records)
     independent_sources, confidence = corroboration(reports, mirrors, is_named)
     shown = dates.shown
     row = StoredEvent(
@@ -181,8 +198,8 @@ def _summarise_event(
         date=date.fromordinal(shown.days.first) if shown else None,
         date_precision=shown.days.precision if shown else None,
         date_meaning=shown.meaning if shown else None,
-        sources=sorted(set(map(_SOURCE, reports))),
-        kinds=kinds,
+        sources=sorted(sources),
+        kinds=sorted(kinds),
         records=len(records),
         independent_sources=independent_sources,
         confidence=confidence,
@@ -212,7 +229,7 @@ def _flag_later_events(summaries: Sequence[EventSummary]) -> None:
     dated = (summary for summary in summaries if summary.row.date)
     in_order = sorted(dated, key=lambda summary: (summary.row.date, summary.entity.records[0].position))
     earlier_actors: set[str] = set()
-    for place, (_, event) in enumerate(in_order):
+    for place, event in enumerate(summary.row for summary in in_order):
         event.repeat_victim = place > 0
         if event.actor:
             event.possibly_recycled = bool(earlier_actors - {event.actor})

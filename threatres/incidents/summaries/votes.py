@@ -1,6 +1,7 @@
 """Weighs records by their source's reliability, and adds up the support of those that agree."""
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 from threatres.incidents.rules.confidence import Mirrors
 from threatres.model.markings import Reliability
@@ -11,6 +12,7 @@ from threatres.normalize.reports import Normalized
 # Two sources that agree are worth one of the next grade up.
 WEIGHTS: dict[Reliability, int] = {"A": 16, "B": 8, "C": 4, "D": 2, "E": 1, "F": 1}
 _UNRELIABLE = WEIGHTS["E"]
+_POSITION, _WEIGHT = attrgetter("position"), attrgetter("weight")
 
 
 class RatedRecord(Value, frozen=True):
@@ -25,12 +27,12 @@ class RatedRecord(Value, frozen=True):
 
 def by_trust(records: Iterable[RatedRecord]) -> list[RatedRecord]:
     """The most reliable first, and then the oldest. Every function in this folder takes records in this order."""
-    return sorted(records, key=lambda record: (-record.weight, record.position))
+    return sorted(sorted(records, key=_POSITION), key=_WEIGHT, reverse=True)
 
 
 def support(records: Iterable[RatedRecord], mirrors: Mirrors) -> int:
     """The total weight of the sources of these records."""
-    return sum(record.weight for record in one_per_source(records, mirrors))
+    return sum(map(_WEIGHT, one_per_source(records, mirrors)))
 
 
 def one_per_source(records: Iterable[RatedRecord], mirrors: Mirrors) -> list[RatedRecord]:

@@ -112,10 +112,13 @@ WITHOUT_CLAIM = (PairKind.WITH_DIRECTORY, PairKind.FREQUENT_AND_TINY, PairKind.F
 class RecordPair:
     """Two records of one victim. Breach dates are compared with breach dates, and report dates with report dates."""
 
-    __slots__ = ("breach_gap", "left", "report_gap", "right", "rules")
+    __slots__ = ("breach_gap", "date_gap", "has_year_only", "left", "report_gap", "right", "rules")
 
     def __init__(self, left: DatedRecord, right: DatedRecord, rules: Rules) -> None:
         self.left, self.right, self.rules = left, right, rules
+        # The days between the two main dates, whatever each of them means.
+        self.date_gap = gap(left.date, right.date)
+        self.has_year_only = left.date.precision == "year" or right.date.precision == "year"
         # In days, or None when either record lacks that date.
         self.report_gap = gap(left.reported, right.reported) if left.reported and right.reported else None
         self.breach_gap = gap(left.breach, right.breach) if left.breach and right.breach else None
@@ -152,11 +155,6 @@ class RecordPair:
         return self.breach_gap is not None and self.breach_gap <= days
 
     @property
-    def date_gap(self) -> int:
-        """The days between the two main dates, whatever each of them means."""
-        return gap(self.left.date, self.right.date)
-
-    @property
     def known_by_gap(self) -> int:
         return gap(self.left.known_by, self.right.known_by)
 
@@ -171,10 +169,6 @@ class RecordPair:
     @property
     def has_tiny_count(self) -> bool:
         return (self.left.affected or _TINY_COUNT) < _TINY_COUNT or (self.right.affected or _TINY_COUNT) < _TINY_COUNT
-
-    @property
-    def has_year_only(self) -> bool:
-        return self.left.date.precision == "year" or self.right.date.precision == "year"
 
     @property
     def has_report_year_only(self) -> bool:
