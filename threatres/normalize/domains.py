@@ -11,7 +11,7 @@ from threatres.normalize.vocabulary import words
 _MAX_ADDRESS_START = 500
 # A shorter label in front of a domain is a language or a country.
 _MIN_TENANT_LENGTH = 3
-_ADDRESS = re.compile(r"(?:[a-z]+://)?(?:[\w.+-]+@)?((?:[\w-]+\.)+[\w-]{2,})\.?(?::\d+)?(?:[/?#]\S*)?")
+_ADDRESS = re.compile(r"(?:[a-z]++://)?(?:[\w.+-]++@)?((?:[\w-]++\.)+[\w-]{2,}+)\.?(?::\d+)?(?:[/?#]\S*)?")
 
 
 @lru_cache(maxsize=1 << 15)

@@ -33,7 +33,6 @@ def gap(left: Interval, right: Interval) -> int:
     return right.first - left.last if right.first > left.last else 0
 
 
-@lru_cache(maxsize=1 << 14)
 def interval(iso: str) -> Interval | None:
     """The days that ISO text can mean; None when it is empty, impossible or a stand-in such as 1970-01-01."""
     return _interval(iso[:DAY_LENGTH], len(iso) > DAY_LENGTH) if iso else None

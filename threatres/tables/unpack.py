@@ -133,8 +133,9 @@ def _check_unpacked_size(streams: Iterable[IO[bytes]], packed: int, limit: int) 
 
 def decode(data: bytes) -> str:
     """UTF-8, UTF-16 with its byte-order mark, or Windows-1252."""
-    with suppress(UnicodeError):
+    with suppress(UnicodeDecodeError):
         return data.decode("utf-8-sig")
+    # Importing it takes longer than reading a small sheet.
     from ftfy import guess_bytes
 
     try:

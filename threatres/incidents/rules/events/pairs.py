@@ -57,7 +57,8 @@ class DatedRecord:
         self.dates_its_start = record.date_meaning == "breach" and _is_start(report.kind, main_date, record.reported)
         day, loads = posting_day(report, record), corpus.statistics.bulk_loads
         self.bulk_loaded = day in loads.days
-        self.batch_scraped = day in loads.batch_minutes and posting_minute(report) in loads.batch_minutes[day]
+        busy_minutes = loads.batch_minutes.get(day) if day else None
+        self.batch_scraped = busy_minutes is not None and posting_minute(report) in busy_minutes
         # `mark_filing_habits` corrects these two.
         self.frequent, self.source_rows = False, 1
         self.first_listed = None
