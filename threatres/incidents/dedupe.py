@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain, repeat
+from itertools import repeat
+from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args
 
 from threatres.incidents.columns import FIELD_OF_HEADER, choose_columns
 from threatres.incidents.rules.corpus import sort_key
@@ -19,6 +20,7 @@ from threatres.model.memory import gc_paused
 from threatres.model.records import COUNT_FIELDS, DATE_FIELDS, IncidentKind, Report
 from threatres.model.rules import Rules
 from threatres.normalize.dates import read_dates
+from threatres.resolution.rules.clustering import first_members
 from threatres.sources.cells import count
 from threatres.tables.footers import footer_rows
 from threatres.tables.reader import Table, cell_text, read_table
@@ -26,6 +28,8 @@ from threatres.tables.writer import WrittenBack, sheet_format, write_sheet
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+Item = TypeVar("Item")
 
 KINDS = get_args(IncidentKind)
 _DEFAULT_KIND = "claim"
@@ -152,7 +156,7 @@ def dedupe_columns(header: Sequence[str], column: Callable[[int], Sequence[str]]
         unreadable_dates=unreadable_dates,
         columns_read={field: header[position] for field, position in chosen.items()},
     )
-    return Deduped({name: list(map(values.__getitem__, nodes)) for name, values in added.items()}, summary)
+    return Deduped({name: list(_picked(values, nodes)) for name, values in added.items()}, summary)
 
 
 def _read_fields(columns: Mapping[str, tuple[str, Sequence[str]]], dayfirst: bool | None) -> tuple[Columns, int]:
@@ -193,10 +197,15 @@ def _ordered_reports(values: Columns) -> tuple[list[Report], list[int]]:
     rows = sorted(range(len(keys)), key=keys.__getitem__)
     defaults = Report._field_defaults | {"source": "", "kind": _DEFAULT_KIND}
     fields = (
-        list(map(values[field].__getitem__, rows)) if field in values else repeat(defaults[field])
+        _picked(values[field], rows) if field in values else repeat(defaults[field])
         for field in Report.__struct_fields__
     )
     return list(map(Report, *fields)), rows
+
+
+def _picked(values: Sequence[Item], positions: Sequence[int]) -> Sequence[Item]:
+    """The values at these positions. `itemgetter` is the fastest way, but gives no sequence for fewer than two."""
+    return itemgetter(*positions)(values) if len(positions) > 1 else [values[position] for position in positions]
 
 
 def _row_ids(texts: Mapping[str, list[str]], counts: Mapping[str, list[int | None]]) -> list[str]:
@@ -231,17 +240,16 @@ def _row_keys(columns: list[list[str]]) -> list[str]:
     return keys
 
 
-def _ids(entity_type: str, resolution: Resolution, grouping: Grouping) -> list[str]:
+def _ids(entity_type: str, resolution: Resolution, grouping: Grouping) -> Sequence[str]:
     """The id of each record's entity. A row that names no one gets an id of its own."""
-    ids = [""] * len(resolution.reports)
-    for members in chain(grouping.clusters, ([node] for node in resolution.skipped)):
-        entity_id = make_id(entity_type, resolution.reports[members[0]].id)
-        for node in members:
-            ids[node] = entity_id
-    return ids
+    first = first_members(grouping.clusters, len(resolution.reports))
+    ids = [
+        make_id(entity_type, report.id) if node == first[node] else "" for node, report in enumerate(resolution.reports)
+    ]
+    return _picked(ids, first)
 
 
-def _details(resolution: Resolution, event_of: list[str], victim_of: list[str]) -> Columns:
+def _details(resolution: Resolution, event_of: Sequence[str], victim_of: Sequence[str]) -> Columns:
     nodes = range(len(event_of))
     details: dict[str, Sequence[object]] = {}
     for entity_type, grouping in ((VICTIM, resolution.victims), (EVENT, resolution.events)):

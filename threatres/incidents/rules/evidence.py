@@ -125,8 +125,9 @@ def _date_evidence(corpus: Corpus, left_node: int, right_node: int) -> tuple[Evi
         return _NO_EVIDENCE
     if report_gap is not None and report_gap <= 1 and kinds == ("notice", "notice"):
         return FIRM, "filed with two regulators at once"
-    if "press" in kinds and (apart := _days_between_news(corpus, left_node, right_node)) <= _NEWS_DAYS:
-        return FIRM, f"in the news {apart} days apart"
+    news_gap = _days_between_news(corpus, left_node, right_node) if "press" in kinds else YEAR
+    if news_gap <= _NEWS_DAYS:
+        return FIRM, f"in the news {news_gap} days apart"
     if report_gap is not None and report_gap <= MONTH and "directory" not in kinds:
         return NEAR, f"reported {report_gap} days apart"
     # Without a breach date, a directory entry has only the day on which it was indexed.
@@ -136,15 +137,15 @@ def _date_evidence(corpus: Corpus, left_node: int, right_node: int) -> tuple[Evi
     if not only_indexed and "year" not in (left.date.precision, right.date.precision):
         if days <= (MONTH if bool(left.breach) == bool(right.breach) else _DAYS_FROM_BREACH_TO_REPORT):
             return NEAR, f"dated {days} days apart"
-        if "press" in kinds and (apart := _days_between_news(corpus, left_node, right_node)) <= MONTH:
-            return NEAR, f"in the news {apart} days apart"
+        if news_gap <= MONTH:
+            return NEAR, f"in the news {news_gap} days apart"
     return _NO_EVIDENCE
 
 
 def _days_between_news(corpus: Corpus, left_node: int, right_node: int) -> int:
     """The press dates an incident by its breach, its discovery or its report, so any two exact days are compared."""
     lefts, rights = _exact_days(corpus, left_node), _exact_days(corpus, right_node)
-    return min((abs(left - right) for left in lefts for right in rights), default=YEAR)
+    return min([abs(left - right) for left in lefts for right in rights]) if lefts and rights else YEAR
 
 
 def _exact_days(corpus: Corpus, node: int) -> list[int]:
@@ -154,7 +155,7 @@ def _exact_days(corpus: Corpus, node: int) -> list[int]:
     elif report.kind == "directory":
         dates = [record.breach, record.breach and record.reported]
     else:
-        dates = [record.breach, record.reported, interval(report.discovered)]
+        dates = [record.breach, record.reported, interval(report.discovered) if report.discovered else None]
     return [date.first for date in dates if date and date.first == date.last]
 
 

@@ -30,6 +30,8 @@ class DatedRecord:
     date: Interval
     breach: Interval | None
     reported: Interval | None
+    # When it was reported, or its only date.
+    known_by: Interval
     discovered: Interval | None
     # Whether `breach` is when the breach began, and not when it was found or heard of.
     dates_its_start: bool
@@ -51,6 +53,7 @@ class DatedRecord:
         self.node, self.source, self.kind = node, report.source, report.kind
         self.actor, self.domain, self.region = record.actor if record.actors else "", record.domain, report.region
         self.date, self.breach, self.reported = main_date, record.breach, record.reported
+        self.known_by = record.reported or main_date
         self.affected, self.follow_up = report.affected, record.name.follow_up
         self.actors, self.incident_type, self.residents = record.actors, record.incident_type, report.residents
         self.discovered = interval(report.discovered) if report.discovered else None
@@ -62,11 +65,6 @@ class DatedRecord:
         # `mark_filing_habits` corrects these two.
         self.frequent, self.source_rows = False, 1
         self.first_listed = None
-
-    @property
-    def known_by(self) -> Interval:
-        """When it was reported, or its only date."""
-        return self.reported or self.date
 
 
 def _is_start(kind: str, breach: Interval, reported: Interval | None) -> bool:
