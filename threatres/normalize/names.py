@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from sys import intern
 
 from threatres.model.values import Value
 from threatres.normalize.descriptions import PLACEHOLDERS, classify_title
@@ -186,9 +185,16 @@ def _plain_name(display: str, text: str, spelled: list[str], masked: bool) -> Na
         and registrable_domain(opening[0])
     ):
         host = host_of(opening[0])
-    key, placeholder = "".join(tokens), kind.placeholder and not masked
     return Name(
-        display, key, tokens, aliases, masked, placeholder, host, descriptive=kind.descriptive, legal_form=legal_form
+        display,
+        "".join(tokens),
+        tokens,
+        aliases,
+        masked,
+        kind.placeholder and not masked,
+        host,
+        descriptive=kind.descriptive,
+        legal_form=legal_form,
     )
 
 
@@ -233,20 +239,23 @@ def _packed_name(text: str, masked: bool) -> Name:
         remark for remark in title.remarks if _abbreviates(remark, name.key) or _abbreviates(label, fold(remark))
     ]
 
-    def keys(texts: Sequence[str]) -> tuple[str, ...]:
-        if not texts:
-            return ()
-        found = ("".join(_tokens(split_words(text))) for text in texts)
-        return tuple(dict.fromkeys(key for key in found if key and key != name.key and key not in PLACEHOLDERS))
-
     return name._replace(
         display=title.display,
         host=name.host or title.host,
-        aliases=keys([*title.aliases, *acronyms, *name.aliases]),
-        remarks=keys([remark for remark in title.remarks if remark not in acronyms]),
-        parties=keys(title.parties),
+        aliases=_other_keys([*title.aliases, *acronyms, *name.aliases], name),
+        remarks=_other_keys([remark for remark in title.remarks if remark not in acronyms], name),
+        parties=_other_keys(title.parties, name),
         follow_up=title.follow_up,
     )
+
+
+def _other_keys(texts: Iterable[str], name: Name) -> tuple[str, ...]:
+    keys: list[str] = []
+    for text in texts:
+        key = "".join(_tokens(split_words(text)))
+        if key and key != name.key and key not in PLACEHOLDERS and key not in keys:
+            keys.append(key)
+    return tuple(keys)
 
 
 def _tokens(spelled: list[str]) -> tuple[str, ...]:
@@ -255,8 +264,7 @@ def _tokens(spelled: list[str]) -> tuple[str, ...]:
     while len(spelled) > 1 and (spelled[-1] in LEGAL_FORMS or spelled[-1] in ("the", "and")):
         spelled.pop()
     if _REWRITTEN_WORDS.isdisjoint(spelled) or len(spelled) == 1:
-        # Names share most of their words, and one copy of each is faster to look up.
-        return tuple(map(intern, spelled))
+        return tuple(spelled)
     kept = (word for position, word in enumerate(spelled) if not position or word not in _INNER_FORMS)
     return tuple(full for word in kept for full in _ABBREVIATIONS.get(word) or (word,))
 

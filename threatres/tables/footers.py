@@ -22,8 +22,7 @@ def footer_rows(names: Sequence[str], row_at: Callable[[int], Sequence[str]]) ->
         later = names[position + 1 : position + _LAST_ROWS]
         return position > 0 and all(not name.strip() or _FOOTER.match(name) for name in later)
 
-    footers = set(filter(_FOOTER.match, set(names)))
-    worded = compress(count(), map(footers.__contains__, names))
+    worded = compress(count(), map(_FOOTER.match, names))
     return [position for position in worded if _text_cells(row_at(position)) == 1 and stands_out(position)]
 
 

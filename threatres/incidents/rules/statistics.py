@@ -154,7 +154,7 @@ def find_shared_domains(reports: Sequence[Report], records: Sequence[Normalized]
     for domain, nodes in by_domain.items():
         if len(nodes) == 1:
             continue
-        stated = {(records[node].name.key, _stated_host(reports[node], records[node])) for node in nodes}
+        stated = {(records[node].name.key, host_of(reports[node].domain) or records[node].name.host) for node in nodes}
         too_few_names = len(stated) < _NAMES_ON_SHARED_DOMAIN
         if len(stated) == 1 or (too_few_names and all(host == domain for _, host in stated)):
             continue
@@ -165,10 +165,6 @@ def find_shared_domains(reports: Sequence[Report], records: Sequence[Normalized]
         elif len({_tenant(reports[node], records[node]) for node in nodes} - {""}) > 1:
             shared[domain] = DomainSharing.TENANTS
     return shared
-
-
-def _stated_host(report: Report, record: Normalized) -> str:
-    return (report.domain and host_of(report.domain)) or record.name.host
 
 
 def _tenant(report: Report, record: Normalized) -> str:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from threatres.incidents.rules.victims import keys
 from threatres.incidents.rules.victims.finder import KeyPair, finds, pairs_in
 from threatres.incidents.rules.victims.index import VictimIndex
-from threatres.normalize.blocks import shared_blocks
 from threatres.normalize.names import MIN_KEY_LENGTH, is_weak
 
 MOST_RECORDS_WITH_FACT = 40
@@ -104,9 +103,11 @@ def sharing_core(index: VictimIndex) -> list[KeyPair]:
 
 @finds("names with the same words in any order")
 def sharing_sorted_words(index: VictimIndex) -> list[KeyPair]:
-    names = [key for key, core in index.cores.items() if len(core) > 1]
-    sorted_words = [keys.sorted_words_key(core) for core in index.cores.values() if len(core) > 1]
-    return pairs_in(shared_blocks(sorted_words, names).values())
+    blocks: dict[str, list[str]] = defaultdict(list)
+    for key, core in index.cores.items():
+        if len(core) > 1:
+            blocks[keys.sorted_words_key(core)].append(key)
+    return pairs_in(blocks.values())
 
 
 @finds("names that share a rare word")
@@ -115,8 +116,9 @@ def sharing_rare_word(index: VictimIndex) -> list[KeyPair]:
     blocks: dict[str, list[str]] = defaultdict(list)
     key_words = keys.key_words(index.rarity)
     for key, name in index.names.items():
-        for word in key_words.intersection(name.tokens):
-            blocks[word].append(key)
+        if not key_words.isdisjoint(name.tokens):
+            for word in key_words.intersection(name.tokens):
+                blocks[word].append(key)
     return sorted(set(pairs_in(sorted(block, key=len) for block in blocks.values())))
 
 

@@ -1,5 +1,6 @@
 """The records, indexed by name and by domain."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 from threatres.incidents.rules.corpus import Corpus
 from threatres.incidents.rules.victims.keys import core_key, domain_labels, weak_title_key
 from threatres.incidents.rules.victims.locations import NOWHERE, disagreement, location_of
-from threatres.normalize.blocks import shared_blocks
 from threatres.normalize.key_index import KeyIndex
 from threatres.normalize.names import Name, core_tokens, is_own_core, is_weak
 
@@ -33,8 +33,11 @@ class VictimIndex:
         self.cores: dict[str, tuple[str, ...]] = {}
         self._add(self.nodes)
 
+        keys_by_core: dict[str, list[str]] = defaultdict(list)
+        for key, core in self.cores.items():
+            keys_by_core[core_key(core)].append(key)
         # Only the cores that several names have.
-        self.keys_by_core = shared_blocks(list(map(core_key, self.cores.values())), self.cores)
+        self.keys_by_core = {core: keys for core, keys in keys_by_core.items() if len(keys) > 1}
         self.domains_by_label: dict[str, list[str]] = {}
         for domain in self.by_domain:
             for label in domain_labels(domain):

@@ -125,11 +125,10 @@ def sharing_long_start(index: VictimIndex) -> Iterator[KeyPair]:
 @finds("names that share a rare word, and a name that starts or ends another")
 def overlapping(index: VictimIndex) -> Iterator[OverlappingKeys]:
     yield from (OverlappingKeys(short, long, Overlap.RARE_WORD) for short, long in sharing_rare_word.find(index))
-    # Nearly all of these look-ups find nothing, and a set answers those faster than a dict.
-    names, labels = set(index.names), set(index.domains_by_label)
+    names, labels = index.names, index.domains_by_label
     by_start: dict[str, list[str]] = defaultdict(list)
     by_end: dict[str, list[str]] = defaultdict(list)
-    for key, name in index.names.items():
+    for key, name in names.items():
         if len(name.tokens) > 1:
             for start in keys.name_starts(name.tokens):
                 if start in names or start in labels:
@@ -137,7 +136,7 @@ def overlapping(index: VictimIndex) -> Iterator[OverlappingKeys]:
             for end in keys.name_ends(name.tokens):
                 if end in names:
                     by_end[end].append(key)
-    for label in filterfalse(names.__contains__, index.domains_by_label):
+    for label in filterfalse(names.__contains__, labels):
         for start in keys.label_starts(label, index.rarity):
             if start in names:
                 by_start[start].append(label)
