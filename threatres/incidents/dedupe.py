@@ -139,6 +139,7 @@ def dedupe_columns(header: Sequence[str], column: Callable[[int], Sequence[str]]
         cells["name"] = heading, ["" if row in footers else name for row, name in enumerate(names)]
     fields, unreadable_dates = _read_fields(cells, options.dayfirst)
     reports, rows = _ordered_reports(fields)
+    del fields
     resolution = resolve_ordered(reports, options.rules)
     victim_ids, event_ids = _ids(VICTIM, resolution, resolution.victims), _ids(EVENT, resolution, resolution.events)
     details = _details(resolution, event_ids, victim_ids) if options.details else {}

@@ -108,7 +108,7 @@ def _rows(text: str, separator: str, padded: bool) -> list[list[str]]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True)
     rows: list[list[str]] = []
     lines_read = 0
-    # Most cells of a large table repeat. One copy of each takes less memory, and is faster to go through again.
+    # Most cells of a large table repeat, so equal cells of nearby rows share one text.
     recent: dict[str, str] = {}
     while True:
         try:
