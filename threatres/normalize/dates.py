@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
-from itertools import filterfalse
 
 from threatres.model.errors import BadPayload
 from threatres.normalize.intervals import DAY_LENGTH, MONTH_LENGTH, YEAR_LENGTH
@@ -53,8 +52,8 @@ def read_dates(values: Iterable[str], column: str, dayfirst: bool | None = None,
 
 def day_order(values: Collection[str], column: str, declared: bool | None = None) -> bool:
     """Whether a column puts the day first. It is refused when neither its values nor `declared` can tell."""
-    written = filterfalse(_ISO_DAY.match, values)
-    numeric = [found for text in written for found in _NUMERIC_DATE.finditer(text[:_MAX_LENGTH])]
+    written = (text[:_MAX_LENGTH] for text in values if not _ISO_DAY.match(text))
+    numeric = [found for text in written for found in _NUMERIC_DATE.finditer(text)]
     dated = [(int(found["first"]), int(found["second"]), found[0]) for found in numeric]
     day_first = [text for first, second, text in dated if 0 < second <= _LAST_MONTH < first <= _LAST_DAY]
     month_first = [text for first, second, text in dated if 0 < first <= _LAST_MONTH < second <= _LAST_DAY]

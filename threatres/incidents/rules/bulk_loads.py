@@ -33,11 +33,6 @@ class BulkLoads(NamedTuple):
     batch_minutes: Mapping[PostingDay, Set[str]]
 
 
-def posting_day(report: Report, record: Normalized) -> PostingDay | None:
-    """None for anything but a dated claim."""
-    return (report.source, record.actor, record.date.first) if report.kind == "claim" and record.date else None
-
-
 def posting_minute(report: Report) -> str:
     """Such as `10:11`, or empty when the report gives no time of day."""
     return intern(report.reported[_MINUTE])
@@ -46,8 +41,8 @@ def posting_minute(report: Report) -> str:
 def count_posts(reports: Iterable[Report], records: Iterable[Normalized]) -> dict[PostingDay, DayPosts]:
     claims: dict[PostingDay, list[Report]] = defaultdict(list)
     for report, record in zip(reports, records, strict=True):
-        if day := posting_day(report, record):
-            claims[day].append(report)
+        if report.kind == "claim" and record.date:
+            claims[report.source, record.actor, record.date.first].append(report)
     return {day: _day_posts(posts) for day, posts in claims.items()}
 
 

@@ -28,7 +28,7 @@ class Corpus(Value, frozen=True):
     shared_domain_of: dict[int, str]
 
     def is_bulk_loaded(self, node: int) -> bool:
-        return self.statistics.is_bulk_loaded(self.reports[node], self.records[node])
+        return self.statistics.load_flags(self.reports[node], self.records[node]).bulk_loaded
 
 
 def oldest_first(report: Report) -> str:

@@ -16,7 +16,7 @@ from threatres.incidents.rules.bulk_loads import (
     PostingDay,
     count_posts,
     find_bulk_loads,
-    posting_day,
+    posting_minute,
 )
 from threatres.model.records import Report
 from threatres.model.values import Value
@@ -45,6 +45,14 @@ class DomainSharing(Enum):
     TENANTS = auto()
 
 
+class LoadFlags(Value, frozen=True):
+    bulk_loaded: bool = False
+    batch_scraped: bool = False
+
+
+_ORDINARY_LOAD = LoadFlags()
+
+
 class CorpusStatistics(Value, frozen=True):
     shared_domains: Mapping[str, DomainSharing]
     # For each name, the sources that put it on other organisations' filings, as when a heading is read as a name.
@@ -58,8 +66,13 @@ class CorpusStatistics(Value, frozen=True):
     # Halves of keys that too many keys share for a search for typos. Those of a whole corpus are found when needed.
     crowded_halves: Set[Half] = frozenset()
 
-    def is_bulk_loaded(self, report: Report, record: Normalized) -> bool:
-        return posting_day(report, record) in self.bulk_loads.days
+    def load_flags(self, report: Report, record: Normalized) -> LoadFlags:
+        """Whether a record is a claim from a bulk load, and whether it is one that was scraped in a batch."""
+        if report.kind == "claim" and record.date:
+            day, loads = (report.source, record.actor, record.date.first), self.bulk_loads
+            if day in loads.days or day in loads.batch_minutes:
+                return LoadFlags(day in loads.days, posting_minute(report) in loads.batch_minutes.get(day, ()))
+        return _ORDINARY_LOAD
 
 
 class CorpusCounts(NamedTuple):

@@ -61,9 +61,9 @@ def tomorrow() -> int:
 def events_by_victim(resolution: Resolution, sources: Mapping[str, StoredSource]) -> list[list[list[RatedRecord]]]:
     """For each victim of the resolution, in order: the records of each of its incidents, most trusted first."""
     weights = {name: WEIGHTS[source.reliability] for name, source in sources.items()}
-    unrated, is_bulk_loaded = WEIGHTS[_UNRATED], resolution.statistics.is_bulk_loaded
+    unrated, load_flags = WEIGHTS[_UNRATED], resolution.statistics.load_flags
     rated = [
-        RatedRecord(report, record, weights.get(report.source, unrated), node, is_bulk_loaded(report, record))
+        RatedRecord(report, record, weights.get(report.source, unrated), node, load_flags(report, record).bulk_loaded)
         for node, (report, record) in enumerate(zip(resolution.reports, resolution.normalized, strict=True))
     ]
     victim_of = first_members(resolution.victims.clusters, len(rated))

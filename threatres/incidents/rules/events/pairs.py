@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
-from threatres.incidents.rules.bulk_loads import posting_day, posting_minute
 from threatres.incidents.rules.corpus import Corpus
 from threatres.incidents.rules.counts import are_similar_counts, is_distinctive
 from threatres.incidents.rules.periods import MONTH
@@ -58,10 +57,8 @@ class DatedRecord:
         self.actors, self.incident_type, self.residents = record.actors, record.incident_type, report.residents
         self.discovered = interval(report.discovered) if report.discovered else None
         self.dates_its_start = record.date_meaning == "breach" and _is_start(report.kind, main_date, record.reported)
-        day, loads = posting_day(report, record), corpus.statistics.bulk_loads
-        self.bulk_loaded = day in loads.days
-        busy_minutes = loads.batch_minutes.get(day) if day else None
-        self.batch_scraped = busy_minutes is not None and posting_minute(report) in busy_minutes
+        load = corpus.statistics.load_flags(report, record)
+        self.bulk_loaded, self.batch_scraped = load.bulk_loaded, load.batch_scraped
         # `mark_filing_habits` corrects these two.
         self.frequent, self.source_rows = False, 1
         self.first_listed = None
