@@ -46,7 +46,7 @@ def count_posts(reports: Iterable[Report], records: Iterable[Normalized]) -> dic
     return {day: _day_posts(posts) for day, posts in claims.items()}
 
 
-def _day_posts(posts: Sequence[Report]) -> DayPosts:
+def _day_posts(posts: list[Report]) -> DayPosts:
     if len(posts) == 1:
         return DayPosts(1, [posting_minute(posts[0])])
     return DayPosts(len({post.name for post in posts}), sorted(map(posting_minute, posts)))
