@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args
 
 from threatres.incidents.columns import FIELD_OF_HEADER, choose_columns
 from threatres.incidents.rules.corpus import sort_key
+from threatres.incidents.rules.mapper import Mapper
 from threatres.incidents.rules.resolve import Resolution, resolve_ordered
+from threatres.incidents.second_core import can_fork, map_on_two_cores
 from threatres.incidents.summaries.corpus import summarise_events
 from threatres.model.entities import EVENT, VICTIM, Grouping
 from threatres.model.errors import BadPayload, Refusal
@@ -40,6 +42,7 @@ _ROW_KEY_FIELDS = (
 )
 # These have few distinct values. The rules run faster when equal values are one object.
 _REPETITIVE_FIELDS = ("source", "actor", "country", "region")
+_FEWEST_ROWS_FOR_TWO_CORES = 10_000
 _CELL_LENGTH_SHOWN = 40
 _EVENT_DETAILS = ("independent_sources", "confidence", "repeat_victim", "possibly_recycled")
 
@@ -83,7 +86,9 @@ def dedupe_file(path: Path, output: Path, options: DedupeOptions) -> DedupeSumma
     try:
         table, cells = _read_columns(path, options)
         header = table.header
-        deduped = dedupe_columns(header, cells.__getitem__, options)
+        is_large = max(map(len, cells), default=0) >= _FEWEST_ROWS_FOR_TWO_CORES
+        mapper: Mapper = map_on_two_cores if is_large and can_fork() else map
+        deduped = dedupe_columns(header, cells.__getitem__, options, mapper)
     except BadPayload as error:
         raise Refusal(f"cannot resolve {path.name}: {error}") from None
     columns: list[Sequence[object]] = list(cells)
@@ -130,7 +135,9 @@ def _earlier_name(name: str, header: Sequence[str]) -> str:
 
 
 @gc_paused()
-def dedupe_columns(header: Sequence[str], column: Callable[[int], Sequence[str]], options: DedupeOptions) -> Deduped:
+def dedupe_columns(
+    header: Sequence[str], column: Callable[[int], Sequence[str]], options: DedupeOptions, mapper: Mapper = map
+) -> Deduped:
     """`column` gives the cells under one header, as text."""
     chosen = choose_columns(header, column, options.columns)
     cells = {field: (header[position], column(position)) for field, position in chosen.items()}
@@ -140,7 +147,7 @@ def dedupe_columns(header: Sequence[str], column: Callable[[int], Sequence[str]]
     fields, unreadable_dates = _read_fields(cells, options.dayfirst)
     reports, rows = _ordered_reports(fields)
     del fields
-    resolution = resolve_ordered(reports, options.rules)
+    resolution = resolve_ordered(reports, options.rules, mapper=mapper)
     victim_ids, event_ids = _ids(VICTIM, resolution, resolution.victims), _ids(EVENT, resolution, resolution.events)
     details = _details(resolution, event_ids, victim_ids) if options.details else {}
     added: Columns = {"victim_id": victim_ids, "event_id": event_ids, **details}

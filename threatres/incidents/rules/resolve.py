@@ -6,6 +6,7 @@ from typing import NamedTuple
 from threatres.incidents.rules.actor_aliases import NO_FEEDS, FeedActors
 from threatres.incidents.rules.corpus import build_corpus, oldest_first
 from threatres.incidents.rules.events.grouping import group_events
+from threatres.incidents.rules.mapper import Mapper
 from threatres.incidents.rules.statistics import CorpusStatistics, measure_corpus
 from threatres.incidents.rules.victims.grouping import group_victims
 from threatres.incidents.rules.victims.index import VictimIndex
@@ -50,18 +51,20 @@ def resolve_ordered(
     decisions: Sequence[Decision] = (),
     statistics: CorpusStatistics | None = None,
     feeds: FeedActors = NO_FEEDS,
+    mapper: Mapper = map,
 ) -> Resolution:
     """As `resolve_reports`, for reports that are already oldest first."""
-    records, junk_ids = list(map(normalize, ordered)), junk_records(decisions)
+    records, junk_ids = list(mapper(normalize, ordered)), junk_records(decisions)
     statistics = statistics or measure_corpus(ordered, records, junk_ids)[0]
-    return resolve_index(VictimIndex(build_corpus(ordered, records, junk_ids, statistics, feeds)), rules, decisions)
+    index = VictimIndex(build_corpus(ordered, records, junk_ids, statistics, feeds))
+    return resolve_index(index, rules, decisions, mapper)
 
 
 def junk_records(decisions: Iterable[Decision]) -> set[str]:
     return {decision.left for decision in decisions if decision.verdict is Verdict.JUNK}
 
 
-def resolve_index(index: VictimIndex, rules: Rules, decisions: Sequence[Decision]) -> Resolution:
+def resolve_index(index: VictimIndex, rules: Rules, decisions: Sequence[Decision], mapper: Mapper = map) -> Resolution:
     corpus = index.corpus
     position = {corpus.reports[node].id: node for node in index.nodes} if decisions else {}
     on_victims, on_events = decided_edges(decisions, VICTIM, position), decided_edges(decisions, EVENT, position)
@@ -72,12 +75,12 @@ def resolve_index(index: VictimIndex, rules: Rules, decisions: Sequence[Decision
     ]
     # An event has one victim, so "same event" implies "same victim", and "different victims" different events.
     victims, victim_links = group_victims(
-        index, rules, DecidedEdges([*on_victims.same, *on_events.same], on_victims.apart), aliases
+        index, rules, DecidedEdges([*on_victims.same, *on_events.same], on_victims.apart), aliases, mapper
     )
     victim_of = {node: members[0] for members in victims.clusters for node in members} if on_events.same else {}
     same_events = [edge for edge in on_events.same if victim_of[edge.left] == victim_of[edge.right]]
     events, event_links = group_events(
-        corpus, victims, rules, DecidedEdges(same_events, [*on_events.apart, *on_victims.apart])
+        corpus, victims, rules, DecidedEdges(same_events, [*on_events.apart, *on_victims.apart]), mapper
     )
     events.declined.extend(_declined_for_events_too(victims.declined, corpus.records, rules))
     related = [(VICTIM, edge) for edge in victim_links] + [(EVENT, edge) for edge in event_links]

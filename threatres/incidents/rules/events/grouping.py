@@ -18,6 +18,7 @@ from threatres.incidents.rules.events.declaration import CERTAIN
 from threatres.incidents.rules.events.matching import NEAR_MISS_CONFIDENCE, EventMatch, find_match, near_miss
 from threatres.incidents.rules.events.pairs import DatedRecord, RecordPair, dated_records, undated_entries
 from threatres.incidents.rules.events.vetoes import EventVetoes, different_actors_reason
+from threatres.incidents.rules.mapper import Mapper
 from threatres.model.entities import Declined, Edge, Grouping
 from threatres.model.rules import Rules
 from threatres.normalize.actors import are_related_actors
@@ -36,14 +37,20 @@ _UNDATED_CONFIDENCE, _OTHER_GROUP_CONFIDENCE, _RELISTING_CONFIDENCE = 0.1, 0.5, 
 _VICTIMS_AT_ONCE = 100
 
 
-def group_events(corpus: Corpus, victims: Grouping, rules: Rules, decided: DecidedEdges) -> tuple[Grouping, list[Edge]]:
+def group_events(
+    corpus: Corpus, victims: Grouping, rules: Rules, decided: DecidedEdges, mapper: Mapper
+) -> tuple[Grouping, list[Edge]]:
     """The events, and the links between the events in which one victim was claimed."""
     events = Grouping([members for members in victims.clusters if len(members) == 1], {}, [])
     links: list[Edge] = []
     larger = [members for members in victims.clusters if len(members) > 1]
     batches = [larger[start : start + _VICTIMS_AT_ONCE] for start in range(0, len(larger), _VICTIMS_AT_ONCE)]
-    for batch, its_decided in zip(batches, _decided_by_batch(batches, decided), strict=True):
-        found, its_links = _group_batch(corpus, batch, rules, its_decided)
+    decided_in = _decided_by_batch(batches, decided)
+
+    def group_batch(number: int) -> tuple[Grouping, list[Edge]]:
+        return _group_batch(corpus, batches[number], rules, decided_in[number])
+
+    for found, its_links in mapper(group_batch, range(len(batches))):
         events.clusters.extend(found.clusters)
         events.placed_by.update(found.placed_by)
         events.declined.extend(found.declined)

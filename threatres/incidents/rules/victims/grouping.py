@@ -1,14 +1,16 @@
 """Applies the victim rules, and clusters the records."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from threatres.incidents.rules.corpus import Corpus
+from threatres.incidents.rules.mapper import Mapper
 from threatres.incidents.rules.rulebook import VICTIM_PASS
 from threatres.incidents.rules.victims.declaration import VictimBranch
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.incidents.rules.victims.lists import later_in_lists
 from threatres.incidents.rules.victims.locations import NOWHERE, VictimLocation, Waiver, combine_locations, disagreement
+from threatres.incidents.rules.victims.namesakes import SAME_NAME
 from threatres.incidents.rules.victims.outcomes import (
     Containment,
     NameLikeness,
@@ -31,14 +33,15 @@ _DECIDED_ALIAS_STRENGTH = 0.95
 _STATED_LINK_CONFIDENCE = 0.8
 # Each level of evidence adds a hundredth to a join's strength.
 _LEVELS_PER_STRENGTH = 100
+_BRANCHES = [(rule, branch) for rule in VICTIM_PASS for branch in rule.branches]
 
 
 def group_victims(
-    index: VictimIndex, rules: Rules, decided: DecidedEdges, aliases: Sequence[tuple[int, str]]
+    index: VictimIndex, rules: Rules, decided: DecidedEdges, aliases: Sequence[tuple[int, str]], mapper: Mapper
 ) -> tuple[Grouping, list[Edge]]:
     """The victims, and the links between related ones. `aliases` are other names that decisions gave to records."""
     corpus, nodes = index.corpus, index.nodes
-    joins, waivers, near_misses, links = _apply_rules(index, rules)
+    joins, waivers, near_misses, links = _apply_rules(index, rules, mapper)
     joins += _decided_aliases(corpus, nodes, aliases)
 
     def veto(left: VictimLocation, right: VictimLocation, edge: Edge) -> str | None:
@@ -56,7 +59,9 @@ def group_victims(
     return victims, list(filter(is_between_victims, [*_stated_links(index), *links]))
 
 
-def _apply_rules(index: VictimIndex, rules: Rules) -> tuple[list[Edge], dict[Edge, Waiver], list[Declined], list[Edge]]:
+def _apply_rules(
+    index: VictimIndex, rules: Rules, mapper: Mapper
+) -> tuple[list[Edge], dict[Edge, Waiver], list[Declined], list[Edge]]:
     """The joins, their waivers, near misses and links. A disabled rule makes no joins, and still gives the last two."""
     joins: list[Edge] = []
     waivers: dict[Edge, Waiver] = {}
@@ -64,31 +69,40 @@ def _apply_rules(index: VictimIndex, rules: Rules) -> tuple[list[Edge], dict[Edg
     links: list[Edge] = []
     with_namesakes: set[int] = set()
     by_containment: dict[Edge, Containment] = {}
-    for rule in VICTIM_PASS:
-        for branch in rule.branches:
-            is_enabled = rule.is_enabled(branch, rules.disabled)
-            for outcome in _outcomes(index, branch, with_namesakes):
-                if isinstance(outcome, SameVictim):
-                    strength = branch.strength + outcome.level / _LEVELS_PER_STRENGTH
-                    for right in outcome.rights if is_enabled else ():
-                        joins.append(Edge(strength, outcome.left, right, rule.name, outcome.text))
-                        if outcome.waiver:
-                            waivers[joins[-1]] = outcome.waiver
-                        if outcome.containment:
-                            by_containment[joins[-1]] = outcome.containment
-                elif isinstance(outcome, NearMiss):
-                    edge = Edge(outcome.confidence, outcome.left, outcome.right, rule.name, outcome.text)
-                    near_misses.append(Declined(edge, outcome.reason))
-                elif isinstance(outcome, RelatedVictims):
-                    links.append(Edge(outcome.confidence, outcome.left, outcome.right, RELATED, outcome.text))
-                else:
-                    with_namesakes.add(outcome.first_record)
+    for (rule, branch), outcomes in zip(_BRANCHES, _outcomes_by_branch(index, with_namesakes, mapper), strict=True):
+        is_enabled = rule.is_enabled(branch, rules.disabled)
+        for outcome in outcomes:
+            if isinstance(outcome, SameVictim):
+                strength = branch.strength + outcome.level / _LEVELS_PER_STRENGTH
+                for right in outcome.rights if is_enabled else ():
+                    joins.append(Edge(strength, outcome.left, right, rule.name, outcome.text))
+                    if outcome.waiver:
+                        waivers[joins[-1]] = outcome.waiver
+                    if outcome.containment:
+                        by_containment[joins[-1]] = outcome.containment
+            elif isinstance(outcome, NearMiss):
+                edge = Edge(outcome.confidence, outcome.left, outcome.right, rule.name, outcome.text)
+                near_misses.append(Declined(edge, outcome.reason))
+            elif isinstance(outcome, RelatedVictims):
+                links.append(Edge(outcome.confidence, outcome.left, outcome.right, RELATED, outcome.text))
+            else:
+                with_namesakes.add(outcome.first_record)
     index.found.clear()
     later = set(later_in_lists(index, by_containment.values()))
     if listed := {edge for edge, containment in by_containment.items() if containment in later}:
         joins = [edge for edge in joins if edge not in listed]
         links += (edge._replace(strength=_STATED_LINK_CONFIDENCE, rule=MENTIONS) for edge in sorted(listed))
     return joins, waivers, near_misses, links
+
+
+def _outcomes_by_branch(
+    index: VictimIndex, with_namesakes: set[int], mapper: Mapper
+) -> Iterator[Iterable[VictimOutcome]]:
+    """The caller fills `with_namesakes` from the first branches. The later ones depend on that, and on nothing else."""
+    branches = [branch for _, branch in _BRANCHES]
+    first_later = branches.index(SAME_NAME.branches[-1]) + 1
+    yield from (_outcomes(index, branch, with_namesakes) for branch in branches[:first_later])
+    yield from mapper(lambda branch: list(_outcomes(index, branch, with_namesakes)), branches[first_later:])
 
 
 def _outcomes(index: VictimIndex, branch: VictimBranch[Any], with_namesakes: set[int]) -> Iterator[VictimOutcome]:
