@@ -4,12 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain, repeat
+from itertools import repeat
+from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args
 
 from threatres.incidents.columns import FIELD_OF_HEADER, choose_columns
-from threatres.incidents.rules.resolve import Resolution, resolve_reports
+from threatres.incidents.rules.corpus import sort_key
+from threatres.incidents.rules.mapper import Mapper
+from threatres.incidents.rules.resolve import Resolution, resolve_ordered
+from threatres.incidents.second_core import can_fork, map_on_two_cores
 from threatres.incidents.summaries.corpus import summarise_events
 from threatres.model.entities import EVENT, VICTIM, Grouping
 from threatres.model.errors import BadPayload, Refusal
@@ -18,6 +22,7 @@ from threatres.model.memory import gc_paused
 from threatres.model.records import COUNT_FIELDS, DATE_FIELDS, IncidentKind, Report
 from threatres.model.rules import Rules
 from threatres.normalize.dates import read_dates
+from threatres.resolution.rules.clustering import first_members
 from threatres.sources.cells import count
 from threatres.tables.footers import footer_rows
 from threatres.tables.reader import Table, cell_text, read_table
@@ -25,6 +30,8 @@ from threatres.tables.writer import WrittenBack, sheet_format, write_sheet
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+Item = TypeVar("Item")
 
 KINDS = get_args(IncidentKind)
 _DEFAULT_KIND = "claim"
@@ -35,6 +42,7 @@ _ROW_KEY_FIELDS = (
 )
 # These have few distinct values. The rules run faster when equal values are one object.
 _REPETITIVE_FIELDS = ("source", "actor", "country", "region")
+_FEWEST_ROWS_FOR_TWO_CORES = 10_000
 _CELL_LENGTH_SHOWN = 40
 _EVENT_DETAILS = ("independent_sources", "confidence", "repeat_victim", "possibly_recycled")
 
@@ -78,7 +86,9 @@ def dedupe_file(path: Path, output: Path, options: DedupeOptions) -> DedupeSumma
     try:
         table, cells = _read_columns(path, options)
         header = table.header
-        deduped = dedupe_columns(header, cells.__getitem__, options)
+        is_large = max(map(len, cells), default=0) >= _FEWEST_ROWS_FOR_TWO_CORES
+        mapper: Mapper = map_on_two_cores if is_large and can_fork() else map
+        deduped = dedupe_columns(header, cells.__getitem__, options, mapper)
     except BadPayload as error:
         raise Refusal(f"cannot resolve {path.name}: {error}") from None
     columns: list[Sequence[object]] = list(cells)
@@ -125,35 +135,40 @@ def _earlier_name(name: str, header: Sequence[str]) -> str:
 
 
 @gc_paused()
-def dedupe_columns(header: Sequence[str], column: Callable[[int], Sequence[str]], options: DedupeOptions) -> Deduped:
+def dedupe_columns(
+    header: Sequence[str], column: Callable[[int], Sequence[str]], options: DedupeOptions, mapper: Mapper = map
+) -> Deduped:
     """`column` gives the cells under one header, as text."""
     chosen = choose_columns(header, column, options.columns)
     cells = {field: (header[position], column(position)) for field, position in chosen.items()}
     heading, names = cells["name"]
     if footers := set(footer_rows(names, lambda row: [column(position)[row] for position in range(len(header))])):
         cells["name"] = heading, ["" if row in footers else name for row, name in enumerate(names)]
-    reports, unreadable_dates = _reports(cells, options.dayfirst)
-    resolution = resolve_reports(reports, options.rules)
+    fields, unreadable_dates = _read_fields(cells, options.dayfirst)
+    reports, rows = _ordered_reports(fields)
+    del fields
+    resolution = resolve_ordered(reports, options.rules, mapper=mapper)
     victim_ids, event_ids = _ids(VICTIM, resolution, resolution.victims), _ids(EVENT, resolution, resolution.events)
     details = _details(resolution, event_ids, victim_ids) if options.details else {}
     added: Columns = {"victim_id": victim_ids, "event_id": event_ids, **details}
-    # Resolution sorts the reports, so the values are put back in the order of the rows.
-    node_of = dict(zip(map(id, resolution.reports), range(len(reports)), strict=True))
-    nodes = list(map(node_of.__getitem__, map(id, reports)))
+    # The values are put back in the order of the rows.
+    nodes = [0] * len(rows)
+    for node, row in enumerate(rows):
+        nodes[row] = node
     summary = DedupeSummary(
         observations_total=len(reports),
         victims_total=len(resolution.victims.clusters),
         events_total=len(resolution.events.clusters),
         rows_naming_no_one=len(resolution.skipped),
-        rows_without_a_date=sum(not record.date for record in resolution.normalized),
+        rows_without_a_date=sum(1 for record in resolution.normalized if not record.date),
         unreadable_dates=unreadable_dates,
         columns_read={field: header[position] for field, position in chosen.items()},
     )
-    return Deduped({name: [values[node] for node in nodes] for name, values in added.items()}, summary)
+    return Deduped({name: list(_picked(values, nodes)) for name, values in added.items()}, summary)
 
 
-def _reports(columns: Mapping[str, tuple[str, Sequence[str]]], dayfirst: bool | None) -> tuple[list[Report], int]:
-    """A report for each row, and the number of unreadable dates. `columns` has each field's heading and cells."""
+def _read_fields(columns: Mapping[str, tuple[str, Sequence[str]]], dayfirst: bool | None) -> tuple[Columns, int]:
+    """The values of each field, and the number of unreadable dates. `columns` has each field's heading and cells."""
     texts: dict[str, list[str]] = {}
     counts: dict[str, list[int | None]] = {}
     unreadable_dates = 0
@@ -177,10 +192,28 @@ def _reports(columns: Mapping[str, tuple[str, Sequence[str]]], dayfirst: bool | 
             texts[field] = list(map(stripped.__getitem__, cells))
         else:
             texts[field] = list(map(str.strip, cells))
-    values: Columns = {**texts, **counts, "id": _row_ids(texts, counts)}
+    return {**texts, **counts, "id": _row_ids(texts, counts)}, unreadable_dates
+
+
+def _ordered_reports(values: Columns) -> tuple[list[Report], list[int]]:
+    """The reports, oldest first, and the row of each.
+
+    They are made in that order so that they lie in it in memory, which speeds up every pass over them.
+    """
+    reported, occurred = (values.get(field, repeat("")) for field in ("reported", "occurred"))
+    keys = list(map(sort_key, reported, occurred, values["id"]))
+    rows = sorted(range(len(keys)), key=keys.__getitem__)
     defaults = Report._field_defaults | {"source": "", "kind": _DEFAULT_KIND}
-    fields = (values[field] if field in values else repeat(defaults[field]) for field in Report.__struct_fields__)
-    return list(map(Report, *fields)), unreadable_dates
+    fields = (
+        _picked(values[field], rows) if field in values else repeat(defaults[field])
+        for field in Report.__struct_fields__
+    )
+    return list(map(Report, *fields)), rows
+
+
+def _picked(values: Sequence[Item], positions: Sequence[int]) -> Sequence[Item]:
+    """The values at these positions. `itemgetter` is the fastest way, but gives no sequence for fewer than two."""
+    return itemgetter(*positions)(values) if len(positions) > 1 else [values[position] for position in positions]
 
 
 def _row_ids(texts: Mapping[str, list[str]], counts: Mapping[str, list[int | None]]) -> list[str]:
@@ -215,17 +248,16 @@ def _row_keys(columns: list[list[str]]) -> list[str]:
     return keys
 
 
-def _ids(entity_type: str, resolution: Resolution, grouping: Grouping) -> list[str]:
+def _ids(entity_type: str, resolution: Resolution, grouping: Grouping) -> Sequence[str]:
     """The id of each record's entity. A row that names no one gets an id of its own."""
-    ids = [""] * len(resolution.reports)
-    for members in chain(grouping.clusters, ([node] for node in resolution.skipped)):
-        entity_id = make_id(entity_type, resolution.reports[members[0]].id)
-        for node in members:
-            ids[node] = entity_id
-    return ids
+    first = first_members(grouping.clusters, len(resolution.reports))
+    ids = [
+        make_id(entity_type, report.id) if node == first[node] else "" for node, report in enumerate(resolution.reports)
+    ]
+    return _picked(ids, first)
 
 
-def _details(resolution: Resolution, event_of: list[str], victim_of: list[str]) -> Columns:
+def _details(resolution: Resolution, event_of: Sequence[str], victim_of: Sequence[str]) -> Columns:
     nodes = range(len(event_of))
     details: dict[str, Sequence[object]] = {}
     for entity_type, grouping in ((VICTIM, resolution.victims), (EVENT, resolution.events)):

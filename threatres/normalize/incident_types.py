@@ -4,6 +4,7 @@ import re
 from functools import cache, lru_cache
 
 from threatres.model.records import Report
+from threatres.normalize.patterns import lazy_pattern
 from threatres.normalize.vocabulary import spellings, words
 
 INCIDENT_TYPES = RANSOMWARE, HACKING, INSIDER, LOST_OR_STOLEN, EXPOSURE, OTHER = (
@@ -13,7 +14,7 @@ INCIDENT_TYPES = RANSOMWARE, HACKING, INSIDER, LOST_OR_STOLEN, EXPOSURE, OTHER =
 DATA_TYPES = tuple(dict.fromkeys(filter(None, spellings("data_types").values())))
 AFFECTED_UNITS = PEOPLE, ACCOUNTS, ROWS = "people", "accounts", "rows"
 
-_DATA_PHRASE = re.compile(
+_DATA_PHRASE = lazy_pattern(
     rf"\b({'|'.join(map(re.escape, sorted(spellings('data_types'), key=len, reverse=True)))})s?\b"
 )
 _USUAL_UNITS = {"notice": PEOPLE, "directory": ROWS}
@@ -59,7 +60,7 @@ def is_theft_without_encryption(report: Report) -> bool:
     if report.kind == "claim":
         return False
     text = f"{report.cause} {report.description}".lower()
-    return any(phrase in text for phrase in words("theft_only_phrases"))
+    return any(map(text.__contains__, words("theft_only_phrases")))
 
 
 def data_types(report: Report) -> tuple[str, ...]:
@@ -80,4 +81,5 @@ def affected_unit(report: Report) -> str:
     """What a report's total counts. Unless it says, a regulator counts people and a directory counts rows."""
     if not report.affected:
         return ""
-    return spellings("units").get(report.affected_unit.lower().removesuffix("s")) or _USUAL_UNITS.get(report.kind, "")
+    stated = report.affected_unit and spellings("units").get(report.affected_unit.lower().removesuffix("s"))
+    return stated or _USUAL_UNITS.get(report.kind, "")

@@ -8,6 +8,7 @@ from functools import lru_cache
 from threatres.model.values import Value
 from threatres.normalize.descriptions import PLACEHOLDERS, classify_title
 from threatres.normalize.domains import host_of, registrable_domain
+from threatres.normalize.patterns import lazy_pattern
 from threatres.normalize.titles import repair, restore_spaces, take_apart
 from threatres.normalize.vocabulary import spellings, words
 
@@ -30,24 +31,24 @@ MIN_INITIALS = 3
 # The words that `_FORMAL_OPENING` can start with. Checking them first spares most names the pattern.
 _STATES = "|".join(spellings("states"))
 _OPENINGS = frozenset({"us", "board", "trustees", "regents", "dr", "state", "commonwealth"})
-_FORMAL_OPENING = re.compile(
+_FORMAL_OPENING = lazy_pattern(
     r"us (?=department|office|bureau)|(?:board )?(?:trustees|regents) (?=.)|dr (?=\S+ )"
     rf"|(?:state|commonwealth) (?=(?:{_STATES}) .)"
 )
 # As in `Oregon State Department of Wharves`. `Oregon State University` is another body than `Oregon University`.
-_STATE_AFTER_ITS_NAME = re.compile(rf"(?:{_STATES})s? (?=state (?:department|office|board|bureau|division) )")
-# A name with none of these words is its own core.
+_STATE_AFTER_ITS_NAME = lazy_pattern(rf"(?:{_STATES})s? (?=state (?:department|office|board|bureau|division) )")
 _CHANGED_IN_CORE = SMALL_WORDS.union(_IN_ENGLISH, _OPENINGS, SOFT_FORMS, LEGAL_FORMS, *_SCHOOL_SYSTEMS)
 
 # Indic and Thai vowels are marks, which `\w` leaves out.
-_WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0eff])+")
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_WORD = lazy_pattern(r"(?:[^\W_]|[\u0900-\u0eff])+")
+# Turns every other byte into a space. Splitting at those is twice as fast as finding the words with a pattern.
+_ONLY_ASCII_WORDS = re.sub(rb"[^a-z0-9]", b" ", bytes(range(256)))
 _LOWER_WORD = re.compile(r"(?<= )[a-z]{4,}\b")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
-_MASK = re.compile(r"\*\*|\w\?\?+\w|\b\w\?\?|(?<![\w?])\?\?|[*?]\w{1,2}[*?]\w|\w\*\w+\*|[•█]{2}|^[*?\s]+$")
+_MASK = lazy_pattern(r"\*\*|\w\?\?+\w|\b\w\?\?|(?<![\w?])\?\?|[*?]\w{1,2}[*?]\w|\w\*\w+\*|[•█]{2}|^[*?\s]+$")
 # As in `Norvale.com, LLC`. An ending in capitals is more often an abbreviation.
-_OPENING_HOST = re.compile(r"(?:https?://)?(?:[\w-]+\.)*[\w-]{3,}(?:\.co)?\.(?:[a-z]{2,3}|COM|Com)(?=/?[ ,])")
+_OPENING_HOST = lazy_pattern(r"(?:https?://)?(?:[\w-]+\.)*[\w-]{3,}(?:\.co)?\.(?:[a-z]{2,3}|COM|Com)(?=/?[ ,])")
 # Most titles are a bare name. Only these signs and words call for taking one apart.
 _PACKING = re.compile(r"[(\[<|\\/:%]| -|[,;] ?\d|\d{5}")
 _PACKING_WORDS = words("packing_words")
@@ -96,7 +97,7 @@ def split_words(text: str) -> list[str]:
 
 
 def _words_in(folded: str) -> list[str]:
-    return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
+    return folded.encode().translate(_ONLY_ASCII_WORDS).decode().split() if folded.isascii() else _WORD.findall(folded)
 
 
 # An entry takes about 600 bytes, which stay in use for as long as the process runs.
@@ -142,12 +143,17 @@ def first_own_word(tokens: Sequence[str]) -> str:
     return next((token for token in tokens if token not in GENERIC_WORDS), "".join(tokens))
 
 
+def is_own_core(tokens: Sequence[str]) -> bool:
+    """Whether a name has no word that `core_tokens` could change."""
+    return _CHANGED_IN_CORE.isdisjoint(tokens)
+
+
 def core_tokens(tokens: Sequence[str]) -> list[str]:
     """A name without small words, an opening such as `Dr` or `Trustees of`, or an ending such as `Co` or `PC`.
 
     `County of Norvale` gives the words of `Norvale County`.
     """
-    if _CHANGED_IN_CORE.isdisjoint(tokens):
+    if is_own_core(tokens):
         return list(tokens)
     core = [_IN_ENGLISH.get(token, token) for token in tokens if token not in SMALL_WORDS] or list(tokens)
     if core and core[0] in _OPENINGS and (opening := _FORMAL_OPENING.match(" ".join(core))):
@@ -201,8 +207,14 @@ def _packed_initials(tokens: tuple[str, ...]) -> str:
 
 def initials_of(tokens: Sequence[str]) -> set[str]:
     """With and without those of small words, if they are three letters or more."""
-    spellings = "".join([token[0] for token in tokens]), "".join([t[0] for t in tokens if t not in SMALL_WORDS])
-    return {initials for initials in spellings if len(initials) >= MIN_INITIALS}
+    of_all = of_main_words = ""
+    for token in tokens:
+        of_all += token[0]
+        if token not in SMALL_WORDS:
+            of_main_words += token[0]
+    if len(of_main_words) >= MIN_INITIALS:
+        return {of_all, of_main_words}
+    return {of_all} if len(of_all) >= MIN_INITIALS else set()
 
 
 def _address_name(text: str) -> Name:
@@ -227,20 +239,23 @@ def _packed_name(text: str, masked: bool) -> Name:
         remark for remark in title.remarks if _abbreviates(remark, name.key) or _abbreviates(label, fold(remark))
     ]
 
-    def keys(texts: Sequence[str]) -> tuple[str, ...]:
-        if not texts:
-            return ()
-        found = ("".join(_tokens(split_words(text))) for text in texts)
-        return tuple(dict.fromkeys(key for key in found if key and key != name.key and key not in PLACEHOLDERS))
-
     return name._replace(
         display=title.display,
         host=name.host or title.host,
-        aliases=keys([*title.aliases, *acronyms, *name.aliases]),
-        remarks=keys([remark for remark in title.remarks if remark not in acronyms]),
-        parties=keys(title.parties),
+        aliases=_other_keys([*title.aliases, *acronyms, *name.aliases], name),
+        remarks=_other_keys([remark for remark in title.remarks if remark not in acronyms], name),
+        parties=_other_keys(title.parties, name),
         follow_up=title.follow_up,
     )
+
+
+def _other_keys(texts: Iterable[str], name: Name) -> tuple[str, ...]:
+    keys: list[str] = []
+    for text in texts:
+        key = "".join(_tokens(split_words(text)))
+        if key and key != name.key and key not in PLACEHOLDERS and key not in keys:
+            keys.append(key)
+    return tuple(keys)
 
 
 def _tokens(spelled: list[str]) -> tuple[str, ...]:

@@ -15,9 +15,10 @@ def is_site_notice(report: Report, record: Normalized) -> bool:
     """Whether a claim is such a post, a tile of a seized site, or a note from the catalogue's own maintainer."""
     if record.actor == report.source != "" or _is_seized_site(report.actor):
         return True
-    tokens = record.name.tokens
+    if record.domain or not (tokens := record.name.tokens):
+        return False
     own_names = record.actor, f"{record.actor}s", report.actor.lower()
-    if record.domain or not tokens or (tokens[0] not in _NOTICE_WORDS and tokens[0] not in own_names):
+    if tokens[0] not in _NOTICE_WORDS and tokens[0] not in own_names:
         return False
     others = [token for token in tokens if token not in own_names and not token.isdigit()]
     names_itself = any(token in own_names for token in tokens)

@@ -51,10 +51,13 @@ def count_posts(reports: Iterable[Report], records: Iterable[Normalized]) -> dic
     for report, record in zip(reports, records, strict=True):
         if report.kind == "claim" and record.date:
             claims[report.source, record.actor, record.date.first].append(report)
-    return {
-        day: DayPosts(len({post.name for post in posts}), sorted(map(posting_minute, posts)))
-        for day, posts in claims.items()
-    }
+    return {day: _day_posts(posts) for day, posts in claims.items()}
+
+
+def _day_posts(posts: list[Report]) -> DayPosts:
+    if len(posts) == 1:
+        return DayPosts(1, [posting_minute(posts[0])])
+    return DayPosts(len({post.name for post in posts}), sorted(map(posting_minute, posts)))
 
 
 def find_bulk_loads(names_by_day: Mapping[PostingDay, int], posts_on: PostsOn) -> BulkLoads:

@@ -69,9 +69,9 @@ class CorpusStatistics(Value, frozen=True):
     def load_flags(self, report: Report, record: Normalized) -> LoadFlags:
         """Whether a record is a claim from a bulk load, and whether it is one that was scraped in a batch."""
         if report.kind == "claim" and record.date:
-            day, (bulk_days, batch_minutes) = (report.source, record.actor, record.date.first), self.bulk_loads
-            if day in bulk_days or day in batch_minutes:
-                return LoadFlags(day in bulk_days, posting_minute(report) in batch_minutes.get(day, ()))
+            day, loads = (report.source, record.actor, record.date.first), self.bulk_loads
+            if day in loads.days or day in loads.batch_minutes:
+                return LoadFlags(day in loads.days, posting_minute(report) in loads.batch_minutes.get(day, ()))
         return _ORDINARY_LOAD
 
 
@@ -103,11 +103,16 @@ def count_corpus(
     shared_domains: Mapping[str, DomainSharing],
     stand_in_names: Mapping[str, Set[str]],
 ) -> CorpusCounts:
-    breaches = {(record.breach.first, spelling_of(record.name)) for record in records if record.breach}
+    breached_on: dict[int, set[str]] = defaultdict(set)
+    groups = []
     # Words are counted in the oldest spelling of each name that can join records by itself.
     words_by_key: dict[str, tuple[str, ...]] = {}
     for report, record in zip(reports, records, strict=True):
         name = record.name
+        if record.breach:
+            breached_on[record.breach.first].add(spelling_of(name))
+        if report.kind == "claim":
+            groups.append(record.actor)
         if not (
             name.key in words_by_key
             or (name.is_address and own_domain_of(report, record, shared_domains))
@@ -117,11 +122,10 @@ def count_corpus(
             or (report.name in stand_in_names and has_stand_in_name(report, stand_in_names))
         ):
             words_by_key[name.key] = name.tokens
-    groups = (record.actor for report, record in zip(reports, records, strict=True) if report.kind == "claim")
     return CorpusCounts(
         Counter(chain.from_iterable(words_by_key.values())),
         count_posts(reports, records),
-        Counter(day for day, _ in breaches),
+        Counter({day: len(names) for day, names in breached_on.items()}),
         Counter(groups),
     )
 
@@ -180,8 +184,10 @@ def _tenant(report: Report, record: Normalized) -> str:
 def frequent_filers(reports: Sequence[Report]) -> dict[tuple[str, str], list[int]]:
     """By source and name, the filings of each name that has enough of them to be a stand-in."""
     filings: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for node, report in enumerate(reports):
-        if report.kind == "notice":
+    in_all_sources = Counter([report.name for report in reports if report.kind == "notice"])
+    frequent = {name for name, times in in_all_sources.items() if times >= _STAND_IN_FILINGS}
+    for node, report in enumerate(reports if frequent else ()):
+        if report.kind == "notice" and report.name in frequent:
             filings[report.source, report.name].append(node)
     return {filer: nodes for filer, nodes in filings.items() if len(nodes) >= _STAND_IN_FILINGS}
 

@@ -29,6 +29,8 @@ class DatedRecord:
     date: Interval
     breach: Interval | None
     reported: Interval | None
+    # When it was reported, or its only date.
+    known_by: Interval
     discovered: Interval | None
     # Whether `breach` is when the breach began, and not when it was found or heard of.
     dates_its_start: bool
@@ -50,6 +52,7 @@ class DatedRecord:
         self.node, self.source, self.kind = node, report.source, report.kind
         self.actor, self.domain, self.region = record.actor if record.actors else "", record.domain, report.region
         self.date, self.breach, self.reported = main_date, record.breach, record.reported
+        self.known_by = record.reported or main_date
         self.affected, self.follow_up = report.affected, record.name.follow_up
         self.actors, self.incident_type, self.residents = record.actors, record.incident_type, report.residents
         self.discovered = interval(report.discovered) if report.discovered else None
@@ -59,11 +62,6 @@ class DatedRecord:
         # `mark_filing_habits` corrects these two.
         self.frequent, self.source_rows = False, 1
         self.first_listed = None
-
-    @property
-    def known_by(self) -> Interval:
-        """When it was reported, or its only date."""
-        return self.reported or self.date
 
 
 def _is_start(kind: str, breach: Interval, reported: Interval | None) -> bool:
@@ -110,10 +108,13 @@ WITHOUT_CLAIM = (PairKind.WITH_DIRECTORY, PairKind.FREQUENT_AND_TINY, PairKind.F
 class RecordPair:
     """Two records of one victim. Breach dates are compared with breach dates, and report dates with report dates."""
 
-    __slots__ = ("breach_gap", "left", "report_gap", "right", "rules")
+    __slots__ = ("breach_gap", "date_gap", "has_year_only", "left", "report_gap", "right", "rules")
 
     def __init__(self, left: DatedRecord, right: DatedRecord, rules: Rules) -> None:
         self.left, self.right, self.rules = left, right, rules
+        # The days between the two main dates, whatever each of them means.
+        self.date_gap = gap(left.date, right.date)
+        self.has_year_only = left.date.precision == "year" or right.date.precision == "year"
         # In days, or None when either record lacks that date.
         self.report_gap = gap(left.reported, right.reported) if left.reported and right.reported else None
         self.breach_gap = gap(left.breach, right.breach) if left.breach and right.breach else None
@@ -150,11 +151,6 @@ class RecordPair:
         return self.breach_gap is not None and self.breach_gap <= days
 
     @property
-    def date_gap(self) -> int:
-        """The days between the two main dates, whatever each of them means."""
-        return gap(self.left.date, self.right.date)
-
-    @property
     def known_by_gap(self) -> int:
         return gap(self.left.known_by, self.right.known_by)
 
@@ -169,10 +165,6 @@ class RecordPair:
     @property
     def has_tiny_count(self) -> bool:
         return (self.left.affected or _TINY_COUNT) < _TINY_COUNT or (self.right.affected or _TINY_COUNT) < _TINY_COUNT
-
-    @property
-    def has_year_only(self) -> bool:
-        return self.left.date.precision == "year" or self.right.date.precision == "year"
 
     @property
     def has_report_year_only(self) -> bool:

@@ -84,13 +84,14 @@ def giving_short_alias(index: VictimIndex) -> Iterator[tuple[int, str]]:
 @finds("a name with no domain, and the domains that spell it")
 def spelled_by_domain(index: VictimIndex) -> Iterator[tuple[str, list[str]]]:
     by_label = index.domains_by_label
-    for key, name in index.names.items():
-        if not index.has_domain(key) and (
+    for (key, name), core in zip(index.names.items(), index.cores.values(), strict=True):
+        may_be_spelled = (
             key in by_label
-            or "".join(index.cores[key]) in by_label
+            or (core is not name.tokens and "".join(core) in by_label)
             or not name.display.lower().startswith(key[:_COMPARED_START_LENGTH])
-        ):
-            labels = keys.name_labels(name, index.cores[key])
+        )
+        if may_be_spelled and not index.has_domain(key):
+            labels = keys.name_labels(name, core)
             if domains := list(dict.fromkeys(domain for label in labels for domain in by_label.get(label, ()))):
                 yield key, domains
 

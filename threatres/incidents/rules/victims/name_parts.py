@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import Enum, auto
-from itertools import combinations
+from itertools import combinations, filterfalse
 from typing import NamedTuple
 
 from threatres.incidents.rules.victims import keys
@@ -91,7 +91,8 @@ def sharing_first_word(index: VictimIndex) -> Iterator[tuple[str, list[str]]]:
         if len(core) > 1 and core[0] not in GENERIC_WORDS:
             blocks[core[0]].append(key)
     for word, block in blocks.items():
-        if len(block) <= MOST_NAMES_IN_BLOCK and not keys.is_place([word]):
+        is_alone = len(block) == 1 and word not in index.short_names
+        if not is_alone and len(block) <= MOST_NAMES_IN_BLOCK and not keys.is_place([word]):
             for key in block if len(block) > 1 else ():
                 if index.has_kind(key, "press"):
                     yield key, [other for other in block if other != key]
@@ -135,7 +136,7 @@ def overlapping(index: VictimIndex) -> Iterator[OverlappingKeys]:
             for end in keys.name_ends(name.tokens):
                 if end in names:
                     by_end[end].append(key)
-    for label in labels.keys() - names.keys():
+    for label in filterfalse(names.__contains__, labels):
         for start in keys.label_starts(label, index.rarity):
             if start in names:
                 by_start[start].append(label)
