@@ -1,17 +1,32 @@
-"""Hosts and their registrable domains."""
+"""Registrable domains, by the public suffix list that ships with tldextract."""
 
 import re
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
-from threatres.normalize.public_suffixes import domain_under_suffix
 from threatres.normalize.vocabulary import words
+
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
 
 # Text with no dot this near its start is no address.
 _MAX_ADDRESS_START = 500
 # A shorter label in front of a domain is a language or a country.
 _MIN_TENANT_LENGTH = 3
 _ADDRESS = re.compile(r"(?:[a-z]++://)?(?:[\w.+-]++@)?((?:[\w-]++\.)+[\w-]{2,}+)\.?(?::\d+)?(?:[/?#]\S*)?")
+
+
+@cache
+def _splitter() -> "TLDExtract":
+    from tldextract import TLDExtract
+
+    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
+
+
+@cache
+def _suffixes() -> frozenset[str]:
+    return frozenset(_splitter().tlds)
 
 
 @lru_cache(maxsize=1 << 15)
@@ -27,7 +42,14 @@ def host_of(text: str) -> str:
 def registrable_domain(text: str) -> str:
     """The domain of a host or URL; empty for anything else, a placeholder or a hidden service."""
     host = host_of(text)
-    domain = host and domain_under_suffix(host)
+    return host and _domain_of(host)
+
+
+def _domain_of(host: str) -> str:
+    suffixes, rest = _suffixes(), host.partition(".")[2]
+    # Most hosts are one label on a listed suffix, and need no walk through the list.
+    plain = rest in suffixes and host not in suffixes and f"*.{rest}" not in suffixes and "xn--" not in host
+    domain = host if plain else _splitter().extract_str(host).top_domain_under_public_suffix
     if "xn--" in domain:
         with suppress(UnicodeError):
             domain = domain.encode().decode("idna")

@@ -138,8 +138,7 @@ def is_filled(row: Sequence[str]) -> bool:
 
 
 def _text(data: bytes) -> str:
-    decoded = decode(data)
-    text = decoded.lstrip("\r\n").removesuffix("\x1a")
+    text = decode(data).lstrip("\r\n").removesuffix("\x1a")
     if text.startswith("```"):
         # Pasted from a chat or a wiki.
         text = text.partition("\n")[2].rstrip().removesuffix("```")
@@ -147,7 +146,7 @@ def _text(data: bytes) -> str:
         raise BadPayload("binary data, or UTF-16 without its byte-order mark, where text was expected")
     if text.startswith(("MIME-Version:", "{\\rtf")):
         raise BadPayload("a web archive or rich text, where a table was expected; save it as CSV or xlsx")
-    refuse_misread(data, decoded)
+    refuse_misread(data, text)
     return text
 
 

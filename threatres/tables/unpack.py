@@ -8,13 +8,11 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from copy import copy
 from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError
 
 from threatres.model.errors import BadPayload
-from threatres.normalize.patterns import lazy_pattern
 from threatres.normalize.vocabulary import any_pattern
 
 MAX_BYTES = 512 * 2**20
@@ -25,12 +23,12 @@ MAX_VALUES = 50_000_000
 MAX_XML_ELEMENTS, MAX_XML_DEPTH = 2_000_000, 100
 
 _GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
-_GZIP_SIZE_BYTES = 4
 _TAR_MAGIC, _TAR_MAGIC_OFFSET = b"ustar", 257
 _MEGABYTE = 2**20
-_WORD = lazy_pattern(r"[A-Za-z\x80-\x9f\xa1-\uffff]{1,40}")
+_ASCII = bytes(range(128))
+_WORD = re.compile(r"[A-Za-z\x80-\x9f\xa1-\uffff]{1,40}")
 # UTF-8 with a stray byte is read as Windows-1252 too. The normaliser repairs that.
-_UTF8_PAIR = lazy_pattern("[ÃÂÅÄâ][\x80-\xbf\u0152-\u2122]")
+_UTF8_PAIR = re.compile("[ÃÂÅÄâ][\x80-\xbf\u0152-\u2122]")
 _MISREAD_SEARCH_LENGTH, _MISREAD_SHARE = 2_000_000, 0.1
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
 
@@ -42,12 +40,6 @@ def unpack(data: bytes, limit: int = MAX_BYTES) -> bytes:
     if not data.startswith(_GZIP):
         return data
     try:
-        # The file ends with its size. That can be false, so no more than an allowed size is read on trust.
-        declared = int.from_bytes(data[-_GZIP_SIZE_BYTES:], "little")
-        if declared <= _allowed_size(len(data), limit):
-            with gzip.open(io.BytesIO(data)) as stream:
-                if len(unpacked := stream.read(declared + 1)) == declared:
-                    return unpacked
         _check_unpacked_size([gzip.open(io.BytesIO(data))], len(data), limit)  # type: ignore[list-item]  # noqa: SIM115
         return gzip.open(io.BytesIO(data)).read()
     except _DAMAGE as error:
@@ -116,13 +108,9 @@ def _check_member_count(count: int) -> None:
         raise BadPayload(f"an archive with more than the limit of {MAX_MEMBERS:,} members")
 
 
-def _allowed_size(packed: int, limit: int) -> int:
-    return min(limit, max(EXPANSION_FLOOR, packed * MAX_EXPANSION))
-
-
 def _check_unpacked_size(streams: Iterable[IO[bytes]], packed: int, limit: int) -> None:
     """Unpack and discard, so that a decompression bomb is refused before it takes any memory."""
-    allowed, total = _allowed_size(packed, limit), 0
+    allowed, total = min(limit, max(EXPANSION_FLOOR, packed * MAX_EXPANSION)), 0
     for stream in streams:
         while chunk := stream.read(_MEGABYTE):
             total += len(chunk)
@@ -133,9 +121,6 @@ def _check_unpacked_size(streams: Iterable[IO[bytes]], packed: int, limit: int) 
 
 def decode(data: bytes) -> str:
     """UTF-8, UTF-16 with its byte-order mark, or Windows-1252."""
-    with suppress(UnicodeDecodeError):
-        return data.decode("utf-8-sig")
-    # Importing it takes longer than reading a small sheet.
     from ftfy import guess_bytes
 
     try:
@@ -146,8 +131,8 @@ def decode(data: bytes) -> str:
 
 def refuse_misread(data: bytes, text: str) -> None:
     """Refuse text that `decode` read as Windows-1252 and that is not. A guess at its encoding would often be wrong."""
-    # Only an encoding of single bytes gives as many characters as there are bytes.
-    if text.isascii() or len(text) != len(data):
+    # Only an encoding of single bytes gives as many characters as there are bytes outside ASCII.
+    if data.isascii() or len(text) - len(text.encode("ascii", "ignore")) != len(data.translate(None, _ASCII)):
         return
     accented = [word for word in _WORD.findall(text[:_MISREAD_SEARCH_LENGTH]) if not word.isascii()]
     is_misread = re.compile(any_pattern("misread_patterns")).search

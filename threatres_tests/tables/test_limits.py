@@ -9,7 +9,7 @@ import pytest
 
 from threatres.model.errors import BadPayload
 from threatres.tables.reader import read_table
-from threatres.tables.unpack import archive_members, read_xml, unpack
+from threatres.tables.unpack import archive_members, read_xml
 from threatres_tests.tables.files import as_tar, as_xlsx, as_zip
 
 ZEROS = bytes(40 * 2**20)
@@ -30,7 +30,6 @@ def understated(data):
 REPEATS = b"".join(b'<row r="%d"><c r="A%d" t="s"><v>1</v></c></row>' % (n, n) for n in range(3, 6000))
 PAST_A_LIMIT = {
     "gzip": (lambda: gzip.compress(ZEROS, 1), "100 times its size"),
-    "gzip that lies": (lambda: gzip.compress(ZEROS, 1)[:-4] + struct.pack("<I", 10), "100 times its size"),
     "tar": (lambda: as_tar({"a.csv": ZEROS}), "100 times its size"),
     "zip": (lambda: as_zip({"a.csv": ZEROS}), "100 times its size"),
     "zip that lies": (lambda: understated(as_zip({"a.csv": ZEROS})), "100 times its size"),
@@ -72,11 +71,6 @@ def test_input_past_a_limit_is_refused_before_it_takes_memory(case):
 def test_xml_has_limits_too(text, cause):
     with pytest.raises(BadPayload, match=cause):
         read_xml(text)
-
-
-@pytest.mark.parametrize("parts", [(b"name\n", b"Norvale\n"), (b"name\n", b"Tarn\n"), (b"name\nNorvale\n", b"")])
-def test_gzip_files_that_were_joined_are_read_whole_although_they_end_with_the_size_of_the_last(parts):
-    assert unpack(b"".join(map(gzip.compress, parts))) == b"".join(parts)
 
 
 def test_only_the_wanted_regular_members_of_an_archive_are_read():
