@@ -20,8 +20,8 @@ class Feature:
     sources: tuple[str, ...] = ()
     # Modules with a `RESOLVER`, by the group of sources that each resolves. The store keeps these group names.
     resolvers: Mapping[str, str] = field(default_factory=dict)
-    # Modules with a Typer `app`.
-    commands: tuple[str, ...] = ()
+    # Modules with a Typer `app`, and the commands that each adds. Running a command imports only its own module.
+    commands: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Modules with a FastAPI `router`, served under /api/v1.
     api: tuple[str, ...] = ()
     # Modules with a FastAPI `router` for a standard that fixes its own paths and errors. Each checks the user itself.
@@ -43,11 +43,15 @@ class Feature:
 FEATURES = (
     Feature(
         "demo",
-        commands=("threatres.demo.cli.demo",),
+        commands={"threatres.demo.cli.demo": ("demo",)},
     ),
     Feature(
         "alerts",
-        commands=("threatres.alerts.cli.alert", "threatres.alerts.cli.report", "threatres.alerts.cli.watchlist"),
+        commands={
+            "threatres.alerts.cli.alert": ("alert",),
+            "threatres.alerts.cli.report": ("report",),
+            "threatres.alerts.cli.watchlist": ("watchlist",),
+        },
         api=("threatres.alerts.api",),
         pages=(
             "threatres.alerts.pages.alerts",
@@ -63,14 +67,14 @@ FEATURES = (
     ),
     Feature(
         "screening",
-        commands=("threatres.screening.cli.screen",),
+        commands={"threatres.screening.cli.screen": ("screen",)},
         api=("threatres.screening.api",),
         pages=("threatres.screening.pages.screen",),
         wording=("threatres.screening.pages.wording",),
     ),
     Feature(
         "exports",
-        commands=("threatres.exports.cli", "threatres.exports.editions.cli"),
+        commands={"threatres.exports.cli": ("export",), "threatres.exports.editions.cli": ("edition",)},
         api=("threatres.exports.api", "threatres.exports.editions.api"),
         protocols=("threatres.exports.taxii.api",),
         assets=("threatres.exports.editions.assets",),
@@ -79,7 +83,11 @@ FEATURES = (
     Feature(
         "review",
         settings_tables=("judges",),
-        commands=("threatres.review.cli.decide", "threatres.review.cli.explain", "threatres.review.judges.cli"),
+        commands={
+            "threatres.review.cli.decide": ("merge", "unmerge", "tie", "untie", "correct", "review", "decisions"),
+            "threatres.review.cli.explain": ("explain",),
+            "threatres.review.judges.cli": ("judges",),
+        },
         api=("threatres.review.api", "threatres.review.judges.api"),
         pages=(
             "threatres.review.pages.deciding",
@@ -97,7 +105,7 @@ FEATURES = (
             "library": "threatres.library.service.resolver",
             "mentions": "threatres.library.service.mentions_resolver",
         },
-        commands=("threatres.library.cli",),
+        commands={"threatres.library.cli": ("library",)},
         api=("threatres.library.api",),
         pages=("threatres.library.pages",),
         assets=("threatres.library.assets.definitions",),
@@ -107,7 +115,7 @@ FEATURES = (
         settings_tables=("infrastructure",),
         sources=("threatres.infrastructure.sources",),
         resolvers={"infrastructure": "threatres.infrastructure.service.resolver"},
-        commands=("threatres.infrastructure.cli",),
+        commands={"threatres.infrastructure.cli": ("lookup", "cooccurrence")},
         api=("threatres.infrastructure.api",),
         pages=("threatres.infrastructure.pages",),
         assets=("threatres.infrastructure.assets",),
@@ -117,13 +125,13 @@ FEATURES = (
         settings_tables=("resolve",),
         sources=("threatres.incidents.catalogues",),
         resolvers={"incidents": "threatres.incidents.service.resolver"},
-        commands=(
-            "threatres.incidents.cli.search",
-            "threatres.incidents.counts.cli",
-            "threatres.incidents.cli.stats",
-            "threatres.incidents.cli.dedupe",
-            "threatres.incidents.vendors.cli",
-        ),
+        commands={
+            "threatres.incidents.cli.search": ("search", "show"),
+            "threatres.incidents.counts.cli": ("count",),
+            "threatres.incidents.cli.stats": ("stats",),
+            "threatres.incidents.cli.dedupe": ("dedupe",),
+            "threatres.incidents.vendors.cli": ("vendors",),
+        },
         api=(
             "threatres.incidents.api.details",
             "threatres.incidents.api.events",
@@ -157,7 +165,7 @@ FEATURES = (
         "threats",
         sources=("threatres.threats.sources",),
         resolvers={"actors": "threatres.threats.service.resolver"},
-        commands=("threatres.threats.cli",),
+        commands={"threatres.threats.cli": ("entities",)},
         api=("threatres.threats.api",),
         pages=("threatres.threats.pages.listing", "threatres.threats.pages.settings"),
         assets=("threatres.threats.assets",),
@@ -165,7 +173,7 @@ FEATURES = (
     Feature(
         "operations",
         settings_tables=("operations",),
-        commands=("threatres.operations.cli.accounts", "threatres.operations.cli.db"),
+        commands={"threatres.operations.cli.accounts": ("account", "token"), "threatres.operations.cli.db": ("db",)},
         api=("threatres.operations.api",),
         pages=("threatres.operations.pages.account", "threatres.operations.pages.accounts"),
         assets=("threatres.operations.assets.sensors",),
@@ -175,13 +183,16 @@ FEATURES = (
     Feature(
         "resolution",
         settings_tables=("gate",),
-        commands=("threatres.resolution.cli.resolve",),
+        commands={"threatres.resolution.cli.resolve": ("resolve", "audit")},
         assets=("threatres.resolution.assets.jobs",),
     ),
     Feature(
         "collect",
         settings_tables=("collect", "health"),
-        commands=("threatres.collect.cli.collect", "threatres.collect.cli.status"),
+        commands={
+            "threatres.collect.cli.collect": ("run", "collect", "import", "replay", "payload"),
+            "threatres.collect.cli.status": ("status", "doctor", "scorecard"),
+        },
         api=("threatres.collect.api",),
         pages=("threatres.collect.pages",),
         assets=("threatres.collect.assets.raw", "threatres.collect.assets.inbox"),
@@ -190,7 +201,7 @@ FEATURES = (
     Feature("store", settings_tables=("storage",)),
     Feature(
         "web",
-        commands=("threatres.web.cli",),
+        commands={"threatres.web.cli": ("serve",)},
         api=("threatres.web.openapi",),
         pages=("threatres.web.signin", "threatres.web.reference"),
         wording=("threatres.web.wording",),
@@ -198,7 +209,7 @@ FEATURES = (
     Feature(
         "orchestration",
         settings_tables=("executor",),
-        commands=("threatres.orchestration.cli",),
+        commands={"threatres.orchestration.cli": ("ui", "daemon", "env")},
         assets=("threatres.orchestration.abandoned",),
     ),
 )

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from threatres.features import FEATURES
 from threatres.model.errors import Refusal
@@ -19,7 +18,8 @@ Variable = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
 class Section(BaseModel):
     """A part of the settings file. An unknown key is refused."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    # A command reads few of the tables, so each validator is built on first use.
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 class SettingsTable(Section):
@@ -33,16 +33,22 @@ AnyTable = TypeVar("AnyTable", bound=SettingsTable)
 
 
 def _default_home() -> Path:
-    return Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser() / "threatres"
+    data_home = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share")
+    return Path(os.environ.get("THREATRES_HOME") or data_home / "threatres")
 
 
-class Settings(BaseSettings):
+def _default_database_url() -> SecretStr | None:
+    url = os.environ.get("THREATRES_DATABASE_URL")
+    return SecretStr(url) if url else None
+
+
+class Settings(BaseModel):
     """The `THREATRES_*` environment variables, and through `section` the settings file."""
 
-    model_config = SettingsConfigDict(env_prefix="THREATRES_", env_ignore_empty=True)
+    model_config = ConfigDict(extra="forbid", validate_default=True)
 
     home: Path = Field(default_factory=_default_home)
-    database_url: SecretStr | None = None
+    database_url: SecretStr | None = Field(default_factory=_default_database_url)
 
     @field_validator("home")
     @classmethod

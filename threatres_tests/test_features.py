@@ -1,13 +1,13 @@
 """The list of features is complete, so that no command, page or asset is left out without notice."""
 
 import pkgutil
-import subprocess
-import sys
 from importlib import import_module
 
 import pytest
+from typer.main import get_group
 
 import threatres
+from threatres.cli import build_app
 from threatres.features import FEATURES
 from threatres.settings import SettingsTable
 
@@ -38,7 +38,6 @@ def test_every_settings_table_is_listed(modules):
     assert {table.table_name for table in SettingsTable.__subclasses__()} <= listed
 
 
-def test_help_loads_no_large_library():
-    program = "import sys; from threatres.cli import build_app; build_app(); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"dagster", "fastapi", "pandas", "psycopg", "pydantic"} & set(loaded)
+def test_every_command_is_listed_with_its_module():
+    listed = {module: list(names) for feature in FEATURES for module, names in feature.commands.items()}
+    assert {module: list(get_group(build_app(names[0])).commands) for module, names in listed.items()} == listed

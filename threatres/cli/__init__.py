@@ -3,17 +3,22 @@
 import atexit
 import gc
 import sys
+from importlib import import_module
 from io import TextIOWrapper
 from typing import Annotated
 
 import typer
 
 from threatres.cli.output import printable
-from threatres.features import FEATURES, import_all
+from threatres.features import FEATURES
 from threatres.model.errors import Refusal
 
+# Python's default is 700. Imports make many objects and no garbage, so collecting that often only slows the start.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
-def build_app() -> typer.Typer:
+
+def build_app(command: str | None = None) -> typer.Typer:
+    """With the name of a command, the app needs only that command's module. Help and suggestions need them all."""
     app = typer.Typer(
         name="threatres",
         help="Collect ransomware claims and breach disclosures, resolve them into incidents, and watch for your own.",
@@ -24,8 +29,9 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
     )
     app.callback()(_options)
-    for module in import_all(feature.commands for feature in FEATURES):
-        app.add_typer(module.app)
+    modules = {module: names for feature in FEATURES for module, names in feature.commands.items()}
+    for module in [module for module, names in modules.items() if command in names] or modules:
+        app.add_typer(import_module(module).app)
     return app
 
 
@@ -46,10 +52,11 @@ def _options(
 def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Skip the garbage collection at exit, which takes seconds after a large run.
     atexit.register(gc.freeze)
     try:
-        build_app()()
+        build_app(*sys.argv[1:2])()
     except Exception as error:
         from threatres.store.database import StoreUnavailable
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterable
 from urllib.parse import urlsplit
-from urllib.request import getproxies
 
 from threatres.model.errors import Refusal
 from threatres.sources.registry import built_in
@@ -55,6 +54,9 @@ def check_request(url: str, declared: Collection[str], leak_hosts: Collection[st
 
 def check_proxies(leak_hosts: Collection[str]) -> None:
     """An ordinary web proxy is fine. A SOCKS proxy is how Tor and I2P are reached."""
+    # Screening and exports use this module too, and need no HTTP client.
+    from urllib.request import getproxies
+
     for scheme, proxy in getproxies().items():
         if scheme not in ("http", "https", "all"):
             continue

@@ -6,8 +6,6 @@ from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
 
-from dateutil import parser
-
 from threatres.model.errors import BadPayload
 from threatres.normalize.intervals import DAY_LENGTH, MONTH_LENGTH, YEAR_LENGTH
 from threatres.normalize.vocabulary import spellings
@@ -142,6 +140,8 @@ def _numeric_moment(found: re.Match[str], dayfirst: bool) -> datetime:
 
 
 def _parse_spelled(text: str, dayfirst: bool, zone: tzinfo) -> str:
+    from dateutil import parser
+
     with warnings.catch_warnings(action="ignore", category=parser.UnknownTimezoneWarning):
         first, second = (
             parser.parse(text, default=default, dayfirst=dayfirst, tzinfos=_OFFSETS) for default in _DEFAULTS

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 
-from threatres.collect.service.load import Loader
 from threatres.collect.store import fetches
 from threatres.incidents.model.corpus_state import StoredReport
 from threatres.incidents.store import bookmarks, bulk_loads, normalized
@@ -47,6 +46,8 @@ def normalize_observations(workspace: Workspace, again: bool = False) -> dict[st
     with workspace.connect(OWNER) as db:
         for name, payload in fetches.payloads_to_parse(db):
             if source := workspace.registry.sources.get(name):
+                from threatres.collect.service.load import Loader
+
                 Loader(workspace, db, source, say).replay([payload])
                 fetches.keep_parse(db, name, payload)
         with exclusive(db, "normalized"), snapshot(db):
