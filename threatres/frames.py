@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from datetime import date
 from operator import attrgetter
 from typing import Any
@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 from pydantic import TypeAdapter, ValidationError
 
-from threatres.exports.content import EventWithRecords, WholeRecord
+from threatres.exports.content import EventWithRecords, WholeRecord, record_fields
 from threatres.exports.formats.parquet import SCHEMA, incident_batches
 from threatres.exports.formats.tables import about
 from threatres.exports.service import whole_events
@@ -27,7 +27,7 @@ from threatres.tables.reader import Table
 from threatres.workspace import Workspace
 
 _NULLABLE_TYPES = {pa.int64(): pd.Int64Dtype()}
-_RECORD_COLUMNS = [field.name for field in fields(WholeRecord)]
+_RECORD_COLUMNS = record_fields(WholeRecord)
 
 
 def incidents(text: str, options: Mapping[str, object]) -> pd.DataFrame:

@@ -35,9 +35,9 @@ def why_forbidden(host: str, leak_hosts: Collection[str]) -> str | None:
     """Why no source may contact this host, or None if it is allowed."""
     labels = host.split(".")
     parents = {".".join(labels[start:]) for start in range(len(labels))}
-    if any(_HIDDEN_LABEL.fullmatch(label) for label in labels) or parents & _GATEWAYS:
+    if any(map(_HIDDEN_LABEL.fullmatch, labels)) or parents & _GATEWAYS:
         return f"{host} is a hidden service or a gateway to one"
-    if any(parent in leak_hosts for parent in parents) and host not in _catalogue_hosts():
+    if not parents.isdisjoint(leak_hosts) and host not in _catalogue_hosts():
         return f"{host} is given by a catalogue as a leak site"
     return None
 

@@ -1,15 +1,17 @@
 """What every format is written from: events, their records and victims, and the notes that go with the file."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, make_dataclass
+from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
+
+from msgspec import Struct, defstruct
 
 from threatres.incidents.fields import ALL_FIELDS, UPPER_BOUND, ExportedEvent
 from threatres.incidents.model.declarations import EventField
 from threatres.incidents.model.filters import FilterValue
 from threatres.model.markings import Tlp, strictest
-from threatres.model.records import RECORD_FIELDS
+from threatres.model.records import DATE_FIELDS, RECORD_FIELDS
 from threatres.model.wording import plural
 
 EXPORTED_RECORD_FIELDS = {name: declared for name, declared in RECORD_FIELDS.items() if declared.exported}
@@ -73,8 +75,7 @@ class WatchedBy(NamedTuple):
     supplier_relation: list[str]
 
 
-@dataclass
-class RecordName:
+class RecordName(Struct, gc=False):
     """Whom a record names, and its source. A row of a sheet needs no more of its records."""
 
     record_id: str
@@ -84,7 +85,6 @@ class RecordName:
     domain: str | None
 
 
-@dataclass
 class ExportedRecord(RecordName):
     """The part of an exported record that the formats read by name. Dates are ISO text at their own precision."""
 
@@ -99,20 +99,28 @@ class ExportedRecord(RecordName):
     vendor: str | None
 
 
+def record_fields(record_type: type[RecordName]) -> tuple[str, ...]:
+    return record_type.__struct_fields__
+
+
+def _extended_record(type_name: str, names: Iterable[str]) -> type[ExportedRecord]:
+    added = [name for name in names if name not in record_fields(ExportedRecord)]
+    return cast(type[ExportedRecord], defstruct(type_name, added, bases=(ExportedRecord,)))
+
+
 # The whole record also has every other field that `Report` marks as exported, and the rule that placed it.
-WholeRecord: type[ExportedRecord] = make_dataclass(
-    "WholeRecord",
-    [*(name for name in EXPORTED_RECORD_FIELDS if name not in ExportedRecord.__dataclass_fields__), "rule"],
-    bases=(ExportedRecord,),
-)
+WholeRecord = _extended_record("WholeRecord", [*EXPORTED_RECORD_FIELDS, "rule"])
+# What the rules of sharing compare. Of a record's dates they need only `date`.
+SHARED_RECORD_FIELDS = ("date", *(name for name in EXPORTED_RECORD_FIELDS if name not in DATE_FIELDS))
+SharedRecord = _extended_record("SharedRecord", SHARED_RECORD_FIELDS)
 
 
 @dataclass(kw_only=True)
 class EventWithRecords(ExportedEvent):
-    # Most trusted first. In an export that has only a row for each event, each is only a `RecordName`.
+    # Most trusted first. In an export that has only a row for each event, each is only a `RecordName`, in no order.
     observations: list[ExportedRecord]
-    # The sources of all its victim's records.
-    victim_sources: list[str]
+    # The sources of all its victim's records. It is not read for sharing.
+    victim_sources: Sequence[str] = ()
     # Read only for sharing. Its row of `lower_events` at each clearance, and its victim's lowest-marked description.
     lower_rows: dict[str, dict[str, Any]] | None = None
     victim_title: str = ""

@@ -18,11 +18,6 @@ class ExportFormat(StrEnum):
     def for_sharing(self) -> bool:
         return self in (ExportFormat.STIX, ExportFormat.MISP)
 
-    @property
-    def has_only_rows(self) -> bool:
-        """Whether it has one row for each incident, and does not list the records."""
-        return self in (ExportFormat.CSV, ExportFormat.XLSX, ExportFormat.PARQUET)
-
 
 @dataclass(frozen=True)
 class ExportOptions:

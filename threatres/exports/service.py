@@ -1,6 +1,6 @@
 """Exports the incidents that a filter selects, in any format, as a stream."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -19,6 +19,7 @@ from threatres.exports.content import (
     ExportNotes,
     LeftOut,
     RecordName,
+    SharedRecord,
     SourceTerms,
     TermsBySource,
     WholeRecord,
@@ -44,7 +45,7 @@ from threatres.model.memory import gc_paused
 from threatres.store.clearance import reading_as, reading_edition
 from threatres.store.database import Database, snapshot
 from threatres.tables import writer
-from threatres.tables.streams import File, is_pipe_or_device, tarred, write_file, write_folder
+from threatres.tables.streams import File, batches, is_pipe_or_device, tarred, write_file, write_folder
 from threatres.workspace import Workspace
 
 _FILE_TYPES = {
@@ -168,7 +169,7 @@ class _Exporter:
         ledger_db: Database | None = None,
     ) -> None:
         self._form, self._options = form, options
-        record_type = RecordName if form.has_only_rows and not options.shareable else WholeRecord
+        self._record_type = record_type = _record_type(form, options)
         edition = edition_named(db, options.edition) if options.edition is not None else None
         with reading_edition(db, options.edition):
             selection = select_events(db, wanted)
@@ -248,36 +249,45 @@ class _Exporter:
         )
 
     def whole_events(self) -> Iterator[EventWithRecords]:
-        for event in self._events:
-            # A row's title and repeat flags depend on all its victim's records, so it takes their marking.
-            self._prepare(event, marked_by=event.victim_sources)
-            if not self._options.shareable:
-                event.summarise_records(self.notes.terms)
-            elif not restrict_event(event, self._permitted, self.notes):
-                continue
-            self.notes.events += 1
-            yield event
+        terms = self.notes.terms
+        for events in batches(self._events):
+            self._prepare(events)
+            for event in events:
+                if not self._options.shareable:
+                    # A row's title and repeat flags depend on all its victim's records, so it takes their marking.
+                    event.tlp = terms.of(event.victim_sources).tlp
+                    event.summarise_records(terms)
+                elif not restrict_event(event, self._permitted, self.notes):
+                    continue
+                self.notes.events += 1
+                yield event
 
     def _shareable_victims(self) -> Iterator[ExportedVictim]:
-        return shareable(map(self._prepared_victim, self._victims), self._permitted, self.notes)
+        for victims in batches(self._victims):
+            self._prepare([event for victim in victims for event in victim.events])
+            # A victim with a single event shares that event's list of records, which is already prepared.
+            others = [victim.records for victim in victims if victim.records is not victim.events[0].observations]
+            self._scrubber.scrub_records(list(chain.from_iterable(others)))
+            self._sort_by_trust(others)
+            yield from shareable(victims, self._permitted, self.notes)
 
-    def _prepared_victim(self, victim: ExportedVictim) -> ExportedVictim:
-        for event in victim.events:
-            self._prepare(event, marked_by=event.sources)
-        # A victim with a single event shares that event's list of records, which is already prepared.
-        if victim.records is not victim.events[0].observations:
-            self._scrubber.scrub_records(victim.records)
-            self._sort_by_trust(victim.records)
-        return victim
+    def _prepare(self, events: list[EventWithRecords]) -> None:
+        self._scrubber.scrub_events(events)
+        if self._record_type is not RecordName:
+            self._sort_by_trust(event.observations for event in events)
 
-    def _prepare(self, event: EventWithRecords, marked_by: list[str]) -> None:
-        self._scrubber.scrub_event(event)
-        self._sort_by_trust(event.observations)
-        event.tlp = self.notes.terms.of(marked_by).tlp
+    def _sort_by_trust(self, record_lists: Iterable[list[ExportedRecord]]) -> None:
+        reliability = {name: terms.reliability for name, terms in self.notes.terms.items()}
+        for records in record_lists:
+            if len(records) > 1:
+                records.sort(key=lambda record: (reliability[record.source], record.record_id))
 
-    def _sort_by_trust(self, records: list[ExportedRecord]) -> None:
-        if len(records) > 1:
-            records.sort(key=lambda record: (self.notes.terms[record.source].reliability, record.record_id))
+
+def _record_type(form: ExportFormat, options: ExportOptions) -> type[RecordName]:
+    """The least that must be read of each record."""
+    if form is ExportFormat.JSON:
+        return WholeRecord
+    return SharedRecord if form.for_sharing or options.shareable else RecordName
 
 
 def _terms(db: Database) -> TermsBySource:

@@ -7,8 +7,8 @@ from operator import attrgetter
 from typing import Any
 
 from threatres.exports.content import (
-    EXPORTED_RECORD_FIELDS,
     RECORD_SUMMARIES,
+    SHARED_RECORD_FIELDS,
     EventWithRecords,
     ExportedRecord,
     ExportedVictim,
@@ -18,7 +18,6 @@ from threatres.incidents.fields import ALL_FIELDS, STORED_FIELDS, VICTIM_FIELDS
 from threatres.incidents.model.declarations import EventField
 from threatres.incidents.summaries.titles import NameUse, choose_title
 from threatres.model.markings import TLP_RANK
-from threatres.model.records import DATE_FIELDS
 from threatres.normalize.actor_names import display_name
 from threatres.normalize.names import parse_name
 from threatres.normalize.sectors import canonical_sector
@@ -32,7 +31,7 @@ _WITH_OWN_RULE = (
 # Every other field is withheld, unless it is a conclusion, a correction, or stated by a permitted record.
 _CHECKED_FIELDS = [field for field in ALL_FIELDS if not field.conclusion and field.name not in _WITH_OWN_RULE]
 # The values that count as left out. A record's dates count as one.
-_counted_values = attrgetter("date", *(name for name in EXPORTED_RECORD_FIELDS if name not in DATE_FIELDS))
+_counted_values = attrgetter(*SHARED_RECORD_FIELDS)
 _NOT_A_LETTER = re.compile(r"[\W_]")
 
 

@@ -1,7 +1,7 @@
 """Streams the events of an export, and keeps the record of what has been shared."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import MISSING, dataclass, fields
 from datetime import datetime
@@ -9,7 +9,8 @@ from itertools import groupby, starmap
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from psycopg.rows import RowFactory, RowMaker, args_row, scalar_row
+from msgspec.structs import astuple
+from psycopg.rows import RowFactory, RowMaker, scalar_row
 
 from threatres.exports.content import (
     EXPORTED_RECORD_FIELDS,
@@ -17,13 +18,14 @@ from threatres.exports.content import (
     ExportedRecord,
     ExportedVictim,
     RecordName,
+    SharedRecord,
     WatchedBy,
-    WholeRecord,
+    record_fields,
 )
 from threatres.exports.versions import Ledger, ObjectVersion
 from threatres.incidents.fields import ALL_FIELDS, VICTIM_FIELDS, ExportedEvent
-from threatres.incidents.store.events import AT_PRECISION, Selection, with_fields
-from threatres.incidents.vendors.store.lookup import RECORD_VENDOR
+from threatres.incidents.store.events import AT_PRECISION, Selection, field_sql, with_fields
+from threatres.incidents.vendors.store.lookup import RECORD_VENDOR, VENDOR_FIELDS
 from threatres.model.markings import Tlp
 from threatres.store.clearance import unrestricted
 from threatres.store.database import Database, Parameters, array, column, copy_rows, exclusive, value
@@ -32,6 +34,9 @@ Streamed = TypeVar("Streamed")
 
 # With much smaller batches, the system keeps Python and the server on one core.
 _BATCH_SIZE = 2000
+_ROWS_DECODED = 250
+# Few events and records have a vendor, and asking this first is faster than sorting no rows.
+_HAS_VENDOR = "exists (select from vendor_members where {})"
 # Over `members m`, `observations o` and `normalized n`. `n` can be missing while a held result is still published.
 _RECORD_EXPRESSIONS = {
     name: f"n.{name}" if declared.normalized else f"o.fields -> '{name}'"
@@ -44,19 +49,25 @@ _RECORD_EXPRESSIONS = {
     "date": AT_PRECISION.format("n"),
     "date_precision": "n.date_precision",
     "date_meaning": "n.date_meaning",
-    "vendor": RECORD_VENDOR,
+    "vendor": f"case when {_HAS_VENDOR.format('record_id = o.record_id')} then {RECORD_VENDOR} end",
     "rule": "m.rule",
 }
 
 _REQUIRED = {field.name for field in fields(ExportedEvent) if field.default is field.default_factory is MISSING}
-_QUERIED_FIELDS = [field for field in ALL_FIELDS if field.name in _REQUIRED]
-_EVENT_COLUMNS = ", ".join([*(f"e.{field.name}" for field in _QUERIED_FIELDS), "e.victim_sources"])
-_VICTIM_SOURCES = "coalesce(v.sources, e.sources) as victim_sources"
+# Every export computes the first three from the records that it holds, and none has the last.
+_UNREAD = ("sources", "kinds", "tlp", "changed_at")
+_PLAIN_FIELDS = [field for field in ALL_FIELDS if field.name in _REQUIRED - {*_UNREAD, *VENDOR_FIELDS}]
+# These are over the rows that `with_fields` names.
+_VENDOR_COLUMNS = {
+    field.name: f"case when {_HAS_VENDOR.format('event_id = e.id')} then {field_sql(field)} else '{{}}' end"
+    for field in ALL_FIELDS
+    if field.name in VENDOR_FIELDS
+}
 _OF_LOWEST_VICTIM = (
     "coalesce((select {0} from lower_entities where id = e.victim_id order by clearance limit 1), v.{0})"
 )
 # What sharing needs to give an event as its permitted records do, when others are marked higher.
-_FOR_SHARING = {
+_SHARING_COLUMNS = {
     "lower_rows": "(select json_object_agg(clearance, l) from lower_events l where l.id = e.id)",
     "victim_title": f"coalesce({_OF_LOWEST_VICTIM.format('title')}, '')",
     **{f"victim_{name}": f"{_OF_LOWEST_VICTIM.format('golden')} ->> '{name}'" for name in VICTIM_FIELDS},
@@ -64,11 +75,9 @@ _FOR_SHARING = {
     "victim_corrected": f"""array(select key from jsonb_each({_OF_LOWEST_VICTIM.format("provenance")})
         where value = 'null')""",
 }
-_SHARING_EXPRESSIONS = [f"{expression} as {name}" for name, expression in _FOR_SHARING.items()]
-_SHARING_COLUMNS = ", ".join(f"e.{name}" for name in _FOR_SHARING)
 
-# Each field of a version, with its column.
-_VERSION_COLUMNS = {field.name: "edition" if field.name == "variant" else field.name for field in fields(ObjectVersion)}
+# In the order of the fields of `ObjectVersion`.
+_VERSION_COLUMNS = ["edition" if name == "variant" else name for name in ObjectVersion.__struct_fields__]
 
 
 @dataclass(kw_only=True)
@@ -80,10 +89,11 @@ class _EventAndVictim(EventWithRecords):
 
 def selected_sources(db: Database, selection: Selection, of_victims: bool) -> list[str]:
     """The visible sources of the selected events, or of all the records of their victims."""
-    victims = f"select sources from entities where id in (select victim_id from ({selection.sql}) e)"
-    query = f"select unnest(sources) from ({selection.sql}) e union select unnest(sources) from ({victims}) v"
-    own = f"select distinct unnest(sources) from ({selection.sql}) e"
-    return column(db, query if of_victims else own, selection.parameters)
+    # There are few distinct lists, so only those are unnested.
+    lists = f"select distinct sources from ({selection.sql}) e"
+    if of_victims:
+        lists += f" union select distinct sources from entities where id in (select victim_id from ({selection.sql}) e)"
+    return column(db, f"select distinct unnest(sources) from ({lists}) lists", selection.parameters)
 
 
 def watching_suppliers(db: Database, selection: Selection) -> dict[str, WatchedBy]:
@@ -99,39 +109,30 @@ def stream_events(
     db: Database, selection: Selection, record_type: type[RecordName], for_sharing: bool
 ) -> Iterator[EventWithRecords]:
     """Sorted as a search is."""
-    events = with_fields(
-        selection.sql, _QUERIED_FIELDS, ["e.relevance", _VICTIM_SOURCES, *(_SHARING_EXPRESSIONS if for_sharing else ())]
-    )
-    columns = f"{_EVENT_COLUMNS}, {_SHARING_COLUMNS}" if for_sharing else _EVENT_COLUMNS
-    # Sorting first lets the records be read as the rows are fetched. An outer `order by` would sort them again.
-    query = f"""select {columns}, {_records_of("e.id", record_type)} as observations
-        from (select * from ({events}) e order by {selection.order} offset 0) e"""
+    columns = _SHARING_COLUMNS if for_sharing else {"victim_sources": "coalesce(v.sources, e.sources)"}
+    query = _event_rows(f"select * from ({selection.sql}) e order by {selection.order}", record_type, columns)
     rows = _stream(db, "events", _by_name(EventWithRecords), query, selection.parameters)
     return (_with_records(event, record_type) for event in rows)
 
 
 def stream_victims(db: Database, selection: Selection, namesake_sources: Iterable[str]) -> Iterator[ExportedVictim]:
     """The victims of the selected events. Only records of `namesake_sources` can make two victims namesakes."""
-    also = [
-        _VICTIM_SOURCES,
-        "v.records as victim_record_count",
-        *_SHARING_EXPRESSIONS,
-    ]
-    events = with_fields(selection.sql, _QUERIED_FIELDS, also)
-    query = f"""with namesakes as (
-            select unnest(array_agg(m.entity_id)) as id
+    namesakes = """select unnest(ids) from (
+            select array_agg(m.entity_id) as ids
             from normalized n join members m on m.observation = n.seq and m.entity_type = 'victim'
             join observations o on o.seq = n.seq where o.source = any(%(namesake_sources)s::text[])
-            group by n.name_key having min(m.entity_id::text) <> max(m.entity_id::text)
-        )
-        select {_EVENT_COLUMNS}, {_records_of("e.id")} as observations, e.has_namesake, {_SHARING_COLUMNS},
-            case when e.is_first and e.victim_record_count is distinct from e.records
-                then {_records_of("e.victim_id")} end as victim_records
-        from (
-            select e.*, e.victim_id in (select id from namesakes) as has_namesake,
-                row_number() over (partition by e.victim_id order by e.id) = 1 as is_first
-            from ({events}) e
-        ) e order by e.victim_id, e.id"""
+            group by n.name_key) by_name
+        where ids[1] <> any(ids)"""
+    # Through an array they are always hashed. The planner overestimates them, and would scan them for each event.
+    in_order = f"""select e.*, e.victim_id in (select unnest(array({namesakes}))) as has_namesake,
+            row_number() over (partition by e.victim_id order by e.id) = 1 as is_first
+        from ({selection.sql}) e order by e.victim_id, e.id"""
+    columns = _SHARING_COLUMNS | {
+        "has_namesake": "e.has_namesake",
+        "victim_records": f"""case when e.is_first and v.records is distinct from e.records
+            then {_records_of("e.victim_id", SharedRecord)} end""",
+    }
+    query = _event_rows(in_order, SharedRecord, columns)
     parameters = selection.parameters | {"namesake_sources": list(namesake_sources)}
     rows = _stream(db, "victims", _by_name(_EventAndVictim), query, parameters)
     return (_victim(list(events)) for _, events in groupby(rows, key=attrgetter("victim_id")))
@@ -176,41 +177,50 @@ def open_ledger(db: Database, variant: str, owners: Sequence[str]) -> Iterator[L
     with unrestricted(db), exclusive(db, "exported_versions"), db.transaction():
         # A first export outgrows the table's statistics, and the planner would then read it whole for every batch.
         db.execute("set local enable_seqscan = off")
-        query = f"select {', '.join(_VERSION_COLUMNS.values())} from exported_versions where owner = any(%s::uuid[])"
-        known = db.cursor(row_factory=args_row(ObjectVersion)).execute(query, [array(owners)]).fetchall()
+        query = f"select {', '.join(_VERSION_COLUMNS)} from exported_versions where owner = any(%s::uuid[])"
+        known = list(starmap(ObjectVersion, db.execute(query, [array(owners)]).fetchall()))
         ledger = Ledger(known, variant, value(db, "select date_part('epoch', clock_timestamp())::bigint"))
         yield ledger
-        key = attrgetter("owner", "id", "variant")
-        replaced = set(map(key, known)).intersection(map(key, ledger.changed))
-        db.cursor().executemany("delete from exported_versions where (owner, id, edition) = (%s, %s, %s)", replaced)
-        values = map(attrgetter(*_VERSION_COLUMNS), ledger.changed)
-        copy_rows(db, "exported_versions", list(_VERSION_COLUMNS.values()), values)
+        if ledger.changed:
+            key = attrgetter("owner", "id", "variant")
+            replaced = set(map(key, known)).intersection(map(key, ledger.changed))
+            delete = "delete from exported_versions where (owner, id, edition) = (%s, %s, %s)"
+            db.cursor().executemany(delete, replaced)
+            copy_rows(db, "exported_versions", _VERSION_COLUMNS, map(astuple, ledger.changed))
+
+
+def _event_rows(in_order: str, record_type: type[RecordName], more_columns: Mapping[str, str]) -> str:
+    """A query for the rows that `in_order` selects from `events`, each with its fields and records."""
+    columns = {**_VENDOR_COLUMNS, "observations": _records_of("e.id", record_type), **more_columns}
+    row = with_fields("select e.*", _PLAIN_FIELDS, [f"{expression} as {name}" for name, expression in columns.items()])
+    # `offset 0` keeps the planner from joining first and sorting afterwards, which would hold back the first row.
+    return f"select whole.* from ({in_order} offset 0) e, lateral ({row} offset 0) whole"
 
 
 def _victim(rows: list[_EventAndVictim]) -> ExportedVictim:
-    first, events = rows[0], list(map(_with_records, rows))
+    first, events = rows[0], [_with_records(row, SharedRecord) for row in rows]
     return ExportedVictim(
         id=first.victim_id,
         has_namesake=first.has_namesake,
-        records=_records(first.victim_records) if first.victim_records else first.observations,
+        records=_records(first.victim_records, SharedRecord) if first.victim_records else first.observations,
         events=events,
     )
 
 
-def _records_of(entity_id: str, record_type: type[RecordName] = WholeRecord) -> str:
+def _records_of(entity_id: str, record_type: type[RecordName]) -> str:
     """Each record is a JSON array of the arguments of `record_type`, which is much faster to build than an object."""
-    arguments = ", ".join(_RECORD_EXPRESSIONS[field.name] for field in fields(record_type))
+    arguments = ", ".join(_RECORD_EXPRESSIONS[name] for name in record_fields(record_type))
     return f"""(select json_agg(json_build_array({arguments}))
         from members m join observations o on o.seq = m.observation left join normalized n on n.seq = m.observation
         where m.entity_id = {entity_id})"""
 
 
-def _with_records(event: EventWithRecords, record_type: type[RecordName] = WholeRecord) -> EventWithRecords:
+def _with_records(event: EventWithRecords, record_type: type[RecordName]) -> EventWithRecords:
     event.observations = _records(event.observations, record_type)
     return event
 
 
-def _records(arguments: Any, record_type: type[Any] = WholeRecord) -> list[ExportedRecord]:
+def _records(arguments: Any, record_type: type[Any]) -> list[ExportedRecord]:
     return list(starmap(record_type, arguments))
 
 
@@ -242,11 +252,15 @@ def _stream(
     db.execute(f"declare {name} no scroll cursor with hold for {query}", parameters, prepare=False)
 
     def rows() -> Iterator[Streamed]:
-        cursor, fetch = db.cursor(row_factory=row_factory), f"fetch {_BATCH_SIZE} from {name}"
+        fetch = f"fetch {_BATCH_SIZE} from {name}"
+        cursor, following = db.cursor(row_factory=row_factory), db.cursor(row_factory=row_factory)
         cursor.execute(fetch, prepare=False)
-        while batch := cursor.fetchall():
-            # Inside `reading_ahead` this returns at once, and the server works on it while the batch is formatted.
-            cursor.execute(fetch, prepare=False)
-            yield from batch
+        while batch := cursor.fetchmany(1):
+            # Inside `reading_ahead` this returns at once, and the server works on it while these rows are used.
+            following.execute(fetch, prepare=False)
+            while batch:
+                yield from batch
+                batch = cursor.fetchmany(_ROWS_DECODED)
+            cursor, following = following, cursor
 
     return rows()

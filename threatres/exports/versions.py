@@ -1,20 +1,20 @@
 """Versions of shared objects. The same content keeps its `modified` time, and any change raises it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
 from datetime import datetime
 from hashlib import blake2b
 
 import orjson
 
 from threatres.model.ids import make_id
+from threatres.model.values import Value
 
 REVOKED = "revoked"
 
 
-@dataclass(slots=True)
-class ObjectVersion:
+class ObjectVersion(Value, frozen=True):
     """A row of `exported_versions`."""
 
     # The event or victim that the object describes. An object that many of them refer to is its own owner.
@@ -35,16 +35,17 @@ class Ledger:
 
     def __init__(self, known: Iterable[ObjectVersion], variant: str, now: int) -> None:
         self._variant, self._now = variant, now
-        # By object id, and then by variant.
-        self._versions: dict[str, dict[str, ObjectVersion]] = {}
+        # By variant, and then by object id.
+        self._versions: dict[str, dict[str, ObjectVersion]] = defaultdict(dict)
         for version in known:
-            self._versions.setdefault(version.id, {})[version.variant] = version
+            self._versions[version.variant][version.id] = version
+        self._latest, self._revoked = self._versions[variant], self._versions[REVOKED]
         self._exported_now: set[str] = set()
         self.changed: list[ObjectVersion] = []
 
     def usable_id(self, wanted: str) -> str:
         """A revoked id may never be used again, so an object that an unmerge brings back gets one derived from it."""
-        while REVOKED in self._versions.get(wanted, ()):
+        while wanted in self._revoked:
             wanted = make_id("reissued", wanted)
         return wanted
 
@@ -52,29 +53,29 @@ class Ledger:
         """The version to export: the last one if the content is the same, and otherwise a new one."""
         self._exported_now.add(object_id)
         digest = int.from_bytes(blake2b(orjson.dumps(content), digest_size=8).digest(), signed=True)
-        latest = self._versions.get(object_id, {}).get(self._variant)
+        latest = self._latest.get(object_id)
         if latest and latest.digest == digest:
             return latest
         return self._add(owner, object_id, self._variant, digest, orjson.dumps(outline).decode())
 
     def no_longer_exported(self) -> Iterator[ObjectVersion]:
         """The objects that this variant exported before for these owners, and has not exported this time."""
-        for object_id in sorted(self._versions.keys() - self._exported_now):
-            if version := self._versions[object_id].get(self._variant):
-                yield version
+        for object_id in sorted(self._latest.keys() - self._exported_now):
+            yield self._latest[object_id]
 
     def revoke(self, last: ObjectVersion) -> ObjectVersion:
-        return self._versions[last.id].get(REVOKED) or self._add(last.owner, last.id, REVOKED, 0, last.outline)
+        return self._revoked.get(last.id) or self._add(last.owner, last.id, REVOKED, 0, last.outline)
 
     def _add(self, owner: str, object_id: str, variant: str, digest: int, outline: str) -> ObjectVersion:
         # Variants use the same ids, so consumers can tell their versions apart only by `modified`.
-        by_variant = self._versions.setdefault(object_id, {})
         created = modified = self._now
-        for other in by_variant.values():
-            created, modified = other.created, max(modified, other.modified + 1)
-        by_variant[variant] = ObjectVersion(owner, object_id, variant, digest, created, modified, outline)
-        self.changed.append(by_variant[variant])
-        return by_variant[variant]
+        for by_id in self._versions.values():
+            if other := by_id.get(object_id):
+                created, modified = other.created, max(modified, other.modified + 1)
+        version = ObjectVersion(owner, object_id, variant, digest, created, modified, outline)
+        self._versions[variant][object_id] = version
+        self.changed.append(version)
+        return version
 
 
 # Opens the ledger of these owners. Leave the block, which stores the new versions, before sending any of them.

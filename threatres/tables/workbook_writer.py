@@ -35,7 +35,9 @@ def written_text(value: object) -> str:
 
 
 def written_texts(values: Iterable[object]) -> list[str]:
-    return [value if type(value) is str else _TEXT_WRITERS[type(value)](value) for value in values]
+    return [
+        value if type(value) is str else "" if value is None else _TEXT_WRITERS[type(value)](value) for value in values
+    ]
 
 
 def _joined(items: Sequence[Any]) -> str:

@@ -1,11 +1,9 @@
 """The one writer of sheets: a header and rows, streamed as CSV or XLSX, in which no text becomes a formula."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from io import StringIO
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from threatres.model.errors import Refusal
 from threatres.tables.cells import typed_column
@@ -28,8 +26,8 @@ _NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)*( ?%)?")
 _INNER_FORMULA = re.compile(rf'[;\t][ "]*(?=[{_SIGNS}])')
 # Where it is a comma, a spreadsheet splits a file that has another separator at its commas.
 _AFTER_COMMA = re.compile(rf',[ "]*(?=[{_SIGNS}][^;\t|,])')
-# Searches a whole row, with NUL before each cell, so that the cells of most rows need no check of their own.
-_SUSPECT_ROW = re.compile(rf'\0[\s"\x01-\x1f\ufeff]*[\r{_SIGNS}]')
+# For cells that are joined, with NUL before each.
+_SUSPECT_CELLS = re.compile(rf'\0[\s"\x01-\x1f\ufeff]*[\r{_SIGNS}]')
 
 
 class WrittenBack(NamedTuple):
@@ -80,36 +78,39 @@ def sheet_chunks(
 def _csv(header: Sequence[str], rows: Rows, notes: Sequence[str], separator: str) -> Iterator[bytes]:
     if notes:
         header = [*header, NOTES_COLUMN]
-        rows = ([*row, None if position else " | ".join(notes)] for position, row in enumerate(rows))
+        rows = ([*row, "" if position else " | ".join(notes)] for position, row in enumerate(rows))
     # Without the byte-order mark, Excel reads UTF-8 as a legacy code page.
     yield b"\xef\xbb\xbf" + _lines([header], separator)
     yield from (_lines(batch, separator) for batch in batches(rows))
 
 
-def _lines(rows: Rows, separator: str) -> bytes:
-    lines = StringIO()
-    writer = csv.writer(lines, delimiter=separator)
-    for cells in map(_cells, rows):
-        line = separator.join(cells)
-        if separator != "," and _AFTER_COMMA.search(line):
-            cells = [_AFTER_COMMA.sub(r"\g<0>'", cell) for cell in cells]
-            line = separator.join(cells)
-        if not line or line.count(separator) >= len(cells) or '"' in line or "\n" in line or "\r" in line:
-            writer.writerow(cells)
-        else:
-            # Most rows need no quotes, and the csv module takes several times as long to write those.
-            lines.write(f"{line}\r\n")
-    return lines.getvalue().encode(errors="replace")
+def _lines(rows: Sequence[Sequence[object]], separator: str) -> bytes:
+    columns = [_cells(column, separator) for column in zip(*rows, strict=True)]
+    if not columns:
+        return b"\r\n" * len(rows)
+    # A reader would skip an empty line, so a row of one empty cell is quoted.
+    lines = [line or '""' for line in map(separator.join, zip(*columns, strict=True))]
+    return "\r\n".join([*lines, ""]).encode(errors="replace")
 
 
-def _cells(row: Sequence[Any]) -> Sequence[str]:
-    try:
-        joined = "\0".join(row)
-    except TypeError:
-        row = written_texts(row)
-        joined = "\0".join(row)
-    may_hold_formula = _SUSPECT_ROW.search(f"\0{joined}".replace(";", "\0")) or "\t" in joined
-    return list(map(_without_formula, row)) if may_hold_formula else row
+def _cells(column: Sequence[object], separator: str) -> Sequence[str]:
+    """Each search covers the whole column, so that the cells of most columns need no check of their own."""
+    texts = written_texts(column)
+    joined = "\0".join(["", *texts])
+    if "\t" in joined or _SUSPECT_CELLS.search(joined.replace(";", "\0")):
+        texts = list(map(_without_formula, texts))
+    if separator != "," and "," in joined:
+        texts = [_AFTER_COMMA.sub(r"\g<0>'", text) for text in texts]
+    if any(character in joined for character in f'{separator}"\r\n'):
+        texts = [_quoted(text, separator) for text in texts]
+    return texts
+
+
+def _quoted(text: str, separator: str) -> str:
+    """As `csv.writer` would write the cell. That takes several times as long, since it reads every character."""
+    if separator in text or '"' in text or "\n" in text or "\r" in text:
+        return '"' + text.replace('"', '""') + '"'
+    return text
 
 
 def _without_formula(text: str) -> str:

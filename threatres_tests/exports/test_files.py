@@ -59,7 +59,7 @@ def test_a_failure_part_way_is_reported_as_itself(marked, tmp_path, monkeypatch)
     def fail(*_):
         raise OSError("disk full")
 
-    monkeypatch.setattr(service.Scrubber, "scrub_event", fail)
+    monkeypatch.setattr(service.Scrubber, "scrub_events", fail)
     with pytest.raises(Refusal, match="disk full"):
         write(marked, tmp_path / "out.csv")
     assert not (tmp_path / "out.csv").exists() and gc.isenabled()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 
 import orjson
+from msgspec.structs import asdict
 
 from threatres.exports.content import EventWithRecords, ExportNotes, WatchedBy
 from threatres.incidents.fields import ALL_FIELDS
@@ -54,7 +55,8 @@ def incident_json(events: Iterable[EventWithRecords], notes: ExportNotes) -> Ite
     columns, cells = _layout(notes)
 
     def as_json(event: EventWithRecords) -> bytes:
-        return orjson.dumps(dict(zip(columns, cells(event), strict=True), observations=event.observations))
+        records = list(map(asdict, event.observations))
+        return orjson.dumps(dict(zip(columns, cells(event), strict=True), observations=records))
 
     yield orjson.dumps(about(notes)).removesuffix(b"}") + b',"events":['
     for position, batch in enumerate(batches(events)):
