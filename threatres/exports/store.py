@@ -27,7 +27,6 @@ from threatres.incidents.fields import ALL_FIELDS, VICTIM_FIELDS, ExportedEvent
 from threatres.incidents.store.events import AT_PRECISION, Selection, field_sql, with_fields
 from threatres.incidents.vendors.store.lookup import RECORD_VENDOR, VENDOR_FIELDS
 from threatres.model.markings import Tlp
-from threatres.store.clearance import unrestricted
 from threatres.store.database import Database, Parameters, array, column, copy_rows, exclusive, value
 
 Streamed = TypeVar("Streamed")
@@ -173,20 +172,26 @@ def reading_ahead(db: Database) -> AbstractContextManager[object]:
 
 @contextmanager
 def open_ledger(db: Database, variant: str, owners: Sequence[str]) -> Iterator[Ledger]:
-    """The versions that were exported for these owners. New versions are stored when the block ends."""
-    with unrestricted(db), exclusive(db, "exported_versions"), db.transaction():
+    """The versions that were exported for these owners. New versions are committed when the block ends.
+
+    Nothing else may use the connection inside the block.
+    """
+    # The table is named with its schema, since the versions are the same for every reader.
+    columns = ", ".join(_VERSION_COLUMNS)
+    select = f"select {columns} from threatres.exported_versions where owner = any(%s::uuid[])"
+    delete = "delete from threatres.exported_versions where (owner, id, edition) = (%s, %s, %s)"
+    with exclusive(db, "exported_versions"), db.transaction():
         # A first export outgrows the table's statistics, and the planner would then read it whole for every batch.
         db.execute("set local enable_seqscan = off")
-        query = f"select {', '.join(_VERSION_COLUMNS)} from exported_versions where owner = any(%s::uuid[])"
-        known = list(starmap(ObjectVersion, db.execute(query, [array(owners)]).fetchall()))
-        ledger = Ledger(known, variant, value(db, "select date_part('epoch', clock_timestamp())::bigint"))
-        yield ledger
-        if ledger.changed:
-            key = attrgetter("owner", "id", "variant")
-            replaced = set(map(key, known)).intersection(map(key, ledger.changed))
-            delete = "delete from exported_versions where (owner, id, edition) = (%s, %s, %s)"
-            db.cursor().executemany(delete, replaced)
-            copy_rows(db, "exported_versions", _VERSION_COLUMNS, map(astuple, ledger.changed))
+        known = db.execute(select, [array(owners)]).fetchall()
+        now = value(db, "select date_part('epoch', clock_timestamp())::bigint")
+        # The server stores each new version while the next objects are made.
+        with db.cursor().copy(f"copy threatres.exported_versions ({columns}) from stdin") as copy:
+            ledger = Ledger(starmap(ObjectVersion, known), variant, now, lambda new: copy.write_row(astuple(new)))
+            yield ledger
+        if ledger.revised:
+            db.cursor().executemany(delete, map(attrgetter("owner", "id", "variant"), ledger.revised))
+            copy_rows(db, "threatres.exported_versions", _VERSION_COLUMNS, map(astuple, ledger.revised))
 
 
 def _event_rows(in_order: str, record_type: type[RecordName], more_columns: Mapping[str, str]) -> str:

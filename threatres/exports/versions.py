@@ -31,17 +31,22 @@ class ObjectVersion(Value, frozen=True):
 
 
 class Ledger:
-    """Every object that was ever exported for some owners. `changed` collects the versions to store."""
+    """Every object that was ever exported for some owners.
 
-    def __init__(self, known: Iterable[ObjectVersion], variant: str, now: int) -> None:
-        self._variant, self._now = variant, now
+    The first version of an object in a variant is passed to `store_first` at once. Later ones collect in `revised`.
+    """
+
+    def __init__(
+        self, known: Iterable[ObjectVersion], variant: str, now: int, store_first: Callable[[ObjectVersion], None]
+    ) -> None:
+        self._variant, self._now, self._store_first = variant, now, store_first
         # By variant, and then by object id.
         self._versions: dict[str, dict[str, ObjectVersion]] = defaultdict(dict)
         for version in known:
             self._versions[version.variant][version.id] = version
         self._latest, self._revoked = self._versions[variant], self._versions[REVOKED]
         self._exported_now: set[str] = set()
-        self.changed: list[ObjectVersion] = []
+        self.revised: list[ObjectVersion] = []
 
     def usable_id(self, wanted: str) -> str:
         """A revoked id may never be used again, so an object that an unmerge brings back gets one derived from it."""
@@ -73,8 +78,11 @@ class Ledger:
             if other := by_id.get(object_id):
                 created, modified = other.created, max(modified, other.modified + 1)
         version = ObjectVersion(owner, object_id, variant, digest, created, modified, outline)
+        if object_id in self._versions[variant]:
+            self.revised.append(version)
+        else:
+            self._store_first(version)
         self._versions[variant][object_id] = version
-        self.changed.append(version)
         return version
 
 
@@ -84,4 +92,4 @@ OpenLedger = Callable[[Sequence[str]], AbstractContextManager[Ledger]]
 
 def unstored_ledger(variant: str, moment: datetime, owners: Sequence[str]) -> AbstractContextManager[Ledger]:
     """A ledger that gives every object this time and keeps nothing, for an export that must never change."""
-    return nullcontext(Ledger((), variant, int(moment.timestamp())))
+    return nullcontext(Ledger((), variant, int(moment.timestamp()), store_first=lambda _: None))

@@ -21,7 +21,7 @@ from threatres.exports.versions import Ledger, ObjectVersion, OpenLedger
 from threatres.model.ids import make_id
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.normalize.leak_addresses import REMOVED
-from threatres.tables.streams import batches
+from threatres.tables.streams import batches, json_items
 
 StixObject = dict[str, Any]
 
@@ -191,7 +191,7 @@ def bundle_chunks(object_batches: Iterable[list[StixObject]]) -> Iterator[bytes]
     """The objects as a bundle, with one on each line. The first batch must not be empty."""
     content = sha256()
     for position, batch in enumerate(object_batches):
-        chunk = b",\n".join([b"", *map(orjson.dumps, batch)])
+        chunk = json_items(batch)
         content.update(chunk)
         yield chunk if position else b'{"type":"bundle","objects":[' + chunk.removeprefix(b",")
     # The bundle's id comes last because it is a digest of the content, so that equal exports are equal bytes.
