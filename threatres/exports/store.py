@@ -33,6 +33,7 @@ Streamed = TypeVar("Streamed")
 
 # With much smaller batches, the system keeps Python and the server on one core.
 _BATCH_SIZE = 2000
+# Few enough to stay in the processor's cache until they are used.
 _ROWS_DECODED = 250
 # Few events and records have a vendor, and asking this first is faster than sorting no rows.
 _HAS_VENDOR = "exists (select from vendor_members where {})"
@@ -56,7 +57,7 @@ _REQUIRED = {field.name for field in fields(ExportedEvent) if field.default is f
 # Every export computes the first three from the records that it holds, and none has the last.
 _UNREAD = ("sources", "kinds", "tlp", "changed_at")
 _PLAIN_FIELDS = [field for field in ALL_FIELDS if field.name in _REQUIRED - {*_UNREAD, *VENDOR_FIELDS}]
-# These are over the rows that `with_fields` names.
+# Columns are expressions over the event `e` and its victim `v`, as `with_fields` names them.
 _VENDOR_COLUMNS = {
     field.name: f"case when {_HAS_VENDOR.format('event_id = e.id')} then {field_sql(field)} else '{{}}' end"
     for field in ALL_FIELDS
@@ -122,7 +123,7 @@ def stream_victims(db: Database, selection: Selection, namesake_sources: Iterabl
             join observations o on o.seq = n.seq where o.source = any(%(namesake_sources)s::text[])
             group by n.name_key) by_name
         where ids[1] <> any(ids)"""
-    # Through an array they are always hashed. The planner overestimates them, and would scan them for each event.
+    # The array makes the planner hash the ids. If it expected too many, it would scan them all for each event.
     in_order = f"""select e.*, e.victim_id in (select unnest(array({namesakes}))) as has_namesake,
             row_number() over (partition by e.victim_id order by e.id) = 1 as is_first
         from ({selection.sql}) e order by e.victim_id, e.id"""
@@ -260,6 +261,7 @@ def _stream(
         fetch = f"fetch {_BATCH_SIZE} from {name}"
         cursor, following = db.cursor(row_factory=row_factory), db.cursor(row_factory=row_factory)
         cursor.execute(fetch, prepare=False)
+        # The first row only waits for the batch. The next batch is asked for before the rest are decoded.
         while batch := cursor.fetchmany(1):
             # Inside `reading_ahead` this returns at once, and the server works on it while these rows are used.
             following.execute(fetch, prepare=False)

@@ -4,6 +4,9 @@ from datetime import date
 
 import pytest
 
+from threatres.exports.store import open_ledger
+from threatres.model.ids import make_id
+from threatres.store.database import value
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.exports.exported import assert_valid_stix, exported, misp_events, stix_objects
 
@@ -36,6 +39,16 @@ def test_exporting_again_gives_the_same_bytes_whatever_went_between(store, db):
     first = exported(store, "stix"), exported(store, "misp")
     exported(store, "stix", {"tlp_version": 1, "include_restricted": True})
     assert (exported(store, "stix"), exported(store, "misp")) == first
+
+
+def test_a_batch_that_fails_stores_no_version(db):
+    owner = make_id("event", "1")
+    with pytest.raises(OSError, match="disk full"), open_ledger(db, "stix tlp2", [owner]) as ledger:
+        # Enough that some have reached the server.
+        for number in range(2000):
+            ledger.version_of(owner, make_id("object", str(number)), "content")
+        raise OSError("disk full")
+    assert value(db, "select count(*) from exported_versions") == 0
 
 
 def test_a_filter_changes_no_object(store):
