@@ -27,7 +27,7 @@ from threatres.exports.content import (
 from threatres.exports.editions.service import edition_named
 from threatres.exports.editions.store import FrozenState, frozen_caveats
 from threatres.exports.formats import misp
-from threatres.exports.formats.stix import Bundle, StixObject, bundle_chunks
+from threatres.exports.formats.stix import Bundle, StixObject, bundle_chunks, objects_in
 from threatres.exports.formats.tables import incident_json, incident_sheet
 from threatres.exports.model import ExportFormat, ExportOptions
 from threatres.exports.scrubbing import Scrubber
@@ -123,7 +123,8 @@ def whole_events(
 
 def stix_objects(db: Database, wanted: EventFilter) -> Iterator[StixObject]:
     """What a default STIX export would hold."""
-    return chain.from_iterable(_Exporter(db, ExportFormat.STIX, wanted, ExportOptions()).stix_batches())
+    exporter = _Exporter(db, ExportFormat.STIX, wanted, ExportOptions())
+    return chain.from_iterable(map(objects_in, exporter.stix_batches()))
 
 
 def format_named_by(path: Path) -> ExportFormat | None:
@@ -227,7 +228,7 @@ class _Exporter:
             return incident_json(self.whole_events(), self.notes)
         return incident_sheet("csv" if self._form is ExportFormat.CSV else "xlsx", self.whole_events(), self.notes)
 
-    def stix_batches(self) -> Iterator[list[StixObject]]:
+    def stix_batches(self) -> Iterator[bytes]:
         bundle = Bundle(self.notes, self._open_ledger, self._options.tlp_version, self._actor_markings)
         return bundle.batches(self._shareable_victims(), self._retired)
 
@@ -250,7 +251,7 @@ class _Exporter:
 
     def whole_events(self) -> Iterator[EventWithRecords]:
         terms = self.notes.terms
-        for events in batches(self._events):
+        for events in batches(self._events, store.ROWS_AT_ONCE):
             self._prepare(events)
             for event in events:
                 if not self._options.shareable:
@@ -263,7 +264,7 @@ class _Exporter:
                 yield event
 
     def _shareable_victims(self) -> Iterator[ExportedVictim]:
-        for victims in batches(self._victims):
+        for victims in batches(self._victims, store.ROWS_AT_ONCE):
             self._prepare([event for victim in victims for event in victim.events])
             # A victim with a single event shares that event's list of records, which is already prepared.
             others = [victim.records for victim in victims if victim.records is not victim.events[0].observations]

@@ -33,8 +33,8 @@ Streamed = TypeVar("Streamed")
 
 # With much smaller batches, the system keeps Python and the server on one core.
 _BATCH_SIZE = 2000
-# Few enough to stay in the processor's cache until they are used.
-_ROWS_DECODED = 250
+# How many rows are decoded or prepared together. So few stay in the processor's cache from one step to the next.
+ROWS_AT_ONCE = 100
 # Few events and records have a vendor, and asking this first is faster than sorting no rows.
 _HAS_VENDOR = "exists (select from vendor_members where {})"
 # Over `members m`, `observations o` and `normalized n`. `n` can be missing while a held result is still published.
@@ -267,7 +267,7 @@ def _stream(
             following.execute(fetch, prepare=False)
             while batch:
                 yield from batch
-                batch = cursor.fetchmany(_ROWS_DECODED)
+                batch = cursor.fetchmany(ROWS_AT_ONCE)
             cursor, following = following, cursor
 
     return rows()

@@ -1,4 +1,4 @@
-"""Writing output: batches, JSON and a tar as a stream, and replacing a file or a folder only when it is complete."""
+"""Writing output: batches, a tar as a stream, and replacing a file or a folder only when it is complete."""
 
 import os
 import re
@@ -8,13 +8,11 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
-from io import SEEK_END, BytesIO
+from io import SEEK_END
 from itertools import chain, islice
 from pathlib import Path
 from secrets import token_hex
 from typing import IO, TypeVar
-
-import orjson
 
 from threatres.model.errors import Refusal
 
@@ -33,16 +31,6 @@ def batches(items: Iterable[Item], size: int = _BATCH_SIZE) -> Iterator[list[Ite
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
-
-
-def json_items(items: Iterable[object]) -> bytes:
-    """Items that continue a JSON array, each after a comma and on a line of its own."""
-    # Each result of orjson takes 4 KB however short it is, so they are not gathered in a list.
-    written = BytesIO()
-    for item in items:
-        written.write(b",\n")
-        written.write(orjson.dumps(item))
-    return written.getvalue()
 
 
 def tarred(folder: str, files: Iterable[File]) -> Iterator[bytes]:

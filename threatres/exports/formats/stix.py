@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from hashlib import sha256
+from io import BytesIO
 from typing import Any
 
 import orjson
@@ -21,7 +22,7 @@ from threatres.exports.versions import Ledger, ObjectVersion, OpenLedger
 from threatres.model.ids import make_id
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.normalize.leak_addresses import REMOVED
-from threatres.tables.streams import batches, json_items
+from threatres.tables.streams import batches
 
 StixObject = dict[str, Any]
 
@@ -59,9 +60,10 @@ class Bundle:
         }
         # Markings, actors and countries that have been written. Their number does not grow with the export.
         self._written: set[str] = set()
-        self._pending: list[StixObject] = []
+        self._pending = BytesIO()
 
-    def batches(self, victims: Iterable[ExportedVictim], retired: Iterable[str]) -> Iterator[list[StixObject]]:
+    def batches(self, victims: Iterable[ExportedVictim], retired: Iterable[str]) -> Iterator[bytes]:
+        """Each batch continues a JSON array: every object follows a comma, and is on a line of its own."""
         with self._open_ledger([PRODUCER, _EXTENSION]) as ledger:
             self._add_once(ledger, "identity", PRODUCER, None, name="threatres", identity_class="system")
             self._add_once(ledger, "extension-definition", _EXTENSION, None, **_EXTENSION_DEFINITION)
@@ -177,21 +179,28 @@ class Bundle:
             definition_id = str(definition["id"])
             if definition_id not in self._written:
                 self._written.add(definition_id)
-                self._pending.append(definition)
+                self._append(definition)
             written["object_marking_refs"] = [definition_id]
-        self._pending.append(written)
+        self._append(written)
         return stix_id
 
-    def _flush(self) -> list[StixObject]:
-        pending, self._pending = self._pending, []
-        return pending
+    def _append(self, stix_object: StixObject) -> None:
+        self._pending.write(b",\n" + orjson.dumps(stix_object))
+
+    def _flush(self) -> bytes:
+        pending, self._pending = self._pending, BytesIO()
+        return pending.getvalue()
 
 
-def bundle_chunks(object_batches: Iterable[list[StixObject]]) -> Iterator[bytes]:
+def objects_in(batch: bytes) -> list[StixObject]:
+    objects: list[StixObject] = orjson.loads(b"[%b]" % batch.removeprefix(b","))
+    return objects
+
+
+def bundle_chunks(object_batches: Iterable[bytes]) -> Iterator[bytes]:
     """The objects as a bundle, with one on each line. The first batch must not be empty."""
     content = sha256()
-    for position, batch in enumerate(object_batches):
-        chunk = json_items(batch)
+    for position, chunk in enumerate(object_batches):
         content.update(chunk)
         yield chunk if position else b'{"type":"bundle","objects":[' + chunk.removeprefix(b",")
     # The bundle's id comes last because it is a digest of the content, so that equal exports are equal bytes.

@@ -10,7 +10,7 @@ from threatres.exports.content import EventWithRecords, ExportNotes, WatchedBy
 from threatres.incidents.fields import ALL_FIELDS
 from threatres.incidents.model.declarations import EventField
 from threatres.incidents.model.filters import in_words
-from threatres.tables.streams import batches, json_items
+from threatres.tables.streams import batches
 from threatres.tables.writer import SheetFormat, sheet_chunks
 
 
@@ -54,11 +54,11 @@ def incident_json(events: Iterable[EventWithRecords], notes: ExportNotes) -> Ite
     """One document, with one incident on each line."""
     columns, cells = _layout(notes)
 
-    def as_object(event: EventWithRecords) -> dict[str, object]:
-        return dict(zip(columns, cells(event), strict=True), observations=list(map(asdict, event.observations)))
+    def as_json(event: EventWithRecords) -> bytes:
+        records = list(map(asdict, event.observations))
+        return orjson.dumps(dict(zip(columns, cells(event), strict=True), observations=records))
 
     yield orjson.dumps(about(notes)).removesuffix(b"}") + b',"events":['
     for position, batch in enumerate(batches(events)):
-        chunk = json_items(map(as_object, batch))
-        yield chunk if position else chunk.removeprefix(b",")
+        yield (b",\n" if position else b"\n") + b",\n".join(map(as_json, batch))
     yield b'\n],"events_total":%d}\n' % notes.events
