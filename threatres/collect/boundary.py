@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterable
 from urllib.parse import urlsplit
-from urllib.request import getproxies
 
 from threatres.model.errors import Refusal
 from threatres.sources.registry import built_in
@@ -36,9 +35,9 @@ def why_forbidden(host: str, leak_hosts: Collection[str]) -> str | None:
     """Why no source may contact this host, or None if it is allowed."""
     labels = host.split(".")
     parents = {".".join(labels[start:]) for start in range(len(labels))}
-    if any(_HIDDEN_LABEL.fullmatch(label) for label in labels) or parents & _GATEWAYS:
+    if any(map(_HIDDEN_LABEL.fullmatch, labels)) or parents & _GATEWAYS:
         return f"{host} is a hidden service or a gateway to one"
-    if any(parent in leak_hosts for parent in parents) and host not in _catalogue_hosts():
+    if not parents.isdisjoint(leak_hosts) and host not in _catalogue_hosts():
         return f"{host} is given by a catalogue as a leak site"
     return None
 
@@ -55,6 +54,9 @@ def check_request(url: str, declared: Collection[str], leak_hosts: Collection[st
 
 def check_proxies(leak_hosts: Collection[str]) -> None:
     """An ordinary web proxy is fine. A SOCKS proxy is how Tor and I2P are reached."""
+    # Screening and exports use this module too, and need no HTTP client.
+    from urllib.request import getproxies
+
     for scheme, proxy in getproxies().items():
         if scheme not in ("http", "https", "all"):
             continue
