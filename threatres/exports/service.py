@@ -39,13 +39,14 @@ from threatres.incidents.store.events import Selection
 from threatres.incidents.store.filters import select_events
 from threatres.incidents.store.stats import stats
 from threatres.model.access import User, owner_at
+from threatres.model.batches import batches
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
 from threatres.model.memory import gc_paused
 from threatres.store.clearance import reading_as, reading_edition
 from threatres.store.database import Database, snapshot
 from threatres.tables import writer
-from threatres.tables.streams import File, batches, is_pipe_or_device, tarred, write_file, write_folder
+from threatres.tables.streams import File, is_pipe_or_device, tarred, write_file, write_folder
 from threatres.workspace import Workspace
 
 _FILE_TYPES = {

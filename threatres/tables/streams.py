@@ -1,4 +1,4 @@
-"""Writing output: batches, a tar as a stream, and replacing a file or a folder only when it is complete."""
+"""Writing output: a tar as a stream, and replacing a file or a folder only when it is complete."""
 
 import os
 import re
@@ -9,28 +9,20 @@ import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
 from io import SEEK_END
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from secrets import token_hex
-from typing import IO, TypeVar
+from typing import IO
 
 from threatres.model.errors import Refusal
 
-Item = TypeVar("Item")
 Chunks = Iterable[bytes]
 # A name, and a file that is open at its start.
 File = tuple[str, IO[bytes]]
 
-_BATCH_SIZE = 500
 _BLOCK_BYTES = 2**20
 _GZIP_LEVEL, _GZIP_WBITS = 3, 16 + zlib.MAX_WBITS
 _TAR_END_MARKER = bytes(2 * tarfile.BLOCKSIZE)
-
-
-def batches(items: Iterable[Item], size: int = _BATCH_SIZE) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
 
 
 def tarred(folder: str, files: Iterable[File]) -> Iterator[bytes]:

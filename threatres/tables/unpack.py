@@ -8,7 +8,6 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from copy import copy
 from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError
@@ -122,9 +121,6 @@ def _check_unpacked_size(streams: Iterable[IO[bytes]], packed: int, limit: int) 
 
 def decode(data: bytes) -> str:
     """UTF-8, UTF-16 with its byte-order mark, or Windows-1252."""
-    with suppress(UnicodeDecodeError):
-        return data.decode("utf-8-sig")
-    # Importing it takes longer than reading a small sheet.
     from ftfy import guess_bytes
 
     try:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from threatres.model.batches import batches
 from threatres.model.errors import Refusal
 from threatres.tables.cells import typed_column
-from threatres.tables.streams import batches, write_file
+from threatres.tables.streams import write_file
 from threatres.tables.workbook_writer import workbook, written_texts
 
 SheetFormat = Literal["csv", "xlsx"]

@@ -11,7 +11,7 @@ from threatres_tests.builders import claim, load, resolve
 
 LARGE_LIBRARIES = {
     *("dagster", "fastapi", "httpx", "jinja2", "rich", "pandas", "numpy", "pyarrow", "xlsxwriter", "pdfplumber"),
-    *("fsspec", "upath", "ftfy", "dateutil", "pydantic_settings", "urllib.request", "multiprocessing"),
+    *("fsspec", "upath", "dateutil", "pydantic_settings", "urllib.request", "multiprocessing"),
 }
 COMMAND_MODULES = {module for feature in FEATURES for module in feature.commands}
 PROGRAM = """

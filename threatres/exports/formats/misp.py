@@ -13,8 +13,9 @@ import orjson
 from threatres.exports.content import EventWithRecords, ExportedVictim, ExportNotes
 from threatres.exports.formats.markings import tlp_name
 from threatres.exports.versions import ObjectVersion, OpenLedger
+from threatres.model.batches import batches
 from threatres.model.ids import make_id
-from threatres.tables.streams import File, batches
+from threatres.tables.streams import File
 
 MispEvent = dict[str, Any]
 

@@ -12,7 +12,7 @@ from pyarrow import parquet
 from threatres.exports.content import EventWithRecords, ExportNotes
 from threatres.exports.formats.tables import COLUMNS, EXPORTED_FIELDS, about
 from threatres.incidents.model.declarations import EventField
-from threatres.tables.streams import batches
+from threatres.model.batches import batches
 
 _ROW_GROUP_SIZE = 20_000
 _ARROW_TYPES = {int: pa.int64(), bool: pa.bool_(), date: pa.date32()}

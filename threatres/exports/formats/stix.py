@@ -19,10 +19,10 @@ from threatres.exports.content import (
 )
 from threatres.exports.formats.markings import marking_definition
 from threatres.exports.versions import Ledger, ObjectVersion, OpenLedger
+from threatres.model.batches import batches
 from threatres.model.ids import make_id
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.normalize.leak_addresses import REMOVED
-from threatres.tables.streams import batches
 
 StixObject = dict[str, Any]
 

@@ -10,7 +10,7 @@ from threatres.exports.content import EventWithRecords, ExportNotes, WatchedBy
 from threatres.incidents.fields import ALL_FIELDS
 from threatres.incidents.model.declarations import EventField
 from threatres.incidents.model.filters import in_words
-from threatres.tables.streams import batches
+from threatres.model.batches import batches
 from threatres.tables.writer import SheetFormat, sheet_chunks
 
 

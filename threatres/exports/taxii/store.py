@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 from threatres.exports.store import last_change
 from threatres.exports.taxii.model import ObjectFilter, Refresh, ServedObject
+from threatres.model.batches import batches
 from threatres.model.markings import Tlp
 from threatres.store.database import Database, columns_of, copy_rows, fetch_all, fetch_first, value
-from threatres.tables.streams import batches
 
 _BATCH_SIZE = 20_000
 

@@ -10,6 +10,7 @@ import orjson
 
 from threatres.collect.boundary import why_forbidden
 from threatres.collect.store import fetches
+from threatres.model.batches import batches
 from threatres.model.errors import Refusal
 from threatres.model.markings import TLP_RANK, Tlp, strictest
 from threatres.normalize.leak_addresses import without_leak_addresses
@@ -27,7 +28,6 @@ from threatres.review.judges.rules import (
 from threatres.review.judges.settings import JudgeSettings
 from threatres.settings import Settings
 from threatres.store.database import Database, digest
-from threatres.tables.streams import batches
 
 # What stands for unset parameters in the digests of stored answers. It is never sent, and changing it lapses them all.
 _UNSET_PARAMETERS = {"temperature": 0}
