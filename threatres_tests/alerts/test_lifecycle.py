@@ -182,7 +182,7 @@ def test_a_channel_without_a_stated_clearance_hears_that_it_missed_an_alert_and_
 
 def test_a_run_with_nothing_new_matches_nothing(scenario, monkeypatch):
     scenario.after("index", claim("Norvale Freight"))
-    monkeypatch.setattr("threatres.screening.service.matching.match_suppliers", None)
+    monkeypatch.setattr("threatres.screening.service.spellings.match_suppliers", None)
     assert scenario.after("index", claim("Norvale Freight")) == []
     assert raise_alerts(scenario.workspace).figures.hits == 1
 

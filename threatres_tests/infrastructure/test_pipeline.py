@@ -18,7 +18,7 @@ def state(db):
     selections = [
         "* from members",
         "* from links",
-        "* from skips",
+        "id, observation, reason, scope from skips",
         "id, title, golden, provenance, sources from entities",
     ]
     return [db.execute(f"select {selection} order by 1").fetchall() for selection in selections]
