@@ -1,7 +1,10 @@
 """The one writer of sheets: a header and rows, streamed as CSV or XLSX, in which no text becomes a formula."""
 
+import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from io import StringIO
+from itertools import zip_longest
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -86,12 +89,10 @@ def _csv(header: Sequence[str], rows: Rows, notes: Sequence[str], separator: str
 
 
 def _lines(rows: Sequence[Sequence[object]], separator: str) -> bytes:
-    columns = [_cells(column, separator) for column in zip(*rows, strict=True)]
-    if not columns:
-        return b"\r\n" * len(rows)
-    # A reader would skip an empty line, so a row of one empty cell is quoted.
-    lines = [line or '""' for line in map(separator.join, zip(*columns, strict=True))]
-    return "\r\n".join([*lines, ""]).encode(errors="replace")
+    columns = [_cells(column, separator) for column in zip_longest(*rows, fillvalue="")]
+    lines = StringIO()
+    csv.writer(lines, delimiter=separator).writerows(zip(*columns, strict=True))
+    return lines.getvalue().encode(errors="replace")
 
 
 def _cells(column: Sequence[object], separator: str) -> Sequence[str]:
@@ -102,16 +103,7 @@ def _cells(column: Sequence[object], separator: str) -> Sequence[str]:
         texts = list(map(_without_formula, texts))
     if separator != "," and "," in joined:
         texts = [_AFTER_COMMA.sub(r"\g<0>'", text) for text in texts]
-    if any(character in joined for character in f'{separator}"\r\n'):
-        texts = [_quoted(text, separator) for text in texts]
     return texts
-
-
-def _quoted(text: str, separator: str) -> str:
-    """As `csv.writer` would write the cell. That takes several times as long, since it reads every character."""
-    if separator in text or '"' in text or "\n" in text or "\r" in text:
-        return '"' + text.replace('"', '""') + '"'
-    return text
 
 
 def _without_formula(text: str) -> str:

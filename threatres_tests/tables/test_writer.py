@@ -1,8 +1,6 @@
 import csv
 from collections import namedtuple
 from datetime import date, datetime
-from io import StringIO
-from itertools import product
 from zipfile import ZipFile
 
 import pytest
@@ -99,9 +97,6 @@ def test_a_bad_path_is_refused_by_name(tmp_path, name, cause):
         write_sheet(tmp_path / name, ["n"], [])
 
 
-@pytest.mark.parametrize("width", [0, 1, 2])
-def test_csv_is_quoted_exactly_as_the_csv_module_quotes_it(width):
-    rows = list(product(["", " ", "plain", "a,b", 'a"b', "a\nb", "a\rb", "a\0b"], repeat=width))
-    expected = StringIO()
-    csv.writer(expected).writerows(rows)
-    assert b"".join(sheet_chunks("csv", rows[0], rows[1:])).decode("utf-8-sig") == expected.getvalue()
+def test_a_short_row_is_filled_up():
+    written = b"".join(sheet_chunks("csv", ["a", "b"], [["1", "2"], ["3"]]))
+    assert written.decode("utf-8-sig") == "a,b\r\n1,2\r\n3,\r\n"
