@@ -43,7 +43,7 @@ from threatres.model.batches import batches
 from threatres.model.errors import Refusal
 from threatres.model.markings import Tlp
 from threatres.model.memory import gc_paused
-from threatres.store.clearance import reading_as, reading_edition
+from threatres.store.clearance import current_reader, reading_as, reading_edition, sources_with_hidden_records
 from threatres.store.database import Database, snapshot
 from threatres.tables import writer
 from threatres.tables.streams import File, is_pipe_or_device, tarred, write_file, write_folder
@@ -205,7 +205,7 @@ class _Exporter:
             if not form.for_sharing:
                 self._events = store.stream_events(db, selection, record_type, options.shareable)
                 return
-            variant = f"{form} tlp{options.tlp_version}{' restricted' if options.include_restricted else ''}"
+            variant = _variant(db, form, options)
             self._open_ledger: OpenLedger = (
                 partial(unstored_ledger, variant, edition.created_at)
                 if edition
@@ -290,6 +290,12 @@ def _record_type(form: ExportFormat, options: ExportOptions) -> type[RecordName]
     if form is ExportFormat.JSON:
         return WholeRecord
     return SharedRecord if form.for_sharing or options.shareable else RecordName
+
+
+def _variant(db: Database, form: ExportFormat, options: ExportOptions) -> str:
+    """Readers who see different records have their own versions, so that none gets another's objects as revoked."""
+    seen = f" {current_reader(db).clearance}" if sources_with_hidden_records(db) else ""
+    return f"{form} tlp{options.tlp_version}{' restricted' if options.include_restricted else ''}{seen}"
 
 
 def _terms(db: Database) -> TermsBySource:

@@ -27,7 +27,7 @@ from threatres.incidents.fields import ALL_FIELDS, VICTIM_FIELDS, ExportedEvent
 from threatres.incidents.store.events import AT_PRECISION, Selection, field_sql, with_fields
 from threatres.incidents.vendors.store.lookup import RECORD_VENDOR, VENDOR_FIELDS
 from threatres.model.markings import Tlp
-from threatres.store.database import Database, Parameters, array, column, copy_rows, exclusive, value
+from threatres.store.database import Database, Parameters, array, column, copy_rows, copy_statement, exclusive, value
 
 Streamed = TypeVar("Streamed")
 
@@ -178,8 +178,7 @@ def open_ledger(db: Database, variant: str, owners: Sequence[str]) -> Iterator[L
     Nothing else may use the connection inside the block.
     """
     # The table is named with its schema, since the versions are the same for every reader.
-    columns = ", ".join(_VERSION_COLUMNS)
-    select = f"select {columns} from threatres.exported_versions where owner = any(%s::uuid[])"
+    select = f"select {', '.join(_VERSION_COLUMNS)} from threatres.exported_versions where owner = any(%s::uuid[])"
     delete = "delete from threatres.exported_versions where (owner, id, edition) = (%s, %s, %s)"
     with exclusive(db, "exported_versions"), db.transaction():
         # A first export outgrows the table's statistics, and the planner would then read it whole for every batch.
@@ -187,7 +186,7 @@ def open_ledger(db: Database, variant: str, owners: Sequence[str]) -> Iterator[L
         known = db.execute(select, [array(owners)]).fetchall()
         now = value(db, "select date_part('epoch', clock_timestamp())::bigint")
         # The server stores each new version while the next objects are made.
-        with db.cursor().copy(f"copy threatres.exported_versions ({columns}) from stdin") as copy:
+        with db.cursor().copy(copy_statement("threatres.exported_versions", _VERSION_COLUMNS)) as copy:
             ledger = Ledger(starmap(ObjectVersion, known), variant, now, lambda new: copy.write_row(astuple(new)))
             yield ledger
         if ledger.revised:
@@ -261,7 +260,7 @@ def _stream(
         fetch = f"fetch {_BATCH_SIZE} from {name}"
         cursor, following = db.cursor(row_factory=row_factory), db.cursor(row_factory=row_factory)
         cursor.execute(fetch, prepare=False)
-        # The first row only waits for the batch. The next batch is asked for before the rest are decoded.
+        # Reading one row waits until the whole batch has arrived. The next is asked for before the rest are decoded.
         while batch := cursor.fetchmany(1):
             # Inside `reading_ahead` this returns at once, and the server works on it while these rows are used.
             following.execute(fetch, prepare=False)

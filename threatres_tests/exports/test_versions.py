@@ -1,11 +1,13 @@
 """What a consumer sees over several exports."""
 
+import re
 from datetime import date
 
 import pytest
 
 from threatres.exports.store import open_ledger
 from threatres.model.ids import make_id
+from threatres.model.markings import Tlp
 from threatres.store.database import value
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.exports.exported import assert_valid_stix, exported, misp_events, stix_objects
@@ -77,6 +79,20 @@ def test_only_a_changed_object_gets_a_new_version(store):
         new["info"] for old, new in zip(feed, misp_events(store), strict=True) if new["timestamp"] > old["timestamp"]
     ]
     assert [info.split(":")[0] for info in risen] == ["Harrowgate Mills"]
+
+
+@pytest.mark.parametrize("form", ["stix", "misp"])
+def test_exports_at_two_clearances_leave_each_other_alone(store, form):
+    secrets = [MILLS | {"vendor": "Ferrule Hosting"}, claim("Hidden Looms", key="3"), claim("Quiet Dyers", key="4")]
+    load(store, "partner", secrets, tlp=Tlp.AMBER)
+    resolve(store, accept=True)
+    exported(store, form)
+    load(store, "partner", [claim("Hidden Looms", key="4")], tlp=Tlp.AMBER)
+    resolve(store, accept=True)
+    green, red = exported(store, form, clearance=Tlp.GREEN), exported(store, form)
+    assert "Withdrawn" in str(red) and "amber" in str(red)
+    assert not re.search("Withdrawn|revoked|amber", str(green), re.IGNORECASE)
+    assert (exported(store, form, clearance=Tlp.GREEN), exported(store, form)) == (green, red)
 
 
 def test_a_corrected_actor_revokes_the_old_attribution(store):
