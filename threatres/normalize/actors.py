@@ -9,6 +9,8 @@ from threatres.normalize.patterns import lazy_pattern
 from threatres.normalize.vocabulary import any_word, spellings, words
 
 _BETWEEN_NAMES = lazy_pattern(r" \(|\)|[,;/\n]|\b(?:a\.?k\.?a\b\.?|also known as )| (?:and|with|&|\+) ")
+# A key has no dots, so exports could not recognise such an address in it.
+_HIDDEN_SERVICE = lazy_pattern(r"(?<![^\s(])[^\s(]*(?:\.|\[\.\])(?:onion|i2p)\b\S*")
 _OPENING_OR_ENDINGS = lazy_pattern(rf"^the |(?: {any_word('actor_endings')})+$")
 _GLUED_ENDING = lazy_pattern(r"(?<=....)(?:team|group|gang)$")
 _ZERO_FOR_O = lazy_pattern(r"(?<=[a-z])0(?=[a-z])")
@@ -19,7 +21,8 @@ _NOT_A_GROUP = lazy_pattern(rf"\?|\S or |\b(?:{any_word('unnamed_actor_words')}|
 @lru_cache(maxsize=1 << 16)
 def named_actors(text: str) -> tuple[str, ...]:
     """Every group in a cell, in order: `Nightjar with Moorhen AKA UNC12` gives three. None if the first is a guess."""
-    actors = [_actor_key(name.strip(" .").removeprefix("or ")) for name in _BETWEEN_NAMES.split(fold(text).strip())]
+    names = _BETWEEN_NAMES.split(_HIDDEN_SERVICE.sub("", fold(text)).strip())
+    actors = [_actor_key(name.strip(" .").removeprefix("or ")) for name in names]
     return tuple(dict.fromkeys(filter(None, actors))) if actors[0] else ()
 
 

@@ -170,6 +170,12 @@ def test_a_cell_can_name_several_actors(cell):
     assert canonical_actor(cell) == "nightjar"
 
 
+@pytest.mark.parametrize("address", ["abcdefgh.onion", "http://abcdefgh.onion/posts", "(ABCDEFGH[.]onion)"])
+def test_a_hidden_service_is_no_part_of_an_actor(address):
+    assert named_actors(f"Nightjar {address}") == ("nightjar",)
+    assert named_actors(address) == ()
+
+
 def test_numbers_and_rebrands_are_other_actors():
     assert canonical_actor("APT28") != canonical_actor("APT29")
     assert canonical_actor("babuk2") != canonical_actor("babuk")
