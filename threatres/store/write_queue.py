@@ -37,11 +37,17 @@ class WriteQueue:
         self._waiting.append(future := self._thread.submit(function, self._db))
         return future
 
+    def answer(self, future: Future[Answer]) -> Answer:
+        """Wait for the result of a `call`. If an earlier statement has failed, that one's error is raised."""
+        while future in self._waiting:
+            self._waiting.popleft().result()
+        return future.result()
+
     def execute(self, query: str, parameters: Parameters = None) -> None:
         self.call(lambda db: db.execute(query, parameters))
 
     def copy(self, table: str, columns: Sequence[str], values: Iterable[Sequence[Any]]) -> None:
-        """The rows are read now."""
+        """The rows are read and formatted now. That takes a cursor, but sends nothing."""
         with Copy(copy_cursor(self._db), writer=FileWriter(file := BytesIO())) as copy:
             for row_values in values:
                 copy.write_row(row_values)

@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache, partial
-from itertools import chain, pairwise, starmap
+from itertools import starmap
 from sys import intern
 from typing import NamedTuple
 
@@ -167,8 +167,10 @@ def awaiting(queue: WriteQueue, changes: ReportChanges | None) -> Iterator[list[
     conditions = (f"o.seq = any('{array(batch)}'::bigint[]) and {lacks_row}" for batch in batches(seqs, _BATCH_ROWS))
     asked = (queue.call(partial(current_observations, types=[REPORT], where=where)) for where in conditions)
     # Each batch is asked for before the last one's rows are queued, so that it does not wait for those to be stored.
-    for answer, _ in pairwise(chain(asked, [None])):
-        yield answer.result() if answer else []
+    following = next(asked, None)
+    while current := following:
+        following = next(asked, None)
+        yield queue.answer(current)
 
 
 def add(queue: WriteQueue, normalized: Iterable[tuple[Observation, Normalized]]) -> None:

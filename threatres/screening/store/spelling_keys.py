@@ -11,6 +11,7 @@ from threatres.store.text_indexes import Block, begins_with, equals, indexed, li
 
 _HAS_KEY = equals("key", "wanted")
 _SPACED = "array_to_string(words, ' ')"
+# Follows a key that has no words, to tell it from a name of one word.
 _NO_NAME = "?"
 
 
@@ -94,7 +95,7 @@ def forget(db: Database, names: Collection[str], mark: str) -> None:
 
 
 def _cores(db: Database, texts: Collection[str], condition: str) -> Iterator[Core]:
-    """Each comes as its words, or as its key and a mark, since one text is much faster to read than many arrays."""
+    """They are read as the lines of one text, which is much faster than reading many arrays."""
     query = f"select string_agg(coalesce({_SPACED}, key || '{_NO_NAME}'), e'\\n') from {_found(condition)}"
     for line in lines_of(value(db, query, [list(texts)])) if texts else ():
         words = () if line.endswith(_NO_NAME) else tuple(line.split())

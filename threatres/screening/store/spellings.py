@@ -28,6 +28,7 @@ def spellings_of(db: Database, observations: Iterable[int], keys: Collection[str
     """Those of these observations, and of the records that have one of `keys` as their name's key or their domain."""
     parameters = {
         "seqs": array(observations),
+        # No name's key has a dot.
         "keys": [key for key in keys if "." not in key],
         "domains": [key for key in keys if "." in key],
     }
