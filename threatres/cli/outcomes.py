@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from threatres.workspace import Workspace
 
 _FIGURES = (
-    *("observations_total", "observations_placed", "observations_processed", "observations_skipped"),
-    *("skipped_by_reason", "events_total", "events_created", "events_joined", "victims_total", "victims_created"),
-    *("reduction_percent", "upgrade", "milliseconds"),
+    *("observations_total", "observations_placed", "observations_processed", "neighbours_processed"),
+    *("observations_skipped", "skipped_by_reason", "events_total", "events_created", "events_joined"),
+    *("victims_total", "victims_created", "reduction_percent", "upgrade", "milliseconds"),
 )
 # These are not listed, because the figures above already cover them.
 _INCIDENT_ASSETS = ("normalized_observations", "victim_registry", "event_clusters")

@@ -37,7 +37,8 @@ def _has_named_values(value: object) -> bool:
 def printable(value: object) -> str:
     """Any value as one line."""
     if _has_named_values(value):
-        return ", ".join(f"{printable(name)}: {printable(item)}" for name, item in named_values(value).items())
+        shown = ((name, printable(item)) for name, item in named_values(value).items())
+        return ", ".join(f"{printable(name)}: {text}" for name, text in shown if text)
     if isinstance(value, list | tuple):
         return ", ".join(map(printable, value))
     if isinstance(value, bool):
