@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -64,6 +65,8 @@ def _become(python_arguments: list[str], own_files: list[Path] | None) -> None:
     os.chdir(home)
     # JSON is also YAML.
     write_file(Path(_LOCATIONS_FILE), [json.dumps({"load_from": locations}, ensure_ascii=False).encode()])
+    # A script's background job inherits an ignored SIGINT, and Dagster would then ignore SIGTERM too.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execve(sys.executable, [sys.executable, *python_arguments, "-w", _LOCATIONS_FILE], environment)
 
 
