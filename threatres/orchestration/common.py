@@ -28,7 +28,9 @@ BEFORE_ALL_ELSE, FIRST_IN_A_RUN = {"dagster/priority": "2"}, {"dagster/priority"
 _When = dg.AutomationCondition
 # Data can have come before the daemon first started.
 _EARLIER_DATA = (_When.initial_evaluation() & _When.any_deps_match(~_When.missing())).with_label("data at the start")
-_CHANGE = _When.any_deps_updated() | _When.code_version_changed() | _EARLIER_DATA
+# The change that a failed or killed run was for is still waiting, and no further data may come for days.
+_RETRY = (_When.execution_failed() & _When.cron_tick_passed("*/10 * * * *")).with_label("time to try again")
+_CHANGE = _When.any_deps_updated() | _When.code_version_changed() | _EARLIER_DATA | _RETRY
 # Not `since_last_handled`: data that arrives during a resolve is older than its result, and still needs the next one.
 _UNREQUESTED_CHANGE = _CHANGE.since(_When.newly_requested())
 # eager() would not fire while any input is missing, as the observations of a feature that is not in use are.

@@ -114,6 +114,22 @@ def test_new_data_asks_for_one_resolve():
     assert tick(triggered.cursor).total_requested == 0
 
 
+def test_a_failed_resolve_is_tried_again_at_a_steady_pace(workspace, monkeypatch):
+    definitions, instance = build_definitions(workspace), dg.DagsterInstance.ephemeral()
+    cursor, requested = None, []
+    for minute in (1, 2, 9, 11, 12):
+        now = datetime.now(UTC).replace(minute=minute)
+        result = dg.evaluate_automation_conditions(definitions, instance, cursor=cursor, evaluation_time=now)
+        cursor = result.cursor
+        requested.append(result.get_num_requested(dg.AssetKey("watchlist_alerts")))
+        if minute == 1:
+            monkeypatch.setattr("threatres.incidents.service.resolver.resolve_whole", None)
+            job = definitions.resolve_job_def("resolve")
+            assert not job.execute_in_process({"loggers": QUIET}, instance=instance, raise_on_error=False).success
+    # The first request is for the newly normalised records. Nothing runs it here, so the last run is still a failure.
+    assert requested == [0, 1, 0, 1, 0]
+
+
 def test_data_from_before_the_daemon_first_started_is_resolved():
     instance = dg.DagsterInstance.ephemeral()
     instance.report_runless_asset_event(dg.AssetMaterialization(["observations", "incidents"]))
