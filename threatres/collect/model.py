@@ -119,7 +119,7 @@ class SourceActivity:
     newest_record: datetime | None = None
     # When a record last arrived that was not a revision of an earlier one.
     last_new_record: datetime | None = None
-    records: int = 0
+    has_records: bool = False
 
 
 @dataclass(frozen=True)

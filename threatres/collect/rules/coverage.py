@@ -29,7 +29,7 @@ def coverage_of(
     is_recent = is_polled or has_deadline or (as_of and now - as_of <= FILE_IS_CURRENT)
     state: CoverageState = "current" if is_recent and not has_stopped else "history"
     return SourceCoverage(
-        state="stale" if reason else state if activity.records or is_polled else "none",
+        state="stale" if reason else state if activity.has_records or is_polled else "none",
         first_record=activity.first_record,
         newest_record=newest,
         as_of=newest if has_stopped else as_of,

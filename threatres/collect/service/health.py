@@ -24,6 +24,7 @@ from threatres.collect.store.health import (
     quarantined_counts,
     recent_arrivals,
     recent_imports,
+    record_counts,
     source_activity,
 )
 from threatres.model.groups import INCIDENTS
@@ -69,18 +70,18 @@ def source_health(workspace: Workspace, db: Database, sources: Sequence[Source])
     activities, arrivals = source_activity(db, names), recent_arrivals(db, names)
     imports = recent_imports(db, names, datetime.now(UTC) - _REFUSAL_SHOWN_FOR)
     coverages, quarantined = _coverages(workspace, db, sources, activities), quarantined_counts(db, names)
-    found = {}
+    records, found = record_counts(db, names), {}
     for name, source in zip(names, sources, strict=True):
         activity, coverage, is_live = activities[name], coverages[name], is_collected(workspace, source)
         is_polled = is_live and activity.last_request
-        collection = _collection(workspace, db, source, activity) if is_polled else _Collection([], {})
+        collection = _collection(workspace, db, source, records[name]) if is_polled else _Collection([], {})
         problems = content_problems(source, arrivals[name], limits) | collection.problems
         others = {"freshness": coverage.reason, "import": refused_files(imports[name])}
         problems |= {aspect: problem for aspect, problem in others.items() if problem}
         found[name] = SourceHealth(
             state=_state(source, activity, coverage, problems),
             mode="live" if is_live else "files",
-            records=activity.records,
+            records=records[name],
             last_attempt=activity.last_attempt,
             last_success=activity.last_success,
             last_new_record=activity.last_new_record,
@@ -149,12 +150,12 @@ def _coverages(
     }
 
 
-def _collection(workspace: Workspace, db: Database, source: Source, activity: SourceActivity) -> _Collection:
+def _collection(workspace: Workspace, db: Database, source: Source, records: int) -> _Collection:
     progress = fetches.progress(db, source)
     missing = missing_periods(source, workspace.settings.section(CollectSettings).history_start, progress)
     if block := back_off.standing_block(progress.periods):
         return _Collection(missing, {"blocked": back_off.warning_text(source, block)}, block.retry_at)
-    problem = incompleteness(source, missing, activity.records, progress)
+    problem = incompleteness(source, missing, records, progress)
     return _Collection(missing, {"periods": problem} if problem else {})
 
 

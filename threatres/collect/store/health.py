@@ -1,5 +1,6 @@
 """What the fetch log and the observations say about each source."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -30,20 +31,28 @@ def source_activity(db: Database, sources: Sequence[str]) -> dict[str, SourceAct
                 -- An index or an old period says nothing of whether the newest records arrive.
                 lateral (select a.error is null and severity <> 'warning' and period <> %(index)s as is_current_data) _
             where a.source = any(%(sources)s) group by a.source
-        ), observed as (
-            select source, count(*) - (select count(*) from superseded s where s.source = o.source) as records,
-                -- The bound saves reading all that other sources have added since.
-                (select collected_at from observations newest where newest.source = o.source and not revises
-                    and seq < coalesce(
-                        (select max(upper(holds)) from parses p where p.source = o.source), 1::bigint << 62)
-                    order by seq desc limit 1) as last_new_record
-            from observations o where source = any(%(sources)s) group by source
+        ), observed as materialized (
+            -- Without the order, the planner would look for the source's first record in the whole table.
+            select name as source, (
+                select true from current_observations where source = name order by type limit 1) as has_records
+            from unnest(%(sources)s::text[]) name
         )
         select source, last_attempt, last_success, last_request, last_reply, as_of, first_record, newest_record,
-            last_new_record, coalesce(records, 0) as records
-        from unnest(%(sources)s::text[]) source left join fetched using (source) left join observed using (source)"""
+            -- The bound saves reading all that other sources have added since.
+            (select collected_at from observations newest where has_records and newest.source = o.source and not revises
+                and seq < coalesce((select max(upper(holds)) from parses p where p.source = o.source), 1::bigint << 62)
+                order by seq desc limit 1) as last_new_record,
+            has_records is true as has_records
+        from observed o left join fetched using (source)"""
     found = fetch_all(db, SourceActivity, query, {"file": FILE, "index": INDEX, "sources": list(sources)})
     return {activity.source: activity for activity in found}
+
+
+def record_counts(db: Database, sources: Sequence[str]) -> Counter[str]:
+    """How many current records each of these sources has."""
+    query = """select source, count(*) - (select count(*) from superseded s where s.source = o.source)
+        from observations o where source = any(%s) group by source"""
+    return Counter(dict(db.execute(query, [list(sources)]).fetchall()))
 
 
 def recent_arrivals(db: Database, sources: Sequence[str]) -> dict[str, list[Arrival]]:
