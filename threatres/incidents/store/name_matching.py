@@ -38,9 +38,6 @@ class _Condition(NamedTuple):
         return f"({self.candidates}) and {self.check}"
 
 
-_STARTS_WITH_WORDS = _Condition("n.name_key like any(%(prefixes)s)", "n.tokens ~ %(first_words)s")
-
-
 class Relevance(IntEnum):
     """How an incident answers a search text, best first."""
 
@@ -65,7 +62,7 @@ def victims_named(db: Database, name: Name) -> dict[str, int]:
     words = [word for word in name.tokens if word not in SMALL_WORDS]
     conditions = {
         Relevance.EXACT: _Condition(_HAS_KEY),
-        Relevance.FIRST_WORDS: _STARTS_WITH_WORDS,
+        Relevance.FIRST_WORDS: _starts_with(name.tokens),
     }
     if len(name.key) >= _SHORTEST_FRAGMENT:
         conditions[Relevance.PHRASE] = _Condition("n.name_key like %(inside)s", _HAS_PHRASE)
@@ -113,7 +110,7 @@ def victims_with_domain(db: Database, domain: str) -> dict[str, int]:
     given_keys = ["".join(tokens) for tokens in given_with if not is_generic(tokens)]
     same = f"n.domain = %(domain)s or ({_HAS_KEY}) and not n.masked"
     # A longer name that has a domain of its own is of another organisation.
-    longer = f"{_STARTS_WITH_WORDS} and n.domain is null"
+    longer = f"{_starts_with([label])} and n.domain is null"
     is_distinct = len(label) >= _SHORTEST_FRAGMENT and not is_generic([label])
     records = f"""select n.record_id, case when {same} then {Relevance.EXACT} else {Relevance.FIRST_WORDS} end
         from normalized n where {same} or {longer if is_distinct else "false"}"""
@@ -125,12 +122,18 @@ def similar_victims(db: Database, name: Name) -> dict[str, int]:
     return _named_by_first_words(db, name) | _spelled_similarly(db, name)
 
 
+def _starts_with(words: Sequence[str]) -> _Condition:
+    """With `like any`, each spelling would be a slow search of the trigram index instead of a range of the keys."""
+    ranges = (f'n.name_key collate "C" like %(start{number})s' for number in range(len(_spellings(words))))
+    return _Condition(" or ".join(ranges), "n.tokens ~ %(first_words)s")
+
+
 def _word_parameters(words: Sequence[str], other_keys: Sequence[str] = ()) -> dict[str, object]:
-    """The parameters of `_HAS_KEY` and `_STARTS_WITH_WORDS`."""
+    """The parameters of `_HAS_KEY` and `_starts_with`."""
     keys = _spellings(words)
     return {
         "keys": [*keys, *other_keys],
-        "prefixes": [f"{key}%" for key in keys],
+        **{f"start{number}": f"{key}%" for number, key in enumerate(keys)},
         "first_words": f"^{_as_words(keys[0])}",
     }
 
