@@ -64,7 +64,8 @@ def _vendor_story(vendor: VendorIncident, hits: Sequence[SupplierEvent]) -> str:
 
 
 def _next_steps(home: Path, purposes_by_command: dict[str, str]) -> Iterator[str]:
-    program = shlex.quote(sys.argv[0])
+    is_module = Path(sys.argv[0]).name == "__main__.py"
+    program = shlex.join([sys.executable, "-m", "threatres"] if is_module else sys.argv[:1])
     width = max(map(len, purposes_by_command))
     yield "What to open next:"
     yield f"{_INDENT}export THREATRES_HOME={shlex.quote(str(home))}"
