@@ -8,12 +8,17 @@ import pytest
 
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.decisions import Decider
+from threatres.normalize.names import parse_name
+from threatres.normalize.rarity import Rarity
 from threatres.operations.service.redaction import redact
 from threatres.screening.model import read_supplier
 from threatres.screening.rules import index
 from threatres.screening.rules.lookups import Lookups
+from threatres.screening.rules.matching import match_suppliers
+from threatres.screening.rules.spellings import FiledSpellings
 from threatres.screening.service import spellings
 from threatres.screening.service.matching import SupplierMatcher
+from threatres.screening.store.spellings import spelling_of
 from threatres.store.database import column, snapshot, value
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.incidents.incremental.histories import BRANDS, History
@@ -40,6 +45,8 @@ def test_any_history_of_records_and_decisions(workspace, db, monkeypatch, seed):
     for module in (index, spellings):
         monkeypatch.setattr(module, "MOST_NAMES_COUNTED", 4)
         monkeypatch.setattr(module, "MOST_EXTENSIONS", 3)
+    # As with the real limits, a word that has reached the limit is too common to be a brand.
+    monkeypatch.setattr(index, "_LEAST_BITS_OF_BRAND", Rarity({"word": 3}).bits("word"))
     history, random = History(workspace, db, seed), Random(seed)
     history.start(records_per_source=20)
     resolve(workspace)
@@ -57,6 +64,15 @@ def test_any_history_of_records_and_decisions(workspace, db, monkeypatch, seed):
     kept_in_step = stored_keys(db)
     normalize_observations(workspace, again=True)
     assert stored_keys(db) == kept_in_step
+
+
+def test_equal_spellings_match_in_one_order_however_they_were_read():
+    both = [spelling_of(parse_name(NAMES[0]), "", observation) for observation in ("7", "8")]
+    suppliers = {read_supplier([NAMES[0]]): Lookups()}
+    first, second = (
+        match_suppliers(suppliers, index.SpellingIndex(FiledSpellings(read))) for read in (both, both[::-1])
+    )
+    assert first == second and all(len(matches) == 2 for matches in first.values())
 
 
 def test_a_few_suppliers_read_only_what_they_look_up(workspace, db, monkeypatch):

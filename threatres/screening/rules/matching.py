@@ -96,10 +96,12 @@ def _strongest(matches: Iterable[tuple[MatchRule, Spelling]], found: Sequence[Re
     return list(strongest.values())
 
 
-def _plainness(spelling: Spelling) -> tuple[int, bool, str, str]:
+def _plainness(spelling: Spelling) -> tuple[int, bool, str, str, str]:
     """Orders spellings whatever the order in which the store gave them."""
     extras = [*(spelling.aliases or ()), *(spelling.remarks or ()), *(spelling.parties or ())]
-    return len(spelling.key), bool(extras), spelling.tokens, f"{extras}{spelling.domain}{spelling.mask}{spelling.cut}"
+    details = f"{extras}{spelling.domain}{spelling.mask}{spelling.cut}"
+    # A name that a person gave to one record can equal the title of another.
+    return len(spelling.key), bool(extras), spelling.tokens, details, min(spelling.observations.split())
 
 
 def _is_filed_for_another(spelling: Spelling) -> bool:
