@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, get_type_hints
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, get_type_hints
 
 from msgspec import structs
 
@@ -70,6 +70,23 @@ class Observation(NamedTuple):
     source: str
     type: str
     fields: Fields
+
+    @property
+    def name(self) -> str:
+        return str(self.fields.get("name") or "")
+
+
+class ObservationHeader(Protocol):
+    """What publishing and previews need of an observation. A resolver need not keep its fields in memory."""
+
+    @property
+    def seq(self) -> int: ...
+    @property
+    def record_id(self) -> str: ...
+    @property
+    def source(self) -> str: ...
+    @property
+    def name(self) -> str: ...
 
 
 class CellType(Enum):

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from threatres.model.records import Observation, Report
+from threatres.model.records import Report
 from threatres.normalize.reports import Normalized
 
 
-class StoredReport(NamedTuple):
-    # Without its fields, since `report` has them and millions are held at once.
-    observation: Observation
-    report: Report
+class StoredReport(Report, frozen=True, kw_only=True):
+    """A report, its observation's ids and its normalised form. They are one object, as millions are held at once."""
+
+    seq: int
+    # The same as `id`, under the name that an observation has for it.
+    record_id: str
     record: Normalized
 
 

@@ -1,6 +1,6 @@
 """The records to resolve: in order, normalised, and corrected by the corpus statistics."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from threatres.incidents.rules.actor_aliases import FeedActors, alias_finder
 from threatres.incidents.rules.statistics import (
@@ -19,7 +19,7 @@ _AFTER_EVERY_DATE = "9999"
 class Corpus(Value, frozen=True):
     """The rules refer to a record by its position in these lists, which they call its node. The oldest is first."""
 
-    reports: list[Report]
+    reports: Sequence[Report]
     records: list[Normalized]
     statistics: CorpusStatistics
     # The records that name no victim, each with the reason.
@@ -41,7 +41,7 @@ def sort_key(reported: str, occurred: str, record_id: str) -> str:
 
 
 def build_corpus(
-    ordered: list[Report],
+    ordered: Sequence[Report],
     normalized: Iterable[Normalized],
     junk_ids: Collection[str],
     statistics: CorpusStatistics,

@@ -23,7 +23,7 @@ from threatres.resolution.rules.clustering import DecidedEdges, decided_edges
 class Resolution(NamedTuple):
     """Positions everywhere refer to `reports`, which is ordered oldest first."""
 
-    reports: list[Report]
+    reports: Sequence[Report]
     normalized: list[Normalized]
     victims: Grouping
     events: Grouping

@@ -22,9 +22,13 @@ _DECLARED = frozenset(RECORD_FIELDS)
 def as_report(observation: Observation, sources: Mapping[str, StoredSource]) -> Report:
     """The observation's declared fields. Any others that its parser stated are ignored."""
     _, record_id, source, _, fields = observation
-    if not _DECLARED.issuperset(fields):
-        fields = {name: value for name, value in fields.items() if name in _DECLARED}
-    return Report(record_id, source, sources[source].kind, **fields)
+    return Report(record_id, source, sources[source].kind, **_declared(fields))
+
+
+def _declared(fields: Fields) -> Fields:
+    if _DECLARED.issuperset(fields):
+        return fields
+    return {name: value for name, value in fields.items() if name in _DECLARED}
 
 
 def stored_reports(
@@ -35,10 +39,12 @@ def stored_reports(
     The table lacks old versions, and any record that has arrived since it was filled. Those are normalised here.
     """
     found: list[StoredReport] = []
-    no_fields: Fields = {}
-    for observation, record in normalized.read(db, seqs) if seqs is None or seqs else ():
-        report = as_report(observation, sources)
-        found.append(StoredReport(Observation(*observation[:-1], no_fields), report, record or normalize(report)))
+    for observation, stored in normalized.read(db, seqs) if seqs is None or seqs else ():
+        seq, record_id, source, _, fields = observation
+        kind, record = sources[source].kind, stored or normalize(as_report(observation, sources))
+        found.append(
+            StoredReport(record_id, source, kind, **_declared(fields), seq=seq, record_id=record_id, record=record)
+        )
     return found
 
 

@@ -20,7 +20,6 @@ from threatres.incidents.service.normalize import stored_reports
 from threatres.incidents.store import corpus_state
 from threatres.incidents.summaries.corpus import SummaryCounts, count_for_summaries
 from threatres.model.decisions import Decision
-from threatres.model.records import Observation
 from threatres.model.rules import Rules
 from threatres.model.sources import StoredSource
 from threatres.store.database import Database, digest
@@ -52,10 +51,10 @@ class ResolverInputs:
 
 class ResolvedPart(NamedTuple):
     resolution: Resolution
-    # The observation of each of the resolution's reports.
-    ordered: list[Observation]
-    # The observations of the published records that it takes the place of. None stands for all.
-    replaces: list[Observation] | None
+    # The resolution's reports.
+    ordered: list[StoredReport]
+    # The published records that it takes the place of. None stands for all.
+    replaces: list[StoredReport] | None
     # Of the whole corpus.
     summary_counts: SummaryCounts
     state: CorpusState
@@ -67,31 +66,29 @@ class ResolvedPart(NamedTuple):
 
 
 def in_order(stored: list[StoredReport]) -> list[StoredReport]:
-    return sorted(stored, key=lambda found: oldest_first(found.report))
+    return sorted(stored, key=oldest_first)
 
 
 def resolve_whole(db: Database, inputs: ResolverInputs) -> ResolvedPart:
-    stored = in_order(stored_reports(db, inputs.sources))
-    ordered, reports = [found.observation for found in stored], [found.report for found in stored]
-    records, junk_ids = [found.record for found in stored], junk_records(inputs.decisions)
-    del stored
+    reports = in_order(stored_reports(db, inputs.sources))
+    records, junk_ids = [found.record for found in reports], junk_records(inputs.decisions)
     statistics, counts = measure_corpus(reports, records, junk_ids)
     index = VictimIndex(build_corpus(reports, records, junk_ids, statistics, inputs.feeds))
     resolution = resolve_index(index, inputs.rules, inputs.decisions)
     summary_counts = count_for_summaries(reports, resolution.events.clusters, inputs.sources)
     statistics = statistics._replace(crowded_halves=index.spellings.crowded_halves())
-    found = find_neighbourhoods(index, resolution, ordered, inputs)
+    found = find_neighbourhoods(index, resolution, reports, inputs)
 
     def write_counts() -> None:
         corpus_state.write_word_counts(db, counts.names_with_word, are_all=True)
         corpus_state.write_posts(db, counts.posts, are_all=True)
 
     state = make_state(inputs, statistics, counts, summary_counts)
-    return ResolvedPart(resolution, ordered, None, summary_counts, state, found, None, write_counts)
+    return ResolvedPart(resolution, reports, None, summary_counts, state, found, None, write_counts)
 
 
 def find_neighbourhoods(
-    index: VictimIndex, resolution: Resolution, ordered: Sequence[Observation], inputs: ResolverInputs
+    index: VictimIndex, resolution: Resolution, ordered: Sequence[StoredReport], inputs: ResolverInputs
 ) -> Iterator[Neighbourhood]:
     """Once it has given the first, this generator no longer keeps the index in memory."""
     bonded = bonds(index, inputs.decisions)

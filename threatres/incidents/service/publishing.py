@@ -19,7 +19,7 @@ from threatres.incidents.summaries.votes import RatedRecord
 from threatres.model.batches import batches
 from threatres.model.entities import EVENT, VICTIM, Description
 from threatres.model.markings import TLP_RANK, Tlp, strictest
-from threatres.model.records import Observation
+from threatres.model.records import ObservationHeader
 from threatres.model.rules import RULES_VERSION
 from threatres.model.sources import StoredSource
 from threatres.organisations.store.lookup import values_by_key
@@ -63,7 +63,7 @@ class Publisher:
         self,
         queue: WriteQueue,
         resolution: Resolution,
-        ordered: Sequence[Observation],
+        ordered: Sequence[ObservationHeader],
         sources: Mapping[str, StoredSource],
     ) -> None:
         self._queue, self._resolution, self._ordered, self._sources = queue, resolution, ordered, sources
@@ -73,15 +73,15 @@ class Publisher:
     def publish(self, replaced: Replaced, lookups: Lookups, after_batch: Callable[[], object]) -> PublishedIncidents:
         queue, resolution = self._queue, self._resolution
         lookups = lookups._replace(listed=values_by_key(queue.when_sent(), listing_keys(resolution.normalized)))
-        by_victim = events_by_victim(resolution, self._sources)
-        mixed = list(filter(self._has_mixed_markings, by_victim)) if len(set(self._marking.values())) > 1 else []
+        victims, by_victim = resolution.victims.clusters, partial(events_by_victim, resolution, sources=self._sources)
+        mixed = list(filter(self._has_mixed_markings, victims)) if len(set(self._marking.values())) > 1 else []
         shown_before = lower_summaries.last_shown(
-            queue.when_sent(), (record.report.id for events in mixed for event in events for record in event)
+            queue.when_sent(), (resolution.reports[node].id for members in mixed for node in members)
         )
         of_victims, of_events = (self._publication(entity_type, replaced) for entity_type in (VICTIM, EVENT))
         event_rows = synced_events(queue, old_events := replaced.ids(EVENT))
         with updating_tallies(queue, None if old_events is None else old_events.union(of_events.ids)):
-            for batch in batches(by_victim, BATCH_ROWS):
+            for batch in batches(by_victim(victims), BATCH_ROWS):
                 rows = []
                 for victim in map(partial(summarise_victim, lookups=lookups), batch):
                     self._add(of_victims, VICTIM, victim.entity)
@@ -95,7 +95,9 @@ class Publisher:
             revised = event_rows.finish()
         published = PublishedIncidents(of_victims.finish(), of_events.finish())
         entities.mark_changed(db := queue.when_sent(), revised)
-        lower = (summary for events in mixed for summary in self._lower_summaries(events, lookups, published))
+        lower = (
+            summary for events in by_victim(mixed) for summary in self._lower_summaries(events, lookups, published)
+        )
         lower_summaries.write(db, lower, shown_before, replaced.ids(VICTIM, EVENT))
         return published
 
@@ -136,8 +138,8 @@ class Publisher:
             self._markings_of[sources] = sorted(sources), strictest(map(self._marking.__getitem__, sources))
         return Description(summary.title, *self._markings_of[sources], golden, provenance)
 
-    def _has_mixed_markings(self, events: Sequence[Sequence[RatedRecord]]) -> bool:
-        return len({self._marking[record.report.source] for event in events for record in event}) > 1
+    def _has_mixed_markings(self, members: Sequence[int]) -> bool:
+        return len({self._marking[self._resolution.reports[node].source] for node in members}) > 1
 
     def _lower_summaries(
         self, events: Sequence[list[RatedRecord]], lookups: Lookups, published: PublishedIncidents

@@ -97,17 +97,17 @@ class _Region:
 
         nodes = self._nodes_in(region, stored)
         replaced, part = self._before(region), part_of(resolution, nodes)
-        self._check_stand_ins(index, {found.report.name for found in replaced}.union(r.name for r in part.reports))
+        self._check_stand_ins(index, {found.name for found in replaced}.union(r.name for r in part.reports))
         summary_counts = self._recount_summaries(replaced, part)
         own = [stored[node] for node in nodes]
-        own_index, ordered = self._index(own, statistics, new_words, self._junk_ids), [one.observation for one in own]
+        own_index = self._index(own, statistics, new_words, self._junk_ids)
         return ResolvedPart(
             part,
-            ordered,
-            [found.observation for found in replaced],
+            own,
+            replaced,
             summary_counts,
             make_state(inputs, statistics, recount.counts, summary_counts),
-            find_neighbourhoods(own_index, part, ordered, inputs),
+            find_neighbourhoods(own_index, part, own, inputs),
             region,
             recount.write,
         )
@@ -138,7 +138,7 @@ class _Region:
         return {
             id
             for id in on_those_days
-            if any(old(report, record) != new(report, record) for _, report, record in self._published[id])
+            if any(old(found, found.record) != new(found, found.record) for found in self._published[id])
         }
 
     def _with_results(self, in_blocks: Set[int], recount: Recount) -> set[int]:
@@ -146,7 +146,7 @@ class _Region:
         found = set()
         versions = self._before(in_blocks), self._after(in_blocks)
         for stored, index in zip(versions, self._old_and_new_index(in_blocks, recount), strict=True):
-            found |= {stored[node].observation.seq for node in nodes_with_results(index)}
+            found |= {stored[node].seq for node in nodes_with_results(index)}
         return {self._neighbourhood_of[seq] for seq in found & self._neighbourhood_of.keys()}
 
     def _old_and_new_index(self, ids: Set[int], recount: Recount) -> tuple[VictimIndex, VictimIndex]:
@@ -159,9 +159,7 @@ class _Region:
         """The neighbourhoods with a group whose usual spelling has changed, or with a date that may have come."""
         db, inputs = self._db, self._inputs
         total = stored_summary_counts(self._state)
-        old, new = (
-            count_for_summaries([found.report for found in part], (), inputs.sources) for part in (before, after)
-        )
+        old, new = (count_for_summaries(part, (), inputs.sources) for part in (before, after))
         wanted = set() if inputs.last_day == self._state.last_day else {keys.FLAG.key(keys.IN_THE_FUTURE)}
         if old.actor_cells != new.actor_cells:
             respelled = actor_spellings(total).items() ^ actor_spellings(recount_summaries(total, old, new)).items()
@@ -191,7 +189,7 @@ class _Region:
                 resolution = resolve_index(index, self._inputs.rules, self._inputs.decisions)
                 numbers = neighbourhood_numbers(resolution, bonds(index, self._inputs.decisions))
             touched = {numbers[node] for node in self._nodes_in(region, stored)}
-            tied = (found.observation.seq for found, number in zip(stored, numbers, strict=True) if number in touched)
+            tied = (found.seq for found, number in zip(stored, numbers, strict=True) if number in touched)
             if not (reached := {self._neighbourhood_of[seq] for seq in tied if seq in self._neighbourhood_of} - region):
                 return stored, index, resolution
             region |= reached
@@ -205,12 +203,12 @@ class _Region:
     def _recount_summaries(self, replaced: list[StoredReport], part: Resolution) -> SummaryCounts:
         """Which sources mirror one another bears on the confidence of most events."""
         sources, total = self._inputs.sources, stored_summary_counts(self._state)
-        event_of = entities.holding(self._db, EVENT, [found.report.id for found in replaced])
+        event_of = entities.holding(self._db, EVENT, [found.id for found in replaced])
         events: dict[str | None, list[int]] = {}
         for node, found in enumerate(replaced):
-            events.setdefault(event_of.get(found.report.id), []).append(node)
+            events.setdefault(event_of.get(found.id), []).append(node)
         events.pop(None, None)
-        before = count_for_summaries([found.report for found in replaced], events.values(), sources)
+        before = count_for_summaries(replaced, events.values(), sources)
         counts = recount_summaries(total, before, count_for_summaries(part.reports, part.events.clusters, sources))
         if mirrors_of(counts, sources) != mirrors_of(total, sources):
             raise _ReachesTooFar
@@ -224,7 +222,7 @@ class _Region:
     def _after(self, ids: Collection[int]) -> list[StoredReport]:
         """Those of their records that still count, and all new records."""
         self._read(ids)
-        kept = (found for id in ids for found in self._published[id] if found.observation.seq not in self._removed)
+        kept = (found for id in ids for found in self._published[id] if found.seq not in self._removed)
         return in_order([*kept, *self._added])
 
     def _read(self, ids: Collection[int]) -> None:
@@ -237,17 +235,17 @@ class _Region:
         if len(self._neighbourhood_of) > self._most_records:
             raise _ReachesTooFar
         for found in stored_reports(self._db, self._inputs.sources, list(chain.from_iterable(members.values()))):
-            self._published.setdefault(self._neighbourhood_of[found.observation.seq], []).append(found)
+            self._published.setdefault(self._neighbourhood_of[found.seq], []).append(found)
 
     def _nodes_in(self, region: Set[int], stored: Iterable[StoredReport]) -> list[int]:
         """A new record has no neighbourhood yet, and is always in the region."""
-        ids = (self._neighbourhood_of.get(found.observation.seq) for found in stored)
+        ids = (self._neighbourhood_of.get(found.seq) for found in stored)
         return [node for node, id in enumerate(ids) if id is None or id in region]
 
     def _count(self, stored: list[StoredReport], junk_ids: Set[str]) -> CorpusCounts:
-        reports, records = [found.report for found in stored], [found.record for found in stored]
-        shared_domains = find_shared_domains(reports, records)
-        return count_corpus(reports, records, junk_ids, shared_domains, self._state.stand_in_names)
+        records = [found.record for found in stored]
+        shared_domains = find_shared_domains(stored, records)
+        return count_corpus(stored, records, junk_ids, shared_domains, self._state.stand_in_names)
 
     def _index(
         self,
@@ -257,11 +255,11 @@ class _Region:
         junk_ids: Set[str],
     ) -> VictimIndex:
         """`new_words` are the counts that differ from the stored ones. With None, no word is looked up."""
-        reports, records = [found.report for found in stored], [found.record for found in stored]
+        records = [found.record for found in stored]
         tokens = (word for record in records for word in record.name.tokens)
         counts = {} if new_words is None else self._words.of(tokens, new_words)
-        statistics = statistics._replace(shared_domains=find_shared_domains(reports, records), rarity=Rarity(counts))
-        index = VictimIndex(build_corpus(reports, records, junk_ids, statistics, self._inputs.feeds))
+        statistics = statistics._replace(shared_domains=find_shared_domains(stored, records), rarity=Rarity(counts))
+        index = VictimIndex(build_corpus(stored, records, junk_ids, statistics, self._inputs.feeds))
         if new_words is not None:
             counts |= self._words.of(keys.derived_words(index), new_words)
         return index

@@ -19,7 +19,7 @@ from threatres.incidents.summaries.corpus import make_lookups, tomorrow
 from threatres.incidents.vendors.service import EventRecord, products_state, update_vendors
 from threatres.model.entities import EVENT, VICTIM, Link
 from threatres.model.groups import INCIDENTS
-from threatres.model.records import Observation
+from threatres.model.records import ObservationHeader
 from threatres.model.rules import RULES_VERSION
 from threatres.organisations.store.lookup import listed_values_state
 from threatres.resolution.rules.gate import suspicion
@@ -45,7 +45,6 @@ def _compute(inputs: Inputs) -> Result:
         asdict(figures),
         suspicion(change, inputs.workspace.settings.section(GateSettings)) if change else None,
         figures.observations_by_source,
-        lambda position: part.resolution.reports[position].name,
     )
 
 
@@ -111,7 +110,7 @@ def _records_of(resolution: Resolution, event_ids: Sequence[str], wanted: set[st
 
 
 def _links(
-    resolution: Resolution, ordered: Sequence[Observation], entity_of: Mapping[str, Sequence[str | None]]
+    resolution: Resolution, ordered: Sequence[ObservationHeader], entity_of: Mapping[str, Sequence[str | None]]
 ) -> Iterator[tuple[str, Link]]:
     for entity_type, grouping in ((VICTIM, resolution.victims), (EVENT, resolution.events)):
         yield from declined_links(entity_type, grouping, ordered, entity_of[entity_type])

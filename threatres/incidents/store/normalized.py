@@ -1,10 +1,9 @@
 """The table of normalised reports, which the resolver, search and screening read."""
 
 import datetime
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, partial
 from itertools import starmap
-from sys import intern
 from typing import NamedTuple
 
 import orjson
@@ -87,35 +86,31 @@ def read(db: Database, seqs: Collection[int] | None) -> Iterator[tuple[Observati
         from {chosen} left join normalized n on n.seq = o.seq and n.rules_version = %(version)s
         where o.type = %(type)s order by n.reported_date"""
     parameters = {"seqs": array(seqs or ()), "version": RULES_VERSION, "type": REPORT}
+    # Millions of records are held at once, and many have the same texts.
     texts: dict[str, str] = {}
-    name_of, terms_of, days_of = cache(partial(_name, texts)), cache(_terms), cache(_days)
+    shared = texts.setdefault
+    name_of, terms_of, days_of = cache(partial(_name, shared)), cache(_terms), cache(_days)
     rows = db.cursor().stream(query, parameters, size=_BATCH_ROWS)
     for seq, record_id, source, fields, is_normalized, domain, name, terms, date, breach, reported in rows:
         record = None
-        # Millions of records are held at once, and many have the same texts.
         for field, stated in fields.items():
             if type(stated) is str:
-                fields[field] = texts.setdefault(stated, stated)
+                fields[field] = shared(stated, stated)
         if is_normalized:
             actor, meaning, *others = terms_of(terms)
             dates = days_of(date), meaning, days_of(breach), days_of(reported)
-            record = Normalized._make((name_of(name), intern(domain or ""), actor, *dates, *others))
-        yield Observation(seq, record_id, intern(source), REPORT, fields), record
+            record = Normalized._make((name_of(name), shared(domain, domain) if domain else "", actor, *dates, *others))
+        yield Observation(seq, record_id, shared(source, source), REPORT, fields), record
 
 
-def _name(texts: dict[str, str], document: str) -> Name:
+def _name(shared: Callable[[str, str], str], document: str) -> Name:
     display, key, tokens, aliases, masked, placeholder, host, remarks, parties, *flags, form = orjson.loads(document)
+    words, host, form = tokens.split(), host or "", form or ""
     return Name._make(
         (
-            *(
-                texts.setdefault(display, display),
-                intern(key),
-                tuple(map(intern, tokens.split())),
-                tuple(aliases or ()),
-                masked,
-                placeholder,
-            ),
-            *(host or "", tuple(remarks or ()), tuple(parties or ()), *flags, intern(form or "")),
+            *(shared(display, display), shared(key, key), tuple(map(shared, words, words)), tuple(aliases or ())),
+            *(masked, placeholder, shared(host, host), tuple(remarks or ()), tuple(parties or ()), *flags),
+            shared(form, form),
         )
     )
 

@@ -16,7 +16,6 @@ from threatres.model.markings import Reliability, Tlp
 from threatres.model.records import Report
 from threatres.model.sources import StoredSource
 from threatres.normalize.actor_names import readable_spelling
-from threatres.resolution.rules.clustering import first_members
 
 # The grade of every source in a table that is resolved without a store.
 _UNRATED: Reliability = "C"
@@ -58,20 +57,25 @@ def tomorrow() -> int:
     return datetime.now(UTC).toordinal() + 1
 
 
-def events_by_victim(resolution: Resolution, sources: Mapping[str, StoredSource]) -> list[list[list[RatedRecord]]]:
-    """For each victim of the resolution, in order: the records of each of its incidents, most trusted first."""
+def events_by_victim(
+    resolution: Resolution, victims: Iterable[Sequence[int]], sources: Mapping[str, StoredSource]
+) -> Iterator[list[list[RatedRecord]]]:
+    """For each of these victims, given by its members: the records of each of its incidents, most trusted first."""
     weights = {name: WEIGHTS[source.reliability] for name, source in sources.items()}
     unrated, load_flags = WEIGHTS[_UNRATED], resolution.statistics.load_flags
-    rated = [
-        RatedRecord(report, record, weights.get(report.source, unrated), node, load_flags(report, record).bulk_loaded)
-        for node, (report, record) in enumerate(zip(resolution.reports, resolution.normalized, strict=True))
-    ]
-    victim_of = first_members(resolution.victims.clusters, len(rated))
-    events: dict[int, list[list[RatedRecord]]] = {members[0]: [] for members in resolution.victims.clusters}
+    reports, records = resolution.reports, resolution.normalized
+    event_from: list[list[int] | None] = [None] * len(reports)
     for members in resolution.events.clusters:
-        records = by_trust(map(rated.__getitem__, members)) if len(members) > 1 else [rated[members[0]]]
-        events[victim_of[members[0]]].append(records)
-    return list(events.values())
+        event_from[members[0]] = members
+
+    def rated(node: int) -> RatedRecord:
+        report, record = reports[node], records[node]
+        weight = weights.get(report.source, unrated)
+        return RatedRecord(report, record, weight, node, load_flags(report, record).bulk_loaded)
+
+    for victim in victims:
+        events = filter(None, map(event_from.__getitem__, victim))
+        yield [by_trust(map(rated, members)) if len(members) > 1 else [rated(members[0])] for members in events]
 
 
 def summarise_events(
@@ -83,7 +87,7 @@ def summarise_events(
     """The rows of all incidents, given each report's two ids. Without `sources`, all are trusted equally."""
     counts = count_for_summaries(resolution.reports, resolution.events.clusters, sources or {})
     lookups = make_lookups(counts, sources or {}, tomorrow())
-    for events in events_by_victim(resolution, sources or {}):
+    for events in events_by_victim(resolution, resolution.victims.clusters, sources or {}):
         for event in summarise_victim(events, lookups).events:
             yield event.identified(event_of, victim_of)
 

@@ -5,9 +5,10 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from threatres.model.ids import make_id
+from threatres.model.values import Value
 
 
-class Issued(NamedTuple):
+class Issued(Value, frozen=True, order=True):
     """An id that was published at some time, whether or not it still names an entity. Older ones sort first."""
 
     issued_at: float

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from threatres.model.entities import DECLINED, Edge, Grouping, Link
-from threatres.model.records import Observation
+from threatres.model.records import ObservationHeader
 
 
 def edge_links(
     entity_type: str,
     edges: Iterable[tuple[str, str, Edge]],
-    observations: Sequence[Observation],
+    observations: Sequence[ObservationHeader],
     entity_of: Sequence[str | None],
 ) -> Iterator[tuple[str, Link]]:
     """A link for each edge between two entities. `edges` holds the type, the reason and the edge of each link."""
@@ -22,7 +22,7 @@ def edge_links(
 
 
 def declined_links(
-    entity_type: str, grouping: Grouping, observations: Sequence[Observation], entity_of: Sequence[str | None]
+    entity_type: str, grouping: Grouping, observations: Sequence[ObservationHeader], entity_of: Sequence[str | None]
 ) -> Iterator[tuple[str, Link]]:
     """One link for each pair of entities whose merge was declined, whichever way their edges point."""
     pairs: dict[frozenset[str | None], tuple[str, str, Edge]] = {}

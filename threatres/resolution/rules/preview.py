@@ -1,11 +1,11 @@
 """Compares a grouping with the published one: what would merge and split, and a sample of the weakest merges."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from heapq import nsmallest
 
 from threatres.model.entities import Edge, Grouping
-from threatres.model.records import Observation
+from threatres.model.records import ObservationHeader
 from threatres.resolution.model import (
     BeforeAndAfter,
     ProposedMerge,
@@ -21,10 +21,7 @@ SAMPLE_SIZE = 20
 
 
 def compare(
-    observations: Sequence[Observation],
-    grouping: Grouping,
-    before: Mapping[str, PublishedPlacement],
-    name_of: Callable[[int], str],
+    observations: Sequence[ObservationHeader], grouping: Grouping, before: Mapping[str, PublishedPlacement]
 ) -> TypePreview:
     """`before` has the published placement of each record, by record id."""
     known = {
@@ -39,7 +36,7 @@ def compare(
         if len(first_node_of) > 1:
             merges.append(ProposedMerge(sorted(first_node_of), sorted(titles[entity] for entity in first_node_of)))
         for entity, node in first_node_of.items():
-            parts.setdefault(entity, []).append(name_of(node))
+            parts.setdefault(entity, []).append(_label(observations[node]))
     splits = [ProposedSplit(entity, titles[entity], names) for entity, names in parts.items() if len(names) > 1]
     placed = {node for members in grouping.clusters for node in members}
     edges = set(grouping.placed_by.values())
@@ -61,7 +58,7 @@ def compare(
             (observations[node].source for node in grouping.placed_by),
         ),
         weakest_rule=weakest.rule if weakest else None,
-        sample=_sample(observations, name_of, (edge for edge in edges if edge.rule == weakest.rule)) if weakest else [],
+        sample=_sample(observations, (edge for edge in edges if edge.rule == weakest.rule)) if weakest else [],
     )
 
 
@@ -75,17 +72,19 @@ def regrouping_summary(previews: Mapping[str, TypePreview]) -> str:
     return "; ".join(parts)
 
 
+def _label(observation: ObservationHeader) -> str:
+    return observation.name or observation.record_id
+
+
 def _counts(before: Iterable[str], after: Iterable[str]) -> dict[str, BeforeAndAfter]:
     old, new = Counter(before), Counter(after)
     return {name: BeforeAndAfter(old[name], new[name]) for name in sorted(old | new)}
 
 
-def _sample(
-    observations: Sequence[Observation], name_of: Callable[[int], str], edges: Iterable[Edge]
-) -> list[SampledPair]:
+def _sample(observations: Sequence[ObservationHeader], edges: Iterable[Edge]) -> list[SampledPair]:
     def sampled(node: int) -> SampledRecord:
         observation = observations[node]
-        return SampledRecord(observation.record_id, observation.source, name_of(node))
+        return SampledRecord(observation.record_id, observation.source, _label(observation))
 
     # Record ids are hashes, so among equally weak edges the lowest are a fair sample, and the same one each time.
     weakest = nsmallest(SAMPLE_SIZE, edges, key=lambda edge: (edge.strength, observations[edge.right].record_id, edge))

@@ -178,7 +178,7 @@ def _has_same_settings(workspace: Workspace, run: Run) -> bool:
 
 def _comparisons(db: Database, result: Result) -> dict[str, TypePreview]:
     return {
-        entity_type: compare(result.observations, grouping, entities.placements(db, entity_type), result.name_of)
+        entity_type: compare(result.observations, grouping, entities.placements(db, entity_type))
         for entity_type, grouping in result.groupings.items()
     }
 

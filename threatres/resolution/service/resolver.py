@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from threatres.features import FEATURES
 from threatres.model.decisions import Decision
 from threatres.model.entities import Grouping
-from threatres.model.records import Observation
+from threatres.model.records import ObservationHeader
 from threatres.model.sources import StoredSource
 from threatres.resolution.store.resolves import Run
 from threatres.store.database import Database
@@ -34,7 +34,7 @@ class Inputs(NamedTuple):
 class Result(NamedTuple):
     """What a resolver would publish. Nothing is written until `publish` is called."""
 
-    observations: Sequence[Observation]
+    observations: Sequence[ObservationHeader]
     # By entity type. Positions refer to `observations`.
     groupings: Mapping[str, Grouping]
     # Writes the result, and returns further figures.
@@ -45,13 +45,6 @@ class Result(NamedTuple):
     suspicion: str | None = None
     # Counts whose sharp change calls for reading the sample again. By default, observations by source.
     population: Mapping[str, int] | None = None
-    # For a resolver that keeps no fields in `observations`: the name of the record at a position.
-    stated_name: Callable[[int], str] | None = None
-
-    def name_of(self, position: int) -> str:
-        observation = self.observations[position]
-        name = self.stated_name(position) if self.stated_name else observation.fields.get("name")
-        return str(name or observation.record_id)
 
 
 class Resolver(NamedTuple):

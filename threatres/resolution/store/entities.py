@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from threatres.model.entities import Link
 from threatres.model.ids import make_id
-from threatres.model.records import Observation
+from threatres.model.records import ObservationHeader
 from threatres.resolution.model import PublishedPlacement
 from threatres.resolution.store.lineage import writing_as
 from threatres.store.database import Database, array, column, fetch_all
@@ -40,7 +40,7 @@ def publish_links(
 
 
 def publish_skips(
-    db: Database, scope: str, skipped: Iterable[tuple[Observation, str]], within: Collection[str] | None = None
+    db: Database, scope: str, skipped: Iterable[tuple[ObservationHeader, str]], within: Collection[str] | None = None
 ) -> None:
     values = ((observation.record_id, observation.seq, reason) for observation, reason in skipped)
     sync_rows(db, "skips", scope, ("id", "observation", "reason"), values, within)

@@ -9,7 +9,7 @@ from zlib import crc32
 
 from threatres.model.batches import batches
 from threatres.model.entities import Description, Edge, Grouping
-from threatres.model.records import Observation
+from threatres.model.records import ObservationHeader
 from threatres.resolution.rules.identity import Identities, Issued, assign_ids, keep_unified_ids, reanchor
 from threatres.resolution.store.entities import among, membership
 from threatres.store.database import (
@@ -72,7 +72,7 @@ class Publication:
         self,
         queue: WriteQueue,
         entity_type: str,
-        observations: Sequence[Observation],
+        observations: Sequence[ObservationHeader],
         grouping: Grouping,
         terms: Mapping[str, str],
         previous: Mapping[str, str] | None = None,
@@ -174,7 +174,7 @@ class Publication:
 def publish(
     db: Database,
     entity_type: str,
-    observations: Sequence[Observation],
+    observations: Sequence[ObservationHeader],
     grouping: Grouping,
     describe: Callable[[list[int]], Description],
     terms: Mapping[str, str],

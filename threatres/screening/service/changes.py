@@ -102,7 +102,7 @@ def _add_reports(db: Database, change: StoreChange, reports: ReportChanges, spel
     unchanged = FiledSpellings([*stored, *added & removed])
     change.add_spellings(FiledSpellings(added), unchanged, are_removed=False)
     change.add_spellings(FiledSpellings(removed), unchanged, are_removed=True)
-    record_ids = {found.report.id for found in (*new, *old)}
+    record_ids = {found.id for found in (*new, *old)}
     change.add_keys(record_ids)
     return list(victims_of_records(db, record_ids).values())
 
