@@ -126,12 +126,12 @@ def test_status_and_every_page_say_that_a_result_is_held(workspace, configure, c
 
 def release_narrower_rules(monkeypatch):
     """Stands for a release whose rules part the two claims that `fill` makes on each name."""
-    resolve_index = parts.resolve_index
+    resolve = parts.resolve_proposals
     monkeypatch.setattr(resolver, "RULES_VERSION", resolver.RULES_VERSION + 1)
     monkeypatch.setattr(
         parts,
-        "resolve_index",
-        lambda index, rules, *rest, **named: resolve_index(index, replace(rules, name_window_days=5), *rest, **named),
+        "resolve_proposals",
+        lambda proposals, rules, *rest: resolve(proposals, replace(rules, name_window_days=5), *rest),
     )
 
 

@@ -8,12 +8,14 @@ from threatres.normalize.reports import Normalized
 
 
 class StoredReport(Report, frozen=True, kw_only=True):
-    """A report, its observation's ids and its normalised form. They are one object, as millions are held at once."""
+    """A report, its observation's number and its normalised form. They are one object, as millions are held at once."""
 
     seq: int
-    # The same as `id`, under the name that an observation has for it.
-    record_id: str
     record: Normalized
+
+    @property
+    def record_id(self) -> str:
+        return self.id
 
 
 class Neighbourhood(NamedTuple):

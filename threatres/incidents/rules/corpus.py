@@ -1,6 +1,6 @@
 """The records to resolve: in order, normalised, and corrected by the corpus statistics."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from threatres.incidents.rules.actor_aliases import FeedActors, alias_finder
 from threatres.incidents.rules.statistics import (
@@ -29,6 +29,15 @@ class Corpus(Value, frozen=True):
 
     def is_bulk_loaded(self, node: int) -> bool:
         return self.statistics.load_flags(self.reports[node], self.records[node]).bulk_loaded
+
+    def part(self, nodes: Sequence[int]) -> "Corpus":
+        """The corpus of just these sorted nodes, which keeps the statistics of the whole."""
+
+        def within(by_node: Mapping[int, str]) -> dict[int, str]:
+            return {new: by_node[node] for new, node in enumerate(nodes) if node in by_node}
+
+        reports, records = [self.reports[node] for node in nodes], [self.records[node] for node in nodes]
+        return Corpus(reports, records, self.statistics, within(self.skipped), within(self.shared_domain_of))
 
 
 def oldest_first(report: Report) -> str:

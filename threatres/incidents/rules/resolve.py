@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from threatres.incidents.rules.actor_aliases import NO_FEEDS, FeedActors
-from threatres.incidents.rules.corpus import build_corpus, oldest_first
+from threatres.incidents.rules.corpus import Corpus, build_corpus, oldest_first
 from threatres.incidents.rules.events.grouping import group_events
 from threatres.incidents.rules.mapper import Mapper
 from threatres.incidents.rules.statistics import CorpusStatistics, measure_corpus
-from threatres.incidents.rules.victims.grouping import group_victims
+from threatres.incidents.rules.victims.grouping import VictimProposals, group_victims, propose_victims
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import EVENT, VICTIM, Declined, Edge, Grouping
@@ -23,14 +23,23 @@ from threatres.resolution.rules.clustering import DecidedEdges, decided_edges
 class Resolution(NamedTuple):
     """Positions everywhere refer to `reports`, which is ordered oldest first."""
 
-    reports: Sequence[Report]
-    normalized: list[Normalized]
+    corpus: Corpus
     victims: Grouping
     events: Grouping
-    skipped: dict[int, str]
     # Links between entities that stay apart, as (entity type, edge). The edge's rule is the link's type.
     related: list[tuple[str, Edge]]
-    statistics: CorpusStatistics
+
+    @property
+    def reports(self) -> Sequence[Report]:
+        return self.corpus.reports
+
+    @property
+    def normalized(self) -> list[Normalized]:
+        return self.corpus.records
+
+    @property
+    def skipped(self) -> dict[int, str]:
+        return self.corpus.skipped
 
 
 @gc_paused()
@@ -57,16 +66,18 @@ def resolve_ordered(
     records, junk_ids = list(mapper(normalize, ordered)), junk_records(decisions)
     statistics = statistics or measure_corpus(ordered, records, junk_ids)[0]
     index = VictimIndex(build_corpus(ordered, records, junk_ids, statistics, feeds))
-    return resolve_index(index, rules, decisions, mapper)
+    return resolve_proposals(propose_victims(index, rules, mapper), rules, decisions, mapper)
 
 
 def junk_records(decisions: Iterable[Decision]) -> set[str]:
     return {decision.left for decision in decisions if decision.verdict is Verdict.JUNK}
 
 
-def resolve_index(index: VictimIndex, rules: Rules, decisions: Sequence[Decision], mapper: Mapper = map) -> Resolution:
-    corpus = index.corpus
-    position = {corpus.reports[node].id: node for node in index.nodes} if decisions else {}
+def resolve_proposals(
+    proposals: VictimProposals, rules: Rules, decisions: Sequence[Decision], mapper: Mapper = map
+) -> Resolution:
+    corpus = proposals.corpus
+    position = {corpus.reports[node].id: node for node in proposals.nodes} if decisions else {}
     on_victims, on_events = decided_edges(decisions, VICTIM, position), decided_edges(decisions, EVENT, position)
     aliases = [
         (position[decision.left], decision.value)
@@ -75,7 +86,7 @@ def resolve_index(index: VictimIndex, rules: Rules, decisions: Sequence[Decision
     ]
     # An event has one victim, so "same event" implies "same victim", and "different victims" different events.
     victims, victim_links = group_victims(
-        index, rules, DecidedEdges([*on_victims.same, *on_events.same], on_victims.apart), aliases, mapper
+        proposals, DecidedEdges([*on_victims.same, *on_events.same], on_victims.apart), aliases
     )
     victim_of = {node: members[0] for members in victims.clusters for node in members} if on_events.same else {}
     same_events = [edge for edge in on_events.same if victim_of[edge.left] == victim_of[edge.right]]
@@ -84,7 +95,7 @@ def resolve_index(index: VictimIndex, rules: Rules, decisions: Sequence[Decision
     )
     events.declined.extend(_declined_for_events_too(victims.declined, corpus.records, rules))
     related = [(VICTIM, edge) for edge in victim_links] + [(EVENT, edge) for edge in event_links]
-    return Resolution(corpus.reports, corpus.records, victims, events, corpus.skipped, related, corpus.statistics)
+    return Resolution(corpus, victims, events, related)
 
 
 def part_of(resolution: Resolution, nodes: Sequence[int]) -> Resolution:
@@ -101,15 +112,8 @@ def part_of(resolution: Resolution, nodes: Sequence[int]) -> Resolution:
             [Declined(moved(edge), reason) for edge, reason in grouping.declined if edge.left in position],
         )
 
-    return Resolution(
-        [resolution.reports[node] for node in nodes],
-        [resolution.normalized[node] for node in nodes],
-        within(resolution.victims),
-        within(resolution.events),
-        {position[node]: reason for node, reason in resolution.skipped.items() if node in position},
-        [(entity_type, moved(edge)) for entity_type, edge in resolution.related if edge.left in position],
-        resolution.statistics,
-    )
+    related = [(entity_type, moved(edge)) for entity_type, edge in resolution.related if edge.left in position]
+    return Resolution(resolution.corpus.part(nodes), within(resolution.victims), within(resolution.events), related)
 
 
 def _declined_for_events_too(

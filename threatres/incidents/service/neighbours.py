@@ -6,7 +6,6 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from threatres.incidents.rules.neighbourhoods import keys
-from threatres.incidents.rules.neighbourhoods.grouping import bonds
 from threatres.incidents.rules.neighbourhoods.keys import DEPENDENCIES, KeyKind
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.incidents.store import neighbourhoods
@@ -101,7 +100,7 @@ class NeighbourSearch:
     def texts_of(self, *indexes: VictimIndex) -> KeyTexts:
         found: KeyTexts = {kind: set() for kind in _SEARCHED_KINDS}
         for index in indexes:
-            for kind, texts in keys.texts_by_kind(index, bonds(index), self._last_day):
+            for kind, texts in keys.texts_by_kind(index, (), self._last_day):
                 if kind in found:
                     found[kind].update(text for text, _ in texts)
         return found

@@ -42,9 +42,7 @@ def stored_reports(
     for observation, stored in normalized.read(db, seqs) if seqs is None or seqs else ():
         seq, record_id, source, _, fields = observation
         kind, record = sources[source].kind, stored or normalize(as_report(observation, sources))
-        found.append(
-            StoredReport(record_id, source, kind, **_declared(fields), seq=seq, record_id=record_id, record=record)
-        )
+        found.append(StoredReport(record_id, source, kind, **_declared(fields), seq=seq, record=record))
     return found
 
 

@@ -4,7 +4,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from threatres.incidents.model.corpus_state import CorpusState, Neighbourhood, StoredReport
@@ -12,17 +12,21 @@ from threatres.incidents.model.corrections import Correction
 from threatres.incidents.rules.actor_aliases import FeedActors
 from threatres.incidents.rules.corpus import build_corpus, oldest_first
 from threatres.incidents.rules.neighbourhoods import keys
-from threatres.incidents.rules.neighbourhoods.grouping import bonds, neighbourhood_numbers
-from threatres.incidents.rules.resolve import Resolution, junk_records, resolve_index
+from threatres.incidents.rules.neighbourhoods.grouping import neighbourhood_numbers
+from threatres.incidents.rules.resolve import Resolution, junk_records, resolve_proposals
 from threatres.incidents.rules.statistics import CorpusCounts, CorpusStatistics, measure_corpus
+from threatres.incidents.rules.victims.grouping import propose_victims
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.incidents.service.normalize import stored_reports
 from threatres.incidents.store import corpus_state
 from threatres.incidents.summaries.corpus import SummaryCounts, count_for_summaries
+from threatres.model.batches import batches
 from threatres.model.decisions import Decision
 from threatres.model.rules import Rules
 from threatres.model.sources import StoredSource
 from threatres.store.database import Database, digest
+
+_NEIGHBOURHOODS_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
@@ -74,10 +78,14 @@ def resolve_whole(db: Database, inputs: ResolverInputs) -> ResolvedPart:
     records, junk_ids = [found.record for found in reports], junk_records(inputs.decisions)
     statistics, counts = measure_corpus(reports, records, junk_ids)
     index = VictimIndex(build_corpus(reports, records, junk_ids, statistics, inputs.feeds))
-    resolution = resolve_index(index, inputs.rules, inputs.decisions)
-    summary_counts = count_for_summaries(reports, resolution.events.clusters, inputs.sources)
+    proposals = propose_victims(index, inputs.rules)
     statistics = statistics._replace(crowded_halves=index.spellings.crowded_halves())
-    found = find_neighbourhoods(index, resolution, reports, inputs)
+    # The index and the proposals are large, so each is freed before the next step.
+    del index, records
+    resolution = resolve_proposals(proposals, inputs.rules, inputs.decisions)
+    del proposals
+    summary_counts = count_for_summaries(reports, resolution.events.clusters, inputs.sources)
+    found = find_neighbourhoods(resolution, reports, inputs)
 
     def write_counts() -> None:
         corpus_state.write_word_counts(db, counts.names_with_word, are_all=True)
@@ -88,23 +96,25 @@ def resolve_whole(db: Database, inputs: ResolverInputs) -> ResolvedPart:
 
 
 def find_neighbourhoods(
-    index: VictimIndex, resolution: Resolution, ordered: Sequence[StoredReport], inputs: ResolverInputs
+    resolution: Resolution, ordered: Sequence[StoredReport], inputs: ResolverInputs
 ) -> Iterator[Neighbourhood]:
-    """Once it has given the first, this generator no longer keeps the index in memory."""
-    bonded = bonds(index, inputs.decisions)
-    numbers = neighbourhood_numbers(resolution, bonded)
-    found = {number: array("q") for number in numbers}
-    keys_of_node = list(map(found.__getitem__, numbers))
-    for kind, texts in keys.texts_by_kind(index, bonded, inputs.last_day):
-        kind.add_keys(texts, keys_of_node)
-    del bonded, keys_of_node
-    spellings: dict[int, list[tuple[str, bool]]] = defaultdict(list)
-    for text, node, is_compared in keys.spellings(index):
-        spellings[numbers[node]].append((text, is_compared))
-    del index
-    for number, nodes in groupby(sorted(range(len(numbers)), key=numbers.__getitem__), numbers.__getitem__):
-        own_keys, own_spellings = set(found.pop(number)), set(spellings.pop(number, ()))
-        yield Neighbourhood(sorted([ordered[node].seq for node in nodes]), sorted(own_keys), sorted(own_spellings))
+    """A neighbourhood's keys depend on no other records, so they are made a batch at a time."""
+    numbers = neighbourhood_numbers(resolution, inputs.decisions)
+    in_turn = array("i", sorted(range(len(numbers)), key=numbers.__getitem__))
+    members = (list(nodes) for _, nodes in groupby(in_turn, numbers.__getitem__))
+    for batch in batches(members, _NEIGHBOURHOODS_AT_ONCE):
+        nodes = sorted(chain.from_iterable(batch))
+        index, number_of = VictimIndex(resolution.corpus.part(nodes)), [numbers[node] for node in nodes]
+        found = {number: list[int]() for number in number_of}
+        keys_of_node = list(map(found.__getitem__, number_of))
+        for kind, texts in keys.texts_by_kind(index, inputs.decisions, inputs.last_day):
+            kind.add_keys(texts, keys_of_node)
+        spellings: dict[int, set[tuple[str, bool]]] = defaultdict(set)
+        for text, node, is_compared in keys.spellings(index):
+            spellings[number_of[node]].add((text, is_compared))
+        for own in batch:
+            observations = sorted([ordered[node].seq for node in own])
+            yield Neighbourhood(observations, sorted(set(found[own[0]])), sorted(spellings[own[0]]))
 
 
 def make_state(

@@ -15,7 +15,7 @@ from threatres.incidents.rules.corpus import build_corpus
 from threatres.incidents.rules.neighbourhoods import keys
 from threatres.incidents.rules.neighbourhoods.blocks import nodes_with_results
 from threatres.incidents.rules.neighbourhoods.grouping import bonds, neighbourhood_numbers
-from threatres.incidents.rules.resolve import Resolution, junk_records, part_of, resolve_index
+from threatres.incidents.rules.resolve import Resolution, junk_records, part_of, resolve_proposals
 from threatres.incidents.rules.statistics import (
     CorpusCounts,
     CorpusStatistics,
@@ -24,6 +24,7 @@ from threatres.incidents.rules.statistics import (
     find_stand_in_names,
     spelling_of,
 )
+from threatres.incidents.rules.victims.grouping import propose_victims
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.incidents.service.neighbours import NeighbourSearch
 from threatres.incidents.service.normalize import stored_reports
@@ -93,21 +94,20 @@ class _Region:
         statistics = recount.new._replace(crowded_halves=typos.crowded_halves)
         region = dirty | typos.regrouped | search.readers(texts, old_index, new_index)
         region |= self._with_results(dirty | search.in_blocks(texts), recount) | self._shown_otherwise(before, after)
-        stored, index, resolution = self._settle(region, typos.neighbours, search, statistics, new_words)
+        stored, resolution = self._settle(region, typos.neighbours, search, statistics, new_words)
 
         nodes = self._nodes_in(region, stored)
         replaced, part = self._before(region), part_of(resolution, nodes)
-        self._check_stand_ins(index, {found.name for found in replaced}.union(r.name for r in part.reports))
+        self._check_stand_ins(resolution, {found.name for found in replaced}.union(r.name for r in part.reports))
         summary_counts = self._recount_summaries(replaced, part)
         own = [stored[node] for node in nodes]
-        own_index = self._index(own, statistics, new_words, self._junk_ids)
         return ResolvedPart(
             part,
             own,
             replaced,
             summary_counts,
             make_state(inputs, statistics, recount.counts, summary_counts),
-            find_neighbourhoods(own_index, part, own, inputs),
+            find_neighbourhoods(part, own, inputs),
             region,
             recount.write,
         )
@@ -125,7 +125,7 @@ class _Region:
             edited |= neighbourhoods.having(db, set(map(keys.BOND.key, texts)))
             # A new record can make a domain a shared one, and so give each of its tenants a domain of its own.
             index = self._index(self._after(edited), stored_statistics(self._state), None, self._junk_ids)
-            texts = bonds(index, inputs.decisions).keys() - asked
+            texts = {text for text, _ in bonds(index.corpus, inputs.decisions)} - asked
         if not self._removed <= self._neighbourhood_of.keys():
             # The stored keys are not those that this code would make.
             raise _ReachesTooFar
@@ -176,8 +176,9 @@ class _Region:
         search: NeighbourSearch,
         statistics: CorpusStatistics,
         new_words: Mapping[str, int],
-    ) -> tuple[list[StoredReport], VictimIndex, Resolution]:
+    ) -> tuple[list[StoredReport], Resolution]:
         """Resolve the region in its context, and add to `region` until nothing ties it to anything else."""
+        rules, decisions = self._inputs.rules, self._inputs.decisions
         loaded: set[int] = set()
         reached, resolution = set(region), None
         while True:
@@ -185,18 +186,18 @@ class _Region:
             context |= region | search.inputs(search.texts_of(own))
             if not resolution or context - loaded:
                 stored = self._after(loaded := set(context))
-                index = self._index(stored, statistics, new_words, self._junk_ids)
-                resolution = resolve_index(index, self._inputs.rules, self._inputs.decisions)
-                numbers = neighbourhood_numbers(resolution, bonds(index, self._inputs.decisions))
+                proposals = propose_victims(self._index(stored, statistics, new_words, self._junk_ids), rules)
+                resolution = resolve_proposals(proposals, rules, decisions)
+                numbers = neighbourhood_numbers(resolution, decisions)
             touched = {numbers[node] for node in self._nodes_in(region, stored)}
             tied = (found.seq for found, number in zip(stored, numbers, strict=True) if number in touched)
             if not (reached := {self._neighbourhood_of[seq] for seq in tied if seq in self._neighbourhood_of} - region):
-                return stored, index, resolution
+                return stored, resolution
             region |= reached
 
-    def _check_stand_ins(self, index: VictimIndex, names: Set[str]) -> None:
+    def _check_stand_ins(self, resolution: Resolution, names: Set[str]) -> None:
         """A name seldom starts or stops being a stand-in, and that changes what every rule sees of it."""
-        found = find_stand_in_names(index.corpus.reports, index.corpus.records)
+        found = find_stand_in_names(resolution.reports, resolution.normalized)
         if any(found.get(name) != self._state.stand_in_names.get(name) for name in names):
             raise _ReachesTooFar
 

@@ -62,7 +62,7 @@ def events_by_victim(
 ) -> Iterator[list[list[RatedRecord]]]:
     """For each of these victims, given by its members: the records of each of its incidents, most trusted first."""
     weights = {name: WEIGHTS[source.reliability] for name, source in sources.items()}
-    unrated, load_flags = WEIGHTS[_UNRATED], resolution.statistics.load_flags
+    unrated, load_flags = WEIGHTS[_UNRATED], resolution.corpus.statistics.load_flags
     reports, records = resolution.reports, resolution.normalized
     event_from: list[list[int] | None] = [None] * len(reports)
     for members in resolution.events.clusters:

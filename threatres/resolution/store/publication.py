@@ -1,5 +1,6 @@
 """Publishes a grouping of any entity type: stable ids, golden values and members."""
 
+import array as arrays
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache, partial
@@ -90,7 +91,7 @@ class Publication:
         self.ids = [identity.id for identity in self._identities.current]
         # For each position, the id of its entity and the number of its cluster.
         self.entity_of: list[str | None] = [None] * len(observations)
-        self.cluster_of = [0] * len(observations)
+        self.cluster_of = arrays.array("i", [0]) * len(observations)
         for number, (entity_id, members) in enumerate(zip(self.ids, grouping.clusters, strict=True)):
             for node in members:
                 self.entity_of[node], self.cluster_of[node] = entity_id, number

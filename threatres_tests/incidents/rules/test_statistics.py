@@ -18,4 +18,4 @@ def test_a_part_resolves_as_it_does_in_the_whole_given_the_statistics_of_the_who
         return [any(nodes <= set(members) for members in grouping.clusters) for grouping in groupings]
 
     assert joined(resolve_reports(part, Rules())) != joined(whole)
-    assert joined(resolve_reports(part, Rules(), statistics=whole.statistics)) == joined(whole)
+    assert joined(resolve_reports(part, Rules(), statistics=whole.corpus.statistics)) == joined(whole)

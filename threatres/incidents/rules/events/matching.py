@@ -60,7 +60,7 @@ def _graded(pair: RecordPair, rule: EventRule, branch: EventBranch, agreement: P
             (strength, certainty), days = _CLAIM_WITHOUT_GROUP, 0
         elif certainty is CERTAIN:
             (strength, certainty), days = _WITHOUT_GROUP, 0
-    order = strength - days / branch.fading_days if branch.fading_days else strength
+    order = strength - days / branch.fading_days if days and branch.fading_days else strength
     edge = Edge(order, left.node, right.node, rule.name, agreement.text)
     return EventMatch(edge, rule, branch, certainty, strength, days)
 

@@ -4,12 +4,13 @@ A candidate finder or a statistic that relates records in a new way needs its ke
 than the rules do, unless their dependency has a limit: then they must be exactly those that the finder counts.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableSequence, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from typing import NamedTuple, TypeVar
 
 from xxhash import xxh3_64_intdigest
 
+from threatres.incidents.rules.neighbourhoods.grouping import Texts, bonds
 from threatres.incidents.rules.statistics import frequent_filers
 from threatres.incidents.rules.victims import candidates, keys, name_parts
 from threatres.incidents.rules.victims.candidates import MOST_CLEAR_POSTS, NAMES_WITH_FACT
@@ -18,13 +19,12 @@ from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.incidents.rules.victims.name_parts import MOST_EXTENSIONS, SHORTEST_CUT_KEY
 from threatres.incidents.rules.victims.typos import MOST_NAMES_WITH_TYPO
 from threatres.incidents.rules.victims.weights import name_weight
+from threatres.model.decisions import Decision
 from threatres.model.values import Value
 from threatres.normalize.intervals import DAY_LENGTH
 from threatres.normalize.names import GENERIC_WORDS, MIN_INITIALS, MIN_KEY_LENGTH, initials_of, is_weak
 from threatres.normalize.rarity import Rarity
 
-# Texts, each with a record that has it.
-Texts = Iterable[tuple[str, int]]
 Item = TypeVar("Item")
 
 
@@ -37,7 +37,7 @@ class KeyKind(Value, frozen=True):
         """A hash that fits a bigint column."""
         return xxh3_64_intdigest(text.encode(), self.seed) >> 1
 
-    def add_keys(self, texts: Texts, keys_of_node: Sequence[MutableSequence[int]]) -> None:
+    def add_keys(self, texts: Texts, keys_of_node: Sequence[list[int]]) -> None:
         key = self.key
         for text, node in texts:
             keys_of_node[node].append(key(text))
@@ -113,11 +113,9 @@ def label_endings(words: Iterable[str]) -> list[str]:
     return [word for word in words if len(word) >= keys.SHORTEST_WORD_IN_DOMAIN]
 
 
-def texts_by_kind(
-    index: VictimIndex, bonded: Mapping[str, Sequence[int]], last_day: int
-) -> Iterator[tuple[KeyKind, Texts]]:
+def texts_by_kind(index: VictimIndex, decisions: Iterable[Decision], last_day: int) -> Iterator[tuple[KeyKind, Texts]]:
     """`last_day` is the ordinal after which a date is in the future."""
-    yield BOND, ((text, nodes[0]) for text, nodes in bonded.items())
+    yield BOND, bonds(index.corpus, decisions)
     yield FLAG, _flags(index, last_day)
     for kind, find in _FINDERS.items():
         yield kind, find(index)
@@ -174,7 +172,8 @@ def _sorted_words(index: VictimIndex) -> Texts:
 
 
 def _rare_words(index: VictimIndex) -> Texts:
-    key_words, names = keys.key_words(index.rarity), _with_nodes(index, index.names.values())
+    key_words = keys.key_words(index.rarity, {word for name in index.names.values() for word in name.tokens})
+    names = _with_nodes(index, index.names.values())
     return ((word, node) for name, node in names for word in name.tokens if word in key_words)
 
 

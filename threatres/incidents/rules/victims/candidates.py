@@ -114,7 +114,7 @@ def sharing_sorted_words(index: VictimIndex) -> list[KeyPair]:
 def sharing_rare_word(index: VictimIndex) -> list[KeyPair]:
     """The shorter key of each pair is first."""
     blocks: dict[str, list[str]] = defaultdict(list)
-    key_words = keys.key_words(index.rarity)
+    key_words = keys.key_words(index.rarity, index.rarity.names_with)
     for key, name in index.names.items():
         if not key_words.isdisjoint(name.tokens):
             for word in key_words.intersection(name.tokens):

@@ -1,7 +1,8 @@
 """Applies the victim rules, and clusters the records."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from threatres.incidents.rules.corpus import Corpus
 from threatres.incidents.rules.mapper import Mapper
@@ -36,44 +37,54 @@ _LEVELS_PER_STRENGTH = 100
 _BRANCHES = [(rule, branch) for rule in VICTIM_PASS for branch in rule.branches]
 
 
+class VictimProposals(NamedTuple):
+    """What the rules propose, with all that clustering needs of their index."""
+
+    corpus: Corpus
+    nodes: list[int]
+    locations: list[VictimLocation]
+    joins: list[Edge]
+    waivers: dict[Edge, Waiver]
+    near_misses: list[Declined]
+    links: list[Edge]
+
+
 def group_victims(
-    index: VictimIndex, rules: Rules, decided: DecidedEdges, aliases: Sequence[tuple[int, str]], mapper: Mapper
+    proposals: VictimProposals, decided: DecidedEdges, aliases: Sequence[tuple[int, str]]
 ) -> tuple[Grouping, list[Edge]]:
     """The victims, and the links between related ones. `aliases` are other names that decisions gave to records."""
-    corpus, nodes = index.corpus, index.nodes
-    joins, waivers, near_misses, links = _apply_rules(index, rules, mapper)
-    joins += _decided_aliases(corpus, nodes, aliases)
+    corpus, nodes, locations, joins, waivers, near_misses, links = proposals
 
     def veto(left: VictimLocation, right: VictimLocation, edge: Edge) -> str | None:
         if left is NOWHERE or right is NOWHERE or left == right:
             return None
         return disagreement(left, right, waivers.get(edge, Waiver.NONE))
 
-    victims = cluster(nodes, joins, decided, MergeGuard(index.locations, combine_locations, veto))
+    edges = chain(joins, _decided_aliases(corpus, nodes, aliases))
+    victims = cluster(nodes, edges, decided, MergeGuard(locations, combine_locations, veto))
     victim_of = first_members(victims.clusters, len(corpus.records))
 
     def is_between_victims(edge: Edge) -> bool:
         return victim_of[edge.left] != victim_of[edge.right]
 
     victims.declined.extend(declined for declined in near_misses if is_between_victims(declined.edge))
-    return victims, list(filter(is_between_victims, [*_stated_links(index), *links]))
+    return victims, list(filter(is_between_victims, links))
 
 
-def _apply_rules(
-    index: VictimIndex, rules: Rules, mapper: Mapper
-) -> tuple[list[Edge], dict[Edge, Waiver], list[Declined], list[Edge]]:
-    """The joins, their waivers, near misses and links. A disabled rule makes no joins, and still gives the last two."""
+def propose_victims(index: VictimIndex, rules: Rules, mapper: Mapper = map) -> VictimProposals:
+    """A disabled rule makes no joins, and still gives near misses and links."""
     joins: list[Edge] = []
     waivers: dict[Edge, Waiver] = {}
     near_misses: list[Declined] = []
-    links: list[Edge] = []
+    links = list(_stated_links(index))
     with_namesakes: set[int] = set()
     by_containment: dict[Edge, Containment] = {}
     for (rule, branch), outcomes in zip(_BRANCHES, _outcomes_by_branch(index, with_namesakes, mapper), strict=True):
         is_enabled = rule.is_enabled(branch, rules.disabled)
         for outcome in outcomes:
             if isinstance(outcome, SameVictim):
-                strength = branch.strength + outcome.level / _LEVELS_PER_STRENGTH
+                # Most joins have no level, and share the branch's number in memory.
+                strength = branch.strength + outcome.level / _LEVELS_PER_STRENGTH if outcome.level else branch.strength
                 for right in outcome.rights if is_enabled else ():
                     joins.append(Edge(strength, outcome.left, right, rule.name, outcome.text))
                     if outcome.waiver:
@@ -92,7 +103,7 @@ def _apply_rules(
     if listed := {edge for edge, containment in by_containment.items() if containment in later}:
         joins = [edge for edge in joins if edge not in listed]
         links += (edge._replace(strength=_STATED_LINK_CONFIDENCE, rule=MENTIONS) for edge in sorted(listed))
-    return joins, waivers, near_misses, links
+    return VictimProposals(index.corpus, index.nodes, index.locations, joins, waivers, near_misses, links)
 
 
 def _outcomes_by_branch(

@@ -4,7 +4,7 @@ Each function looks at one record or name, and at most at the corpus statistics.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -83,9 +83,9 @@ def _places() -> tuple[dict[str, tuple[str, str]], set[str]]:
     return places, {name.lower().split()[end] for name in places for end in (0, -1)}
 
 
-def key_words(rarity: Rarity) -> set[str]:
-    """The words that serve as keys, because only a few names share each."""
-    shared_by_few = (word for word, names in rarity.names_with.items() if 1 < names <= MOST_NAMES_WITH_KEY_WORD)
+def key_words(rarity: Rarity, words: Iterable[str]) -> set[str]:
+    """Those of the words that serve as keys, because only a few names share each."""
+    shared_by_few = (word for word in words if 1 < rarity.names_with.get(word, 0) <= MOST_NAMES_WITH_KEY_WORD)
     return {word for word in shared_by_few if len(word) > LONGEST_INITIALS} - GENERIC_WORDS
 
 
