@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, partial
 from itertools import starmap
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -65,6 +65,9 @@ _TERMS = """json_build_array(n.actor, n.date_meaning, n.incident_type, n.data_ty
 _DATES = """n.date::text || n.date_precision, n.breach_date::text || n.breach_precision,
     n.reported_date::text || n.reported_precision"""
 
+# Given a value twice, it returns the first object that was equal to it.
+_Share = Callable[[Any, Any], Any]
+
 
 class _Terms(NamedTuple):
     actor: str
@@ -86,9 +89,8 @@ def read(db: Database, seqs: Collection[int] | None) -> Iterator[tuple[Observati
         from {chosen} left join normalized n on n.seq = o.seq and n.rules_version = %(version)s
         where o.type = %(type)s order by n.reported_date"""
     parameters = {"seqs": array(seqs or ()), "version": RULES_VERSION, "type": REPORT}
-    # Millions of records are held at once, and many have the same texts.
-    texts: dict[str, str] = {}
-    shared = texts.setdefault
+    # Millions of records are held at once, and many have the same texts and words.
+    shared: _Share = {}.setdefault
     name_of, terms_of, days_of = cache(partial(_name, shared)), cache(_terms), cache(_days)
     rows = db.cursor().stream(query, parameters, size=_BATCH_ROWS)
     for seq, record_id, source, fields, is_normalized, domain, name, terms, date, breach, reported in rows:
@@ -103,14 +105,14 @@ def read(db: Database, seqs: Collection[int] | None) -> Iterator[tuple[Observati
         yield Observation(seq, record_id, shared(source, source), REPORT, fields), record
 
 
-def _name(shared: Callable[[str, str], str], document: str) -> Name:
+def _name(shared: _Share, document: str) -> Name:
     display, key, tokens, aliases, masked, placeholder, host, remarks, parties, *flags, form = orjson.loads(document)
-    words, host, form = tokens.split(), host or "", form or ""
+    split, host, form = tokens.split(), host or "", form or ""
+    words = tuple(map(shared, split, split))
     return Name._make(
         (
-            *(shared(display, display), shared(key, key), tuple(map(shared, words, words)), tuple(aliases or ())),
-            *(masked, placeholder, shared(host, host), tuple(remarks or ()), tuple(parties or ()), *flags),
-            shared(form, form),
+            *(shared(display, display), shared(key, key), shared(words, words), tuple(aliases or ()), masked),
+            *(placeholder, shared(host, host), tuple(remarks or ()), tuple(parties or ()), *flags, shared(form, form)),
         )
     )
 

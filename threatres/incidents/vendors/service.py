@@ -40,9 +40,9 @@ def update_vendors(db: Database, records_of: Callable[[set[str]], Iterable[Event
     everything = products != mentions.products_used(db)
     if not changed and not everything:
         return
-    makers, records = product_makers(db), list(records_of(changed))
+    makers = product_makers(db)
     before = mentions.take_mentions(db, None if everything else changed)
-    rows = [row for row in before if row.event_id not in changed] + list(_read(records))
+    rows = [row for row in before if row.event_id not in changed] + list(_read(records_of(changed)))
     rows = [row._replace(leads=sorted(mention_leads(with_maker(row.mention, makers)))) for row in rows]
     mentions.add_mentions(db, rows)
     leads = {lead for row in (*before, *rows) for lead in row.leads}
@@ -51,7 +51,7 @@ def update_vendors(db: Database, records_of: Callable[[set[str]], Iterable[Event
         analyze(db, "vendor_mentions")
     else:
         leads |= members.leads_of_members(db, changed)
-        of_victims = {lead for record in records for lead in name_leads(record.normalized.name)}
+        of_victims = {lead for record in records_of(changed) for lead in name_leads(record.normalized.name)}
         leads |= mentions.linked_leads(db, leads | of_victims)
     placed = [found._replace(mention=with_maker(found.mention, makers)) for found in mentions.mentions_with(db, leads)]
     own_leads = leads_of({name for found in placed for name in own_names(found.mention)})
