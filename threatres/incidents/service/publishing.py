@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 from zlib import crc32
@@ -95,9 +96,7 @@ class Publisher:
             revised = event_rows.finish()
         published = PublishedIncidents(of_victims.finish(), of_events.finish())
         entities.mark_changed(db := queue.when_sent(), revised)
-        lower = (
-            summary for events in by_victim(mixed) for summary in self._lower_summaries(events, lookups, published)
-        )
+        lower = chain.from_iterable(self._lower_summaries(events, lookups, published) for events in by_victim(mixed))
         lower_summaries.write(db, lower, shown_before, replaced.ids(VICTIM, EVENT))
         return published
 

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from threatres.incidents.rules import bulk_loads, confidence, statistics
+from threatres.incidents.service import parts
 from threatres.model.groups import INCIDENTS
 from threatres.normalize import key_index
 from threatres.resolution.service.resolve import audit_recomputation, resolve_group
@@ -24,7 +25,7 @@ PUBLISHED = (
 
 @pytest.fixture
 def low_thresholds(monkeypatch):
-    """So that statistics cross their thresholds in a small corpus."""
+    """So that statistics cross their thresholds in a small corpus, and its keys are made in several batches."""
     monkeypatch.setattr(statistics, "_CROWDED_DAY_NAMES", 9)
     monkeypatch.setattr(bulk_loads, "_BULK_NAMES_OF_GROUP", 3)
     monkeypatch.setattr(bulk_loads, "_BULK_TIMES_THE_MEAN", 2)
@@ -32,6 +33,7 @@ def low_thresholds(monkeypatch):
     monkeypatch.setattr(confidence, "_COPIES_SEEN", 3)
     monkeypatch.setattr(key_index, "_MOST_KEYS_WITH_HALF", 3)
     monkeypatch.setattr(key_index, "_FEW_KEYS", 2)
+    monkeypatch.setattr(parts, "_NEIGHBOURHOODS_AT_ONCE", 3)
 
 
 def published(db):
