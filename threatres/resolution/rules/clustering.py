@@ -146,7 +146,8 @@ def cluster(
         else:
             clusters[first] = [node]
     still_apart = [merge for merge in declined if root(merge.edge.left) != root(merge.edge.right)]
-    return Grouping(list(clusters.values()), placed_by, still_apart)
+    # A list that has grown keeps spare room, and its copy does not.
+    return Grouping(list(map(list, clusters.values())), placed_by, still_apart)
 
 
 def first_members(clusters: Iterable[Sequence[int]], nodes_total: int) -> list[int]:

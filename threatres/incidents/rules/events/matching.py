@@ -1,5 +1,7 @@
 """Compares two records of one victim: the first branch that matches them, or the reason why they stay apart."""
 
+from sys import intern
+
 from threatres.incidents.rules.events.claims import DOMAIN_WINDOW, NAME_WINDOW, has_one_domain
 from threatres.incidents.rules.events.close_dates import CLOSE_DATES
 from threatres.incidents.rules.events.declaration import (
@@ -61,7 +63,7 @@ def _graded(pair: RecordPair, rule: EventRule, branch: EventBranch, agreement: P
         elif certainty is CERTAIN:
             (strength, certainty), days = _WITHOUT_GROUP, 0
     order = strength - days / branch.fading_days if days and branch.fading_days else strength
-    edge = Edge(order, left.node, right.node, rule.name, agreement.text)
+    edge = Edge(order, left.node, right.node, rule.name, intern(agreement.text))
     return EventMatch(edge, rule, branch, certainty, strength, days)
 
 
