@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Mapping, Set
 from itertools import chain
 
 from threatres.incidents.model.corpus_state import CorpusState, StoredReport
-from threatres.incidents.rules.corpus import build_corpus
+from threatres.incidents.rules.corpus import Corpus, build_corpus
 from threatres.incidents.rules.neighbourhoods import keys
 from threatres.incidents.rules.neighbourhoods.blocks import nodes_with_results
 from threatres.incidents.rules.neighbourhoods.grouping import bonds, neighbourhood_numbers
@@ -124,8 +124,8 @@ class _Region:
             asked |= texts
             edited |= neighbourhoods.having(db, set(map(keys.BOND.key, texts)))
             # A new record can make a domain a shared one, and so give each of its tenants a domain of its own.
-            index = self._index(self._after(edited), stored_statistics(self._state), None, self._junk_ids)
-            texts = {text for text, _ in bonds(index.corpus, inputs.decisions)} - asked
+            corpus = self._corpus(self._after(edited), stored_statistics(self._state), self._junk_ids)
+            texts = {text for text, _ in bonds(corpus, inputs.decisions)} - asked
         if not self._removed <= self._neighbourhood_of.keys():
             # The stored keys are not those that this code would make.
             raise _ReachesTooFar
@@ -248,19 +248,16 @@ class _Region:
         shared_domains = find_shared_domains(stored, records)
         return count_corpus(stored, records, junk_ids, shared_domains, self._state.stand_in_names)
 
-    def _index(
-        self,
-        stored: list[StoredReport],
-        statistics: CorpusStatistics,
-        new_words: Mapping[str, int] | None,
-        junk_ids: Set[str],
-    ) -> VictimIndex:
-        """`new_words` are the counts that differ from the stored ones. With None, no word is looked up."""
+    def _corpus(self, stored: list[StoredReport], statistics: CorpusStatistics, junk_ids: Set[str]) -> Corpus:
         records = [found.record for found in stored]
-        tokens = (word for record in records for word in record.name.tokens)
-        counts = {} if new_words is None else self._words.of(tokens, new_words)
-        statistics = statistics._replace(shared_domains=find_shared_domains(stored, records), rarity=Rarity(counts))
-        index = VictimIndex(build_corpus(stored, records, junk_ids, statistics, self._inputs.feeds))
-        if new_words is not None:
-            counts |= self._words.of(keys.derived_words(index), new_words)
+        statistics = statistics._replace(shared_domains=find_shared_domains(stored, records))
+        return build_corpus(stored, records, junk_ids, statistics, self._inputs.feeds)
+
+    def _index(
+        self, stored: list[StoredReport], statistics: CorpusStatistics, new_words: Mapping[str, int], junk_ids: Set[str]
+    ) -> VictimIndex:
+        """`new_words` are the counts that differ from the stored ones."""
+        counts = self._words.of((word for found in stored for word in found.record.name.tokens), new_words)
+        index = VictimIndex(self._corpus(stored, statistics._replace(rarity=Rarity(counts)), junk_ids))
+        counts |= self._words.of(keys.derived_words(index), new_words)
         return index

@@ -62,16 +62,15 @@ def events_by_victim(
 ) -> Iterator[list[list[RatedRecord]]]:
     """For each of these victims, given by its members: the records of each of its incidents, most trusted first."""
     weights = {name: WEIGHTS[source.reliability] for name, source in sources.items()}
-    unrated, load_flags = WEIGHTS[_UNRATED], resolution.corpus.statistics.load_flags
-    reports, records = resolution.reports, resolution.normalized
-    event_from: list[list[int] | None] = [None] * len(reports)
+    unrated, corpus = WEIGHTS[_UNRATED], resolution.corpus
+    event_from: list[list[int] | None] = [None] * len(corpus.reports)
     for members in resolution.events.clusters:
         event_from[members[0]] = members
 
     def rated(node: int) -> RatedRecord:
-        report, record = reports[node], records[node]
+        report, record = corpus.reports[node], corpus.records[node]
         weight = weights.get(report.source, unrated)
-        return RatedRecord(report, record, weight, node, load_flags(report, record).bulk_loaded)
+        return RatedRecord(report, record, weight, node, corpus.is_bulk_loaded(node))
 
     for victim in victims:
         events = filter(None, map(event_from.__getitem__, victim))

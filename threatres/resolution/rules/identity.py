@@ -8,8 +8,8 @@ from threatres.model.ids import make_id
 from threatres.model.values import Value
 
 
-class Issued(Value, frozen=True, order=True):
-    """An id that was published at some time, whether or not it still names an entity. Older ones sort first."""
+class Issued(Value, frozen=True):
+    """An id that was published at some time, whether or not it still names an entity."""
 
     issued_at: float
     id: str

@@ -89,7 +89,7 @@ class Publication:
         self._stored = StoredFingerprints(queue, fingerprints, {"members": "entity_id", "entities": "id"}, "uuid")
         self._identities = self._assign_ids(db, issued, keep_unified)
         self.ids = [identity.id for identity in self._identities.current]
-        # For each position, the id of its entity and the number of its cluster.
+        # For each position, the id of its entity and the number of its cluster. An array takes less memory.
         self.entity_of: list[str | None] = [None] * len(observations)
         self.cluster_of = arrays.array("i", [0]) * len(observations)
         for number, (entity_id, members) in enumerate(zip(self.ids, grouping.clusters, strict=True)):

@@ -62,6 +62,7 @@ def _graded(pair: RecordPair, rule: EventRule, branch: EventBranch, agreement: P
             (strength, certainty), days = _CLAIM_WITHOUT_GROUP, 0
         elif certainty is CERTAIN:
             (strength, certainty), days = _WITHOUT_GROUP, 0
+    # Millions of edges are held at once, so equal strengths and texts are kept as one object where that is cheap.
     order = strength - days / branch.fading_days if days and branch.fading_days else strength
     edge = Edge(order, left.node, right.node, rule.name, intern(agreement.text))
     return EventMatch(edge, rule, branch, certainty, strength, days)

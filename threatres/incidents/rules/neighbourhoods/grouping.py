@@ -6,6 +6,7 @@ from itertools import chain
 from threatres.incidents.rules.corpus import Corpus
 from threatres.incidents.rules.resolve import Resolution
 from threatres.incidents.rules.statistics import spelling_of
+from threatres.incidents.rules.victims.index import is_bare_address
 from threatres.incidents.rules.victims.keys import domain_labels
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import Edge
@@ -31,8 +32,7 @@ def bonds(corpus: Corpus, decisions: Iterable[Decision]) -> Texts:
         if record.domain:
             for label in domain_labels(record.domain):
                 yield label, node
-        is_federal = name.key.startswith(_FEDERAL) and not (record.domain and name.is_address)
-        if is_federal and node not in corpus.skipped and not is_weak(name):
+        if name.key.startswith(_FEDERAL) and not (node in corpus.skipped or is_weak(name) or is_bare_address(record)):
             yield name.key.removeprefix(_FEDERAL), node
     for node, domain in corpus.shared_domain_of.items():
         yield from ((label, node) for label in domain_labels(domain))

@@ -10,6 +10,7 @@ from threatres.incidents.rules.victims.keys import core_key, domain_labels, weak
 from threatres.incidents.rules.victims.locations import NOWHERE, disagreement, location_of
 from threatres.normalize.key_index import KeyIndex
 from threatres.normalize.names import Name, core_tokens, is_own_core, is_weak
+from threatres.normalize.reports import Normalized
 
 
 class VictimIndex:
@@ -93,7 +94,7 @@ class VictimIndex:
                 by_weak_title.setdefault(weak_title_key(name), []).append(node)
                 if not (name.masked or name.cut or name.descriptive or name.placeholder):
                     self.short_names.setdefault(name.key, []).append(node)
-            elif record.domain and name.is_address:
+            elif is_bare_address(record):
                 addresses.append(node)
             elif name.key in by_key:
                 by_key[name.key].append(node)
@@ -106,6 +107,11 @@ class VictimIndex:
             if records[node].name.key in by_key:
                 by_key[records[node].name.key].append(node)
         self._keys_with_domain = set(filter(by_key.__contains__, self._keys_with_domain))
+
+
+def is_bare_address(record: Normalized) -> bool:
+    """Whether a record's title is just its domain, and so gives it no name."""
+    return record.name.is_address and bool(record.domain)
 
 
 def _core_of(tokens: tuple[str, ...]) -> tuple[str, ...]:
