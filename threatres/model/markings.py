@@ -21,6 +21,12 @@ class Tlp(StrEnum):
 TLP_RANK = {level: rank for rank, level in enumerate(Tlp)}
 
 
+def read_marking(text: str) -> Tlp:
+    """The marking that a text such as `TLP:AMBER` names. Any other text is RED, since it may be a restriction."""
+    name = "".join(text.lower().split()).removeprefix("tlp").lstrip(":-_")
+    return Tlp.CLEAR if name in ("", "white") else next((level for level in Tlp if level == name), Tlp.RED)
+
+
 def strictest(markings: Iterable[Tlp]) -> Tlp:
     """The marking of something made from all of these. An empty list raises an error, and does not give CLEAR."""
     return max(markings, key=TLP_RANK.__getitem__)

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from threatres.model.errors import BadPayload
 from threatres.model.groups import INCIDENTS
-from threatres.model.markings import Reliability, Tlp
+from threatres.model.markings import Reliability, Tlp, read_marking
 from threatres.model.records import Kind, Parsed
 from threatres.settings import Settings
 from threatres.tables.unpack import MAX_BYTES
@@ -152,7 +152,12 @@ class Source:
 
     def read(self, data: bytes, location: str) -> Parsed:
         with parsing():
-            return self.parse_file(data, location) if self.parse_file else self.parse(data)
+            parsed = self.parse_file(data, location) if self.parse_file else self.parse(data)
+            # Clearance is checked against one spelling of each marking.
+            for record in parsed.records:
+                if stated := record.fields.get("tlp"):
+                    record.fields["tlp"] = read_marking(str(stated)).value
+            return parsed
 
 
 @contextmanager

@@ -6,6 +6,7 @@ reader and the moment that it was made for, so `clearance.read_as` turns prepare
 plans too, so no function, not even one of these, may call them.
 """
 
+from threatres.model.groups import INCIDENTS
 from threatres.store.database import READER_SCHEMA
 
 _CLEARANCE = "current_setting('threatres.clearance')::threatres.tlp"
@@ -18,6 +19,7 @@ _MARKINGS_IN_USE = f"""select marking from unnest({_HIDDEN_MARKINGS}) marking
 _SOURCES_IN_USE = f"{_HIDDEN_SOURCES} and (select min(type) from threatres.observations where source = name) > ''"
 _MARKED_SOURCES = f"""select distinct name from ({_MARKINGS_IN_USE} offset 0) markings, threatres.sources
     where (select true from threatres.observations where fields ->> 'tlp' = marking and source = name limit 1)"""
+_MARKED_CATALOGUES = f"{_MARKED_SOURCES} and asset_group = '{INCIDENTS}' and tlp <= {_CLEARANCE}"
 
 
 def _function(name: str, returns: str, expression: str) -> str:
@@ -36,5 +38,7 @@ FUNCTIONS = (
     # The sources that have a record with a hidden marking of its own, and whether there is any such record.
     _function("partly_hidden_sources", "text[]", f"array({_MARKED_SOURCES})"),
     _function("some_marking_is_hidden", "boolean", f"exists ({_MARKINGS_IN_USE})"),
+    # The catalogues that the reader may see, but for some of their records.
+    _function("partly_hidden_catalogues", "text[]", f"array({_MARKED_CATALOGUES})"),
     _function("some_record_is_hidden", "boolean", f"exists ({_SOURCES_IN_USE}) or exists ({_MARKINGS_IN_USE})"),
 )

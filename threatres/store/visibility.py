@@ -23,9 +23,12 @@ class Visibility:
 # The functions are in `reader_functions.py`. A test of one that comes first spares planning and running the rest.
 _SOME_SOURCE_IS_HIDDEN = "hidden_sources() <> '{}'"
 _WITHIN_CLEARANCE = "t.tlp <= reader_clearance()"
-# About a row `t` of a `lower` table: the reader may see all that it is based on, and not all that the next one is.
-LOWER_ROW_IS_SHOWN = f"""({_SOME_SOURCE_IS_HIDDEN}
-    and t.next_based_on && hidden_sources() and not t.based_on && hidden_sources())"""
+
+
+def own_marking(row: str) -> str:
+    """SQL for the marking that an observation states for itself. Null if it states none."""
+    stated = f"{row}.fields ->> 'tlp'"
+    return f"case when {stated} = any(enum_range(null::tlp)::text[]) then ({stated})::tlp end"
 
 
 def _hidden_observation(row: str) -> str:
@@ -42,16 +45,31 @@ def _in_owning_group(row: str) -> str:
     return f"(reader_groups() is null or {row}.owning_group is null or {row}.owning_group = any(reader_groups()))"
 
 
+def _rests_on_no_marked_record(entity_id: str) -> str:
+    """Summaries can leave out a source but not one record, so a hidden record hides its victim and all its events."""
+    return f"""(partly_hidden_catalogues() = '{{}}' or not exists (
+        select from observations marked
+            join members own on (own.record_id, own.observation) = (marked.record_id, marked.seq)
+            join members beside on beside.entity_id = own.entity_id
+            join members other on other.record_id = beside.record_id
+        where marked.fields ->> 'tlp' = any(hidden_markings()) and marked.source = any(partly_hidden_catalogues())
+            and own.entity_type = '{VICTIM}' and other.entity_id = {entity_id}))"""
+
+
 def _visible_entity(row: str) -> str:
     # Sources are checked as well as `tlp`, so that marking a source takes effect before the next resolve. Victims
     # and events have no marking but that of their sources.
     return f"""(({row}.tlp <= reader_clearance() or {row}.type in ('{VICTIM}', '{EVENT}'))
         and not ({_SOME_SOURCE_IS_HIDDEN} and array_remove({row}.sources, '{LIBRARY}') && hidden_sources())
-        and {_in_owning_group(row)})"""
+        and {_rests_on_no_marked_record(f"{row}.id")} and {_in_owning_group(row)})"""
+
+
+def _sees_sources(row: str) -> str:
+    return f"not ({_SOME_SOURCE_IS_HIDDEN} and {row}.sources && hidden_sources())"
 
 
 def _visible_event(row: str) -> str:
-    return f"not ({_SOME_SOURCE_IS_HIDDEN} and {row}.sources && hidden_sources())"
+    return f"{_sees_sources(row)} and {_rests_on_no_marked_record(f'{row}.id')}"
 
 
 def _sees_observation(seq: str) -> str:
@@ -78,6 +96,10 @@ def _sees_earlier_event(condition: str = "true") -> str:
             and {_visible_event("earlier")} and {condition}))"""
 
 
+# About a row `t` of a `lower` table: the reader may see all that it is based on, and not all that the next one is.
+_SEES_LOWER_ROW = f"not t.based_on && hidden_sources() and {_rests_on_no_marked_record('t.id')}"
+LOWER_ROW_IS_SHOWN = f"({_SOME_SOURCE_IS_HIDDEN} and t.next_based_on && hidden_sources() and {_SEES_LOWER_ROW})"
+
 # Views with no table of their name. The store's owner can query them too.
 HELPER_VIEWS = {
     # Only the ids of what is hidden, for a query that must take it out of something else.
@@ -100,7 +122,7 @@ _MARKED = Visibility(_WITHIN_CLEARANCE)
 _PAYLOAD = Visibility("t.source <> all(hidden_sources() || partly_hidden_sources())")
 _PAIR_OF_RECORDS = Visibility(f"{_sees_record('t.left_record')} and {_sees_record('t.right_record')}")
 _SEES_ALL_MARKINGS = "reader_clearance() = 'red'"
-_LOWER_ROW = Visibility("not t.based_on && hidden_sources()", {"next_based_on": "null::text[]"})
+_LOWER_ROW = Visibility(_SEES_LOWER_ROW, {"next_based_on": "null::text[]"})
 _SEES_WATCHLIST = f"t.watchlist in (select name from watchlists w where {_in_owning_group('w')})"
 _SEES_QUOTED_SOURCES = f"{_WITHIN_CLEARANCE} and not t.sources && hidden_sources()"
 
@@ -157,7 +179,10 @@ VISIBILITY = {
         },
         lower="lower_events",
     ),
-    "vendor_members": Visibility(_visible_event("t"), {"leads": "null::text[]"}),
+    "vendor_members": Visibility(
+        f"{_sees_sources('t')} and (partly_hidden_catalogues() = '{{}}' or {_sees_record('t.record_id')})",
+        {"leads": "null::text[]"},
+    ),
     "vendor_mentions": OWNER_ONLY,
     "vendor_inputs": OWNER_ONLY,
     "lower_events": _LOWER_ROW,

@@ -86,7 +86,10 @@ class Teller:
         self, threads: Mapping[str, Sequence[Thread]], audience: Audience, clearance: Tlp
     ) -> list[SupplierNow]:
         told = {key: {record for thread in found for record in thread.records} for key, found in threads.items()}
-        awaiting = records.awaiting_resolve(self._db, set().union(*told.values()))
+        all_told = set[str]().union(*told.values())
+        awaiting = records.awaiting_resolve(self._db, all_told)
+        # A record whose marking was raised has not been withdrawn, so its alert must not be called void.
+        marked = records.marked_above(self._db, all_told, clearance)
         hidden = {name for name, source in self._sources.items() if TLP_RANK[source.tlp] > TLP_RANK[clearance]}
         # A payload that was fetched before the audience's last record was collected is being read again.
         last_collected = records.collected_at(self._db, audience.last_observation)
@@ -101,7 +104,7 @@ class Teller:
             }
             is_edited = listed.revision > audience.revision or clearance is not audience.clearance
             is_settled = is_edited or (self._store.rules is not None and awaiting.isdisjoint(told[key]))
-            return SupplierNow(key, matched, fresh, muted, hidden, is_edited, is_settled)
+            return SupplierNow(key, matched, fresh, muted | (marked & told[key]), hidden, is_edited, is_settled)
 
         return list(map(supplier_now, threads))
 

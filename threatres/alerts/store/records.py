@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from threatres.alerts.rules.records import Arrival, RecordDetails
 from threatres.incidents.store.bookmarks import bookmark_state
+from threatres.model.markings import Tlp
 from threatres.store.database import Database, array, column, fetch_all, value
+from threatres.store.visibility import own_marking
 
 _STATES_THE_SAME = " and ".join(
     f"earlier.fields -> '{field}' is not distinct from o.fields -> '{field}'"
@@ -40,6 +42,13 @@ def awaiting_resolve(db: Database, records: Iterable[str]) -> set[str]:
             lateral (select observation from members where record_id = id and entity_type = 'event' offset 0) m
         where not exists (select from normalized n where n.seq = m.observation offset 0)"""
     return set(column(db, query, [array(records)]))
+
+
+def marked_above(db: Database, records: Iterable[str], clearance: Tlp) -> set[str]:
+    """Those of these records whose current version has a higher marking of its own."""
+    query = f"""select record_id from current_observations o
+        where record_id = any(%s::uuid[]) and fields ->> 'tlp' is not null and {own_marking("o")} > %s"""
+    return set(column(db, query, [array(records), clearance.value]))
 
 
 def collected_at(db: Database, observation: int) -> float:

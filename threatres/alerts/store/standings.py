@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from threatres.incidents.fields import Event
 from threatres.incidents.store.events import with_fields
+from threatres.model.markings import Tlp
 from threatres.screening.rules.ties import Relation
 from threatres.store.database import Database, array, fetch_all
+from threatres.store.visibility import own_marking
 
 
 class VisibleMatch(NamedTuple):
@@ -24,6 +26,8 @@ class VisibleMatch(NamedTuple):
 class SightedRecord(NamedTuple):
     record_id: str
     source: str
+    # None unless it has a marking of its own.
+    tlp: Tlp | None
     name: str
     actor: str | None
     date: datetime.date | None
@@ -52,8 +56,8 @@ def visible_matches(db: Database, name: str, key: str | None = None) -> list[Vis
 def sighted_records(db: Database, records: Iterable[str]) -> dict[str, SightedRecord]:
     """By id, those of these records that are current."""
     # `offset 0` forces one index look-up for each record.
-    query = """select n.record_id, o.source, n.name, n.actor, n.date, n.date_precision, n.date_meaning,
-            o.fields ->> 'reported' as reported, n.incident_type, n.data_types,
+    query = f"""select n.record_id, o.source, {own_marking("o")} as tlp, n.name, n.actor, n.date, n.date_precision,
+            n.date_meaning, o.fields ->> 'reported' as reported, n.incident_type, n.data_types,
             (o.fields ->> 'affected')::bigint as affected, n.affected_unit, first.*,
             (select entity_id from members m
                 where (m.record_id, m.entity_type, m.observation) = (wanted.id, 'event', n.seq)) as event_id

@@ -8,6 +8,7 @@ from threatres.model.decisions import Verdict
 from threatres.model.groups import INCIDENTS
 from threatres.normalize.names import Name, parse_name
 from threatres.store.database import Database, value
+from threatres.store.visibility import own_marking
 
 _OF_ENTITY = "(left_record, entity_type) in (select record_id, entity_type from members where entity_id = %s)"
 
@@ -50,6 +51,7 @@ def corrections_of(db: Database, *entity_ids: str) -> list[Correction]:
 
 def record_to_follow(db: Database, entity_id: str) -> str:
     """The oldest of an entity's most highly marked records, since a correction may repeat what those say."""
-    query = """select m.record_id from members m join observations o on o.seq = m.observation
-        join sources s on s.name = o.source where m.entity_id = %s order by s.tlp desc, o.seq limit 1"""
+    query = f"""select m.record_id from members m join observations o on o.seq = m.observation
+        join sources s on s.name = o.source where m.entity_id = %s
+        order by greatest(s.tlp, {own_marking("o")}) desc, o.seq limit 1"""
     return str(value(db, query, [entity_id]))

@@ -7,18 +7,20 @@ from threatres.model.markings import Tlp
 from threatres.organisations.model.listings import INDEX_VERSION, IndexedListing, ListedValues, StoredListing
 from threatres.organisations.model.ties import IndexedTie, Relation, SourcedTie, TieEnd
 from threatres.store.database import Database, Parameters, array, columns_of, value
+from threatres.store.visibility import own_marking
 
 _IS_CURRENT = "not exists (select from superseded x where x.seq = t.seq)"
+_MARKING = f"greatest(s.tlp, (select {own_marking('o')} from observations o where o.seq = t.seq))"
 # `offset 0` keeps one index look-up for each key, where the planner would read the whole table for a long list.
-_LISTINGS = f"""select t.record_id, t.source, s.title, s.tlp, {columns_of(IndexedListing, "t")} from (
+_LISTINGS = f"""select t.record_id, t.source, s.title, {_MARKING}, {columns_of(IndexedListing, "t")} from (
         select k.seq from unnest(%(keys)s::text[]) wanted,
             lateral (select seq from listing_keys where key = wanted offset 0) k
         union select seq from listings where record_id = any(%(records)s::uuid[])
     ) found join listings t using (seq) join sources s on s.name = t.source
     where {_IS_CURRENT} order by s.reliability, t.record_id"""
 # A list can refer to a listing that it does not hold. Such an end is known only by its name.
-_TIES = f"""select t.source, case when s.kind = 'reference' then s.title else 'a record in ' || s.title end, s.tlp,
-        t.record_id, t.relation, t.since, t.until,
+_TIES = f"""select t.source, case when s.kind = 'reference' then s.title else 'a record in ' || s.title end,
+        {_MARKING}, t.record_id, t.relation, t.since, t.until,
         t.left_name, t.left_key, t.left_domain, t.left_record, t.right_name, t.right_key, t.right_domain,
         case when t.right_record = t.record_id or exists (select from listings l where l.record_id = t.right_record)
             then t.right_record end

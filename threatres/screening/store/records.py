@@ -8,6 +8,7 @@ from threatres.model.groups import INCIDENTS, ORGANISATIONS
 from threatres.model.markings import Tlp
 from threatres.screening.rules.findings import ScreenedRecord
 from threatres.store.database import Database, array, column, fetch_all
+from threatres.store.visibility import own_marking
 
 _MOST_RECORDS_COUNTED = 5000
 
@@ -33,7 +34,7 @@ def records_with_victims(db: Database, observations: Iterable[int]) -> list[Scre
     """
     # `offset 0` forces one index look-up per row at each step. Without it, the planner joins on record and version
     # together, expects one row, and picks a quadratic plan.
-    query = """with matched as materialized (select unnest(%(matched)s::bigint[]) as seq),
+    query = f"""with matched as materialized (select unnest(%(matched)s::bigint[]) as seq),
         victims as materialized (
             select distinct m.entity_id from matched,
                 lateral (select record_id from normalized where seq = matched.seq offset 0) n,
@@ -44,8 +45,8 @@ def records_with_victims(db: Database, observations: Iterable[int]) -> list[Scre
             select seq from matched union select m.observation from victims,
                 lateral (select observation from members where entity_id = victims.entity_id offset 0) m
         )
-        select wanted.seq, n.record_id, o.source, s.kind, s.tlp, n.name, n.name_key, n.domain, n.masked, n.actor,
-            n.date, n.date_precision, n.date_meaning, o.reported,
+        select wanted.seq, n.record_id, o.source, s.kind, greatest(s.tlp, o.tlp) as tlp,
+            n.name, n.name_key, n.domain, n.masked, n.actor, n.date, n.date_precision, n.date_meaning, o.reported,
             e.victim_id, (select id from events where id = e.id) as event_id,
             coalesce(e.id, n.record_id) as incident, e.id is not null as resolved, k.reason as skipped,
             array(select vendor from vendor_members where record_id = n.record_id and role = 'customer'
@@ -53,8 +54,8 @@ def records_with_victims(db: Database, observations: Iterable[int]) -> list[Scre
             array(select vendor from vendor_members where event_id = e.id and role = 'inferred') as inferred_vendors
         from wanted
         cross join lateral (select * from normalized where seq = wanted.seq offset 0) n
-        cross join lateral (
-            select source, fields ->> 'reported' as reported from observations where seq = wanted.seq offset 0) o
+        cross join lateral (select source, fields ->> 'reported' as reported, {own_marking("observations")} as tlp
+            from observations where seq = wanted.seq offset 0) o
         join sources s on s.name = o.source
         left join lateral (select id, victim_id from threatres.events where id = (
             select entity_id from members
@@ -66,9 +67,12 @@ def records_with_victims(db: Database, observations: Iterable[int]) -> list[Scre
 
 
 def markings_with_data(db: Database) -> list[Tlp]:
-    """The markings of the catalogues and reference lists that hold records, lowest first."""
-    query = """select distinct tlp from sources s
-        where asset_group = any(%s) and name in (select source from parses where records > 0) order by 1"""
+    """The markings of the catalogues and reference lists that hold records, and of those records, lowest first."""
+    # The subquery with a limit is one probe of an index.
+    query = """select distinct marking from sources s, unnest(enum_range(s.tlp, null)) marking
+        where asset_group = any(%s) and name in (select source from parses where records > 0) and (marking = s.tlp
+            or (select true from observations where fields ->> 'tlp' = marking::text and source = s.name limit 1))
+        order by 1"""
     return list(map(Tlp, column(db, query, [[INCIDENTS, ORGANISATIONS]])))
 
 

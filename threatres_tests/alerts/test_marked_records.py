@@ -1,0 +1,104 @@
+"""A record can have a higher TLP marking than its source."""
+
+import json
+
+import pytest
+
+from threatres.alerts.service.watchlists import set_channels
+from threatres.channels.service.outbox import drain
+from threatres.exports.editions.service import create_edition
+from threatres.model.markings import Tlp
+from threatres_tests.alerts.scenario import NEW, changes, days_ago, filing
+from threatres_tests.builders import claim
+
+
+def secret(**fields):
+    return claim("Norvale Freight Zqx", days_ago(1), "zqxowl", **{"domain": "norvale.io", "tlp": "red"} | fields)
+
+
+@pytest.fixture
+def outputs(scenario, cli, tmp_path):
+    """What each command gives at a clearance, in lower case."""
+    sheet, page = tmp_path / "list.csv", tmp_path / "report.html"
+    sheet.write_text("name,domain\nNorvale Freight,norvale.io\n")
+
+    def at(clearance):
+        commands = {
+            "matches": ("watchlist", "matches", "suppliers"),
+            "alerts": ("watchlist", "alerts", "suppliers"),
+            "screen": ("screen", sheet),
+            "search": ("search", "norvale"),
+            "report": ("report", "suppliers", "-o", page),
+        }
+        shown = {name: cli(*words, "--clearance", clearance, "--json").out.lower() for name, words in commands.items()}
+        return shown | {"page": page.read_text().lower()}
+
+    return at
+
+
+def leaking(shown):
+    return [name for name, text in shown.items() if "zqx" in text]
+
+
+@pytest.mark.parametrize("written", ["red", "TLP:RED", "members only"])
+def test_only_a_cleared_channel_is_told_and_the_others_hear_that_they_missed_it(scenario, channels, received, written):
+    scenario.workspace = channels(
+        amber=("webhook", 'clearance = "amber"'), red=("webhook", 'clearance = "red"'), unstated="webhook"
+    )
+    set_channels(scenario.workspace, "suppliers", ["amber", "red", "unstated"])
+    scenario.run()
+    assert changes(scenario.after("index", secret(tlp=written), claim("Quillon Press", days_ago(1)))) == [NEW, NEW]
+    drain(scenario.workspace)
+    assert sorted(body["tlp"] for body in received("red")) == ["clear", "red"]
+    assert [body["tlp"] for body in received("amber")] == ["clear"]
+    assert [body["type"] for body in received("unstated")] == ["incident", "withheld"]
+    assert "zqx" not in json.dumps([received("amber"), received("unstated")]).lower()
+    assert [match.supplier for match in scenario.matches(Tlp.AMBER)] == ["Quillon Press"]
+
+
+@pytest.mark.parametrize("has_restricted_source", [False, True])
+def test_a_supplier_stays_a_hit_through_its_other_records(scenario, outputs, has_restricted_source):
+    scenario.after("registry", filing("Norvale Freight", domain="norvale.io", reported=days_ago(2), occurred=""))
+    if has_restricted_source:
+        scenario.after("tipoff", claim("Norvale Freight", days_ago(1), domain="norvale.io"), tlp=Tlp.RED)
+    scenario.after("index", secret())
+    amber, red = outputs("amber"), outputs("red")
+    assert leaking(amber) == []
+    assert json.loads(amber["screen"])["hit"] == 1 and "norvale freight" in amber["matches"]
+    assert {"search", "page"} <= set(leaking(red))
+    for name in ("screen", "report"):
+        assert (json.loads(amber[name])["tlp"], json.loads(red[name])["tlp"]) == ("clear", "red")
+
+
+def test_a_record_of_a_hidden_source_hides_nothing_more_by_its_own_marking(scenario, outputs):
+    scenario.after("registry", filing("Norvale Freight", domain="norvale.io"))
+    scenario.after("tipoff", secret(), tlp=Tlp.AMBER)
+    green = outputs("green")
+    assert (leaking(green), json.loads(green["search"])["total"]) == ([], 1)
+    assert leaking(outputs("amber")) == []
+
+
+def test_an_edition_hides_it_too(scenario, cli, tmp_path):
+    scenario.after("index", secret())
+    create_edition(scenario.db, "first")
+    for clearance in ("red", "amber"):
+        cli("export", "--edition", "first", "--clearance", clearance, "-o", tmp_path / "out.json")
+        assert ("zqx" in (tmp_path / "out.json").read_text().lower()) == (clearance == "red")
+
+
+def test_raising_a_records_marking_does_not_call_its_alert_void(scenario):
+    scenario.after("index", secret(key="one", tlp="clear"))
+    scenario.after("index", secret(key="one"))
+    assert scenario.matches(Tlp.AMBER) == []
+    assert [alert.kind for alert in scenario.alerts(Tlp.AMBER)] == ["incident"]
+
+
+def test_only_a_visible_record_ties_a_customer_to_its_vendor(scenario):
+    through = "It was hit through its payroll vendor, {}, last winter."
+    scenario.after(
+        "registry",
+        filing("Halden School", description=through.format("Quillon Press")),
+        filing("Halden School", reported="2024-03-21", description=through.format("Tessaro Mills"), tlp="red"),
+    )
+    assert {match.supplier for match in scenario.matches()} == {"Quillon Press", "Tessaro Mills"}
+    assert {match.supplier for match in scenario.matches(Tlp.AMBER)} == {"Quillon Press"}
