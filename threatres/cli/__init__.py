@@ -11,7 +11,7 @@ import typer
 
 from threatres.cli.output import printable
 from threatres.features import FEATURES
-from threatres.model.errors import Refusal
+from threatres.model.errors import Refusal, error_text
 
 # Python's default is 700. Imports make many objects and no garbage, so collecting that often only slows the start.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
@@ -62,4 +62,4 @@ def main() -> None:
 
         if not isinstance(error, Refusal | OSError | StoreUnavailable):
             raise
-        sys.exit(f"threatres: {printable(error)}")
+        sys.exit(f"threatres: {printable(error_text(error))}")

@@ -21,6 +21,22 @@ class NotFound(Refusal):
     """An id or name that the store does not hold."""
 
 
+def error_text(error: Exception, named_file: str | None = None) -> str:
+    """An error's message. One from the operating system names its file, unless the caller has named that already."""
+    if not isinstance(error, OSError):
+        return str(error)
+    return os_reason(error) if error.filename in (None, named_file) else f"{error.filename}: {os_reason(error)}"
+
+
+def os_reason(error: OSError) -> str:
+    """In plain words, without the error's number or its file."""
+    if isinstance(error, FileNotFoundError | NotADirectoryError):
+        return "no such file"
+    if isinstance(error, IsADirectoryError):
+        return "it is a folder; name a file"
+    return error.strerror.lower() if error.strerror else str(error)
+
+
 def unknown_value(what: str, text: str, known: Collection[str], otherwise: str = "") -> Refusal:
     """A refusal that suggests the nearest of the `known` values, and lists them all if they are few.
 

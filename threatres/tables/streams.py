@@ -1,5 +1,6 @@
 """Writing output: a tar as a stream, and replacing a file or a folder only when it is complete."""
 
+import fcntl
 import os
 import re
 import shutil
@@ -7,14 +8,15 @@ import tarfile
 import time
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from io import SEEK_END
 from itertools import chain
 from pathlib import Path
-from secrets import token_hex
+from tempfile import TemporaryDirectory
 from typing import IO
 
-from threatres.model.errors import Refusal
+from threatres.model.errors import Refusal, os_reason
 
 Chunks = Iterable[bytes]
 # A name, and a file that is open at its start.
@@ -23,6 +25,7 @@ File = tuple[str, IO[bytes]]
 _BLOCK_BYTES = 2**20
 _GZIP_LEVEL, _GZIP_WBITS = 3, 16 + zlib.MAX_WBITS
 _TAR_END_MARKER = bytes(2 * tarfile.BLOCKSIZE)
+_DRAFTS_PREFIX, _DRAFTS_SUFFIX = ".threatres-", ".part"
 
 
 def tarred(folder: str, files: Iterable[File]) -> Iterator[bytes]:
@@ -41,13 +44,10 @@ def tarred(folder: str, files: Iterable[File]) -> Iterator[bytes]:
 
 def write_folder(path: Path, files: Iterable[File], own_file: re.Pattern[str], marker: str) -> None:
     """Replace `path` whole. It must be new, empty, or hold `marker` and nothing but an earlier export's files."""
-    target = path.resolve()
-    if not target.parent.is_dir():
-        raise Refusal(f"cannot write {path}: there is no folder {path.parent}")
-    if target.exists() and not (target.is_dir() and _replaceable(target, own_file, marker)):
-        raise Refusal(f"{path} holds something other than an earlier export; name a new or empty folder")
-    draft, old = _temporary_beside(target), _temporary_beside(target)
-    try:
+    with draft_of(path) as draft:
+        target = path.resolve()
+        if target.exists() and not (target.is_dir() and _replaceable(target, own_file, marker)):
+            raise Refusal(f"{path} holds something other than an earlier export; name a new or empty folder")
         draft.mkdir()
         if target.exists():
             shutil.copymode(target, draft)
@@ -55,13 +55,7 @@ def write_folder(path: Path, files: Iterable[File], own_file: re.Pattern[str], m
             with (draft / name).open("wb") as copy:
                 shutil.copyfileobj(file, copy)
         if target.exists():
-            target.rename(old)
-        draft.rename(target)
-    except OSError as error:
-        raise Refusal(f"cannot write {path}: {error.strerror or error}") from None
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-    shutil.rmtree(old, ignore_errors=True)
+            target.rename(draft.with_name("replaced"))
 
 
 def _replaceable(folder: Path, own_file: re.Pattern[str], marker: str) -> bool:
@@ -70,8 +64,44 @@ def _replaceable(folder: Path, own_file: re.Pattern[str], marker: str) -> bool:
         return all(ours and own_file.fullmatch(entry.name) for entry in entries)
 
 
-def _temporary_beside(target: Path) -> Path:
-    return target.with_name(f".{token_hex(8)}.part")
+@contextmanager
+def draft_of(path: Path) -> Iterator[Path]:
+    """Yield a private path at which to make a file or a folder. It takes the place of `path` if the block succeeds."""
+    try:
+        target = path.resolve()
+        if not target.parent.is_dir():
+            raise Refusal(f"cannot write {path}: there is no folder {path.parent}")
+        _remove_abandoned_drafts(target.parent)
+        drafts = TemporaryDirectory(_DRAFTS_SUFFIX, _DRAFTS_PREFIX, target.parent, ignore_cleanup_errors=True)
+        with drafts as folder, _locked(Path(folder), fcntl.LOCK_SH):
+            yield (draft := Path(folder) / "draft")
+            draft.replace(target)
+    except OSError as error:
+        raise Refusal(f"cannot write {path}: {os_reason(error)}") from None
+
+
+def _remove_abandoned_drafts(parent: Path) -> None:
+    """A running writer holds a lock on its folder of drafts, and a killed one does not."""
+    for folder in parent.glob(f"{_DRAFTS_PREFIX}*{_DRAFTS_SUFFIX}"):
+        with suppress(OSError):
+            # An empty folder may be that of a writer which is about to lock it.
+            if any(folder.iterdir()):
+                with _locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB) as is_abandoned:
+                    if is_abandoned:
+                        shutil.rmtree(folder)
+
+
+@contextmanager
+def _locked(folder: Path, operation: int) -> Iterator[bool]:
+    """Yield whether the lock was got. Some network file systems have no locks."""
+    handle, is_locked = os.open(folder, os.O_RDONLY), False
+    try:
+        with suppress(OSError):
+            fcntl.flock(handle, operation)
+            is_locked = True
+        yield is_locked
+    finally:
+        os.close(handle)
 
 
 def is_pipe_or_device(path: Path) -> bool:
@@ -81,23 +111,13 @@ def is_pipe_or_device(path: Path) -> bool:
 def write_file(path: Path, chunks: Chunks) -> None:
     """Replace `path` only once the whole stream is written, so that a failure loses nothing."""
     if path.is_dir():
-        raise Refusal(f"{path} is a folder; name a file")
-    if not path.parent.is_dir():
-        raise Refusal(f"cannot write {path}: there is no folder {path.parent}")
+        raise Refusal(f"cannot write {path}: {os_reason(IsADirectoryError())}")
     if is_pipe_or_device(path):
         # A pipe or a device, such as /dev/stdout, must not be replaced.
         with path.open("wb") as device:
             device.writelines(chunks)
         return
-    target = path.resolve()
-    draft = _temporary_beside(target)
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.writelines(chunks)
-        draft.replace(target)
-    except OSError as error:
-        raise Refusal(f"cannot write {path}: {error.strerror or error}") from None
-    finally:
-        draft.unlink(missing_ok=True)
+    with draft_of(path) as draft, draft.open("xb") as file:
+        if path.exists():
+            shutil.copymode(path, draft)
+        file.writelines(chunks)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
+from stat import S_ISDIR
 
-from threatres.model.errors import Refusal
 from threatres.workspace import Workspace
 
 # Hidden files, an office program's locks, unfinished downloads, and readme, licence and checksum files.
@@ -24,9 +24,10 @@ def data_files(folder: Path) -> list[Path]:
 
 def files_under(path: Path) -> list[Path]:
     """A file itself, or the data files in a folder and below it."""
-    if not path.exists():
-        raise Refusal(f"no such file: {path}")
-    return [file for child in data_files(path) for file in files_under(child)] if path.is_dir() else [path]
+    # Unlike `is_dir`, `stat` raises an error for a path that does not exist.
+    if not S_ISDIR(path.stat().st_mode):
+        return [path]
+    return [file for child in data_files(path) for file in files_under(child)]
 
 
 def waiting_files(workspace: Workspace) -> dict[str, Path]:

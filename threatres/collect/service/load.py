@@ -20,7 +20,7 @@ from threatres.collect.store.observations import Changes
 from threatres.collect.store.partial_payloads import add_aliases, may_hide_known_values
 from threatres.collect.store.precedence import choose_current_versions, superseded_in
 from threatres.collect.store.redactions import tombstones
-from threatres.model.errors import BadPayload, Refusal
+from threatres.model.errors import BadPayload, Refusal, error_text
 from threatres.model.memory import gc_paused
 from threatres.model.records import Parsed
 from threatres.sources.declaration import Source
@@ -120,9 +120,10 @@ class Loader:
                     raise BadPayload(_why_empty(parsed))
                 self.receive(data, fetch, path.name, parsed)
             except (BadPayload, OSError) as error:
+                cause = error_text(error, named_file=str(path))
                 # The log cannot be redacted, so it leaves out what the message quotes from the file.
-                fetches.log_fetch(self._db, fetch, error=_QUOTED_CONTENT.sub("", str(error)))
-                self.fail(path.name, str(error))
+                fetches.log_fetch(self._db, fetch, error=_QUOTED_CONTENT.sub("", cause))
+                self.fail(path.name, cause)
 
     @gc_paused()
     def replay(self, payloads: Sequence[str]) -> None:

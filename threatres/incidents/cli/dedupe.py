@@ -13,7 +13,7 @@ app = typer.Typer()
 
 @app.command()
 def dedupe(
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="CSV, Excel or JSON, plain or gzipped.")],
+    file: Annotated[Path, typer.Argument(help="CSV, Excel or JSON, plain or gzipped.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The .csv or .xlsx file to write.")],
     column: Annotated[
         list[str] | None, typer.Option(metavar="FIELD=HEADER", help="Say which column is a field.")

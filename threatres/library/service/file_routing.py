@@ -5,6 +5,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from stat import S_ISDIR
 
 from threatres.library.sources import openlibrary, wikidata
 from threatres.model.errors import Refusal
@@ -29,9 +30,8 @@ def files_by_source(paths: Iterable[Path]) -> dict[str, list[Path]]:
 
 def _files(path: Path) -> Iterator[Path]:
     """Unlike `import`, this keeps a README, which is often the report itself. Links to folders are not followed."""
-    if not path.exists():
-        raise Refusal(f"no such file: {path}")
-    if not path.is_dir():
+    # Unlike `is_dir`, `stat` raises an error for a path that does not exist.
+    if not S_ISDIR(path.stat().st_mode):
         yield path
         return
     for child in sorted(path.iterdir()):

@@ -1,7 +1,6 @@
 """One file with the whole store, its payloads and its settings."""
 
 import os
-import tempfile
 import tomllib
 import zlib
 from datetime import UTC, datetime
@@ -18,6 +17,7 @@ from threatres.operations.store import dump
 from threatres.progress import say, steps
 from threatres.store.database import exclusive, snapshot
 from threatres.store.migrations import applied_migrations, refuse_newer
+from threatres.tables.streams import draft_of
 from threatres.workspace import Workspace
 
 _MANIFEST, _SETTINGS = "manifest.json", "threatres.toml"
@@ -27,12 +27,8 @@ def backup(workspace: Workspace, path: Path) -> BackupSummary:
     """Write a consistent copy, even while the pipeline runs. A damaged payload is reported and left out."""
     if path.exists():
         raise Refusal(f"{path} exists; a backup never overwrites")
-    if not path.parent.is_dir():
-        raise Refusal(f"there is no folder {path.parent}")
     damaged = []
-    # Write to a private temporary file first, so that a failure leaves no partial backup.
-    with tempfile.TemporaryDirectory(dir=path.parent) as drafts:
-        draft = Path(drafts) / "backup"
+    with draft_of(path) as draft:
         draft.touch(mode=0o600)
         with (
             workspace.connect() as db,
@@ -59,7 +55,6 @@ def backup(workspace: Workspace, path: Path) -> BackupSummary:
             bundle.writestr(_MANIFEST, orjson.dumps(manifest))
         with draft.open("rb") as written:
             os.fsync(written.fileno())
-        draft.rename(path)
     return BackupSummary(file=str(path), tables=len(tables), payloads=len(payloads) - len(damaged), errors=damaged)
 
 
