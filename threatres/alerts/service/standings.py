@@ -130,7 +130,7 @@ def _incident(
         inferred_vendors=list(map(scrubbed, event.inferred_vendors)) if event else (),
         kinds=sorted({source.kind for source in its_sources}),
         sources=[source.title for source in its_sources],
-        tlp=strictest(part.tlp for part in [*its_sources, *records] if part.tlp),
+        tlp=strictest([*(source.tlp for source in its_sources), *(record.tlp for record in records if record.tlp)]),
         known_on=_last_day(records),
     )
 
