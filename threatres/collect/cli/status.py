@@ -37,6 +37,7 @@ def status(
     """Show each source's health. Fails if one that should be fresh is not, or if a result is held."""
     from threatres.collect.service import health
     from threatres.collect.store.health import quarantined_rows
+    from threatres.resolution.service.resolve import waiting_groups
     from threatres.resolution.store.resolves import held_results
 
     workspace = open_workspace()
@@ -48,7 +49,9 @@ def status(
             document = {**named_values(found), "quarantine": quarantine}
             report(document, as_json, lambda _: _print_source(found.sources[source], quarantine))
         else:
-            report({**named_values(found), "held": held}, as_json, lambda _: _print_status(found))
+            waiting = waiting_groups(workspace, db)
+            document = {**named_values(found), "held": held, "waiting": waiting}
+            report(document, as_json, lambda _: _print_status(found, waiting))
     fail_if(
         [*_freshness_errors(found, is_whole=not source), *found.faults.values(), *(result.sentence for result in held)]
     )
@@ -105,7 +108,7 @@ def _shown_values(health: SourceHealth) -> Mapping[str, object]:
     }
 
 
-def _print_status(found: HealthReport) -> None:
+def _print_status(found: HealthReport, waiting: Sequence[str]) -> None:
     rows = (
         {**_shown_values(health), "source": name, "missing": len(health.missing_periods)}
         for name, health in found.problems_first
@@ -116,6 +119,8 @@ def _print_status(found: HealthReport) -> None:
         remarks = [text for aspect, text in health.problems.items() if aspect != "freshness"]
         for remark in filter(None, [*remarks, health.note]):
             print(f"{name}: {printable(remark)}")
+    if waiting:
+        print(f"\nChanges to {printable(waiting)} are waiting to be resolved. Run `threatres resolve`.")
 
 
 def _print_source(health: SourceHealth, quarantine: Sequence[QuarantinedRow]) -> None:

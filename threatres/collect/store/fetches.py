@@ -74,6 +74,11 @@ def _as_stored(source: Source) -> StoredSource:
     )
 
 
+def groups_with_records(db: Database) -> set[str]:
+    query = "select distinct asset_group from sources where name in (select source from parses where records > 0)"
+    return set(column(db, query))
+
+
 def stored_sources(db: Database) -> dict[str, StoredSource]:
     query = f"select {columns_of(StoredSource)} from sources order by name"
     return {source.name: source for source in fetch_all(db, StoredSource, query)}

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import sha256
 from types import ModuleType
@@ -13,6 +13,7 @@ from threatres.model.access import OWNER
 from threatres.model.errors import Refusal
 from threatres.model.groups import INCIDENTS
 from threatres.model.memory import gc_paused
+from threatres.model.sources import StoredSource
 from threatres.resolution.model import GroupPreview, RecomputationAudit, TypePreview
 from threatres.resolution.rules.gate import population_shift
 from threatres.resolution.rules.preview import compare, regrouping_summary
@@ -46,6 +47,26 @@ def has_current_rules(workspace: Workspace, run: Run) -> bool:
     return run.rules == _digest(resolver_of(run.scope).rules(workspace))
 
 
+def waiting_groups(workspace: Workspace, db: Database) -> list[str]:
+    """The groups that have records, and whose records, decisions or settings have changed since their last run."""
+    with snapshot(db):
+        stored, filled = fetches.stored_sources(db), fetches.groups_with_records(db)
+        waiting = []
+        for group in filter(filled.__contains__, groups()):
+            sources = {name: source for name, source in stored.items() if source.asset_group == group}
+            latest = last_run(db, group)
+            if not latest or latest.inputs != _input_state(workspace, db, group, sources):
+                waiting.append(group)
+        return waiting
+
+
+def _input_state(workspace: Workspace, db: Database, group: str, sources: Mapping[str, StoredSource]) -> str:
+    """A digest of all that the group's result depends on."""
+    resolver, gate = resolver_of(group), workspace.settings.section(GateSettings)
+    observed, decided = observations.state_of(db, sources), decisions.last_decision(db, group)
+    return _digest((_digest(resolver.rules(workspace)), gate, sources, observed, decided, resolver.state(db)))
+
+
 def _resolve(workspace: Workspace, group: str, accept: bool, rebuild: bool) -> Run:
     started, resolver = time.perf_counter(), resolver_of(group)
     gate, rules = workspace.settings.section(GateSettings), _digest(resolver.rules(workspace))
@@ -61,8 +82,7 @@ def _resolve(workspace: Workspace, group: str, accept: bool, rebuild: bool) -> R
                 decisions.drop_automatic(db, group)
             inputs, latest = _inputs(workspace, db, group, rebuild), last_run(db, group)
             decided = decisions.last_decision(db, group)
-            observed = observations.state_of(db, inputs.sources)
-            state = _digest((rules, gate, inputs.sources, observed, decided, resolver.state(db)))
+            state = _input_state(workspace, db, group, inputs.sources)
             if latest and latest.inputs == state and not rebuild and not (accept and latest.held_because):
                 idle = {name: 0 for name in latest.figures if name.endswith(_WORK_FIGURE_SUFFIXES)}
                 kept = {name: figure for name, figure in latest.figures.items() if name != UPGRADE_FIGURE}
