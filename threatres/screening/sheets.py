@@ -10,7 +10,7 @@ from threatres.screening.model import Supplier, is_prose, read_supplier
 from threatres.tables.footers import footer_rows
 from threatres.tables.headers import header_key, known_names
 from threatres.tables.name_columns import TwoNameColumns
-from threatres.tables.reader import Table, is_filled, read_tables, row_faults, stacked
+from threatres.tables.reader import Table, is_filled, read_tables, refuse_faulty_rows, stacked
 
 MAX_SHEET_BYTES = 64 * 2**20
 MAX_SUPPLIERS = 200_000
@@ -116,8 +116,7 @@ def _has_known_header(table: Table, headings: Sequence[str]) -> bool:
 
 
 def _read_with_header(table: Table, chosen: ChosenColumns) -> SupplierSheet:
-    for index, fault in row_faults(table).items():
-        raise BadPayload(f"row {index + 1} ({_quoted_cells(table.rows[index][:3])}) has {fault}")
+    refuse_faulty_rows(table)
     header, rows = table.header, [row[: len(table.header)] for row in table.rows]
     if not (filled := list(filter(is_filled, rows))):
         raise _NoSuppliers("it has a header and no rows")

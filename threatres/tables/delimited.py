@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from threading import Lock
@@ -45,26 +45,45 @@ def _long_cells_allowed() -> Iterator[None]:
 class Delimited(NamedTuple):
     rows: list[list[str]]
     separator: str
+    # How many lines of the file come before the first row.
+    skipped_lines: int
+
+    def line_of(self, row: Sequence[str]) -> int | None:
+        """The line of the file on which the first row with these cells starts. Empty cells may have been added."""
+        line = self.skipped_lines + 1
+        for cells in self.rows:
+            if cells == row[: len(cells)] and not any(row[len(cells) :]):
+                return line
+            line += 1 + sum(map(line_ends, cells))
+        return None
+
+
+def line_ends(text: str) -> int:
+    return text.count("\n") + text.count("\r") - text.count("\r\n")
 
 
 @_long_cells_allowed()
-def read_delimited(text: str, wanted: Collection[str]) -> Delimited:
-    """`wanted` are the keys of expected column names, which help to find the separator."""
+def read_delimited(text: str, wanted: Collection[str], skipped_lines: int = 0) -> Delimited:
+    """`wanted` are the keys of expected column names, which help to find the separator.
+
+    `skipped_lines` is how many lines of the file come before the text.
+    """
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
         raise BadPayload(f"more than the limit of {MAX_ROWS:,} rows")
     if declared := _DECLARED.match(text):
-        text = text[declared.end() :]
+        text, skipped_lines = text[declared.end() :], skipped_lines + 1
     samples = {separator: _sample(text, separator) for separator in (declared[1] if declared else _SEPARATORS)}
     separator = max(samples, key=lambda candidate: _separator_score(samples[candidate], wanted))
     if text.count(separator) > MAX_VALUES:
         raise BadPayload(f"more than the limit of {MAX_VALUES:,} cells")
     if not declared and _is_plain_list(samples[separator], wanted):
-        return Delimited([[",".join(row).strip(", ")] for row in _rows(text, ",", padded=False) if is_row(row)], ",")
+        names = [[",".join(row).strip(", ")] if is_row(row) else [] for row in _rows(text, ",", padded=False)]
+        return Delimited(names, ",", skipped_lines)
     later_cells = [cell for row in samples[separator] for cell in row[1:] if cell]
     rows = _rows(text, separator, padded=sum(cell[0] == " " for cell in later_cells) > len(later_cells) / 2)
     if not text.endswith(("\n", "\r")):
         _refuse_cut_row(rows)
-    return Delimited(rows, separator)
+    return Delimited(rows, separator, skipped_lines)
 
 
 def is_row(cells: list[str]) -> bool:

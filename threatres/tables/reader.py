@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from threatres.model.errors import BadPayload
 from threatres.tables.cells import workbook_cell
-from threatres.tables.delimited import is_row, read_delimited
+from threatres.tables.delimited import Delimited, is_row, line_ends, read_delimited
 from threatres.tables.headers import find_header, header_key, known_names
 from threatres.tables.markup import Rows, html_tables, markdown_tables
 from threatres.tables.pdf import PDF, pdf_tables
@@ -39,6 +39,8 @@ class Table(NamedTuple):
     notes: Sequence[str] = ()
     # None for a workbook, whose cells have types of their own.
     separator: str | None = ","
+    # The text that it was read from, if that was delimited. It tells on which line a row is.
+    origin: Delimited | None = None
 
 
 def read_table(data: bytes, expected: Collection[str] = (), tolerant: bool = False, as_saved: bool = False) -> Table:
@@ -54,11 +56,21 @@ def read_table(data: bytes, expected: Collection[str] = (), tolerant: bool = Fal
     parts = {name: sheet for name, sheet in tables.items() if sheet is main or _continues(sheet, main, wanted)}
     unread = [f"Worksheet {name!r} was NOT read: it has other columns" for name in tables if name not in parts]
     table = (stacked(list(parts.values())) if len(parts) > 1 else main)._replace(notes=[*main.notes, *unread])
-    if not tolerant and (faults := row_faults(table)):
+    if not tolerant:
+        refuse_faulty_rows(table)
+    # The origin would keep every row in memory after the caller has let go of them.
+    return table._replace(origin=None)
+
+
+def refuse_faulty_rows(table: Table) -> None:
+    """Name the first row that `row_faults` objects to, by its line in the file if it has one."""
+    if faults := row_faults(table):
         position, fault = min(faults.items())
-        start = ", ".join(cell[:_CELL_LENGTH_SHOWN] for cell in table.rows[position][:_CELLS_SHOWN])
-        raise BadPayload(f"row {position + 1} ({start}) has {fault}")
-    return table
+        row = table.rows[position]
+        line = table.origin and table.origin.line_of(row)
+        place = f"line {line}" if line else f"data row {position + 1}"
+        start = ", ".join(repr(cell[:_CELL_LENGTH_SHOWN]) for cell in row[:_CELLS_SHOWN])
+        raise BadPayload(f"{place} ({start}) has {fault}")
 
 
 def _continues(sheet: Table, main: Table, wanted: Collection[str]) -> bool:
@@ -122,32 +134,36 @@ def read_tables(data: bytes, expected: Collection[str] = (), as_saved: bool = Fa
         return _workbook_tables(data, members or {}, wanted, as_saved)
     if data.startswith(PDF):
         return _pdf_tables(data, wanted, as_saved)
-    text = _text(data)
+    text, skipped_lines = _text(data)
     if _JSON.match(text):
         return {"": json_table(_json_document(text), expected)}
     if _MARKUP.match(text):
         return _html_page_tables(text, wanted, as_saved)
     if found := markdown_tables(text):
         return _tables(_numbered(found), wanted, as_saved)
-    rows, separator = read_delimited(text, wanted)
-    return {"": _tables({"": rows}, wanted, as_saved)[""]._replace(separator=separator)}
+    origin = read_delimited(text, wanted, skipped_lines)
+    return {"": split_header(origin.rows, wanted, as_saved)._replace(separator=origin.separator, origin=origin)}
 
 
 def is_filled(row: Sequence[str]) -> bool:
     return any(map(str.strip, row))
 
 
-def _text(data: bytes) -> str:
-    text = decode(data).lstrip("\r\n").removesuffix("\x1a")
+def _text(data: bytes) -> tuple[str, int]:
+    """The text, and how many lines were taken off its start."""
+    whole = decode(data).removesuffix("\x1a")
+    text = whole.lstrip("\r\n")
+    skipped_lines = line_ends(whole[: len(whole) - len(text)])
     if text.startswith("```"):
         # Pasted from a chat or a wiki.
         text = text.partition("\n")[2].rstrip().removesuffix("```")
+        skipped_lines += 1
     if text.count("\0", 0, _NUL_SEARCH_LENGTH) > _MOST_NULS:
         raise BadPayload("binary data, or UTF-16 without its byte-order mark, where text was expected")
     if text.startswith(("MIME-Version:", "{\\rtf")):
         raise BadPayload("a web archive or rich text, where a table was expected; save it as CSV or xlsx")
     refuse_misread(data, text)
-    return text
+    return text, skipped_lines
 
 
 def _workbook_tables(

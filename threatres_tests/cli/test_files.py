@@ -113,3 +113,22 @@ def test_a_write_that_is_still_running_keeps_its_draft(folder):
     write_file(folder / "slow.csv", chunks())
     assert sorted(path.name for path in folder.iterdir()) == ["feed", "slow.csv"]
     assert (folder / "slow.csv").read_text() == "first second"
+
+
+@pytest.mark.parametrize("command", ["screen", "dedupe -o out.csv"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("above", "row"),
+    [
+        ([], "Tarn, Inc.,DE,2020"),
+        (["", "", "Our suppliers", ""], "Tarn, Inc.,DE,2020"),
+        (["sep=,"], "Tarn, Inc.,DE,2020"),
+        ([], "Tarn" * 60_000),
+    ],
+    ids=["plain", "title", "hint", "long cell"],
+)
+def test_a_faulty_row_is_named_by_its_line_in_the_file(cli, folder, command, line_end, above, row):
+    header = "name,country,date"
+    lines = [*above, header, '"Norvale', 'Freight",DE,2020', "", header, "Quill,FR,2021", row, "Orlop,FR,2021", ""]
+    (folder / "list.csv").write_bytes(line_end.join(lines).encode())
+    assert f"line {lines.index(row) + 1} (" in cli(*command.split(), "list.csv").err

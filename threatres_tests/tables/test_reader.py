@@ -115,7 +115,7 @@ def test_an_expected_path_reaches_into_json():
         (as_csv(TABLE)[:-25], "truncated CSV: the last line"),
         (b'name,note\nNorvale,"cut sho', "quote on line 2 is never closed"),
         (b'name,note\n"Norvale,a\nQuill,b\n"Tessel, Inc.",c\n', "quote on line 2 is never closed"),
-        (b"name,year\nNorvale, Inc.,2020\nQuill,2021\n", "row 1 .* more cells than the header"),
+        (b"name,year\nNorvale, Inc.,2020\nQuill,2021\n", "line 2 .* more cells than the header"),
         (SAVED["JSON"][:-9], "truncated JSON"),
         (SAVED["JSON lines"][:-9], "truncated JSON.* line 3"),
         (SAVED["gzip"][:-9], "truncated gzip"),
