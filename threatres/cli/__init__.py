@@ -5,9 +5,10 @@ import gc
 import sys
 from importlib import import_module
 from io import TextIOWrapper
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from threatres.cli.output import printable
 from threatres.features import FEATURES
@@ -17,10 +18,26 @@ from threatres.model.errors import Refusal, error_text
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
+class _WholeSummaries(TyperGroup):
+    """Help cuts each command's summary at the end of the line, but wraps one that is set explicitly."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        _set_summaries(self)
+
+
+def _set_summaries(group: TyperGroup) -> None:
+    for command in group.commands.values():
+        command.short_help = command.get_short_help_str(limit=sys.maxsize)
+        if isinstance(command, TyperGroup):
+            _set_summaries(command)
+
+
 def build_app(command: str | None = None) -> typer.Typer:
     """With the name of a command, the app needs only that command's module. Help and suggestions need them all."""
     app = typer.Typer(
         name="threatres",
+        cls=_WholeSummaries,
         help="Collect ransomware claims and breach disclosures, resolve them into incidents, and watch for your own.",
         no_args_is_help=True,
         add_completion=False,

@@ -52,3 +52,15 @@ def test_merge_loads_no_large_library_or_other_command(victims):
 
 def test_a_misspelt_command_is_suggested_from_all(cli):
     assert "Did you mean 'screen'" in cli("scren").err
+
+
+@pytest.mark.parametrize(
+    ("group", "summary"),
+    [
+        ((), "Check each row of a supplier sheet: hit, possible, clear or unchecked."),
+        (("db",), "Take personal data out of one record and its payloads, for good, and resolve again."),
+    ],
+)
+def test_help_gives_each_summary_whole(cli, group, summary):
+    commands = cli(*group, "--help").out.partition("Commands:")[2]
+    assert summary in " ".join(commands.split()) and "..." not in commands
