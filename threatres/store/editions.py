@@ -46,6 +46,9 @@ FROZEN_TABLES = {
 }
 # No count or export reads these, and they change when the answer does not.
 UNFROZEN_COLUMNS = ("fingerprint", "scope", "rules_version", "issued_at", "changed_at", "evidence", "leads")
+# Decisions only grow, so those of an edition need no copy.
+EDITION_DECISIONS = """select * from threatres.decisions
+    where id <= (select last_decision from threatres.editions where id = reader_edition())"""
 
 
 def edition_view(table: str, columns: Sequence[str]) -> str:

@@ -15,7 +15,7 @@ from threatres.store.database import (
     Database,
     value,
 )
-from threatres.store.editions import FROZEN_TABLES, edition_view
+from threatres.store.editions import EDITION_DECISIONS, FROZEN_TABLES, edition_view
 from threatres.store.reader_functions import FUNCTIONS
 from threatres.store.visibility import (
     HELPER_VIEWS,
@@ -27,7 +27,18 @@ from threatres.store.visibility import (
 )
 
 _VERSION = sha256(
-    repr((FROZEN_TABLES, FUNCTIONS, HELPER_VIEWS, LOWER_ROW_IS_SHOWN, OPEN_TO_ALL, RECOMPUTED, VISIBILITY)).encode()
+    repr(
+        (
+            EDITION_DECISIONS,
+            FROZEN_TABLES,
+            FUNCTIONS,
+            HELPER_VIEWS,
+            LOWER_ROW_IS_SHOWN,
+            OPEN_TO_ALL,
+            RECOMPUTED,
+            VISIBILITY,
+        )
+    ).encode()
 ).hexdigest()
 
 
@@ -49,25 +60,30 @@ def create_reader_views(db: Database) -> None:
         if table not in OPEN_TO_ALL and table not in RECOMPUTED:
             db.execute(f"create view {READER_SCHEMA}.{table} as {_filtered('threatres', table, columns)}")
     # A definition names its tables without their schema, so under the reader's search path it reads the new views.
-    definitions = {name: value(db, "select pg_get_viewdef(%s::regclass)", [name]) for name in RECOMPUTED}
+    query = "select pg_get_viewdef(%s::regclass)"
+    definitions = {name: value(db, query, [name]) for name in (*RECOMPUTED, "decisions_in_force")}
     db.execute(f"set search_path = {READER_SEARCH_PATH}")
-    for name, definition in definitions.items():
-        db.execute(f"create view {READER_SCHEMA}.{name} as {definition}")
-    _create_edition_views(db, columns, definitions["actor_ties"])
+    for name in RECOMPUTED:
+        db.execute(f"create view {READER_SCHEMA}.{name} as {definitions[name]}")
+    _create_edition_views(db, columns, definitions)
     db.execute(f"set search_path = {OWNER_SEARCH_PATH}")
 
 
-def _create_edition_views(db: Database, columns: dict[str, list[str]], actor_ties: str) -> None:
+def _create_edition_views(db: Database, columns: dict[str, list[str]], definitions: dict[str, str]) -> None:
     db.execute(f"create schema {EDITION_SCHEMA}; create schema {EDITION_READER_SCHEMA}")
     # Under this path, the tables that a condition of visibility names are the frozen ones.
     db.execute(f"set search_path = {EDITION_SCHEMA}, {OWNER_SEARCH_PATH}")
     for table in FROZEN_TABLES:
         db.execute(f"create view {EDITION_SCHEMA}.{table} as {edition_view(table, columns[table])}")
-    for table in FROZEN_TABLES:
+    db.execute(
+        f"""create view {EDITION_SCHEMA}.decisions_in_force as
+        with decisions as not materialized ({EDITION_DECISIONS}) {definitions["decisions_in_force"]}"""
+    )
+    for table in (*FROZEN_TABLES, "decisions_in_force"):
         db.execute(f"create view {EDITION_READER_SCHEMA}.{table} as {_filtered(EDITION_SCHEMA, table, columns)}")
     # The filter by group reads this view, so it too must rest on the frozen tables.
     for schema in (EDITION_SCHEMA, EDITION_READER_SCHEMA):
-        db.execute(f"set search_path = {schema}; create view {schema}.actor_ties as {actor_ties}")
+        db.execute(f"set search_path = {schema}; create view {schema}.actor_ties as {definitions['actor_ties']}")
 
 
 def stored_columns(db: Database) -> dict[str, list[str]]:

@@ -12,6 +12,7 @@ from threatres.model.markings import Tlp
 from threatres.operations.service.redaction import redact
 from threatres.orchestration.resources import Store
 from threatres.review.service import decide
+from threatres.review.service.correct import correct
 from threatres.store.database import column, value
 from threatres_tests.builders import claim, load, resolve
 from threatres_tests.exports.exported import all_text, csv_rows, exported
@@ -117,3 +118,22 @@ def test_a_redaction_reaches_into_an_edition(workspace, db, cli, tmp_path):
     assert "vandersnoot" not in " ".join(column(db, "select content::text from edition_rows")).lower()
     (event,) = json.loads(exported(workspace, "json", FIRST))["events"]
     assert (event["victim"].split()[0], event["date"], event["actor"]) == ("[redacted", "2024-03-01", "nightjar")
+
+
+def test_a_search_in_an_edition_knows_the_names_that_were_decided_before_it(workspace, db):
+    def found(text, edition=FIRST, clearance=Tlp.RED):
+        return len(json.loads(exported(workspace, "json", edition, clearance=clearance, text=text))["events"])
+
+    fill(workspace)
+    alias = decide.alias(db, record_id("index", "Birch Mills"), "Yarrow Textiles", ADA)
+    correct(db, record_id("index", "Dunlin Optics"), [("name", "Quartz Lenses")], ADA)
+    decide.alias(db, value(db, "select record_id from normalized where name = 'Hidden Looms'"), "Umber Weaving", ADA)
+    resolve(workspace)
+    create_edition(db, "first")
+    decide.undo(db, alias.id, ADA)
+    decide.alias(db, record_id("index", "Elder Marine"), "Vetch Shipping", ADA)
+    resolve(workspace)
+    names = ("Yarrow Textiles", "Quartz Lenses", "Umber Weaving", "Vetch Shipping")
+    assert [found(name) for name in names] == [1, 1, 1, 0]
+    assert [found(name, clearance=Tlp.GREEN) for name in names] == [1, 1, 0, 0]
+    assert [found(name, edition={}) for name in names] == [0, 1, 1, 1]

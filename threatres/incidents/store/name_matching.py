@@ -8,7 +8,6 @@ from threatres.incidents.store.corrections import decided_names
 from threatres.normalize.domains import label_of
 from threatres.normalize.names import MIN_KEY_LENGTH, SMALL_WORDS, Name, is_generic, parse_name
 from threatres.organisations.store.lookup import listings_with
-from threatres.store.clearance import is_reading_edition
 from threatres.store.database import Database, array, column, snapshot
 
 # The trigram index cannot find a shorter fragment inside a name.
@@ -94,9 +93,7 @@ def victims_named(db: Database, name: Name) -> dict[str, int]:
         from (select n.record_id, n.domain, case {cases} end as relevance from normalized n
             where ({candidates}) and (%(masked)s or not n.masked) offset 0) checked
         where relevance is not null"""
-    # An edition does not freeze decisions, so later ones must not change what it finds.
     decided = [found.record_id for found in decided_names(db) if found.name.key == name.key]
-    decided = [] if decided and is_reading_edition(db) else decided
     records += f" union all select unnest(%(decided)s::uuid[]), {Relevance.EXACT}"
     return _victims_of(db, records, parameters | {"decided": array(decided)})
 
