@@ -119,6 +119,8 @@ SharedRecord = _extended_record("SharedRecord", SHARED_RECORD_FIELDS)
 class EventWithRecords(ExportedEvent):
     # Most trusted first. In an export that has only a row for each event, each is only a `RecordName`, in no order.
     observations: list[ExportedRecord]
+    # The highest marking that any of its victim's records states for itself.
+    records_marking: str = Tlp.CLEAR
     # The sources of all its victim's records. It is not read for sharing.
     victim_sources: Sequence[str] = ()
     # Read only for sharing. Its row of `lower_events` at each clearance, and its victim's lowest-marked description.
@@ -127,6 +129,10 @@ class EventWithRecords(ExportedEvent):
     victim_country: str | None = None
     victim_sector: str | None = None
     victim_corrected: Sequence[str] = ()
+
+    def marked(self, of_sources: Tlp) -> Tlp:
+        """The marking of something that is made from its victim's records, given that of their sources."""
+        return of_sources if self.records_marking == Tlp.CLEAR else strictest([of_sources, Tlp(self.records_marking)])
 
     def summarise_records(self, terms: TermsBySource) -> None:
         """Set the fields that describe the records, after those have been scrubbed and some perhaps left out."""

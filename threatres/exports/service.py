@@ -41,7 +41,7 @@ from threatres.incidents.store.stats import stats
 from threatres.model.access import User, owner_at
 from threatres.model.batches import batches
 from threatres.model.errors import Refusal
-from threatres.model.markings import Tlp
+from threatres.model.markings import TLP_RANK, Tlp, strictest
 from threatres.model.memory import gc_paused
 from threatres.store.clearance import current_reader, reading_as, reading_edition, sources_with_hidden_records
 from threatres.store.database import Database, snapshot
@@ -181,7 +181,7 @@ class _Exporter:
             keeps_all = options.include_restricted or not is_shared
             self._permitted = {name for name in terms if terms[name].redistributable or keeps_all}
             selected = set(store.selected_sources(db, selection, of_victims=not is_shared))
-            marking = terms.of(selected & self._permitted).tlp
+            marking = strictest([terms.of(selected & self._permitted).tlp, store.records_marking(db, selection)])
             caveats = _caveats(db, marking, selection, edition, is_filtered=not is_unfiltered)
             if options.shareable and not form.for_sharing:
                 caveats.append("What only sources that allow no redistribution said is left out.")
@@ -196,7 +196,7 @@ class _Exporter:
                     name: "(not named)" if is_shared and name == "watchlist" else value
                     for name, value in wanted.stated().items()
                 },
-                omits_higher_marked=marking is not terms.of(selected).tlp,
+                omits_higher_marked=TLP_RANK[terms.of(selected).tlp] > TLP_RANK[marking],
                 credited=set() if form.for_sharing else selected & self._permitted,
             )
             self._scrubber = Scrubber(partial(why_forbidden, leak_hosts=fetches.leak_hosts(db)), record_type)
@@ -257,7 +257,7 @@ class _Exporter:
             for event in events:
                 if not self._options.shareable:
                     # A row's title and repeat flags depend on all its victim's records, so it takes their marking.
-                    event.tlp = terms.of(event.victim_sources).tlp
+                    event.tlp = event.marked(terms.of(event.victim_sources).tlp)
                     event.summarise_records(terms)
                 elif not restrict_event(event, self._permitted, self.notes):
                     continue

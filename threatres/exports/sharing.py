@@ -89,8 +89,9 @@ def restrict_event(event: EventWithRecords, permitted: set[str], notes: ExportNo
     if len(kept) < len(event.observations):
         left_out = [record for record in event.observations if record.source not in permitted]
         notes.left_out.values += _count_values_left_out(left_out, kept)
-    event.tlp = notes.terms.of([record.source for record in kept]).tlp
-    if lower := (event.lower_rows or {}).get(event.tlp):
+    of_sources = notes.terms.of([record.source for record in kept]).tlp
+    event.tlp = event.marked(of_sources)
+    if lower := (event.lower_rows or {}).get(of_sources):
         _take_lower_values(event, lower)
     # The title can come from the victim's other events, so it is checked even when every record is permitted.
     event.victim = _title(event, kept)

@@ -24,7 +24,14 @@ from threatres.exports.content import (
 )
 from threatres.exports.versions import Ledger, ObjectVersion
 from threatres.incidents.fields import ALL_FIELDS, VICTIM_FIELDS, ExportedEvent
-from threatres.incidents.store.events import AT_PRECISION, Selection, field_sql, with_fields
+from threatres.incidents.store.events import (
+    AT_PRECISION,
+    SOME_REPORT_IS_MARKED,
+    Selection,
+    field_sql,
+    marking_of_records,
+    with_fields,
+)
 from threatres.incidents.vendors.store.lookup import RECORD_VENDOR, VENDOR_FIELDS
 from threatres.model.markings import Tlp
 from threatres.store.database import Database, Parameters, array, column, copy_rows, copy_statement, exclusive, value
@@ -63,6 +70,7 @@ _VENDOR_COLUMNS = {
     for field in ALL_FIELDS
     if field.name in VENDOR_FIELDS
 }
+_RECORDS_MARKING = f"coalesce({marking_of_records('e.victim_id')}, 'clear')"
 _OF_LOWEST_VICTIM = (
     "coalesce((select {0} from lower_entities where id = e.victim_id order by clearance limit 1), v.{0})"
 )
@@ -94,6 +102,12 @@ def selected_sources(db: Database, selection: Selection, of_victims: bool) -> li
     if of_victims:
         lists += f" union select distinct sources from entities where id in (select victim_id from ({selection.sql}) e)"
     return column(db, f"select distinct unnest(sources) from ({lists}) lists", selection.parameters)
+
+
+def records_marking(db: Database, selection: Selection) -> Tlp:
+    """The highest marking that a record of a selected event's victim states for itself."""
+    query = f"select max({_RECORDS_MARKING}) from ({selection.sql}) e where {SOME_REPORT_IS_MARKED}"
+    return Tlp(value(db, query, selection.parameters) or Tlp.CLEAR)
 
 
 def watching_suppliers(db: Database, selection: Selection) -> dict[str, WatchedBy]:
@@ -158,8 +172,9 @@ def last_change(db: Database) -> datetime | None:
 
 def actor_markings(db: Database) -> dict[str, Tlp]:
     """For each actor, the lowest marking among the events that name it."""
-    query = """select actor, min((select max(tlp) from sources where name = any(e.sources)))::text
-        from (select distinct actor, sources from events where actor is not null) e group by actor"""
+    query = f"""select actor, min(greatest(marking, (select max(tlp) from sources where name = any(e.sources))))::text
+        from (select distinct actor, sources, {_RECORDS_MARKING} as marking from events e where actor is not null) e
+        group by actor"""
     return {actor: Tlp(level) for actor, level in db.execute(query)}
 
 
@@ -196,7 +211,8 @@ def open_ledger(db: Database, variant: str, owners: Sequence[str]) -> Iterator[L
 
 def _event_rows(in_order: str, record_type: type[RecordName], more_columns: Mapping[str, str]) -> str:
     """A query for the rows that `in_order` selects from `events`, each with its fields and records."""
-    columns = {**_VENDOR_COLUMNS, "observations": _records_of("e.id", record_type), **more_columns}
+    records = {"observations": _records_of("e.id", record_type), "records_marking": _RECORDS_MARKING}
+    columns = {**_VENDOR_COLUMNS, **records, **more_columns}
     row = with_fields("select e.*", _PLAIN_FIELDS, [f"{expression} as {name}" for name, expression in columns.items()])
     # `offset 0` keeps the planner from joining first and sorting afterwards, which would hold back the first row.
     return f"select whole.* from ({in_order} offset 0) e, lateral ({row} offset 0) whole"

@@ -177,7 +177,12 @@ class Event(StoredEvent):
 
     victim: Annotated[str, EventField("The short, common name of the organisation.", exported_after="victim_id")]
     tlp: Annotated[
-        Tlp, EventField("The highest marking among its sources.", conclusion=True, exported_after="possibly_recycled")
+        Tlp,
+        EventField(
+            "The highest marking among its sources and its victim's records.",
+            conclusion=True,
+            exported_after="possibly_recycled",
+        ),
     ]
     changed_at: Annotated[
         datetime.datetime,

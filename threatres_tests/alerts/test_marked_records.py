@@ -1,5 +1,6 @@
 """A record can have a higher TLP marking than its source."""
 
+import csv
 import json
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from threatres.alerts.service.watchlists import set_channels
 from threatres.channels.service.outbox import drain
 from threatres.exports.editions.service import create_edition
+from threatres.exports.formats.markings import TLP_2_IDS
 from threatres.model.markings import Tlp
 from threatres_tests.alerts.scenario import NEW, changes, days_ago, filing
 from threatres_tests.builders import claim
@@ -102,3 +104,30 @@ def test_only_a_visible_record_ties_a_customer_to_its_vendor(scenario):
     )
     assert {match.supplier for match in scenario.matches()} == {"Quillon Press", "Tessaro Mills"}
     assert {match.supplier for match in scenario.matches(Tlp.AMBER)} == {"Quillon Press"}
+
+
+@pytest.mark.parametrize("options", [(), ("--shareable",)])
+def test_an_export_gives_the_records_marking_to_all_of_its_victims_incidents(scenario, cli, tmp_path, options):
+    earlier = filing("Norvale Freight", domain="norvale.io", reported="2019-03-01", occurred="")
+    scenario.after("registry", earlier, filing("Quillon Press"))
+    scenario.after("index", secret())
+    assert json.loads(cli("export", "-o", tmp_path / "out.csv", "--json", *options).out)["tlp"] == "red"
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
+        markings = [("Norvale" in row["victim"], row["tlp"]) for row in csv.DictReader(file)]
+    assert (markings.count((True, "red")), set(markings)) == (2, {(True, "red"), (False, "clear")})
+
+
+def test_every_stix_object_that_tells_of_the_record_has_its_marking(scenario, cli, tmp_path):
+    scenario.after("index", secret(), claim("Quillon Press", days_ago(1)))
+    cli("export", "--format", "stix", "-o", tmp_path / "out.json")
+    objects = json.loads((tmp_path / "out.json").read_text())["objects"]
+    markings = {found["type"]: found["object_marking_refs"] for found in objects if "zqx" in json.dumps(found).lower()}
+    assert markings == {kind: [TLP_2_IDS[Tlp.RED]] for kind in ("identity", "incident", "intrusion-set")}
+    assert [TLP_2_IDS[Tlp.CLEAR]] in [found.get("object_marking_refs") for found in objects]
+
+
+def test_search_and_show_give_the_records_marking(scenario, cli):
+    scenario.after("index", secret())
+    (event,) = json.loads(cli("search", "norvale", "--json").out)["results"]
+    shown = [json.loads(cli("show", event[key], "--json").out)["tlp"] for key in ("id", "victim_id")]
+    assert [event["tlp"], *shown] == ["red"] * 3

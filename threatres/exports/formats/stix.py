@@ -96,7 +96,7 @@ class Bundle:
 
     def _add_victim(self, ledger: Ledger, victim: ExportedVictim) -> None:
         terms = self._notes.terms.of([record.source for record in victim.records])
-        level, names = terms.tlp, other_names(victim.title, victim.records)
+        level, names = victim.events[0].marked(terms.tlp), other_names(victim.title, victim.records)
         details = {"Also named": "; ".join(names), "Sector": victim.sector}
         ambiguous = victim.has_namesake or REMOVED in victim.title
         stated = _stated(

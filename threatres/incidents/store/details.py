@@ -18,7 +18,7 @@ from threatres.incidents.model.details import (
     VictimDetails,
 )
 from threatres.incidents.store.corrections import corrections_of
-from threatres.incidents.store.events import with_fields
+from threatres.incidents.store.events import marking_of_records, with_fields
 from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound
 from threatres.resolution.store.records import CURRENT_FIRST, current_id, whole_id
@@ -29,8 +29,9 @@ from threatres.threats.store.threats import threat_details
 
 _MOST_LINKS = 200
 
-_ENTITY = """select id, type, title, tlp, sources, records, golden, provenance, changed_at from entities
-    where id = %(id)s"""
+_MARKING = marking_of_records("coalesce((select victim_id from events where id = %(id)s), %(id)s)")
+_ENTITY = f"""select id, type, title, greatest(tlp, {_MARKING}) as tlp, sources, records, golden, provenance, changed_at
+    from entities where id = %(id)s"""
 _OBSERVATIONS = """select o.seq, o.record_id, o.source, s.title as source_title, s.kind, s.licence, s.credit,
         s.reliability, o.fields, o.collected_at, o.payload, seen.first_seen, seen.last_seen, seen.times_seen,
         (select location from threatres.fetches f where (f.source, f.payload) = (o.source, o.payload)

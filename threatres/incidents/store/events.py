@@ -9,6 +9,7 @@ from threatres.incidents.model.declarations import EventField
 from threatres.incidents.vendors.store.lookup import VENDOR_FIELDS, vendors_of_event
 from threatres.model.groups import INCIDENTS
 from threatres.store.syncing import SyncedRows
+from threatres.store.visibility import own_marking
 from threatres.store.write_queue import WriteQueue
 
 # The date of a row of `events` or `normalized` as ISO text, no more exact than its precision.
@@ -16,11 +17,24 @@ AT_PRECISION = "left({0}.date::text, case {0}.date_precision when 'year' then 4 
 EVENT_COLUMNS = [field.name for field in STORED_FIELDS]
 event_values = attrgetter(*EVENT_COLUMNS)
 SEARCH_ORDER = "e.relevance, e.date desc nulls last, e.id"
+# The subquery with a limit is one probe of an index.
+SOME_REPORT_IS_MARKED = f"""exists (select from sources s, unnest(enum_range(s.tlp, null)) marking
+    where asset_group = '{INCIDENTS}' and marking > s.tlp and (
+        select true from observations where fields ->> 'tlp' = marking::text and source = s.name limit 1))"""
+
+
+def marking_of_records(victim_id: str) -> str:
+    """SQL for the highest marking that a victim's records state for themselves. It applies to all its incidents."""
+    return f"""case when {SOME_REPORT_IS_MARKED} then (select max({own_marking("marked")})
+        from members own_record join observations marked on marked.seq = own_record.observation
+        where own_record.entity_id = {victim_id}) end"""
+
+
 # The fields that are not a column of `events e`. `own` is the event's row of `entities`, and `v` is its victim's.
 _EXPRESSIONS = {
     # After a source's marking is raised, a victim with a record of it is hidden until the next resolve.
     "victim": "coalesce(v.title, own.title)",
-    "tlp": "own.tlp",
+    "tlp": f"greatest(own.tlp, {marking_of_records('e.victim_id')})",
     "changed_at": "own.changed_at",
     **{name: vendors_of_event(name) for name in VENDOR_FIELDS},
 }
