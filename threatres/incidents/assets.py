@@ -4,6 +4,7 @@ import dagster as dg
 
 from threatres.incidents.fields import STORED_FIELDS, VICTIM_FIELDS, VICTIM_POLICIES
 from threatres.incidents.service.normalize import normalize_observations
+from threatres.incidents.store import normalized
 from threatres.model.entities import VICTIM
 from threatres.model.groups import INCIDENTS
 from threatres.orchestration.common import FIRST_IN_A_RUN, observations_key
@@ -110,7 +111,8 @@ def normalized_observations(context: dg.AssetExecutionContext, store: Store) -> 
     wait_for_sources(context)
     with store.guarded() as workspace:
         new = normalize_observations(workspace)
-        figures = {"observations_total": _NORMALIZED.count(store), "observations_normalized": new}
+        with store.connect() as db:
+            figures = {"observations_total": normalized.count(db), "observations_normalized": new}
         return _NORMALIZED.result(store, figures)
 
 

@@ -136,6 +136,7 @@ VISIBILITY = {
     "parses": _PAYLOAD,
     "arrivals": _PAYLOAD,
     "quarantine": _PAYLOAD,
+    "observation_counts": _PAYLOAD,
     "record_aliases": _PAYLOAD,
     "observations": _OBSERVATION,
     "current_observations": _OBSERVATION,

@@ -84,7 +84,7 @@ def append(db: Database, source: str, payload: str, parsed: Parsed, is_replay: b
                     _NewObservation(seq, record, content, record in known, source, version.type, payload, fields)
                 )
             held.append(seq)
-        copy_rows(db, "observations", _NewObservation._fields, new)
+        _add_observations(db, source, new)
         replaced = db.execute("delete from parses where source = %s and payload = %s", [source, payload]).rowcount
         _add_parse(db, source, payload, parsed, stated, held, len(new))
         reordered = choose_current_versions(db, source, after_reparse=bool(replaced))
@@ -113,6 +113,14 @@ def current_observations(db: Database, types: Collection[str], where: str = "tru
     return [
         Observation(seq, record, intern(source), intern(kind), fields) for seq, record, source, kind, fields in found
     ]
+
+
+def _add_observations(db: Database, source: str, new: list[_NewObservation]) -> None:
+    if new:
+        copy_rows(db, "observations", _NewObservation._fields, new)
+        query = """insert into observation_counts as old values (%s, %s)
+            on conflict (source) do update set observations = old.observations + excluded.observations"""
+        db.execute(query, [source, len(new)])
 
 
 def _add_parse(

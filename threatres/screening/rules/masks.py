@@ -21,7 +21,7 @@ def maskable_texts(supplier: Supplier, readings: Iterable[Reading]) -> set[str]:
 
 
 def blocks_of_text(text: str) -> set[str]:
-    """The keys of the masked titles that may hide a folded text."""
+    """The blocks of the masked titles that may hide a folded text."""
     return {_block(len(text), text[0]), _block(len(text), BLANK), _block(_ANY_LENGTH, text[0])} if text else set()
 
 
@@ -32,6 +32,11 @@ def block_of_title(title: str) -> str | None:
     if mask.revealed_bits() < _LEAST_BITS:
         return None
     return _block(_ANY_LENGTH if mask.is_elastic else len(mask.text), mask.text[0])
+
+
+def key_of_title(title: str) -> str | None:
+    """What the store files a masked title under: its block, and then the title."""
+    return (block := block_of_title(title)) and block + title
 
 
 def fitting_masks(titles: Iterable[str], texts: Iterable[str]) -> Iterator[tuple[str, str]]:
@@ -46,5 +51,5 @@ def fitting_masks(titles: Iterable[str], texts: Iterable[str]) -> Iterator[tuple
 
 
 def _block(length: int, initial: str) -> str:
-    """It starts with a space, as every key of a spelling does that is not a core."""
-    return f" mask {length} {ord(initial)}"
+    """The start of a masked title's key. It starts with a space, as every key of a spelling does that is not a core."""
+    return f" mask {length} {ord(initial)} "

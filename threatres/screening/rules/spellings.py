@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import LCSseq
 
 from threatres.normalize.domains import label_of
-from threatres.screening.rules.masks import block_of_title
+from threatres.screening.rules.masks import key_of_title
 from threatres.screening.rules.words import Words, main_words
 
 # Keys that are not cores start with one of these. No core has a space.
@@ -104,11 +104,9 @@ class FiledSpellings:
         for core, entries in self.by_core.items():
             yield core, [spelling for _, spelling in entries]
         yield from self.by_fragment.items()
-        blocks: dict[str, list[Spelling]] = {}
         for title, spellings in self.by_mask.items():
-            if block := block_of_title(title):
-                blocks.setdefault(block, []).extend(spellings)
-        yield from blocks.items()
+            if key := key_of_title(title):
+                yield key, spellings
 
     def _add_other_names(self, spelling: Spelling) -> None:
         for alias in spelling.aliases or ():

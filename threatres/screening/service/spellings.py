@@ -7,7 +7,7 @@ from threatres.collect.store.observations import last_observation
 from threatres.screening.model import Supplier
 from threatres.screening.rules.index import MOST_EXTENSIONS, MOST_NAMES_COUNTED, SpellingIndex
 from threatres.screening.rules.lookups import Lookups
-from threatres.screening.rules.masks import blocks_of_text
+from threatres.screening.rules.masks import blocks_of_text, fitting_masks, key_of_title
 from threatres.screening.rules.matching import SpellingMatch, match_suppliers
 from threatres.screening.rules.readings import readings
 from threatres.screening.rules.spellings import FiledSpellings
@@ -85,7 +85,7 @@ class _PartOfSpellings:
         self._add(spelling_keys.misspelt_cores(db, wanted.typos_of, of_first_words=False))
         self._add(spelling_keys.misspelt_cores(db, wanted.first_word_typos_of, of_first_words=True))
         self._count(wanted.counted_words)
-        if keys := wanted.keys.union(*map(blocks_of_text, wanted.masks_of)):
+        if keys := wanted.keys.union(self._keys_of_masks(wanted.masks_of)):
             for spelling in spellings_of(db, spelling_keys.observations_under(db, keys), wanted.keys):
                 if self._read_observations.isdisjoint(observations := spelling.observations.split()):
                     self._read_observations.update(observations)
@@ -94,6 +94,11 @@ class _PartOfSpellings:
         unread = self._filed.by_core.keys() - self._read_cores
         self._read_cores |= unread
         self._add(spelling_keys.cores_among(db, unread))
+
+    def _keys_of_masks(self, texts: set[str]) -> Iterable[str]:
+        """Those of the masked titles that fit any of these texts."""
+        titles = spelling_keys.endings_after(self._db, {block for text in texts for block in blocks_of_text(text)})
+        return filter(None, (key_of_title(title) for title, _ in fitting_masks(titles, texts)))
 
     def _count(self, words: set[str]) -> None:
         cores = set(spelling_keys.cores_with_words(self._db, words, self._most_counted))

@@ -36,6 +36,12 @@ def observations_under(db: Database, keys: Collection[str]) -> Iterator[int]:
     return iter(column(db, f"select unnest(observations) from {_found(_HAS_KEY)}", [list(keys)]))
 
 
+def endings_after(db: Database, starts: Collection[str]) -> list[str]:
+    """What follows these starts in the keys that have them."""
+    query = f"select substr(key, length(wanted) + 1) from {_found(begins_with('key', 'wanted'))}"
+    return column(db, query, [list(starts)]) if starts else []
+
+
 def cores_among(db: Database, keys: Collection[str]) -> Iterator[Core]:
     return _cores(db, keys, _HAS_KEY)
 
@@ -85,7 +91,8 @@ def add(db: Database, rows: Iterable[KeyRow]) -> None:
 
 def replace_all(db: Database, rows: Iterable[KeyRow]) -> None:
     db.execute("delete from spelling_keys; set local gin_pending_list_limit = '64MB'")
-    add(db, rows)
+    # Many keys share a first letter and a common ending. In this order, a search for their typos reads few pages.
+    add(db, sorted(rows, key=lambda row: row.key[:1] + row.key[::-1]))
     analyze(db, "spelling_keys")
 
 
