@@ -62,6 +62,9 @@ def test_a_bulk_load_grows_moves_and_ends(workspace, db):
     for arriving, expected in (
         ([*others, *rows[:2]], [kestrel, ("index", "nightjar", 2)]),
         (rows[2:], [("index", "nightjar", 3), kestrel]),
+        # A second post of a name adds nothing, and the name still counts when one of its posts moves.
+        ([rows[0] | {"key": "again"}], [("index", "nightjar", 3), kestrel]),
+        ([rows[0] | {"key": "again", "reported": "2022-06-01"}], [("index", "nightjar", 3), kestrel]),
         ([row | {"reported": f"2023-0{month}-01"} for month, row in enumerate(rows[1:], 1)], [kestrel]),
     ):
         load(workspace, "index", arriving)

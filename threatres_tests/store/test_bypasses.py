@@ -41,7 +41,7 @@ ALLOWED = {
     "review/service/decide.py:_refuse_if_victims_differ": "a merge must respect decisions that its author may not see",
     "review/store/review_queue.py:_HISTORY": "reads only ids, of actions that the view has let through",
     "screening/service/spellings.py:StoredSpellings": "all spellings count towards rarity; records are the reader's",
-    "screening/store/records.py:records_with_victims": "groups visible records by an event that is hidden",
+    "screening/store/records.py:screened_records": "groups visible records by an event that is hidden",
     "store/database.py:prepare": "makes a new connection the owner's",
     "threats/service/unification.py:run_on_existing": "its routes first check `sees_whole_group`",
     "web/store.py:store_version": "it is only compared, and readers who share a figure must get the same one",

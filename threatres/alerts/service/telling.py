@@ -23,7 +23,7 @@ from threatres.model.access import owner_at
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.normalize.leak_addresses import without_leak_addresses
 from threatres.screening.rules.ties import Relation
-from threatres.screening.store.records import records_with_victims
+from threatres.screening.store.records import screened_records
 from threatres.store.clearance import reading_as
 from threatres.store.database import Database
 
@@ -170,6 +170,5 @@ def _read_records(db: Database, found: Iterable[StoredMatch]) -> dict[str, Watch
         record.record_id: watched_record(
             record._replace(name=without_leak_addresses(record.name, is_leak_site)), arrivals[record.seq]
         )
-        for record in records_with_victims(db, arrivals)
-        if record.seq in arrivals
+        for record in screened_records(db, arrivals)
     }

@@ -1,4 +1,4 @@
-"""Finds the bulk loads among the claims. They are stored, and only the days whose records change are counted again."""
+"""Finds the bulk loads among the claims. They are stored, and kept up to date with the records that change."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -31,13 +31,13 @@ def updating_bulk_loads(db: Database, changes: ReportChanges | None) -> Iterator
         db.execute("delete from bulk_loads")
         db.execute(f"insert into bulk_loads {_counted('true')}")
         return
-    removed = _posts(db, changes.removed)
+    _add_names(db, changes.removed, sign=-1)
     yield
-    # Most revisions leave the post as it was.
-    if changed := {(actor, day) for actor, day, *_ in removed ^ _posts(db, changes.added)}:
-        parameters = {"actors": [actor for actor, _ in changed], "days": [day for _, day in changed]}
-        db.execute(f"delete from bulk_loads where (actor, day) in {_CHANGED_DAYS}", parameters)
-        db.execute(f"insert into bulk_loads {_counted(f'(actor, date) in {_CHANGED_DAYS}')}", parameters)
+    quiet_days = _add_names(db, changes.added, sign=1)
+    # A day with too few names has no stored count to add to, so it is counted again.
+    parameters = {"actors": [actor for actor, _ in quiet_days], "days": [day for _, day in quiet_days]}
+    db.execute(f"delete from bulk_loads where names < {_FEWEST_NAMES} or (actor, day) in {_CHANGED_DAYS}", parameters)
+    db.execute(f"insert into bulk_loads {_counted(f'(actor, date) in {_CHANGED_DAYS}')}", parameters)
 
 
 def forget(db: Database, names: Collection[str], mark: str) -> None:
@@ -56,7 +56,24 @@ def _counted(condition: str) -> str:
         ) listed where names >= {_FEWEST_NAMES}"""
 
 
-def _posts(db: Database, seqs: Collection[int]) -> set[tuple[str, date, str, str]]:
-    query = f"""select actor, date, n.record_id, fields ->> 'name' from normalized n join observations using (seq)
-        where seq = any(%s::bigint[]) and {_IS_POSTING}"""
-    return set(db.execute(query, [array(seqs)]))
+def _add_names(db: Database, seqs: Collection[int], sign: int) -> list[tuple[str, date]]:
+    """Add the names that only these observations post to the stored loads, or take them off.
+
+    Returns the actor and day of those names that belong to no stored load.
+    """
+    query = f"""with changed as (
+            select actor, date, array_agg(name_key) as keys from normalized
+            where seq = any(%(seqs)s::bigint[]) and {_IS_POSTING} group by actor, date
+        ), names as (
+            select source, actor, date as day from changed,
+                lateral (select seq from normalized where (actor, date) = (changed.actor, changed.date)
+                    and name_key = any(keys) and {_IS_POSTING} offset 0) posts,
+                lateral (select source, fields ->> 'name' as name from observations where seq = posts.seq offset 0) o
+            where name is not null group by source, actor, date, name having bool_and(seq = any(%(seqs)s::bigint[]))
+        ), updated as (
+            update bulk_loads l set names = names + %(sign)s * added
+            from (select source, actor, day, count(*) as added from names group by 1, 2, 3) n
+            where (l.source, l.actor, l.day) = (n.source, n.actor, n.day) returning l.source, l.actor, l.day
+        )
+        select distinct actor, day from (select * from names except select * from updated) unstored"""
+    return db.execute(query, {"seqs": array(seqs), "sign": sign}, prepare=False).fetchall() if seqs else []

@@ -17,7 +17,7 @@ from threatres.screening.rules.matching import SpellingMatch
 from threatres.screening.rules.ties import Tie
 from threatres.screening.service.spellings import StoredSpellings
 from threatres.screening.service.ties import find_ties
-from threatres.screening.store.records import markings_with_data, records_with_victims
+from threatres.screening.store.records import markings_with_data, screened_records, with_rest_of_victims
 from threatres.store.clearance import current_reader, reading_as
 from threatres.store.database import Database
 
@@ -97,7 +97,7 @@ class SupplierMatcher:
         """Read these observations and the rest of their victims, with leak-site addresses taken out of the names."""
         if not (unread := [seq for seq in observations if seq not in self._records]):
             return
-        records = records_with_victims(self._db, unread)
+        records = screened_records(self._db, with_rest_of_victims(self._db, unread))
         is_leak_site = partial(why_forbidden, leak_hosts=fetches.leak_hosts(self._db))
         shown = {name: without_leak_addresses(name, is_leak_site) for name in {record.name for record in records}}
         for record in records:

@@ -1,6 +1,6 @@
 """The records behind the spellings that match, and the sources that were searched."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
 
@@ -26,33 +26,34 @@ class SourceWithData:
     day: date
 
 
-def records_with_victims(db: Database, observations: Iterable[int]) -> list[ScreenedRecord]:
-    """The given observations, and all others of their victims, except those judged junk.
+def with_rest_of_victims(db: Database, observations: Collection[int]) -> set[int]:
+    """These observations, and all others of their victims."""
+    query = """select others.observation from (
+            select distinct m.entity_id from unnest(%s::bigint[]) wanted,
+                lateral (select record_id from normalized where seq = wanted offset 0) n,
+                lateral (select entity_id, observation from members
+                    where record_id = n.record_id and entity_type = 'victim' offset 0) m
+            where m.observation = wanted
+        ) victims, lateral (select observation from members where entity_id = victims.entity_id offset 0) others"""
+    return {*observations, *column(db, query, [array(sorted(observations))])}
+
+
+def screened_records(db: Database, observations: Iterable[int]) -> list[ScreenedRecord]:
+    """Those of these observations that are current and not judged junk.
 
     Records that share an event which the reader may not see are still grouped by it, and have no `event_id`.
     A record has a victim and an event only if its current version has been resolved.
     """
     # `offset 0` forces one index look-up per row at each step. Without it, the planner joins on record and version
     # together, expects one row, and picks a quadratic plan.
-    query = f"""with matched as materialized (select unnest(%(matched)s::bigint[]) as seq),
-        victims as materialized (
-            select distinct m.entity_id from matched,
-                lateral (select record_id from normalized where seq = matched.seq offset 0) n,
-                lateral (select entity_id, observation from members
-                    where record_id = n.record_id and entity_type = 'victim' offset 0) m
-            where m.observation = matched.seq
-        ), wanted as materialized (
-            select seq from matched union select m.observation from victims,
-                lateral (select observation from members where entity_id = victims.entity_id offset 0) m
-        )
-        select wanted.seq, n.record_id, o.source, s.kind, greatest(s.tlp, o.tlp) as tlp,
+    query = f"""select wanted.seq, n.record_id, o.source, s.kind, greatest(s.tlp, o.tlp) as tlp,
             n.name, n.name_key, n.domain, n.masked, n.actor, n.date, n.date_precision, n.date_meaning, o.reported,
             e.victim_id, (select id from events where id = e.id) as event_id,
             coalesce(e.id, n.record_id) as incident, e.id is not null as resolved, k.reason as skipped,
             array(select vendor from vendor_members where record_id = n.record_id and role = 'customer'
                 order by rank) as vendors,
             array(select vendor from vendor_members where event_id = e.id and role = 'inferred') as inferred_vendors
-        from wanted
+        from unnest(%s::bigint[]) wanted (seq)
         cross join lateral (select * from normalized where seq = wanted.seq offset 0) n
         cross join lateral (select source, fields ->> 'reported' as reported, {own_marking("observations")} as tlp
             from observations where seq = wanted.seq offset 0) o
@@ -63,7 +64,7 @@ def records_with_victims(db: Database, observations: Iterable[int]) -> list[Scre
         left join lateral (
             select reason from skips where id = n.record_id and observation = wanted.seq offset 0) k on true
         where k.reason is distinct from 'judged junk' order by wanted.seq"""
-    return fetch_all(db, ScreenedRecord, query, {"matched": array(observations)})
+    return fetch_all(db, ScreenedRecord, query, [array(sorted(observations))])
 
 
 def markings_with_data(db: Database) -> list[Tlp]:
