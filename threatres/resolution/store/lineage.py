@@ -17,10 +17,11 @@ from threatres.store.database import (
     value,
 )
 
-# Observations that a published run has seen, and so must have placed or skipped if its group has entities.
-_RESOLVED = """from current_observations o join sources s on s.name = o.source
+# Whether a published run has seen the observation `o`, and so must have placed or skipped it if its group has entities.
+# With a join in place of the JSON object, the planner expects few rows and looks each one up.
+_IS_RESOLVED = """o.seq <= ((select jsonb_object_agg(s.name, r.seq) from sources s
     join (select scope, max(last_observation) as seq from resolves where held_because is null group by scope) r
-        on r.scope = s.asset_group and o.seq <= r.seq and r.scope in (select scope from entity_types)"""
+        on r.scope = s.asset_group and r.scope in (select scope from entity_types)) -> o.source)::bigint"""
 _SOURCE, _TYPE, _SCOPE = (f"= any(%({name})s)" for name in ("sources", "types", "scopes"))
 # A person's correction that gives the golden value `g`. An event can take it from its victim.
 _CORRECTION = """select from members own join members victim using (record_id)
@@ -37,10 +38,10 @@ def _changed(column: str, kind: str = "entities") -> str:
 _CHANGED_LINK = f"({_changed('l.from_id')} or {_changed('l.to_id')})"
 _PROMISES = {
     "every resolved observation is in exactly one entity or has a skip reason": f"""
-        select o.record_id {_RESOLVED}
+        select o.record_id from current_observations o
         left join members m on m.record_id = o.record_id and m.entity_type <> 'victim' and m.entity_type {_TYPE}
         left join skips k on k.id = o.record_id
-        where o.source {_SOURCE} and {_changed("o.seq", "observations")}
+        where o.source {_SOURCE} and {_IS_RESOLVED} and {_changed("o.seq", "observations")}
         group by o.seq, o.record_id, k.id having count(m.record_id) + (k.id is not null)::int <> 1""",
     "every member is a stored observation of a stored entity": f"""
         select m.record_id from members m
@@ -228,6 +229,9 @@ def violations(db: Database, scope: str | None, changed: ChangedPart) -> list[Li
     if changed.entities is not None:
         # The planner would read whole tables to join a few thousand rows to them.
         db.execute("set local enable_seqscan = off")
+    else:
+        # The planner expects billions of golden values. It would keep them on one core, or read tables by index.
+        db.execute("set local parallel_tuple_cost = 0; set local enable_mergejoin = off")
     parameters = _parameters(db, scope, changed)
     found = []
     for promise, query in _PROMISES.items():
