@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +16,8 @@ from threatres.workspace import Workspace
 
 # Less than this is parsed before a second process would have started.
 LEAST_BYTES_AHEAD = 20 << 20
+# With two, the time that is saved on a small file is spent on a large one.
+_FILES_AHEAD = 2
 
 
 class SourceFile(NamedTuple):
@@ -49,14 +50,17 @@ class _ParserAhead:
     def __init__(self, process: ProcessPoolExecutor, settings: Settings, files: Sequence[SourceFile]) -> None:
         self._process, self._settings = process, settings
         keys = [(file.source.name, file.path) for file in files]
-        self._next_after = dict(pairwise(keys))
+        self._following = {key: keys[after : after + _FILES_AHEAD] for after, key in enumerate(keys, 1)}
+        self._unstarted = set(keys)
         self._started: dict[tuple[str, Path], Future[ParsedFile]] = {}
 
     def __call__(self, file: SourceFile) -> ParsedFile:
         key = file.source.name, file.path
+        self._unstarted.discard(key)
         # If the system has killed the other process, this one does all the work.
         with suppress(BrokenExecutor):
-            if following := self._next_after.pop(key, None):
+            for following in filter(self._unstarted.__contains__, self._following.get(key, ())):
+                self._unstarted.remove(following)
                 self._started[following] = self._process.submit(_parse_elsewhere, self._settings, *following)
             if key in self._started:
                 return self._started.pop(key).result()

@@ -82,7 +82,6 @@ def write_in_steps(
     before: dict[int, int] = dict(queue.when_sent().execute(query, {"within": array(within or ())}).fetchall())
     rows_before, written = len(before), 0
     stored = StoredFingerprints(queue, before, {"neighbourhoods": "id", "spellings": "neighbourhood"}, "bigint")
-    queue.execute("set local gin_pending_list_limit = '64MB'; set local maintenance_work_mem = '256MB'")
     for batch in batches(wanted, _BATCH_SIZE):
         rows, spelling_rows = [], []
         for observations, keys, spellings in batch:

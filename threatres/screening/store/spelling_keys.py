@@ -90,7 +90,7 @@ def add(db: Database, rows: Iterable[KeyRow]) -> None:
 
 
 def replace_all(db: Database, rows: Iterable[KeyRow]) -> None:
-    db.execute("delete from spelling_keys; set local gin_pending_list_limit = '64MB'")
+    db.execute("delete from spelling_keys")
     # Many keys share a first letter and a common ending. In this order, a search for their typos reads few pages.
     add(db, sorted(rows, key=lambda row: row.key[:1] + row.key[::-1]))
     analyze(db, "spelling_keys")
