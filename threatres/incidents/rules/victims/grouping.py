@@ -1,7 +1,7 @@
 """Applies the victim rules, and clusters the records."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from threatres.incidents.rules.corpus import Corpus
@@ -11,6 +11,7 @@ from threatres.incidents.rules.victims.declaration import VictimBranch
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.incidents.rules.victims.lists import later_in_lists
 from threatres.incidents.rules.victims.locations import NOWHERE, VictimLocation, Waiver, combine_locations, disagreement
+from threatres.incidents.rules.victims.longer_names import LONGER_NAME
 from threatres.incidents.rules.victims.namesakes import SAME_NAME
 from threatres.incidents.rules.victims.outcomes import (
     Containment,
@@ -113,7 +114,13 @@ def _outcomes_by_branch(
     branches = [branch for _, branch in _BRANCHES]
     first_later = branches.index(SAME_NAME.branches[-1]) + 1
     yield from (_outcomes(index, branch, with_namesakes) for branch in branches[:first_later])
-    yield from mapper(lambda branch: list(_outcomes(index, branch, with_namesakes)), branches[first_later:])
+    # Two cores work from the two ends of the list. The slowest rules are put there, so that neither core is left
+    # waiting for one of them at the finish.
+    slowest = branches.index(LONGER_NAME.branches[0])
+    later = branches[slowest:] + branches[first_later:slowest]
+    outcomes = iter(mapper(lambda branch: list(_outcomes(index, branch, with_namesakes)), later))
+    from_slowest = list(islice(outcomes, len(branches) - slowest))
+    yield from chain(outcomes, from_slowest)
 
 
 def _outcomes(index: VictimIndex, branch: VictimBranch[Any], with_namesakes: set[int]) -> Iterator[VictimOutcome]:
