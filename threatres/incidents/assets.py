@@ -2,11 +2,12 @@
 
 import dagster as dg
 
+from threatres.collect.store.observations import count_current
 from threatres.incidents.fields import STORED_FIELDS, VICTIM_FIELDS, VICTIM_POLICIES
 from threatres.incidents.service.normalize import normalize_observations
-from threatres.incidents.store import normalized
 from threatres.model.entities import VICTIM
 from threatres.model.groups import INCIDENTS
+from threatres.model.records import REPORT
 from threatres.orchestration.common import FIRST_IN_A_RUN, observations_key
 from threatres.orchestration.resources import Store
 from threatres.orchestration.runs import wait_for_sources
@@ -112,7 +113,7 @@ def normalized_observations(context: dg.AssetExecutionContext, store: Store) -> 
     with store.guarded() as workspace:
         new = normalize_observations(workspace)
         with store.connect() as db:
-            figures = {"observations_total": normalized.count(db), "observations_normalized": new}
+            figures = {"observations_total": count_current(db, REPORT), "observations_normalized": new}
         return _NORMALIZED.result(store, figures)
 
 

@@ -131,3 +131,12 @@ def test_search_and_show_give_the_records_marking(scenario, cli):
     (event,) = json.loads(cli("search", "norvale", "--json").out)["results"]
     shown = [json.loads(cli("show", event[key], "--json").out)["tlp"] for key in ("id", "victim_id")]
     assert [event["tlp"], *shown] == ["red"] * 3
+
+
+def test_the_totals_count_what_each_reader_may_see(scenario, cli):
+    scenario.after("index", secret(key="one"), claim("Quillon Press", days_ago(1)))
+    scenario.after("index", secret(key="one", description="Revised."))
+    scenario.after("tipoff", claim("Tessaro Mills", days_ago(1)), tlp=Tlp.AMBER)
+    totals = [cli("stats", "--clearance", level, "--json").json for level in ("green", "amber", "red")]
+    for name in ("observations_total", "victims_total"):
+        assert [found[name] - totals[0][name] for found in totals] == [0, 1, 2]

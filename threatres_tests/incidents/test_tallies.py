@@ -48,6 +48,7 @@ def test_they_follow_any_history_of_records_and_decisions(workspace, db):
     for step in range(15):
         resolve(workspace, accept=True)
         assert value(db, "select sum(events) from event_tallies where tally = 'date'") == stats(db).events_total
+        assert stats(db).victims_total == value(db, "select count(*) from entities where type = 'victim'")
         assert figures(db) == counted_afresh(db), f"step {step}"
         history.step()
         unresolved = """select count(*), count(*) filter (where seq > (select max(last_observation) from resolves

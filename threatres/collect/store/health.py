@@ -50,8 +50,8 @@ def source_activity(db: Database, sources: Sequence[str]) -> dict[str, SourceAct
 
 def record_counts(db: Database, sources: Sequence[str]) -> Counter[str]:
     """How many current records each of these sources has."""
-    query = """select source, observations - (select count(*) from superseded s where s.source = o.source)
-        from observation_counts o where source = any(%s)"""
+    query = """select source, sum(observations)::bigint - (select count(*) from superseded s where s.source = o.source)
+        from observation_counts o where source = any(%s) group by source"""
     return Counter(dict(db.execute(query, [list(sources)]).fetchall()))
 
 

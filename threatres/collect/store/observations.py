@@ -97,6 +97,14 @@ def last_observation(db: Database) -> int:
     return int(value(db, "select coalesce(max(seq), 0) from observations"))
 
 
+def count_current(db: Database, record_type: str) -> int:
+    """Of those that the reader may see. A source's stored count is not shown if any of its records is hidden."""
+    query = """select (select coalesce(sum(observations), 0) from observation_counts where type = %(type)s)
+        + (select count(*) from observations where source = any(partly_hidden_sources()) and type = %(type)s)
+        - (select count(*) from superseded join observations o using (seq) where o.type = %(type)s)"""
+    return int(value(db, query, {"type": record_type}))
+
+
 def state_of(db: Database, sources: Collection[str]) -> str:
     """Text that changes whenever the current observations of these sources do."""
     query = """select concat_ws(':',
@@ -116,11 +124,11 @@ def current_observations(db: Database, types: Collection[str], where: str = "tru
 
 
 def _add_observations(db: Database, source: str, new: list[_NewObservation]) -> None:
-    if new:
-        copy_rows(db, "observations", _NewObservation._fields, new)
-        query = """insert into observation_counts as old values (%s, %s)
-            on conflict (source) do update set observations = old.observations + excluded.observations"""
-        db.execute(query, [source, len(new)])
+    copy_rows(db, "observations", _NewObservation._fields, new)
+    query = """insert into observation_counts as old values (%s, %s, %s)
+        on conflict (source, type) do update set observations = old.observations + excluded.observations"""
+    for record_type, added in Counter(observation.type for observation in new).items():
+        db.execute(query, [source, record_type, added])
 
 
 def _add_parse(

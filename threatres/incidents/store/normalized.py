@@ -8,12 +8,9 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from threatres.collect.store.fetches import stored_sources
-from threatres.collect.store.health import record_counts
 from threatres.collect.store.observations import current_observations, last_observation
 from threatres.incidents.store.bookmarks import ReportChanges
 from threatres.model.batches import batches
-from threatres.model.groups import INCIDENTS
 from threatres.model.records import REPORT, Observation
 from threatres.model.rules import RULES_VERSION
 from threatres.normalize.intervals import DAY_LENGTH, Interval, interval_from
@@ -140,12 +137,6 @@ def current_versions(db: Database, records: Iterable[str]) -> dict[str, int]:
         select seq from observations o
         where record_id = wanted and exists (select from normalized n where n.seq = o.seq offset 0) offset 0) o"""
     return dict(db.execute(query, [array(records)]).fetchall())
-
-
-def count(db: Database) -> int:
-    """How many rows the table has when it is up to date. It reads the stored counts of the sources."""
-    catalogues = [name for name, source in stored_sources(db).items() if source.asset_group == INCIDENTS]
-    return record_counts(db, catalogues).total()
 
 
 def has_current_rules(db: Database) -> bool:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from threatres.collect.store.observations import count_current
 from threatres.incidents.model.counts import Stats
 from threatres.incidents.store.bulk_loads import bulk_loads
-from threatres.incidents.store.tallies import BY_DATE, tally
+from threatres.incidents.store.tallies import BY_DATE, VICTIMS, tally
 from threatres.incidents.vendors.store.counts import vendor_totals
 from threatres.model.entities import DECLINED, EVENT, Edge
 from threatres.model.records import REPORT
@@ -13,21 +14,18 @@ from threatres.resolution.rules.clustering import cluster
 from threatres.store.database import Database, fetch_one, snapshot, value
 
 _PRECISIONS = ("second", "day", "month", "year", "undated")
-_VICTIM_TOTAL = "select count(*) from (select distinct victim_id from events) victims"
 _DECLINED_PAIRS = f"""select l.from_id::text, l.to_id::text from record_links l
     join events a on a.id = l.from_id join events b on b.id = l.to_id
     where l.entity_type = '{EVENT}' and l.type = '{DECLINED}'"""
-# Counting all and taking off the superseded needs only an index. The unresolved are at the end of another.
-_OBSERVATION_TOTALS = f"""select (select count(*) from observations where type = '{REPORT}')
-        - (select count(*) from superseded join observations o using (seq) where o.type = '{REPORT}') as total,
-    (select coalesce(sum(records), 0)::bigint from (
+# The unresolved records are at the end of an index.
+_UNRESOLVED = f"""select coalesce(sum(records), 0)::bigint from (
         select array_agg(name) as names, coalesce((select max(last_observation) from resolves
             where scope = asset_group and held_because is null), 0) as last_resolved
         from sources s where exists (select from observations where source = s.name and type = '{REPORT}')
         group by asset_group) groups,
     lateral (select count(*) as records from (
         select source, type from current_observations where seq > last_resolved offset 0) newer
-        where source = any(names) and type = '{REPORT}') counted) as unresolved"""
+        where source = any(names) and type = '{REPORT}') counted"""
 
 
 @dataclass(frozen=True)
@@ -42,17 +40,11 @@ class _EventTotals:
     single_independent_source: int
 
 
-@dataclass(frozen=True)
-class _ObservationTotals:
-    total: int
-    unresolved: int
-
-
 def stats(db: Database) -> Stats:
     with snapshot(db):
         totals = fetch_one(db, _EventTotals, _event_totals(tally(db, BY_DATE)))
-        observations = fetch_one(db, _ObservationTotals, _OBSERVATION_TOTALS)
-        victims = value(db, _VICTIM_TOTAL)
+        observations, unresolved = count_current(db, REPORT), value(db, _UNRESOLVED)
+        victims = value(db, f"select events from ({tally(db, VICTIMS)}) t") or 0
         vendors = vendor_totals(db)
         loads = bulk_loads(db)
         declined = db.execute(_DECLINED_PAIRS).fetchall()
@@ -63,8 +55,8 @@ def stats(db: Database) -> Stats:
 
     figures = Stats(
         measured_at=totals.measured_at,
-        observations_total=observations.total,
-        observations_unresolved=observations.unresolved,
+        observations_total=observations,
+        observations_unresolved=unresolved,
         events_total=events,
         events_if_declined_were_merged=events - _count_merges(declined),
         vendor_incidents_total=vendors.incidents,

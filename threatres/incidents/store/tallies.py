@@ -10,6 +10,8 @@ from threatres.store.database import Database, array, value
 from threatres.store.write_queue import WriteQueue
 
 BY_DATE = "date"
+# Its `events` is the number of victims. That adds up, since a resolve replaces all of a victim's events together.
+VICTIMS = "victims"
 COUNTED_FIELDS = [field.name for field in STORED_FIELDS if field.from_records and not field.is_list]
 
 # The columns of `event_tallies` that can be grouped by, with their types.
@@ -19,6 +21,7 @@ _TALLIES: dict[str, Mapping[str, str]] = {
     BY_DATE: {name: name for name in ("date", "date_precision", "date_meaning")},
     **{name: {"value": name} for name in COUNTED_FIELDS},
     "actor": {"value": "actor", "label": "actor_name"},
+    VICTIMS: {},
 }
 _SUMS = {
     "events": "count(*)",
@@ -55,7 +58,11 @@ def _counted(name: str, events: str = "events") -> str:
     grouped = _TALLIES[name]
     keys = [f"{grouped.get(key, 'null')}::{kind} as {key}" for key, kind in _KEYS.items()]
     sums = [f"{expression} as {column}" for column, expression in _SUMS.items()]
-    return f"select '{name}' as tally, {', '.join(keys + sums)} from {events} group by {', '.join(grouped.values())}"
+    if name == VICTIMS:
+        sums = [f"{'count(*)' if column == 'events' else '0::bigint'} as {column}" for column in _SUMS]
+        events = f"(select distinct victim_id from {events}) victims"
+    groups = ", ".join(grouped.values())
+    return f"select '{name}' as tally, {', '.join(keys + sums)} from {events} group by ({groups}) having count(*) > 0"
 
 
 def _recount(db: Database) -> None:
@@ -81,4 +88,4 @@ def _add(db: Database, event_ids: Collection[str], sign: int) -> None:
         insert into event_tallies select {keys}, {", ".join(f"sum(sign * {column})" for column in _SUMS)}
         from (select *, 1 as sign from affected union all select *, %(sign)s from change) signed
         group by {keys} having sum(sign * events) <> 0"""
-    db.execute(query, {"ids": array(event_ids), "fields": COUNTED_FIELDS, "sign": sign}, prepare=False)
+    db.execute(query, {"ids": array(event_ids), "fields": [*COUNTED_FIELDS, VICTIMS], "sign": sign}, prepare=False)
