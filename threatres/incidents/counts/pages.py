@@ -9,7 +9,7 @@ from fastapi.responses import Response
 
 from threatres.exports.editions.store import editions
 from threatres.incidents.api.filters import Wanted
-from threatres.incidents.counts.api import Counted
+from threatres.incidents.counts.api import Counting
 from threatres.incidents.counts.model import CountBy, CountRow, period_days
 from threatres.incidents.model.filters import EventFilter
 from threatres.incidents.pages.charts import of_periods
@@ -31,12 +31,13 @@ def _form(request: Request, db: Db, controls: Controls) -> FormPage:
 def counts_page(
     request: Request,
     form: Annotated[FormPage, Depends(_form)],
-    counts: Counted,
+    counting: Counting,
     wanted: Wanted,
     page: Annotated[int, Query(ge=1)] = 1,
 ) -> Response:
     if not request.query_params:
         return redirect(request, "/counts?by=year")
+    counts = counting()
     # A search finds today's incidents, each on its own.
     is_searchable = not counts.edition and not request.query_params.get("vendor_once")
     search_for = partial(_search_address, wanted) if is_searchable else lambda row: None

@@ -66,8 +66,9 @@ def queue(
 ) -> list[QuestionDetails]:
     """Open questions: those about watched suppliers first, then disputes, then the likeliest merges."""
     entity_type = entity_type and known_type(db, entity_type)
-    watched = f"l.from_id in ({_WATCHED_ENTITIES}) or l.to_id in ({_WATCHED_ENTITIES})" if watched_first else "false"
-    query = f"""select l.id, l.scope, l.entity_type, l.reason, l.evidence, l.confidence, l.dispute,
+    watched = "l.from_id in (table watched) or l.to_id in (table watched)" if watched_first else "false"
+    query = f"""with watched as materialized ({_WATCHED_ENTITIES})
+        select l.id, l.scope, l.entity_type, l.reason, l.evidence, l.confidence, l.dispute,
             l.from_id, l.to_id, l.from_record, l.to_record, ({watched}) is true as watched
         from ({OPEN_LINKS}) l
         where l.entity_type = coalesce(%(type)s, l.entity_type) and (%(item)s::uuid is null or l.id = %(item)s::uuid)
