@@ -31,6 +31,12 @@ def own_marking(row: str) -> str:
     return f"case when {stated} = any(enum_range(null::tlp)::text[]) then ({stated})::tlp end"
 
 
+def is_marking_version(observation: str, member: str) -> str:
+    """Whether an observation is the member's resolved or current version. So a raised marking counts at once."""
+    return f"""{observation}.record_id = {member}.record_id and ({observation}.seq = {member}.observation
+        or not exists (select from superseded where seq = {observation}.seq))"""
+
+
 def _hidden_observation(row: str) -> str:
     # The library's TLP is a default. A document's own overrides it.
     by_source = f"{row}.source = any(hidden_sources()) and not ({row}.source = '{LIBRARY}' and {row}.fields ? 'tlp')"
@@ -49,7 +55,7 @@ def _rests_on_no_marked_record(entity_id: str) -> str:
     """Summaries can leave out a source but not one record, so a hidden record hides its victim and all its events."""
     return f"""(partly_hidden_catalogues() = '{{}}' or not exists (
         select from observations marked
-            join members own on (own.record_id, own.observation) = (marked.record_id, marked.seq)
+            join members own on {is_marking_version("marked", "own")}
             join members beside on beside.entity_id = own.entity_id
             join members other on other.record_id = beside.record_id
         where marked.fields ->> 'tlp' = any(hidden_markings()) and marked.source = any(partly_hidden_catalogues())
@@ -181,7 +187,8 @@ VISIBILITY = {
         lower="lower_events",
     ),
     "vendor_members": Visibility(
-        f"{_sees_sources('t')} and (partly_hidden_catalogues() = '{{}}' or {_sees_record('t.record_id')})",
+        f"""{_sees_sources("t")} and (t.tlp is null or {_WITHIN_CLEARANCE})
+            and (partly_hidden_catalogues() = '{{}}' or {_sees_record("t.record_id")})""",
         {"leads": "null::text[]"},
     ),
     "vendor_mentions": OWNER_ONLY,

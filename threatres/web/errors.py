@@ -1,6 +1,8 @@
 """Turns errors into replies: a page for a browser, `{"detail": ...}` for the API."""
 
+from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from fastapi import FastAPI, Request
@@ -66,12 +68,17 @@ def status_and_message(error: Exception) -> tuple[int, str]:
         case HTTPException():
             return error.status_code, "there is nothing at this address" if error.status_code == 404 else error.detail
         case RequestValidationError():
-            faults = (
-                f"{'.'.join(map(str, fault['loc'][1:] or fault['loc']))}: {fault['msg']}" for fault in error.errors()
-            )
-            return 422, "; ".join(faults)
+            # Several dependencies can read one parameter, and each reports its fault.
+            return 422, "; ".join(dict.fromkeys(map(_fault_text, error.errors())))
         case StoreUnavailable():
             return 503, "the database is not answering; try again shortly"
         case Refusal():
             return 400, str(error)
     return 400, "a value holds a character or a number that cannot be stored"
+
+
+def _fault_text(fault: Mapping[str, Any]) -> str:
+    """Such as `since: write it as YYYY-MM-DD`. The position of a repeated parameter is left out."""
+    part, *path = fault["loc"]
+    names = path[:1] if part == "query" else path or [part]
+    return f"{'.'.join(map(str, names))}: {fault['msg'].removeprefix('Value error, ')}"

@@ -11,7 +11,7 @@ from threatres.exports.editions.service import create_edition
 from threatres.exports.formats.markings import TLP_2_IDS
 from threatres.model.markings import Tlp
 from threatres_tests.alerts.scenario import NEW, changes, days_ago, filing
-from threatres_tests.builders import claim
+from threatres_tests.builders import claim, load
 
 
 def secret(**fields):
@@ -140,3 +140,34 @@ def test_the_totals_count_what_each_reader_may_see(scenario, cli):
     totals = [cli("stats", "--clearance", level, "--json").json for level in ("green", "amber", "red")]
     for name in ("observations_total", "victims_total"):
         assert [found[name] - totals[0][name] for found in totals] == [0, 1, 2]
+
+
+def test_a_raised_marking_hides_at_once_and_in_editions(scenario, cli, tmp_path):
+    scenario.after("index", secret(key="one", tlp="clear"))
+    create_edition(scenario.db, "first")
+    load(scenario.workspace, "index", [secret(key="one")])
+    for options in ((), ("--edition", "first")):
+        for clearance in ("red", "amber"):
+            summary = cli("export", *options, "--clearance", clearance, "-o", tmp_path / "out.json", "--json").json
+            is_shown = "zqx" in (tmp_path / "out.json").read_text().lower()
+            assert (is_shown, summary["tlp"]) == ((True, "red") if clearance == "red" else (False, "clear"))
+
+
+def test_no_vendor_is_named_or_inferred_from_a_record_that_is_hidden(scenario, cli, tmp_path):
+    def filings(names, occurred, vendor="", **fields):
+        return [filing(name, occurred=occurred, vendor=vendor, **fields) for name in names]
+
+    words = ("Alder", "Brisk", "Corvo", "Dunmow", "Ember", "Fallow", "Garrow", "Hythe", "Inver", "Jessop")
+    scenario.after(
+        "registry",
+        *filings(["Halden School", "Tarn Foundry"], "2024-02-06", "Zqxsoft", tlp="red"),
+        *filings([f"{word} Dental" for word in words], "2024-02-06"),
+        *filings(["Brindle Weavers"], "2023-11-07", "Ledgerwisp"),
+        *filings(["Harrowgate Mills", "Kestrel Marine"], "2023-11-07", "Ledgerwisp Zqx Payroll", tlp="red"),
+        filing("Zqxsoft", occurred="2024-02-06", tlp="red"),
+    )
+    listed = {level: cli("vendors", "list", "--clearance", level, "--json").out.lower() for level in ("amber", "red")}
+    assert "zqxsoft" in listed["red"] and "ledgerwisp" in listed["amber"] and "zqx" not in listed["amber"]
+    cli("export", "-o", tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
+        assert {row["tlp"] for row in csv.DictReader(file) if "zqx" in str(row).lower()} == {"red"}

@@ -87,3 +87,9 @@ def test_a_group_is_counted_with_its_aliases_and_an_edition_keeps_them(cli, db, 
         assert counted("--edition", "after", "--clearance", clearance) == counted()
         assert counted("--edition", "before", "--clearance", clearance) == {"coldfinch": 2, "nightjar": 2, None: 1}
     assert "Coldfinch" in cli("count", "--by", "actor").out
+
+
+def test_a_bad_parameter_is_named_once_in_plain_words(client):
+    page = client.get("/counts?by=year&since=xx").text
+    assert "Since: write it as YYYY-MM-DD" in page and page.lower().count("since: ") == 1
+    assert "By: Input should be" in client.get("/counts?by=bogus").text

@@ -57,9 +57,9 @@ def _counted(condition: str) -> str:
 
 
 def _add_names(db: Database, seqs: Collection[int], sign: int) -> list[tuple[str, date]]:
-    """Add the names that only these observations post to the stored loads, or take them off.
+    """Add these observations' names to the stored loads, or take them off, unless another post of that day has them.
 
-    Returns the actor and day of those names that belong to no stored load.
+    Returns the actors and days for which there was no stored load to change.
     """
     query = f"""with changed as (
             select actor, date, array_agg(name_key) as keys from normalized

@@ -9,7 +9,7 @@ from threatres.incidents.model.declarations import EventField
 from threatres.incidents.vendors.store.lookup import VENDOR_FIELDS, vendors_of_event
 from threatres.model.groups import INCIDENTS
 from threatres.store.syncing import SyncedRows
-from threatres.store.visibility import own_marking
+from threatres.store.visibility import is_marking_version, own_marking
 from threatres.store.write_queue import WriteQueue
 
 # The date of a row of `events` or `normalized` as ISO text, no more exact than its precision.
@@ -26,7 +26,7 @@ SOME_REPORT_IS_MARKED = f"""exists (select from sources s, unnest(enum_range(s.t
 def marking_of_records(victim_id: str) -> str:
     """SQL for the highest marking that a victim's records state for themselves. It applies to all its incidents."""
     return f"""case when {SOME_REPORT_IS_MARKED} then (select max({own_marking("marked")})
-        from members own_record join observations marked on marked.seq = own_record.observation
+        from members own_record join observations marked on {is_marking_version("marked", "own_record")}
         where own_record.entity_id = {victim_id}) end"""
 
 

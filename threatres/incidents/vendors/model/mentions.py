@@ -61,9 +61,11 @@ class PlacedMention(NamedTuple):
     # Its place among the record's mentions. The surest is 0.
     rank: int
     source: str
-    # The rank of its source's marking. TLP:CLEAR is 0.
+    # The rank of its source's marking, or of its record's if that is higher. TLP:CLEAR is 0.
     marking: int
     event: "DatedEvent"
+    # The marking that its record states for itself.
+    tlp: str | None = None
 
 
 class DatedEvent(NamedTuple):
@@ -113,3 +115,4 @@ class MemberRow(NamedTuple):
     product: str | None = None
     product_names: list[str] | None = None
     customer: str | None = None
+    tlp: str | None = None

@@ -26,6 +26,7 @@ from threatres.incidents.vendors.rules.naming import (
 from threatres.incidents.vendors.rules.periods import Period, split_into_periods
 from threatres.incidents.vendors.rules.phrases import lead_of
 from threatres.model.ids import make_id
+from threatres.model.markings import Tlp, strictest
 from threatres.normalize.names import parse_name
 
 # How far apart two days that both date the start of one breach can be, and two reports of it.
@@ -184,6 +185,7 @@ def _rows(vendor: VendorName, breach: _Breach) -> Iterator[MemberRow]:
     products = list(filter(names_product, visible))
     product = commonest_spelling(products) if products else None
     rests_on = {vendor.source, anchor.source, *([product.source] if product else [])}
+    shared_tlp = _own_marking(visible)
 
     def row(event: DatedEvent, role: Role, record_id: str, evidence: str, names: Iterable[str]) -> MemberRow:
         return MemberRow(
@@ -199,6 +201,7 @@ def _rows(vendor: VendorName, breach: _Breach) -> Iterator[MemberRow]:
             leads=leads,
             breach_day=event.breach_day,
             known_day=event.known_day,
+            tlp=shared_tlp,
         )
 
     for placed in mentions:
@@ -209,9 +212,16 @@ def _rows(vendor: VendorName, breach: _Breach) -> Iterator[MemberRow]:
             rank=placed.rank,
             product_names=_search_names(spellings) if is_product else None,
             customer=mention.customer,
+            tlp=_own_marking([placed, *visible]) if placed.tlp else shared_tlp,
         )
     for name, record_id, event in breach.own:
         yield row(event, Role.OWN, record_id, "It is filed under the vendor's name, and its dates fit.", [name])
+
+
+def _own_marking(mentions: Iterable[PlacedMention]) -> str | None:
+    """The highest that any of their records states for itself."""
+    stated = [Tlp(placed.tlp) for placed in mentions if placed.tlp]
+    return strictest(stated).value if stated else None
 
 
 def _search_names(names: Iterable[str]) -> list[str]:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from threatres.incidents.vendors.model.mentions import Role
+from threatres.incidents.vendors.store.members import MEMBER_MARKING
 from threatres.model.markings import Tlp
 from threatres.store.database import Database, fetch_all
 
@@ -33,7 +34,7 @@ class FiledFor(NamedTuple):
 def vendor_records(db: Database) -> list[VendorRecord]:
     # The tie stands even where another record's marking hides the event, so the victim is read from `members`.
     query = f"""select m.record_id, v.entity_id as victim_id, m.role, m.vendor, m.product, m.names, m.product_names,
-            (select max(tlp) from sources where name = any(m.sources)) as tlp
+            {MEMBER_MARKING} as tlp
         from vendor_members m join members v on v.record_id = m.record_id and v.entity_type = 'victim'
         where m.role <> '{Role.INFERRED}' order by m.record_id, m.vendor"""
     return fetch_all(db, VendorRecord, query)

@@ -11,6 +11,8 @@ from threatres.store.database import Database, array, column, copy_rows, fetch_a
 
 _COLUMNS = ", ".join(MemberRow._fields)
 _NAMED = f"role <> '{Role.INFERRED}'"
+# Over `vendor_members m`.
+MEMBER_MARKING = "greatest(m.tlp, (select max(tlp) from sources where name = any(m.sources)))"
 # Over `events e`: a filing that gives the day of its breach, and names no vendor.
 _UNNAMED_FILING = f"""e.date = any(%s::date[]) and {BREACH_DAY} is not null and 'notice' = any(e.kinds)
     and not exists (select from vendor_members m where m.event_id = e.id and m.{_NAMED})"""
@@ -80,17 +82,16 @@ def count_unnamed_filings(db: Database, days: Collection[date]) -> dict[date, in
     return dict(db.execute(query, [list(days)]).fetchall())
 
 
-def unnamed_filings(db: Database, day: date, marked_like: Collection[str]) -> list[UnnamedFiling]:
-    """Only those marked at least as high as these sources, since an inference takes the filing's marking."""
+def unnamed_filings(db: Database, day: date, marked_like: MemberRow) -> list[UnnamedFiling]:
+    """Only those marked at least as high as this member, since an inference takes the filing's marking."""
     marking = "(select max(tlp) from sources where name = any({}))"
     query = f"""select e.id as event_id, e.sources from events e
-        where {_UNNAMED_FILING} and {marking.format("e.sources")} >= {marking.format("%s")}"""
-    return fetch_all(db, UnnamedFiling, query, [[day], list(marked_like)])
+        where {_UNNAMED_FILING} and {marking.format("e.sources")} >= greatest({marking.format("%s")}, %s::tlp)"""
+    return fetch_all(db, UnnamedFiling, query, [[day], marked_like.sources, marked_like.tlp])
 
 
 def least_marked_member(db: Database, agreed: AgreedDay) -> MemberRow:
     """A named member of the vendor incident, preferably of that day. Whoever may see it may see what is inferred."""
     query = f"""select {_COLUMNS} from vendor_members m where incident_id = %s and {_NAMED}
-        order by breach_day is distinct from %s, (select max(tlp) from sources where name = any(m.sources)), sources
-        limit 1"""
+        order by breach_day is distinct from %s, {MEMBER_MARKING}, sources limit 1"""
     return fetch_all(db, MemberRow, query, [agreed.incident_id, agreed.day])[0]

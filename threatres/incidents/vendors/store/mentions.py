@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from threatres.incidents.vendors.model.mentions import Cue, DatedEvent, NamedEvent, PlacedMention, VendorMention
 from threatres.store.database import Database, array, column, copy_rows, fetch_all, value
+from threatres.store.visibility import own_marking
 
 # Over `events e`.
 BREACH_DAY = "case when e.date_meaning = 'breach' and e.date_precision in ('day', 'second') then e.date end"
@@ -67,14 +68,17 @@ def linked_leads(db: Database, leads: Collection[str]) -> set[str]:
 
 def mentions_with(db: Database, leads: Collection[str]) -> list[PlacedMention]:
     query = f"""select {", ".join(f"m.{name}" for name in MentionRow._fields)},
-            array_position(enum_range(null::tlp), s.tlp) - 1, {_EVENT_COLUMNS}, coalesce(m.reported, {_KNOWN_DAY})
-        from vendor_mentions m join events e on e.id = m.event_id join sources s on s.name = m.source
+            own.tlp, array_position(enum_range(null::tlp), greatest(s.tlp, own.tlp)) - 1,
+            {_EVENT_COLUMNS}, coalesce(m.reported, {_KNOWN_DAY})
+        from vendor_mentions m join events e on e.id = m.event_id join sources s on s.name = m.source,
+            lateral (select {own_marking("o")} as tlp from members join observations o on o.seq = observation
+                where members.record_id = m.record_id and entity_type = 'event' offset 0) own
         where m.leads && %s::text[] order by m.record_id, m.rank"""
     placed, width = [], len(MentionRow._fields)
     for values in db.execute(query, [list(leads)]):
-        row, (marking, *event) = MentionRow._make(values[:width]), values[width:]
+        row, (tlp, marking, *event) = MentionRow._make(values[:width]), values[width:]
         mention = row.mention._replace(cue=Cue(row.cue))
-        placed.append(PlacedMention(mention, row.record_id, row.rank, row.source, marking, DatedEvent(*event)))
+        placed.append(PlacedMention(mention, row.record_id, row.rank, row.source, marking, DatedEvent(*event), tlp))
     return placed
 
 
