@@ -69,6 +69,13 @@ def requests(workspace: Workspace) -> dict[str, list[str]]:
     }
 
 
+def slow_pages(workspace: Workspace) -> list[str]:
+    """The pages that read every incident, or every match of a watchlist."""
+    with workspace.connect() as db:
+        watchlists = column(db, "select '/watchlists/' || name from watchlists order by name")
+    return ["/counts?by=year", "/scorecard", "/review", *watchlists]
+
+
 def measure(bench: Bench) -> None:
     for size in bench.sizes:
         workspace = bench.resolved(size)
@@ -83,6 +90,9 @@ def measure(bench: Bench) -> None:
             for kind, paths in kinds.items():
                 target = "p95 under 300 ms" if kind == "overview" else "p95 under 100 ms"
                 bench.record(f"{kind}, over HTTP, {size:,} records", p95(paths), target=target)
+            for path in slow_pages(workspace):
+                timing = bench.call(lambda path=path: client.get(path).raise_for_status())
+                bench.record(f"`{path}`, first view, {size:,} records", timing)
             with ThreadPoolExecutor(1) as thread:
                 resolving = thread.submit(bench.cli, workspace, "resolve", "--rebuild")
                 turn, times = cycle(chain(*zip(kinds["search by name"], kinds["event"], strict=False))), []
