@@ -54,8 +54,6 @@ def write_folder(path: Path, files: Iterable[File], own_file: re.Pattern[str], m
         for name, file in files:
             with (draft / name).open("wb") as copy:
                 shutil.copyfileobj(file, copy)
-        if target.exists():
-            target.rename(draft.with_name("replaced"))
 
 
 def _replaceable(folder: Path, own_file: re.Pattern[str], marker: str) -> bool:
@@ -75,9 +73,21 @@ def draft_of(path: Path) -> Iterator[Path]:
         drafts = TemporaryDirectory(_DRAFTS_SUFFIX, _DRAFTS_PREFIX, target.parent, ignore_cleanup_errors=True)
         with drafts as folder, _locked(Path(folder), fcntl.LOCK_SH):
             yield (draft := Path(folder) / "draft")
-            draft.replace(target)
+            _replace(target, draft)
     except OSError as error:
         raise Refusal(f"cannot write {path}: {os_reason(error)}") from None
+
+
+def _replace(target: Path, draft: Path) -> None:
+    """A folder cannot be replaced in one step. The old one is moved aside, and put back if the second step fails."""
+    old = draft.with_name("replaced")
+    try:
+        if draft.is_dir() and target.exists():
+            target.rename(old)
+        draft.replace(target)
+    finally:
+        if old.exists() and not target.exists():
+            old.rename(target)
 
 
 def _remove_abandoned_drafts(parent: Path) -> None:
