@@ -31,6 +31,11 @@ def own_marking(row: str) -> str:
     return f"case when {stated} = any(enum_range(null::tlp)::text[]) then ({stated})::tlp end"
 
 
+def has_record_marked(source: str, marking: str) -> str:
+    """SQL for whether a source has a record that states this marking. The limit makes it one probe of an index."""
+    return f"(select true from observations where fields ->> 'tlp' = {marking}::text and source = {source} limit 1)"
+
+
 def is_marking_version(observation: str, member: str) -> str:
     """Whether an observation is the member's resolved or current version. So a raised marking counts at once."""
     return f"""{observation}.record_id = {member}.record_id and ({observation}.seq = {member}.observation
@@ -63,8 +68,8 @@ def _rests_on_no_marked_record(entity_id: str) -> str:
 
 
 def _visible_entity(row: str) -> str:
-    # Sources are checked as well as `tlp`, so that marking a source takes effect before the next resolve. Victims
-    # and events have no marking but that of their sources.
+    # Sources are checked as well as `tlp`, so that marking a source takes effect before the next resolve. The `tlp`
+    # of a victim or an event is only that of its sources, so its records are checked too.
     return f"""(({row}.tlp <= reader_clearance() or {row}.type in ('{VICTIM}', '{EVENT}'))
         and not ({_SOME_SOURCE_IS_HIDDEN} and array_remove({row}.sources, '{LIBRARY}') && hidden_sources())
         and {_rests_on_no_marked_record(f"{row}.id")} and {_in_owning_group(row)})"""

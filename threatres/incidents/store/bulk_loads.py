@@ -33,6 +33,8 @@ def updating_bulk_loads(db: Database, changes: ReportChanges | None) -> Iterator
         return
     _add_names(db, changes.removed, sign=-1)
     yield
+    if not any(changes):
+        return
     quiet_days = _add_names(db, changes.added, sign=1)
     # A day with too few names has no stored count to add to, so it is counted again.
     parameters = {"actors": [actor for actor, _ in quiet_days], "days": [day for _, day in quiet_days]}

@@ -18,7 +18,7 @@ from threatres.incidents.model.details import (
     VictimDetails,
 )
 from threatres.incidents.store.corrections import corrections_of
-from threatres.incidents.store.events import marking_of_records, with_fields
+from threatres.incidents.store.events import NEWEST_FIRST, marking_of_records, with_fields
 from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound
 from threatres.resolution.store.records import CURRENT_FIRST, current_id, whole_id
@@ -38,7 +38,6 @@ _OBSERVATIONS = """select o.seq, o.record_id, o.source, s.title as source_title,
             order by id limit 1)
     from observations o join sources s on s.name = o.source join sightings seen on seen.seq = o.seq"""
 _BY_DATE = "order by coalesce(o.fields ->> 'reported', o.fields ->> 'occurred'), o.record_id"
-_NEWEST_FIRST = "order by e.date desc nulls last, e.id"
 _MEMBERS = f"""select o.*, m.rule, m.matched, m.evidence from (
         select m.* from members m join observations o on o.seq = m.observation
         where m.entity_id = %(id)s {_BY_DATE} limit %(most)s
@@ -109,13 +108,13 @@ def other_events(db: Database, event: Event) -> list[Event]:
 
 def events_of_actors(db: Database, actors: Sequence[str], limit: int) -> list[Event]:
     """The latest incidents of any of these groups."""
-    events = f"select * from events e where actor = any(%s) {_NEWEST_FIRST} limit %s"
-    return fetch_all(db, Event, f"{with_fields(events)} {_NEWEST_FIRST}", [actors, limit]) if actors else []
+    events = f"select * from events e where actor = any(%s) order by {NEWEST_FIRST} limit %s"
+    return fetch_all(db, Event, f"{with_fields(events)} order by {NEWEST_FIRST}", [actors, limit]) if actors else []
 
 
 def events_of_victims(db: Database, victim_ids: Sequence[str]) -> list[Event]:
     events = "select * from events where victim_id = any(%s::uuid[])"
-    return fetch_all(db, Event, f"{with_fields(events)} {_NEWEST_FIRST}", [array(victim_ids)])
+    return fetch_all(db, Event, f"{with_fields(events)} order by {NEWEST_FIRST}", [array(victim_ids)])
 
 
 def _events(db: Database, id_column: str, wanted: str) -> list[Event]:

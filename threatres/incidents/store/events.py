@@ -9,18 +9,17 @@ from threatres.incidents.model.declarations import EventField
 from threatres.incidents.vendors.store.lookup import VENDOR_FIELDS, vendors_of_event
 from threatres.model.groups import INCIDENTS
 from threatres.store.syncing import SyncedRows
-from threatres.store.visibility import is_marking_version, own_marking
+from threatres.store.visibility import has_record_marked, is_marking_version, own_marking
 from threatres.store.write_queue import WriteQueue
 
 # The date of a row of `events` or `normalized` as ISO text, no more exact than its precision.
 AT_PRECISION = "left({0}.date::text, case {0}.date_precision when 'year' then 4 when 'month' then 7 else 10 end)"
 EVENT_COLUMNS = [field.name for field in STORED_FIELDS]
 event_values = attrgetter(*EVENT_COLUMNS)
-SEARCH_ORDER = "e.relevance, e.date desc nulls last, e.id"
-# The subquery with a limit is one probe of an index.
+NEWEST_FIRST = "e.date desc nulls last, e.id"
+SEARCH_ORDER = f"e.relevance, {NEWEST_FIRST}"
 SOME_REPORT_IS_MARKED = f"""exists (select from sources s, unnest(enum_range(s.tlp, null)) marking
-    where asset_group = '{INCIDENTS}' and marking > s.tlp and (
-        select true from observations where fields ->> 'tlp' = marking::text and source = s.name limit 1))"""
+    where asset_group = '{INCIDENTS}' and marking > s.tlp and {has_record_marked("s.name", "marking")})"""
 
 
 def marking_of_records(victim_id: str) -> str:

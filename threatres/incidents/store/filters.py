@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from threatres.incidents.model.declarations import EventField
 from threatres.incidents.model.filters import EVENT_FILTERS, FAMILY, EventFilter, FieldFilter, Sort
-from threatres.incidents.store.events import SEARCH_ORDER, Selection, field_sql
+from threatres.incidents.store.events import NEWEST_FIRST, SEARCH_ORDER, Selection, field_sql
 from threatres.incidents.store.name_search import actor_names, named_events
 from threatres.incidents.vendors.store.lookup import is_in_vendor_incidents, required_incidents
 from threatres.model.errors import Refusal, among, unknown_value
@@ -13,14 +13,13 @@ from threatres.store.clearance import is_reading_edition
 from threatres.store.database import Database, column, value
 from threatres.threats.store.threats import is_threat_name
 
-_NEWEST = "e.date desc nulls last, e.id"
 _ORDERS = {
     Sort.RELEVANCE: SEARCH_ORDER,
-    Sort.DATE: _NEWEST,
+    Sort.DATE: NEWEST_FIRST,
     Sort.OLDEST: "e.date, e.id",
-    Sort.AFFECTED: f"e.affected desc nulls last, {_NEWEST}",
-    Sort.RECORDS: f"e.records desc, {_NEWEST}",
-    Sort.VICTIM: f"(select lower(title) from entities where id = e.victim_id), {_NEWEST}",
+    Sort.AFFECTED: f"e.affected desc nulls last, {NEWEST_FIRST}",
+    Sort.RECORDS: f"e.records desc, {NEWEST_FIRST}",
+    Sort.VICTIM: f"(select lower(title) from entities where id = e.victim_id), {NEWEST_FIRST}",
 }
 _LAST_DAY = """e.date + case e.date_precision when 'year' then interval '1 year -1 day'
     when 'month' then interval '1 month -1 day' else interval '0' end"""

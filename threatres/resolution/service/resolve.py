@@ -50,12 +50,10 @@ def has_current_rules(workspace: Workspace, run: Run) -> bool:
 def waiting_groups(workspace: Workspace, db: Database) -> list[str]:
     """The groups that have records, and whose records, decisions or settings have changed since their last run."""
     with snapshot(db):
-        stored, filled = fetches.stored_sources(db), fetches.groups_with_records(db)
-        waiting = []
+        filled, waiting = fetches.groups_with_records(db), []
         for group in filter(filled.__contains__, groups()):
-            sources = {name: source for name, source in stored.items() if source.asset_group == group}
             latest = last_run(db, group)
-            if not latest or latest.inputs != _input_state(workspace, db, group, sources):
+            if not latest or latest.inputs != _input_state(workspace, db, group, _sources_of(db, group)):
                 waiting.append(group)
         return waiting
 
@@ -181,9 +179,12 @@ def _rolled_back(db: Database) -> Iterator[None]:
         yield
 
 
+def _sources_of(db: Database, group: str) -> dict[str, StoredSource]:
+    return {name: source for name, source in fetches.stored_sources(db).items() if source.asset_group == group}
+
+
 def _inputs(workspace: Workspace, db: Database, group: str, whole: bool) -> Inputs:
-    sources = {name: source for name, source in fetches.stored_sources(db).items() if source.asset_group == group}
-    accepted = last_run(db, group, published=True)
+    sources, accepted = _sources_of(db, group), last_run(db, group, published=True)
     upgraded = bool(accepted and not has_current_rules(workspace, accepted) and _has_same_settings(workspace, accepted))
     in_force = decisions.decisions_in_force(db, group)
     return Inputs(workspace, db, sources, in_force, accepted, whole or not accepted, upgraded)

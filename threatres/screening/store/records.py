@@ -8,7 +8,7 @@ from threatres.model.groups import INCIDENTS, ORGANISATIONS
 from threatres.model.markings import Tlp
 from threatres.screening.rules.findings import ScreenedRecord
 from threatres.store.database import Database, array, column, fetch_all
-from threatres.store.visibility import own_marking
+from threatres.store.visibility import has_record_marked, own_marking
 
 _MOST_RECORDS_COUNTED = 5000
 
@@ -69,11 +69,9 @@ def screened_records(db: Database, observations: Iterable[int]) -> list[Screened
 
 def markings_with_data(db: Database) -> list[Tlp]:
     """The markings of the catalogues and reference lists that hold records, and of those records, lowest first."""
-    # The subquery with a limit is one probe of an index.
-    query = """select distinct marking from sources s, unnest(enum_range(s.tlp, null)) marking
-        where asset_group = any(%s) and name in (select source from parses where records > 0) and (marking = s.tlp
-            or (select true from observations where fields ->> 'tlp' = marking::text and source = s.name limit 1))
-        order by 1"""
+    query = f"""select distinct marking from sources s, unnest(enum_range(s.tlp, null)) marking
+        where asset_group = any(%s) and name in (select source from parses where records > 0)
+            and (marking = s.tlp or {has_record_marked("s.name", "marking")}) order by 1"""
     return list(map(Tlp, column(db, query, [[INCIDENTS, ORGANISATIONS]])))
 
 
