@@ -58,5 +58,5 @@ def _count_by(db: Database, field: str) -> list[ValueCount]:
 def incident_sources(db: Database) -> dict[str, str]:
     """The title of each catalogue that has records, by its name."""
     query = """select name, title from sources s where kind <> 'reference'
-        and exists (select from parses p where p.source = s.name and p.records > 0) order by title"""
+        and (select min(type) from observations where source = s.name) is not null order by title"""
     return dict(db.execute(query).fetchall())

@@ -7,6 +7,7 @@ from threatres.collect.service.health import source_coverage
 from threatres.model.markings import Tlp, strictest
 from threatres.screening.rules.coverage import Coverage, SearchedSource
 from threatres.screening.store.records import sources_with_data
+from threatres.store.clearance import unrestricted
 from threatres.store.database import Database
 from threatres.workspace import Workspace
 
@@ -14,7 +15,10 @@ from threatres.workspace import Workspace
 def coverage(workspace: Workspace, db: Database, as_of: date | None) -> Coverage:
     """A source is current if `threatres status` says so or, as of a given day, if its data reaches that week."""
     with_data, declared = sources_with_data(db), workspace.registry.sources
-    states = source_coverage(workspace, db, [declared[source.name] for source in with_data if source.name in declared])
+    searchable = [declared[source.name] for source in with_data if source.name in declared]
+    # The health of a source with a hidden record is hidden, but a `clear` depends on whether that source is current.
+    with unrestricted(db):
+        states = source_coverage(workspace, db, searchable)
     searched = []
     for source in with_data:
         state = states.get(source.name)

@@ -76,11 +76,14 @@ def markings_with_data(db: Database) -> list[Tlp]:
 
 
 def sources_with_data(db: Database) -> list[SourceWithData]:
-    """The incident sources that hold records."""
-    query = """select s.name, s.kind, s.tlp, s.credit, s.licence, max(a.seen_at)::date as day,
-            (select count(*) from (
-                select from observations where source = s.name order by type limit %s) some_records) as records
-        from sources s join arrivals a on a.source = s.name
-        where s.asset_group = %s and a.error is null and a.records > 0
-        group by 1, 2, 3, 4, 5 order by s.name"""
+    """The incident sources that hold records which the reader may see."""
+    # One hidden record hides all its source's arrivals, but the other records are searched and need their date.
+    query = """select * from (
+            select s.name, s.kind, s.tlp, s.credit, s.licence, max(a.seen_at)::date as day,
+                (select count(*) from (
+                    select from observations where source = s.name order by type limit %s) some_records) as records
+            from sources s join threatres.arrivals a on a.source = s.name
+            where s.asset_group = %s and a.error is null and a.records > 0
+            group by 1, 2, 3, 4, 5 offset 0) counted
+        where records > 0 order by name"""
     return fetch_all(db, SourceWithData, query, [_MOST_RECORDS_COUNTED, INCIDENTS])
