@@ -9,7 +9,10 @@ from threatres.alerts.service.watchlists import set_channels
 from threatres.channels.service.outbox import drain
 from threatres.exports.editions.service import create_edition
 from threatres.exports.formats.markings import TLP_2_IDS
+from threatres.incidents.store.overview import incident_sources
+from threatres.model.access import owner_at
 from threatres.model.markings import Tlp
+from threatres.store.clearance import reading_as
 from threatres_tests.alerts.scenario import NEW, changes, days_ago, filing
 from threatres_tests.builders import claim, load
 
@@ -78,6 +81,29 @@ def test_a_record_of_a_hidden_source_hides_nothing_more_by_its_own_marking(scena
     green = outputs("green")
     assert (leaking(green), json.loads(green["search"])["total"]) == ([], 1)
     assert leaking(outputs("amber")) == []
+
+
+def test_a_source_with_a_hidden_record_still_counts_for_a_screening(scenario, cli, tmp_path):
+    (sheet := tmp_path / "list.csv").write_text("name\nHalden School\n")
+
+    def screened():
+        return cli("screen", sheet, "--clearance", "amber", "--json").json | {"screened_at": None}
+
+    scenario.after("index", claim("Quillon Press", days_ago(1)), tlp=Tlp.AMBER)
+    before = screened()
+    assert (before["clear"], before["tlp"]) == (1, "amber")
+    scenario.after("index", secret(), tlp=Tlp.AMBER)
+    scenario.after("tipoff", secret())
+    assert screened() == before
+    with reading_as(scenario.db, owner_at(Tlp.AMBER)):
+        assert {"index", "tipoff"} & set(incident_sources(scenario.db)) == {"index"}
+
+
+def test_a_hidden_record_does_not_spell_a_group_for_others(scenario, cli):
+    hidden = [claim(name, days_ago(1), "DuskOWL", tlp="red") for name in ("Halden School", "Tarn Foundry")]
+    scenario.after("index", claim("Quillon Press", days_ago(1), "Duskowl"), *hidden)
+    (event,) = cli("search", "quillon", "--clearance", "amber", "--json").json["results"]
+    assert event["actor_name"] == "Duskowl"
 
 
 def test_an_edition_hides_it_too(scenario, cli, tmp_path):

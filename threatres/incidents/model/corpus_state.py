@@ -12,6 +12,8 @@ class StoredReport(Report, frozen=True, kw_only=True):
 
     seq: int
     record: Normalized
+    # Whether it states a TLP marking of its own, other than TLP:CLEAR.
+    is_marked: bool
 
     @property
     def record_id(self) -> str:

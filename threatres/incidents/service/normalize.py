@@ -7,6 +7,7 @@ from threatres.features import FEATURES, import_all
 from threatres.incidents.model.corpus_state import StoredReport
 from threatres.incidents.store import bookmarks, bulk_loads, normalized
 from threatres.model.access import OWNER
+from threatres.model.markings import Tlp
 from threatres.model.memory import gc_paused
 from threatres.model.records import RECORD_FIELDS, Fields, Observation, Report
 from threatres.model.sources import StoredSource
@@ -42,7 +43,10 @@ def stored_reports(
     for observation, stored in normalized.read(db, seqs) if seqs is None or seqs else ():
         seq, record_id, source, _, fields = observation
         kind, record = sources[source].kind, stored or normalize(as_report(observation, sources))
-        found.append(StoredReport(record_id, source, kind, **_declared(fields), seq=seq, record=record))
+        marked = "tlp" in fields and fields["tlp"] != Tlp.CLEAR
+        found.append(
+            StoredReport(record_id, source, kind, **_declared(fields), seq=seq, record=record, is_marked=marked)
+        )
     return found
 
 

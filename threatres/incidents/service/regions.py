@@ -99,8 +99,8 @@ class _Region:
         nodes = self._nodes_in(region, stored)
         replaced, part = self._before(region), part_of(resolution, nodes)
         self._check_stand_ins(resolution, {found.name for found in replaced}.union(r.name for r in part.reports))
-        summary_counts = self._recount_summaries(replaced, part)
         own = [stored[node] for node in nodes]
+        summary_counts = self._recount_summaries(replaced, own, part.events.clusters)
         return ResolvedPart(
             part,
             own,
@@ -201,7 +201,9 @@ class _Region:
         if any(found.get(name) != self._state.stand_in_names.get(name) for name in names):
             raise _ReachesTooFar
 
-    def _recount_summaries(self, replaced: list[StoredReport], part: Resolution) -> SummaryCounts:
+    def _recount_summaries(
+        self, replaced: list[StoredReport], resolved: list[StoredReport], new_events: list[list[int]]
+    ) -> SummaryCounts:
         """Which sources mirror one another bears on the confidence of most events."""
         sources, total = self._inputs.sources, stored_summary_counts(self._state)
         event_of = entities.holding(self._db, EVENT, [found.id for found in replaced])
@@ -210,7 +212,7 @@ class _Region:
             events.setdefault(event_of.get(found.id), []).append(node)
         events.pop(None, None)
         before = count_for_summaries(replaced, events.values(), sources)
-        counts = recount_summaries(total, before, count_for_summaries(part.reports, part.events.clusters, sources))
+        counts = recount_summaries(total, before, count_for_summaries(resolved, new_events, sources))
         if mirrors_of(counts, sources) != mirrors_of(total, sources):
             raise _ReachesTooFar
         return counts

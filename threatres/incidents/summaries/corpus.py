@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from threatres.incidents.fields import StoredEvent
+from threatres.incidents.model.corpus_state import StoredReport
 from threatres.incidents.model.corrections import Correction
 from threatres.incidents.rules.confidence import MirrorCounts, Mirrors
 from threatres.incidents.rules.resolve import Resolution
@@ -25,21 +26,24 @@ class SummaryCounts(NamedTuple):
     """What the look-ups are made from. The counts of different victims add up."""
 
     mirrors: MirrorCounts
-    # How often each text stands in a record's actor field. Every reader sees one name, so only TLP:CLEAR sources count.
+    # How often each text stands in a record's actor field. Every reader sees one name, so only TLP:CLEAR records count.
     actor_cells: Counter[str]
 
 
 def count_for_summaries(
-    reports: Sequence[Report], events: Iterable[Sequence[int]], sources: Mapping[str, StoredSource]
+    reports: Sequence[StoredReport], events: Iterable[Sequence[int]], sources: Mapping[str, StoredSource]
 ) -> SummaryCounts:
+    public = {name for name, source in sources.items() if source.tlp is Tlp.CLEAR}
+    cells = (report.actor for report in reports if report.actor and report.source in public and not report.is_marked)
+    return SummaryCounts(_count_mirrors(reports, events), Counter(cells))
+
+
+def _count_mirrors(reports: Sequence[Report], events: Iterable[Sequence[int]]) -> MirrorCounts:
     mirrors = MirrorCounts()
     for members in events:
         if len(members) > 1:
             mirrors.add([reports[node] for node in members])
-    public = {name for name, source in sources.items() if source.tlp is Tlp.CLEAR}
-    return SummaryCounts(
-        mirrors, Counter(report.actor for report in reports if report.actor and report.source in public)
-    )
+    return mirrors
 
 
 def make_lookups(
@@ -84,7 +88,7 @@ def summarise_events(
     sources: Mapping[str, StoredSource] | None = None,
 ) -> Iterator[StoredEvent]:
     """The rows of all incidents, given each report's two ids. Without `sources`, all are trusted equally."""
-    counts = count_for_summaries(resolution.reports, resolution.events.clusters, sources or {})
+    counts = SummaryCounts(_count_mirrors(resolution.reports, resolution.events.clusters), Counter())
     lookups = make_lookups(counts, sources or {}, tomorrow())
     for events in events_by_victim(resolution, resolution.victims.clusters, sources or {}):
         for event in summarise_victim(events, lookups).events:
