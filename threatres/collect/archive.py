@@ -11,12 +11,13 @@ import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from hashlib import sha256
-from uuid import uuid4
+from pathlib import Path
 
 from upath import UPath
 
 from threatres.collect.differences import MAX_DIFFERENCED_BYTES, BadDifference, apply_difference, difference
 from threatres.model.errors import Refusal
+from threatres.tables.streams import draft_of
 
 # A redacted payload keeps its name. Its content starts with this line, which gives the hash of the rest.
 _REDACTED = re.compile(rb"threatres redacted ([0-9a-f]{64})\n")
@@ -198,15 +199,10 @@ def _write(path: UPath, content: bytes) -> None:
         path.write_bytes(content)
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{uuid4().hex}.part")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with draft_of(Path(path.path)) as draft, draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _gzip(content: bytes) -> bytes:

@@ -26,6 +26,8 @@ _BLOCK_BYTES = 2**20
 _GZIP_LEVEL, _GZIP_WBITS = 3, 16 + zlib.MAX_WBITS
 _TAR_END_MARKER = bytes(2 * tarfile.BLOCKSIZE)
 _DRAFTS_PREFIX, _DRAFTS_SUFFIX = ".threatres-", ".part"
+# In a folder of drafts: what is being written, and the folder that holds what it replaces.
+_DRAFT, _REPLACED = "draft", "replaced"
 
 
 def tarred(folder: str, files: Iterable[File]) -> Iterator[bytes]:
@@ -72,7 +74,7 @@ def draft_of(path: Path) -> Iterator[Path]:
         _remove_abandoned_drafts(target.parent)
         drafts = TemporaryDirectory(_DRAFTS_SUFFIX, _DRAFTS_PREFIX, target.parent, ignore_cleanup_errors=True)
         with drafts as folder, _locked(Path(folder), fcntl.LOCK_SH):
-            yield (draft := Path(folder) / "draft")
+            yield (draft := Path(folder) / _DRAFT)
             _replace(target, draft)
     except OSError as error:
         raise Refusal(f"cannot write {path}: {os_reason(error)}") from None
@@ -80,13 +82,19 @@ def draft_of(path: Path) -> Iterator[Path]:
 
 def _replace(target: Path, draft: Path) -> None:
     """A folder cannot be replaced in one step. The old one is moved aside, and put back if the second step fails."""
-    old = draft.with_name("replaced")
     try:
         if draft.is_dir() and target.exists():
-            target.rename(old)
+            draft.with_name(_REPLACED).mkdir()
+            target.rename(draft.with_name(_REPLACED) / target.name)
         draft.replace(target)
     finally:
-        if old.exists() and not target.exists():
+        _put_back(draft.parent)
+
+
+def _put_back(drafts: Path) -> None:
+    """Restore a folder that was moved aside for a draft which never took its place."""
+    for old in drafts.glob(f"{_REPLACED}/*") if (drafts / _DRAFT).exists() else ():
+        if not (target := drafts.with_name(old.name)).exists():
             old.rename(target)
 
 
@@ -98,6 +106,7 @@ def _remove_abandoned_drafts(parent: Path) -> None:
             if any(folder.iterdir()):
                 with _locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB) as is_abandoned:
                     if is_abandoned:
+                        _put_back(folder)
                         shutil.rmtree(folder)
 
 

@@ -36,6 +36,13 @@ def killed():
 path = Path(sys.argv[1])
 write_file(path, killed()) if path.suffix else write_folder(path, killed(), re.compile(".*"), "README")
 """
+KILLED_BETWEEN_RENAMES = """
+import os, re, signal
+from pathlib import Path
+from threatres.tables.streams import write_folder
+Path.replace = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+write_folder(Path("feed"), [], re.compile(".*"), "README")
+"""
 
 
 @pytest.fixture
@@ -102,6 +109,15 @@ def test_the_next_write_removes_what_a_killed_one_left(folder, name):
     (folder / ".download.part").write_text("another program's")
     write_file(folder / "tuesday.csv", [b"whole"])
     assert sorted(path.name for path in folder.iterdir()) == [".download.part", "tuesday.csv"]
+
+
+def test_the_next_write_puts_back_a_folder_that_a_killed_one_moved_aside(folder):
+    write_folder(folder / "feed", [("README", BytesIO(b"earlier"))], re.compile(".*"), "README")
+    killed = subprocess.run([sys.executable, "-c", KILLED_BETWEEN_RENAMES], check=False)
+    assert killed.returncode == -signal.SIGKILL and not (folder / "feed").exists()
+    write_file(folder / "tuesday.csv", [b"whole"])
+    assert sorted(path.name for path in folder.iterdir()) == ["feed", "tuesday.csv"]
+    assert (folder / "feed" / "README").read_text() == "earlier"
 
 
 def test_a_write_that_is_still_running_keeps_its_draft(folder):

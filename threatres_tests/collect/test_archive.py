@@ -2,6 +2,9 @@
 
 import gzip
 import json
+import signal
+import subprocess
+import sys
 from hashlib import sha256
 from uuid import uuid4
 
@@ -18,6 +21,12 @@ from threatres.store.database import value
 from threatres.workspace import Workspace
 
 PERSON = "Quibble Vandersnoot"
+KILLED_WHILE_STORING = """
+import os, signal, sys
+from threatres.collect.archive import Archive
+os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)
+Archive(sys.argv[1]).put(sys.argv[2].encode())
+"""
 
 
 def listing(*added):
@@ -77,6 +86,14 @@ def test_replacing_a_base_keeps_its_dependents_readable_and_small(archive, edite
     archive.replace(base, edited)
     assert list(map(archive.get, [base, *dependents])) == [edited or b"", *versions[1:]]
     assert [is_difference(archive, payload) for payload in dependents] == [bool(edited), True, True]
+
+
+def test_a_redaction_removes_the_copy_that_a_killed_write_left(tmp_path):
+    killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_STORING, tmp_path, PERSON], check=False)
+    assert killed.returncode == -signal.SIGKILL and any(path.is_file() for path in tmp_path.rglob("*"))
+    archive = Archive(str(tmp_path))
+    archive.replace(payload := archive.put(PERSON.encode()), None)
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == [f"{payload}.gz"]
 
 
 def test_removing_a_base_keeps_its_dependents(archive):
