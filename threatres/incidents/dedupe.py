@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import repeat
 from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args
+from unicodedata import normalize
 
 from threatres.incidents.columns import FIELD_OF_HEADER, choose_columns
 from threatres.incidents.rules.corpus import sort_key
@@ -238,8 +239,8 @@ def _kind(cell: str, heading: str) -> str:
 
 
 def _row_keys(columns: list[list[str]]) -> list[str]:
-    """Keys made of each row's content, so that ids do not depend on row order. Equal rows are numbered."""
-    keys = list(map("\t".join, zip(*columns, strict=True)))
+    """Keys made of each row's content, whatever the order of rows or the encoding of accents. Equals are numbered."""
+    keys = list(map(partial(normalize, "NFC"), map("\t".join, zip(*columns, strict=True))))
     if len(set(keys)) < len(keys):
         seen: Counter[str] = Counter()
         for position, key in enumerate(keys):

@@ -1,6 +1,7 @@
 import csv
 import subprocess
 import sys
+from unicodedata import normalize
 
 import pandas as pd
 import pytest
@@ -47,6 +48,11 @@ def test_ids_do_not_depend_on_order_or_on_how_the_file_was_saved(dedupe):
     )
     resaved = dedupe("\n".join(["Claims of the quarter", "", header.upper(), *reversed(lines), ""]))
     assert [row["event_id"] for row in resaved][:1:-1] == [row["event_id"] for row in dedupe(TABLE)][:3]
+
+
+def test_ids_do_not_depend_on_how_accents_are_encoded(dedupe):
+    composed, decomposed = (dedupe(normalize(form, "Name\nSociété Norvale\n"))[0] for form in ("NFC", "NFD"))
+    assert composed["Name"] != decomposed["Name"] and composed["victim_id"] == decomposed["victim_id"]
 
 
 def test_resolving_the_output_again_changes_nothing(dedupe, tmp_path):
