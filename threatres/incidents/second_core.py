@@ -1,20 +1,21 @@
 """A `map` that shares its work with a fork of this process, which has all of its data without being sent any."""
 
+import fcntl
 import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from io import BytesIO
 from mmap import mmap
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
-from pickle import Pickler, Unpickler
 
 from threatres.incidents.rules.mapper import Item, Result
 
 # With this many, the process that finishes first does not wait long for the other.
 _CHUNKS = 100
+# Room for a few chunks, so that the fork need not wait while this process is busy.
+_PIPE_BYTES = 2**20
 
 
 def can_fork() -> bool:
@@ -44,28 +45,30 @@ def map_on_two_cores(function: Callable[[Item], Result], items: Sequence[Item]) 
 
     forking = get_context("fork")
     receiver, sender = forking.Pipe(duplex=False)
+    done: dict[int, list[Result]] = {}
     with is_taken, receiver:
         with sender, suppress(OSError):
             forking.Process(target=_send, args=(take_chunks(reversed(starts)), sender, receiver), daemon=True).start()
-        done = dict(take_chunks(starts))
-        done.update(_received(receiver))
+            fcntl.fcntl(sender, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        # The fork's chunks are read as they come, so that this cost counts when the two processes divide the work.
+        for start, results in take_chunks(starts):
+            done[start] = results
+            done.update(_received(receiver, timeout=0))
+        done.update(_received(receiver, timeout=None))
     return [result for start in starts for result in done.get(start) or results_from(start)]
 
 
 def _send(chunks: Iterable[object], sender: Connection, receiver: Connection) -> None:
     # With the other end closed here, sending fails instead of waiting for ever if the parent has gone.
     receiver.close()
-    pickled = BytesIO()
-    # Each chunk is pickled at once, so that this cost counts when the two processes divide the work.
-    pickler = Pickler(pickled)
     with suppress(Exception, KeyboardInterrupt):
         for chunk in chunks:
-            pickler.dump(chunk)
-        sender.send_bytes(pickled.getbuffer())
+            sender.send(chunk)
+    sender.close()
 
 
-def _received(receiver: Connection) -> Iterator[tuple[int, list[Result]]]:
+def _received(receiver: Connection, timeout: float | None) -> Iterator[tuple[int, list[Result]]]:
+    """With no timeout, it waits until the fork has sent all that it will."""
     with suppress(EOFError, OSError):
-        unpickler = Unpickler(BytesIO(receiver.recv_bytes()))
-        while True:
-            yield unpickler.load()
+        while receiver.poll(timeout):
+            yield receiver.recv()
