@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,7 @@ class RecomputationAudit:
         return rows + [f"the figure {name} would change" for name in self.differing_figures]
 
 
-@dataclass(frozen=True)
-class PublishedPlacement:
+class PublishedPlacement(NamedTuple):
     """The entity that a record is in now, and the rule that put it there. A record on its own has no rule."""
 
     record_id: str

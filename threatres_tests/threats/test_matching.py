@@ -143,4 +143,4 @@ def test_an_owning_group_is_read_as_it_was_meant(typed, group):
 def test_the_sample_starts_with_the_merges_on_the_fewest_names():
     strong = [stated(source, f"{source}{n}", f"a{n}", f"b{n}") for n in range(40) for source in ("x", "y")]
     found = unified(*strong, stated("x", "Moth", "Owl"), stated("y", "Wren", "Owl"))
-    assert compare(found.observations, found.groupings["threat-actor"], {}).sample[0].evidence == "owl"
+    assert compare(found.observations, found.groupings["threat-actor"], []).sample[0].evidence == "owl"

@@ -20,45 +20,57 @@ from threatres.resolution.rules.clustering import DECISION_RULE
 SAMPLE_SIZE = 20
 
 
+class _Published:
+    """What was last published of these observations. There can be millions of placements, so none is kept."""
+
+    def __init__(self, observations: Sequence[ObservationHeader], placements: Iterable[PublishedPlacement]) -> None:
+        # The id and title of every entity, and of each observation's.
+        self.entities: dict[str, tuple[str, str]] = {}
+        self.entity_of: list[tuple[str, str] | None] = [None] * len(observations)
+        # How many records were merged with another.
+        self.by_rule, self.by_source = Counter[str](), Counter[str]()
+        node_of = {observation.record_id: node for node, observation in enumerate(observations)}
+        for record_id, entity_id, title, rule in placements:
+            entity = self.entities.setdefault(entity_id, (entity_id, title))
+            if rule:
+                self.by_rule[rule] += 1
+            if (node := node_of.get(record_id)) is not None:
+                self.entity_of[node] = entity
+                if rule:
+                    self.by_source[observations[node].source] += 1
+
+
 def compare(
-    observations: Sequence[ObservationHeader], grouping: Grouping, before: Mapping[str, PublishedPlacement]
+    observations: Sequence[ObservationHeader], grouping: Grouping, placements: Iterable[PublishedPlacement]
 ) -> TypePreview:
-    """`before` has the published placement of each record, by record id."""
-    known = {
-        node: before[observation.record_id]
-        for node, observation in enumerate(observations)
-        if observation.record_id in before
-    }
-    titles = {placement.entity_id: placement.title for placement in before.values()}
-    merges, parts = [], dict[str, list[str]]()
+    before = _Published(observations, placements)
+    entity_of, merges, parts = before.entity_of, [], dict[tuple[str, str], list[int]]()
     for members in grouping.clusters:
-        first_node_of = {known[node].entity_id: node for node in reversed(members) if node in known}
+        first_node_of = {entity: node for node in reversed(members) if (entity := entity_of[node])}
         if len(first_node_of) > 1:
-            merges.append(ProposedMerge(sorted(first_node_of), sorted(titles[entity] for entity in first_node_of)))
+            merges.append(ProposedMerge(*map(sorted, zip(*first_node_of, strict=True))))
         for entity, node in first_node_of.items():
-            parts.setdefault(entity, []).append(_label(observations[node]))
-    splits = [ProposedSplit(entity, titles[entity], names) for entity, names in parts.items() if len(names) > 1]
-    placed = {node for members in grouping.clusters for node in members}
-    edges = set(grouping.placed_by.values())
+            parts.setdefault(entity, []).append(node)
+    splits = [
+        ProposedSplit(*entity, [_label(observations[node]) for node in nodes])
+        for entity, nodes in parts.items()
+        if len(nodes) > 1
+    ]
+    staying = sum(1 for members in grouping.clusters for node in members if entity_of[node])
+    edges = grouping.placed_by.values()
     weakest = min((edge for edge in edges if edge.rule != DECISION_RULE), default=None)
     return TypePreview(
-        entities=BeforeAndAfter(len(titles), len(grouping.clusters)),
+        entities=BeforeAndAfter(len(before.entities), len(grouping.clusters)),
         would_merge=len(merges),
         would_split=len(splits),
-        would_drop=len(known.keys() - placed),
-        would_add=len(placed - known.keys()),
+        would_drop=len(entity_of) - entity_of.count(None) - staying,
+        would_add=sum(map(len, grouping.clusters)) - staying,
         merges=merges[:SAMPLE_SIZE],
         splits=splits[:SAMPLE_SIZE],
-        by_rule=_counts(
-            (placement.rule for placement in before.values() if placement.rule),
-            (edge.rule for edge in grouping.placed_by.values()),
-        ),
-        by_source=_counts(
-            (observations[node].source for node, placement in known.items() if placement.rule),
-            (observations[node].source for node in grouping.placed_by),
-        ),
+        by_rule=_counts(before.by_rule, Counter(edge.rule for edge in edges)),
+        by_source=_counts(before.by_source, Counter(observations[node].source for node in grouping.placed_by)),
         weakest_rule=weakest.rule if weakest else None,
-        sample=_sample(observations, (edge for edge in edges if edge.rule == weakest.rule)) if weakest else [],
+        sample=_sample(observations, {edge for edge in edges if edge.rule == weakest.rule}) if weakest else [],
     )
 
 
@@ -76,8 +88,7 @@ def _label(observation: ObservationHeader) -> str:
     return observation.name or observation.record_id
 
 
-def _counts(before: Iterable[str], after: Iterable[str]) -> dict[str, BeforeAndAfter]:
-    old, new = Counter(before), Counter(after)
+def _counts(old: Counter[str], new: Counter[str]) -> dict[str, BeforeAndAfter]:
     return {name: BeforeAndAfter(old[name], new[name]) for name in sorted(old | new)}
 
 

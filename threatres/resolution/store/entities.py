@@ -1,14 +1,15 @@
 """Reads the published entities of any type, and writes the links and skips around them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from threatres.model.entities import Link
 from threatres.model.ids import make_id
 from threatres.model.records import ObservationHeader
 from threatres.resolution.model import PublishedPlacement
 from threatres.resolution.store.lineage import writing_as
-from threatres.store.database import Database, array, column, fetch_all
+from threatres.store.database import Database, array, column
 from threatres.store.syncing import sync_rows
+from threatres.store.write_queue import BATCH_ROWS
 
 
 def membership(db: Database, entity_type: str, within: Collection[str] | None = None) -> dict[str, str]:
@@ -74,11 +75,11 @@ def invalidate_fingerprints(db: Database, scope: str) -> None:
         db.execute(f"update {table} set fingerprint = 0 where scope = %s", [scope])
 
 
-def placements(db: Database, entity_type: str) -> dict[str, PublishedPlacement]:
-    """By record id."""
+def placements(db: Database, entity_type: str) -> Iterator[PublishedPlacement]:
+    """Read them all before the connection is used again."""
     query = """select record_id, entity_id, title, rule from members m join entities e on e.id = m.entity_id
         where m.entity_type = %s"""
-    return {placement.record_id: placement for placement in fetch_all(db, PublishedPlacement, query, [entity_type])}
+    return map(PublishedPlacement._make, db.cursor().stream(query, [entity_type], size=BATCH_ROWS))
 
 
 def among(name: str, within: Collection[str] | None) -> str:
