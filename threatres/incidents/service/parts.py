@@ -26,7 +26,8 @@ from threatres.model.rules import Rules
 from threatres.model.sources import StoredSource
 from threatres.store.database import Database, digest
 
-_NEIGHBOURHOODS_AT_ONCE = 1000
+# So few stay in the processor's cache while each kind of key is made.
+_NEIGHBOURHOODS_AT_ONCE = 200
 
 
 @dataclass(frozen=True)

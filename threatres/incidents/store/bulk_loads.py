@@ -64,12 +64,11 @@ def _add_names(db: Database, seqs: Collection[int], sign: int) -> list[tuple[str
     Returns the actors and days for which there was no stored load to change.
     """
     query = f"""with changed as (
-            select actor, date, array_agg(name_key) as keys from normalized
-            where seq = any(%(seqs)s::bigint[]) and {_IS_POSTING} group by actor, date
+            select distinct actor, date, name_key from normalized where seq = any(%(seqs)s::bigint[]) and {_IS_POSTING}
         ), names as (
             select source, actor, date as day from changed,
                 lateral (select seq from normalized where (actor, date) = (changed.actor, changed.date)
-                    and name_key = any(keys) and {_IS_POSTING} offset 0) posts,
+                    and name_key collate "C" = changed.name_key and {_IS_POSTING} offset 0) posts,
                 lateral (select source, fields ->> 'name' as name from observations where seq = posts.seq offset 0) o
             where name is not null group by source, actor, date, name having bool_and(seq = any(%(seqs)s::bigint[]))
         ), updated as (

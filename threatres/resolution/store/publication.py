@@ -135,7 +135,9 @@ class Publication:
     def _assign_ids(self, db: Database, issued: list[Issued], keep_unified: bool) -> Identities:
         records = [observation.record_id for observation in self._observations]
         clusters = [[records[node] for node in members] for members in self._grouping.clusters]
-        issued = reanchor(issued, self._previous, [records[node] for node in sorted(chain(*self._grouping.clusters))])
+        if issued:
+            placed = [records[node] for node in sorted(chain(*self._grouping.clusters))]
+            issued = reanchor(issued, self._previous, placed)
         issued, preferred = keep_unified_ids(issued, self._previous, clusters) if keep_unified else (issued, set())
         identities = assign_ids(self._type, clusters, issued, self._now, preferred)
         taken: set[str] = set()
