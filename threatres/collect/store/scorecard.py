@@ -9,20 +9,19 @@ with event_sources as materialized (
 ), stated as materialized (
     select m.entity_id, o.source, s.kind, s.copies, o.fields ->> 'reported' as reported
     from event_sources v
-    join members m on m.entity_id = v.id
+    join members m on m.entity_id = v.id and m.entity_type = 'event'
     join observations o on o.seq = m.observation
     join sources s on s.name = o.source
     where cardinality(v.sources) > 1 and length(o.fields ->> 'reported') >= 10
-), first_reports as materialized (
-    select entity_id, source, kind, min(left(reported, 10))::date as day from stated group by 1, 2, 3
 ), leads as (
-    select a.source, min(b.day) - a.day as days
-    from first_reports a join first_reports b on b.entity_id = a.entity_id and b.kind = a.kind and b.source <> a.source
-    group by a.entity_id, a.source, a.day
+    select source, min(day) over (
+        partition by entity_id, kind rows between unbounded preceding and unbounded following exclude current row
+    ) - day as days
+    from (select entity_id, kind, source, min(left(reported, 10))::date as day from stated group by 1, 2, 3) firsts
 ), earliness as (
     select source, count(*) as compared, count(*) filter (where days > 0) as first,
         count(*) filter (where days < 0) as later, percentile_cont(0.5) within group (order by days) as median_lead_days
-    from leads group by source
+    from leads where days is not null group by source
 ), copied_reports as materialized (
     select distinct a.entity_id, a.source, b.source as origin, b.source = any(a.copies) as declared
     from stated a join stated b on b.entity_id = a.entity_id and b.reported = a.reported and b.source <> a.source
