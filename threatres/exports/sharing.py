@@ -29,7 +29,9 @@ _WITH_OWN_RULE = (
     *("affected", "affected_unit", "affected_qualifier", "vendors", *RECORD_SUMMARIES),
 )
 # Every other field is withheld, unless it is a conclusion, a correction, or stated by a permitted record.
-_CHECKED_FIELDS = [field for field in ALL_FIELDS if not field.conclusion and field.name not in _WITH_OWN_RULE]
+_CHECKED_FIELDS = [
+    field for field in ALL_FIELDS if field.exported and not field.conclusion and field.name not in _WITH_OWN_RULE
+]
 # The values that count as left out. A record's dates count as one.
 _counted_values = attrgetter(*SHARED_RECORD_FIELDS)
 _NOT_A_LETTER = re.compile(r"[\W_]")

@@ -153,6 +153,10 @@ class StoredEvent:
         list[str], EventField("The fields whose value none of its records states as such.", conclusion=True)
     ]
     corrected: Annotated[list[str], EventField("The fields whose value a person has set.", conclusion=True)]
+    days_to_filing: Annotated[
+        int | None,
+        EventField("The days from its first claim to its first filing. Negative if that came first.", exported=False),
+    ]
 
     @property
     def stated_date(self) -> str | None:

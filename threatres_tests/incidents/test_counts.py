@@ -1,5 +1,6 @@
 import csv
 import io
+from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -93,3 +94,12 @@ def test_a_bad_parameter_is_named_once_in_plain_words(client):
     page = client.get("/counts?by=year&since=xx").text
     assert "Since: write it as YYYY-MM-DD" in page and page.lower().count("since: ") == 1
     assert "By: Input should be" in client.get("/counts?by=bogus").text
+
+
+def test_an_upgraded_store_times_its_filings_before_it_is_resolved_again(cli, db, incidents):
+    counted = cli("count", "--json").json
+    migration = (Path(__file__).parents[2] / "sql" / "042_days_to_filing.sql").read_text()
+    db.execute("update events set days_to_filing = null")
+    assert cli("count", "--json").json != counted
+    db.execute(migration[migration.index("update events") :])
+    assert cli("count", "--json").json == counted

@@ -16,9 +16,9 @@ from threatres.store.database import Database
 
 _HAS_MONTH = "case when e.date_precision <> 'year' then {} end"
 _VALUES = {
-    CountBy.YEAR: "to_char(e.date, 'YYYY')",
+    CountBy.YEAR: "left(e.date::text, 4)",
     CountBy.QUARTER: _HAS_MONTH.format("""to_char(e.date, 'YYYY-"Q"Q')"""),
-    CountBy.MONTH: _HAS_MONTH.format("to_char(e.date, 'YYYY-MM')"),
+    CountBy.MONTH: _HAS_MONTH.format("left(e.date::text, 7)"),
     CountBy.ACTOR: "grouped.key",
     CountBy.TYPE: "e.incident_type",
     CountBy.SECTOR: "e.sector",
@@ -30,13 +30,7 @@ _JOINS = {
     CountBy.VENDOR: f"left join lateral unnest({vendors_of_event('vendors')}) named (vendor) on true",
 }
 _IS_CLAIM, _IS_FILED = "'claim' = any(e.kinds)", "'notice' = any(e.kinds)"
-# The days from the first claim to the first filing. A claim that is only known to be older than its date has none.
-_DELAY = """(select min(left(o.fields ->> 'reported', 10)::date)
-            filter (where s.kind = 'notice' and length(o.fields ->> 'reported') >= 10)
-        - min(n.date) filter (where s.kind = 'claim' and n.date_precision in ('day', 'second'))
-    from members m join observations o on o.seq = m.observation join sources s on s.name = o.source
-        join normalized n on n.seq = m.observation
-    where m.entity_id = e.id and e.date_meaning <> 'upper_bound')"""
+_IS_LATER = "e.days_to_filing >= 0"
 
 
 def count_events(
@@ -69,16 +63,16 @@ def _rows(
     def figures(expressions: Sequence[str], joined: str) -> str:
         return f"""select array[{", ".join(expressions)}]::text[],
                 {"count(distinct coalesce(counted_as, e.id))" if vendor_once else "count(*)"},
-                count(distinct e.victim_id), count(*) filter (where {_IS_CLAIM}), count(*) filter (where delay >= 0),
-                percentile_disc(0.5) within group (order by delay) filter (where delay >= 0),
+                count(distinct e.victim_id), count(*) filter (where {_IS_CLAIM}), count(*) filter (where {_IS_LATER}),
+                percentile_disc(0.5) within group (order by days_to_filing) filter (where {_IS_LATER}),
                 count(*) filter (where {_IS_CLAIM} and {_IS_FILED})
-            from selected e {once} {joined} {"group by 1" if expressions else ""}"""
+            from selected e {once} {joined} group by ({", ".join(expressions)})"""
 
     joins = " ".join(_JOINS.get(grouping, "") for grouping in by)
     grouped = f"union all {figures(values, joins)}" if by else ""
     query = f"""with selected as (
             select e.id, e.victim_id, e.date, e.date_precision, e.actor, e.incident_type, e.sector, e.country, e.kinds,
-                case when {_IS_CLAIM} and {_IS_FILED} then {_DELAY} end as delay
+                e.days_to_filing
             from ({selection.sql}) e
         ) {figures((), "")} {grouped}"""
     found = sorted(db.execute(query, selection.parameters | parameters), key=lambda row: len(row[0]))

@@ -1,6 +1,6 @@
 """Chooses an incident's date: when the breach began if a record says so, and otherwise when it was first reported."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from operator import attrgetter
 
@@ -59,6 +59,17 @@ def choose_dates(records: Sequence[RatedRecord], mirrors: Mirrors, last_day: int
         # A day within that year says more than the year does.
         shown = min(filter(None, (shown, discovered, reported)), key=lambda stated: stated.days.last)
     return ChosenDates(shown, occurred, discovered, reported)
+
+
+def days_to_filing(records: Sequence[RatedRecord]) -> int | None:
+    """From the first claim to the first filing, among those that give an exact day."""
+    claimed = _first_day(record.normalized.date for record in records if record.report.kind == "claim")
+    filed = _first_day(record.normalized.reported for record in records if record.report.kind == "notice")
+    return filed - claimed if claimed and filed else None
+
+
+def _first_day(dates: Iterable[Interval | None]) -> int | None:
+    return min((days.first for days in dates if days and days.first == days.last), default=None)
 
 
 def _report_date(record: RatedRecord) -> StatedDate | None:

@@ -7,7 +7,7 @@ from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from threatres.incidents.fields import STORED_FIELDS, VICTIM_FIELDS, StoredEvent
+from threatres.incidents.fields import STORED_FIELDS, UPPER_BOUND, VICTIM_FIELDS, StoredEvent
 from threatres.incidents.rules.confidence import Mirrors, corroboration
 from threatres.incidents.summaries.corrections import (
     CorrectionsByRecord,
@@ -15,7 +15,7 @@ from threatres.incidents.summaries.corrections import (
     corrected_values,
 )
 from threatres.incidents.summaries.counts import choose_total
-from threatres.incidents.summaries.dates import choose_dates
+from threatres.incidents.summaries.dates import choose_dates, days_to_filing
 from threatres.incidents.summaries.incident_types import choose_type
 from threatres.incidents.summaries.listed import listed_values
 from threatres.incidents.summaries.titles import choose_title, name_use, title_of
@@ -212,12 +212,15 @@ def _summarise_event(
         actor_name=None,
         inferred=sorted(inferred),
         corrected=[],
+        days_to_filing=None,
         **values,
     )
     corrected = corrected_values(lookups.corrections, EVENT, records)
     if corrected or corrected_for_victim:
         corrected = {**corrected_for_victim, **corrected}
         apply_corrections(row, corrected)
+    if "claim" in kinds and "notice" in kinds and row.date_meaning not in (None, UPPER_BOUND):
+        row.days_to_filing = days_to_filing(records)
     if row.actor:
         as_written = corrected.get("actor") or stated_by["actor"].report.actor
         row.actor_name = display_name(row.actor, lookups.actor_spellings, as_written)

@@ -206,3 +206,23 @@ def test_mirrors_are_found_from_exact_counts():
 def test_markup_is_shown_as_text():
     described = 'In May, <a href="https://example.com" target="_blank">Norvale &amp; Co</a> <www.norvale.com> was hit.'
     assert without_markup(described) == "In May, Norvale & Co <www.norvale.com> was hit."
+
+
+@pytest.mark.parametrize(
+    ("claimed", "filed", "expected"),
+    [
+        (["2024-03-05", "2024-03-01T23:00:00"], ["2024-03-20", "2024-03-11"], 10),
+        (["2024-03-01"], ["2024-03-01"], 0),
+        (["2024-03-04"], ["2024-03-01"], -3),
+        (["2024-02", "2024-03-01"], ["2024-03", "2024-03-11"], 10),
+        (["2024-03"], ["2024-03-11"], None),
+        (["2024-03-01"], [], None),
+    ],
+)
+def test_the_days_to_a_filing_are_between_the_first_exact_days(claimed, filed, expected):
+    claims = [record("claim C", reported=day) for day in claimed]
+    assert incident(*claims, *(filing(1, reported=day) for day in filed)).days_to_filing == expected
+
+
+def test_a_claim_that_may_be_older_than_its_date_has_no_days_to_a_filing():
+    assert incident(record("claim C", reported="2024-03-01", bulk=True), filing(1)).days_to_filing is None
