@@ -35,7 +35,7 @@ def _highest_within(clearance: Tlp, markings: Collection[Tlp]) -> Tlp | None:
 def _row(key: str, label: str, finding: Finding, kept: Finding) -> StoredMatch:
     records = sorted(record.record_id for record in kept.records)
     # The status and the reason can rest on any record of the victim, so the row is marked by all of them.
-    basis = [finding.matched, *finding.records]
+    basis = [finding.matched, *finding.records, *filter(None, [finding.name_given_by])]
     markings = {Tlp(marking) for marking in {record.tlp for record in basis}}
     return StoredMatch(
         supplier_key=key,

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
+from threatres.model.markings import TLP_RANK, Tlp
 from threatres.normalize.intervals import at_precision, interval
 from threatres.normalize.names import MIN_KEY_LENGTH
 from threatres.screening.model import Supplier
@@ -69,6 +70,8 @@ class Finding(NamedTuple):
     caveat: str | None = None
     # Set when the victim is not the supplier, but another organisation that is tied to it.
     tie: Tie | None = None
+    # Set when it matched on another name of the supplier. The lowest-marked record that gives that name.
+    name_given_by: ScreenedRecord | None = None
 
     @property
     def relation(self) -> Relation:
@@ -95,6 +98,8 @@ class MatchedVictims:
         """Hits first. `matches` come strongest first, as the matcher gives them."""
         by_victim: dict[str, list[tuple[SpellingMatch, ScreenedRecord]]] = {}
         for match in matches:
+            if match.given_by and not self._giver(match):
+                continue
             for record in sorted(filter(None, map(self._by_seq.get, match.observations)), key=attrgetter("record_id")):
                 by_victim.setdefault(record.victim_id or record.record_id, []).append((match, record))
         found = [finding for matched in by_victim.values() if (finding := self._finding(supplier, matched))]
@@ -140,16 +145,22 @@ class MatchedVictims:
             yield Finding(POSSIBLE, MatchRule.TIED, record, records, tie=tie)
 
     def _finding(self, supplier: Supplier, matched: Sequence[tuple[SpellingMatch, ScreenedRecord]]) -> Finding | None:
-        (rule, _, is_for_another), closest = matched[0]
+        best, closest = matched[0]
+        rule = best.rule
         records = self._victims[closest.victim_id or closest.record_id]
         if rule is MatchRule.MASK and not all(record.masked for record in records):
             # Another record gives the name behind the mask, and that name did not match.
             return None
-        if is_for_another and not any(match.rule.is_same_name for match, _ in matched if not match.is_for_another):
+        if best.is_for_another and not any(match.rule.is_same_name for match, _ in matched if not match.is_for_another):
             named_in = {record.incident for _, record in matched}
             records = [record for record in records if record.incident in named_in]
         caveat = _caveat(supplier, rule, closest, records)
-        return Finding(HIT if rule.is_sure and not caveat else POSSIBLE, rule, closest, records, caveat)
+        status = HIT if rule.is_sure and not caveat else POSSIBLE
+        return Finding(status, rule, closest, records, caveat, name_given_by=self._giver(best))
+
+    def _giver(self, match: SpellingMatch) -> ScreenedRecord | None:
+        visible = filter(None, map(self._by_seq.get, match.given_by))
+        return min(visible, key=lambda record: (TLP_RANK[Tlp(record.tlp)], record.record_id), default=None)
 
 
 def matched_supplier(supplier: Supplier, findings: Iterable[Finding]) -> MatchedSupplier:
@@ -202,9 +213,19 @@ def vendors_named(records: Iterable[ScreenedRecord]) -> list[str]:
     return [*named, *(f"{vendor} (inferred from the breach date)" for vendor in inferred if vendor not in named)]
 
 
+class _DatedRecord(Protocol):
+    @property
+    def record_id(self) -> str: ...
+    @property
+    def date_precision(self) -> str | None: ...
+    @property
+    def date(self) -> date | None: ...
+
+
+def dating_order(record: _DatedRecord) -> tuple[object, ...]:
+    """A sort key that puts first the record that dates an incident: the first of those dated to the day, if any is."""
+    return not record.date, record.date_precision in _COARSE, record.date, record.record_id
+
+
 def earliest(records: Sequence[ScreenedRecord]) -> ScreenedRecord:
-    """The record that dates an incident: the first of those dated to the day, if any is."""
-    return min(
-        records,
-        key=lambda record: (not record.date, record.date_precision in _COARSE, record.date, record.record_id),
-    )
+    return min(records, key=dating_order)

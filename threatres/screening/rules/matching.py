@@ -59,6 +59,9 @@ _SEARCHES = (
     (MatchRule.RELATED, likeness.same_brand),
 )
 RuleMatches = Iterator[tuple[MatchRule, Spelling]]
+# A spelling that has another name of the supplier, and the observations that give it that name.
+_OtherName = tuple[Spelling, tuple[int, ...]]
+_NEEDS_NO_RECORD: tuple[int, ...] = ()
 
 
 class SpellingMatch(NamedTuple):
@@ -66,34 +69,47 @@ class SpellingMatch(NamedTuple):
     observations: tuple[int, ...]
     # The record is filed for another, so the rest of its victim's incidents have nothing to do with the supplier.
     is_for_another: bool = False
+    # For a match on another name of the supplier, the observations that give that name. It needs one to be visible.
+    given_by: tuple[int, ...] = ()
 
 
 def match_suppliers(suppliers: Mapping[Supplier, Lookups], index: SpellingIndex) -> dict[Supplier, list[SpellingMatch]]:
     """Each supplier's matches, strongest first. What is searched for is added to the supplier's look-ups."""
     read = {supplier: readings(supplier) for supplier in suppliers}
-    found = {}
+    found, known_as = {}, {}
     for supplier, lookups in suppliers.items():
         index.lookups = lookups
         found[supplier] = matches = list(_matches(supplier, read[supplier], index))
-        matches += _known_as(_other_keys(matches, read[supplier]), index)
+        known_as[supplier] = _known_as(_other_keys(matches, read[supplier]), index)
         lookups.masks_of |= maskable_texts(supplier, read[supplier])
     for supplier, spelling in _fitting_masked_titles(suppliers, index):
         found[supplier].append((MatchRule.MASK, spelling))
-    return {supplier: _strongest(matches, read[supplier]) for supplier, matches in found.items()}
+    return {supplier: _strongest(matches, known_as[supplier], read[supplier]) for supplier, matches in found.items()}
 
 
-def _strongest(matches: Iterable[tuple[MatchRule, Spelling]], found: Sequence[Reading]) -> list[SpellingMatch]:
-    """Each spelling once. Within a rule, first comes the one that starts most like the supplier, then the plainest."""
+def _strongest(
+    matches: Iterable[tuple[MatchRule, Spelling]], known_as: Iterable[_OtherName], found: Sequence[Reading]
+) -> list[SpellingMatch]:
+    """Each spelling by its strongest rule. If that needs another record, it also comes by the next that needs none.
+
+    Within a rule, first comes the one that starts most like the supplier, then the plainest.
+    """
     typed = found[0].name.key if found else ""
-    ruled = [(_weakened(rule, spelling), spelling) for rule, spelling in matches]
-    ruled.sort(key=lambda pair: (_RANK[pair[0]], -Prefix.similarity(typed, pair[1].key), _plainness(pair[1])))
-    strongest: dict[str, SpellingMatch] = {}
-    for rule, spelling in ruled:
-        if spelling.observations not in strongest:
-            observations = tuple(map(int, spelling.observations.split()))
+    ruled = [(_weakened(rule, spelling), spelling, _NEEDS_NO_RECORD) for rule, spelling in matches]
+    ruled += [(_weakened(MatchRule.KNOWN_AS, spelling), spelling, given_by) for spelling, given_by in known_as]
+    ruled.sort(key=lambda row: (_RANK[row[0]], -Prefix.similarity(typed, row[1].key), _plainness(row[1]), row[2]))
+    strongest, settled = [], set[str]()
+    for rule, spelling, given_by in ruled:
+        if spelling.observations not in settled:
             is_for_another = rule is MatchRule.ON_BEHALF or _is_filed_for_another(spelling)
-            strongest[spelling.observations] = SpellingMatch(rule, observations, is_for_another)
-    return list(strongest.values())
+            strongest.append(SpellingMatch(rule, _observations(spelling), is_for_another, given_by))
+            if not given_by:
+                settled.add(spelling.observations)
+    return strongest
+
+
+def _observations(spelling: Spelling) -> tuple[int, ...]:
+    return tuple(map(int, spelling.observations.split()))
 
 
 def _plainness(spelling: Spelling) -> tuple[int, bool, str, str, str]:
@@ -231,25 +247,28 @@ def _is_just(word: str, part: Part, spelling: Spelling, supplier: Words) -> bool
     return word not in COMMON_WORDS or spelling.key == word or NEUTRAL_WORDS.issuperset(supplier[1:])
 
 
-def _other_keys(matches: Iterable[tuple[MatchRule, Spelling]], found: Sequence[Reading]) -> set[str]:
-    """The other names that the supplier's own records give, such as its initials spelled out."""
-    keys: set[str] = set()
+def _other_keys(matches: Iterable[tuple[MatchRule, Spelling]], found: Sequence[Reading]) -> dict[str, set[int]]:
+    """The other names that the supplier's own records give, such as its initials spelled out, and who gives each."""
+    typed, given_by = {reading.name.key for reading in found}, dict[str, set[int]]()
     for rule, spelling in matches:
         if rule.is_same_name and not (spelling.parties or spelling.mask or spelling.cut or spelling.descriptive):
+            keys = [] if spelling.is_address or is_generic(spelling.tokens.split()) else [spelling.key]
             for alias in spelling.aliases or ():
                 # After a rename, a title can run both names together.
-                keys.update((alias, spelling.key + alias, alias + spelling.key))
-            if not (spelling.is_address or is_generic(spelling.tokens.split())):
-                keys.add(spelling.key)
-    return keys and {key for key in keys if not is_plain([key])} - {reading.name.key for reading in found}
+                keys += alias, spelling.key + alias, alias + spelling.key
+            for key in keys:
+                if key not in typed and not is_plain([key]):
+                    given_by.setdefault(key, set()).update(_observations(spelling))
+    return given_by
 
 
-def _known_as(keys: Iterable[str], index: SpellingIndex) -> RuleMatches:
-    for key in keys:
-        for part, spelling in index.named(key):
-            is_its_address = spelling.is_address and key == label_of(spelling.domain or "")
-            if key == spelling.key or part is Part.ALIAS or is_its_address:
-                yield MatchRule.KNOWN_AS, spelling
+def _known_as(other_keys: Mapping[str, set[int]], index: SpellingIndex) -> list[_OtherName]:
+    return [
+        (spelling, tuple(sorted(given_by)))
+        for key, given_by in other_keys.items()
+        for part, spelling in index.named(key)
+        if key == spelling.key or part is Part.ALIAS or (spelling.is_address and key == label_of(spelling.domain or ""))
+    ]
 
 
 def _fitting_masked_titles(
