@@ -2,9 +2,10 @@
 
 import pytest
 
-from threatres.alerts.store.latest import latest_supplier_incidents
+from threatres.alerts.service.incidents import latest_supplier_incidents
+from threatres.alerts.service.matches import catch_up
 from threatres_tests.alerts.scenario import days_ago
-from threatres_tests.builders import claim
+from threatres_tests.builders import claim, load
 
 
 @pytest.mark.parametrize("limit", [1, 2, 3, 10])
@@ -13,3 +14,10 @@ def test_they_come_newest_first_whether_or_not_there_are_enough(scenario, limit)
     scenario.after("index", *(claim(name, days_ago(days)) for name, days in posts))
     found = [event.supplier for event in latest_supplier_incidents(scenario.db, limit)]
     assert found == ["Norvale Freight", "Quillon Press", "Tessaro Mills"][:limit]
+
+
+def test_a_record_that_waits_for_a_resolve_is_among_them(scenario):
+    scenario.after("index", claim("Quillon Press", days_ago(3)))
+    load(scenario.workspace, "index", [claim("Tessaro Mills", days_ago(1))])
+    catch_up(scenario.workspace)
+    assert [found.supplier for found in latest_supplier_incidents(scenario.db, 5)] == ["Tessaro Mills", "Quillon Press"]

@@ -25,7 +25,7 @@ _LARGE_COUNTS = (10_000, 100_000, 1_000_000, 10_000_000)
 
 @dataclass(frozen=True)
 class WatchedIncident:
-    """An incident, or a record that is not yet in one."""
+    """An incident. If it is not resolved yet, or is hidden, it has the values and an id of its visible records."""
 
     id: str
     victim: str
@@ -92,6 +92,8 @@ class SupplierIncident(NamedTuple):
 class MatchedVictim(NamedTuple):
     # What a dismissal takes: the victim's id, or that of a record which has no victim yet.
     id: str
+    # What a link opens.
+    shown_id: str
     name: str
     status: str
     relation: Relation

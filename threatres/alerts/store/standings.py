@@ -16,6 +16,8 @@ class VisibleMatch(NamedTuple):
     supplier_key: str
     # Of the victim, or of a record that has none yet.
     id: str
+    # The same, or that of the matched record if the reader may not see its victim.
+    shown_id: str
     victim: str
     status: str
     relation: Relation
@@ -38,7 +40,7 @@ class SightedRecord(NamedTuple):
     data_types: list[str] | None
     affected: int | None
     affected_unit: str | None
-    # None until its current version is resolved.
+    # None until its current version is resolved. The reader may not be allowed to see that event.
     event_id: str | None
     # Its first observation, and the day on which that was collected.
     first_seq: int
@@ -47,8 +49,9 @@ class SightedRecord(NamedTuple):
 
 def visible_matches(db: Database, name: str, key: str | None = None) -> list[VisibleMatch]:
     """With `key`, only those of that supplier."""
-    query = """select supplier_key, coalesce(victim_id, record_id) as id, victim, status, relation, reason,
-            records::text[]
+    query = """select supplier_key, coalesce(victim_id, record_id) as id,
+            coalesce((select id from entities where id = victim_id), record_id) as shown_id,
+            victim, status, relation, reason, records::text[]
         from watchlist_matches where watchlist = %s and supplier_key = coalesce(%s, supplier_key) order by record_id"""
     return fetch_all(db, VisibleMatch, query, [name, key])
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from textwrap import wrap
 
-from threatres.alerts.store.latest import SupplierEvent, latest_supplier_incidents
+from threatres.alerts.service.incidents import LatestIncident, latest_supplier_incidents
 from threatres.demo.scoring import PairAccuracy
 from threatres.demo.service import WATCHLIST
 from threatres.incidents.model.details import EventDetails
@@ -29,11 +29,11 @@ _SHORT_ID = 8
 def closing_screen(db: Database, outcome: RunOutcome, accuracy: PairAccuracy, home: Path) -> str:
     """A demo with very few records may have no supplier hit or no vendor incident to show."""
     hits = [
-        event for event in latest_supplier_incidents(db, _MOST_SUPPLIER_INCIDENTS) if event.relation == Relation.OWN
+        found for found in latest_supplier_incidents(db, _MOST_SUPPLIER_INCIDENTS) if found.relation == Relation.OWN
     ]
     lines = list(_totals(outcome, accuracy))
     commands = {"serve": "the dashboard"}
-    if hits and isinstance(details := show(db, hits[0].id), EventDetails):
+    if hits and isinstance(details := show(db, hits[0].incident.id), EventDetails):
         lines += _section(f"A supplier was hit: {hits[0].supplier}", story(details))
         commands[f"show {details.id[:_SHORT_ID]}"] = "that hit, with its records"
     for vendor in list_vendor_incidents(db, limit=1).results:
@@ -58,8 +58,8 @@ def _section(heading: str, text: str) -> list[str]:
     return ["", heading, *wrap(text, _WIDTH, initial_indent=_INDENT, subsequent_indent=_INDENT)]
 
 
-def _vendor_story(vendor: VendorIncident, hits: Sequence[SupplierEvent]) -> str:
-    reached = dict.fromkeys(hit.supplier for hit in hits if vendor.vendor in hit.vendors)
+def _vendor_story(vendor: VendorIncident, hits: Sequence[LatestIncident]) -> str:
+    reached = dict.fromkeys(hit.supplier for hit in hits if vendor.vendor in hit.incident.vendors)
     return " ".join([vendor_reach(vendor), *(f"Your supplier {name} is among those named." for name in reached)])
 
 

@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import HTMLResponse
 
+from threatres.alerts.service.incidents import latest_supplier_incidents
 from threatres.alerts.store import watchlists
-from threatres.alerts.store.latest import latest_supplier_incidents
 from threatres.collect.service.health import status
 from threatres.incidents.api.overview import Overview, get_overview
 from threatres.incidents.pages.charts import coverage_rows, over_time
