@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from threatres.collect.service.load import Loader
-from threatres.collect.store.fetches import LATEST, Fetch
+from threatres.collect.store.fetches import FILE, LATEST, Fetch
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.groups import INCIDENTS, ORGANISATIONS
 from threatres.model.records import REPORT, Parsed, Record
@@ -18,10 +18,11 @@ def _parse(data):
     return Parsed([Record(row.pop("key", json.dumps(row)), row, row.pop("type", REPORT)) for row in rows])
 
 
-def load(workspace, source, rows, kind="claim", as_of=None, **terms):
+def load(workspace, source, rows, kind="claim", as_of=None, is_file=False, **terms):
     """Store rows of fields as one reply from `source`. A row's `key` makes it revisable; `terms` edit the Source."""
     declared = workspace.registry.sources.get(source) or Source(source, source, kind, "CC0", source, "C", _parse)
-    fetch = Fetch(source, LATEST, "invented", as_of=as_of or datetime.now(UTC))
+    period, as_of = (FILE, as_of) if is_file else (LATEST, as_of or datetime.now(UTC))
+    fetch = Fetch(source, period, "invented", as_of=as_of)
     with workspace.connect() as db:
         loader = Loader(workspace, db, replace(declared, parse=_parse, **terms), lambda _: None)
         loader.receive(json.dumps(rows).encode(), fetch, "invented")

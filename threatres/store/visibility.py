@@ -152,7 +152,14 @@ VISIBILITY = {
     "observations": _OBSERVATION,
     "current_observations": _OBSERVATION,
     "superseded": Visibility(_sees_observation("t.seq")),
-    "sightings": Visibility(_sees_observation("t.seq")),
+    # These times come from the arrivals of its files.
+    "sightings": Visibility(
+        _sees_observation("t.seq"),
+        {
+            name: f"case when {_PAYLOAD.rows} then t.{name} else {unknown} end"
+            for name, unknown in (("first_seen", "null"), ("last_seen", "null"), ("times_seen", "0"))
+        },
+    ),
     "normalized": Visibility(_sees_observation("t.seq")),
     "listings": Visibility(_sees_observation("t.seq")),
     "listing_keys": Visibility(_sees_observation("t.seq")),

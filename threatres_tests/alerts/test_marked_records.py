@@ -4,17 +4,23 @@ import csv
 import json
 
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 
 from threatres.alerts.service.watchlists import set_channels
 from threatres.channels.service.outbox import drain
+from threatres.collect.store.scorecard import scorecard
 from threatres.exports.editions.service import create_edition
 from threatres.exports.formats.markings import TLP_2_IDS
 from threatres.incidents.store.overview import incident_sources
-from threatres.model.access import owner_at
+from threatres.model.access import Forbidden, owner_at
+from threatres.model.decisions import Decider
 from threatres.model.markings import Tlp
+from threatres.review.service.decide import merge
 from threatres.store.clearance import reading_as
+from threatres.store.database import column
 from threatres_tests.alerts.scenario import NEW, changes, days_ago, filing
 from threatres_tests.builders import claim, load
+from threatres_tests.web.client import text_of
 
 
 def secret(**fields):
@@ -97,6 +103,59 @@ def test_a_source_with_a_hidden_record_still_counts_for_a_screening(scenario, cl
     assert screened() == before
     with reading_as(scenario.db, owner_at(Tlp.AMBER)):
         assert {"index", "tipoff"} & set(incident_sources(scenario.db)) == {"index"}
+
+
+def test_a_hidden_record_does_not_date_its_source(scenario, cli, tmp_path):
+    (sheet := tmp_path / "list.csv").write_text("name\nHalden School\n")
+    scenario.after("archive", claim("Quillon Press", "2021-05-04"), secret(), is_file=True)
+    amber, red = (cli("screen", sheet, "--clearance", level, "--json").json for level in ("amber", "red"))
+    assert (amber["stale_sources"]["archive"], "archive" in red["current_sources"]) == ("2021-05-04", True)
+    with reading_as(scenario.db, owner_at(Tlp.AMBER)):
+        assert column(scenario.db, "select last_seen from sightings where source = 'archive'") == [None]
+        assert "archive" not in [score.source for score in scorecard(scenario.db)]
+
+
+@pytest.mark.parametrize("marked", [{"tlp": Tlp.AMBER}, {}], ids=["by its source", "by itself"])
+@pytest.mark.parametrize("listed", ["Zqxalias Polymers,", "Unrelated Name,zqxnorvale.com"])
+def test_a_hidden_record_gives_a_supplier_no_other_name(scenario, marked, listed):
+    scenario.watch(f"name,domain\n{listed}\n")
+    scenario.after("index", claim("Halden Plastics", days_ago(9)))
+    other_names = {"alias": "Zqxalias Polymers", "domain": "zqxnorvale.com"} | ({} if marked else {"tlp": "amber"})
+    scenario.after("tipoff", claim("Halden Plastics", days_ago(2), **other_names), **marked)
+    assert [match.status for match in scenario.matches(Tlp.AMBER)] == ["hit"]
+    assert scenario.matches(Tlp.GREEN) == scenario.alerts(Tlp.GREEN) == []
+
+
+def test_a_match_through_a_marked_name_has_that_marking_and_leaves_the_weaker_match(scenario):
+    scenario.watch("name\nHalden Plastics Group Europe\n")
+    scenario.after("index", claim("Halden Plastics", days_ago(9), country="US", domain="halden.us"))
+    (before,) = scenario.matches(Tlp.GREEN)
+    elsewhere = {"alias": "Halden Plastics", "country": "DE", "domain": "hpge.de"}
+    scenario.after("tipoff", claim("Halden Plastics Group Europe", days_ago(900), **elsewhere), tlp=Tlp.AMBER)
+    assert [match.reason for match in scenario.matches(Tlp.GREEN)] == [before.reason]
+    assert column(scenario.db, "select tlp::text from watchlist_matches where reason ~ 'another name of'") == ["amber"]
+
+
+def test_the_pages_show_the_visible_incidents_of_a_supplier_with_a_hidden_record(scenario, client):
+    scenario.after("registry", filing("Norvale Freight", occurred=days_ago(9), reported=days_ago(2), affected=900))
+    scenario.after("index", claim("Norvale Freight", days_ago(8), "greyowl"))
+    scenario.after("mirror", claim("Norvale Freight", days_ago(8), "greyowl"))
+    scenario.after("tipoff", claim("Norvale Freight", days_ago(700), "zqxowl", tlp="red"))
+    client.become("viewer", "amber")
+    page = client.get("/watchlists/suppliers/suppliers/norvalefreight")
+    assert all(words in text_of(page) for words in ("1 incident of its own", "claimed by Greyowl", "900"))
+    card = LexborHTMLParser(client.get("/").text).css(".briefs a")
+    assert [link.text() for link in card] == ["Norvale Freight"]
+    links = {link.attributes["href"] for link in (*card, *LexborHTMLParser(page.text).css("a[href^='/id/']"))}
+    assert {client.get(link, follow_redirects=True).status_code for link in links} == {200}
+
+
+def test_merging_an_organisation_with_a_hidden_record_is_refused_with_the_cause(scenario):
+    scenario.after("index", claim("Norvale Freight", days_ago(8)), claim("Quillon Press", days_ago(8)))
+    scenario.after("tipoff", claim("Norvale Freight", days_ago(8)), tlp=Tlp.RED)
+    victims = column(scenario.db, "select id from entities where type = 'victim' and title ~ 'Norvale|Quillon'")
+    with reading_as(scenario.db, owner_at(Tlp.AMBER)), pytest.raises(Forbidden, match="all of its records"):
+        merge(scenario.db, victims, Decider("ada"))
 
 
 def test_a_hidden_record_does_not_spell_a_group_for_others(scenario, cli):

@@ -40,6 +40,8 @@ ALLOWED = {
     "review/service/decide.py:entity_of": "it then checks that the reader sees the entity",
     "review/service/decide.py:_refuse_if_victims_differ": "a merge must respect decisions that its author may not see",
     "review/store/review_queue.py:_HISTORY": "reads only ids, of actions that the view has let through",
+    "screening/service/coverage.py:coverage": "a source that is stale as a whole is stale for every reader",
+    "screening/store/records.py:sources_with_data": "dates a partly hidden source by its polls and visible records",
     "screening/service/spellings.py:StoredSpellings": "all spellings count towards rarity; records are the reader's",
     "screening/store/records.py:screened_records": "groups visible records by an event that is hidden",
     "store/database.py:prepare": "makes a new connection the owner's",

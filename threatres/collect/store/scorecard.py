@@ -38,7 +38,7 @@ with event_sources as materialized (
 select source, title, kind, events, only_here, coalesce(compared, 0) as compared, coalesce(first, 0) as first,
     coalesce(later, 0) as later, median_lead_days, coalesce(copied, 0) as copied, mostly_from
 from totals join sources on name = source left join earliness using (source) left join copying using (source)
-order by only_here desc, source"""
+where source <> all(partly_hidden_sources()) order by only_here desc, source"""
 
 
 def scorecard(db: Database) -> list[SourceScore]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations, product
 from typing import NamedTuple
 
+from threatres.model.access import Forbidden
 from threatres.model.decisions import Decider, Decision, Verdict
 from threatres.model.entities import EVENT, VICTIM
 from threatres.model.errors import NotFound, Refusal
@@ -161,6 +162,8 @@ def entity_of(db: Database, wanted: str, entity_type: str | None) -> PublishedEn
         raise Refusal(f"{wanted} is now part of {retired.into}; use that id")
     entity = next((entity for entity in found if entity.type == entity_type), found[0] if found else None)
     if not entity or not review_queue.is_visible(db, entity.id):
+        if entity and review_queue.is_shown(db, entity.id):
+            raise Forbidden(f"only a user who may see all of its records can change {entity.id}")
         raise NotFound(f"no entity has or holds the id {wanted}")
     if entity_type not in (None, entity.type):
         raise Refusal(f"these are of different types: {wanted} is {entity.type}, not {entity_type}")

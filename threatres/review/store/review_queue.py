@@ -111,6 +111,11 @@ def is_visible(db: Database, entity_id: str) -> bool:
     return bool(value(db, "select exists (select from whole_entities where id = %s)", [entity_id]))
 
 
+def is_shown(db: Database, entity_id: str) -> bool:
+    """Whether the reader sees it, perhaps without some of its records."""
+    return bool(value(db, "select exists (select from entities where id = %s)", [entity_id]))
+
+
 def entities_named(db: Database, entity_type: str, text: str, limit: int) -> list[tuple[str, str, int]]:
     """The id, title and number of records of each entity with the text in its title or an alias."""
     query = """select id, title, records from entities

@@ -78,11 +78,15 @@ def markings_with_data(db: Database) -> list[Tlp]:
 def sources_with_data(db: Database) -> list[SourceWithData]:
     """The incident sources that hold records which the reader may see."""
     # One hidden record hides all its source's arrivals, but the other records are searched and need their date.
+    # A file is dated by its newest record, so such a source's date is that of the newest one that is visible.
     query = """select * from (
-            select s.name, s.kind, s.tlp, s.credit, s.licence, max(a.seen_at)::date as day,
+            select s.name, s.kind, s.tlp, s.credit, s.licence, least(
+                    max(a.seen_at)::date, case when s.name = any(partly_hidden_sources()) then greatest(
+                        max(f.as_of)::date, (select max(coalesce(n.reported_date, n.date))
+                            from observations o join normalized n using (seq) where o.source = s.name)) end) as day,
                 (select count(*) from (
                     select from observations where source = s.name order by type limit %s) some_records) as records
-            from sources s join threatres.arrivals a on a.source = s.name
+            from sources s join threatres.arrivals a on a.source = s.name join threatres.fetches f using (id)
             where s.asset_group = %s and a.error is null and a.records > 0
             group by 1, 2, 3, 4, 5 offset 0) counted
         where records > 0 order by name"""
