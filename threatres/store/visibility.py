@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from threatres.model.entities import EVENT, VICTIM
+from threatres.model.entities import DECLINED, EVENT, VICTIM
 from threatres.model.groups import LIBRARY
 from threatres.model.records import REPORT
 
@@ -111,6 +111,15 @@ def _sees_earlier_event(condition: str = "true") -> str:
 _SEES_LOWER_ROW = f"not t.based_on && hidden_sources() and {_rests_on_no_marked_record('t.id')}"
 LOWER_ROW_IS_SHOWN = f"({_SOME_SOURCE_IS_HIDDEN} and t.next_based_on && hidden_sources() and {_SEES_LOWER_ROW})"
 
+# The reason for a near miss can quote any record of the two victims, or a decision on them.
+_SEES_BOTH_SIDES = f"""(not some_record_is_hidden() or t.type <> '{DECLINED}' or not exists (select from members m
+    where m.record_id in (t.from_record, t.to_record) and not {_sees_entity("m.entity_id")}))"""
+_LINK_TEXTS = {
+    "reason": f"""case when {_SEES_BOTH_SIDES} then t.reason
+        when starts_with(t.reason, 'judged different') then 'judged different' else 'they are kept apart' end""",
+    "evidence": f"case when {_SEES_BOTH_SIDES} then t.evidence else split_part(t.evidence, ':', 1) end",
+}
+
 # Views with no table of their name. The store's owner can query them too.
 HELPER_VIEWS = {
     # Only the ids of what is hidden, for a query that must take it out of something else.
@@ -123,7 +132,9 @@ HELPER_VIEWS = {
     # The entities of which the reader sees every record. Only these can be merged or split by that reader.
     "whole_entities": f"select id from entities t where {_visible_entity('t')}",
     # Links that rest on no hidden record. Unlike `links`, either end may be an entity that has other, hidden records.
-    "record_links": f"select * from links t where {_sees_record('t.from_record')} and {_sees_record('t.to_record')}",
+    "record_links": f"""select id, scope, entity_type, type, from_id, to_id, from_record, to_record, confidence,
+            {", ".join(f"{shown} as {name}" for name, shown in _LINK_TEXTS.items())}
+        from links t where {_sees_record("t.from_record")} and {_sees_record("t.to_record")}""",
 }
 
 OWNER_ONLY = Visibility("false")
@@ -155,10 +166,7 @@ VISIBILITY = {
     # These times come from the arrivals of its files.
     "sightings": Visibility(
         _sees_observation("t.seq"),
-        {
-            name: f"case when {_PAYLOAD.rows} then t.{name} else {unknown} end"
-            for name, unknown in (("first_seen", "null"), ("last_seen", "null"), ("times_seen", "0"))
-        },
+        {name: f"case when {_PAYLOAD.rows} then t.{name} end" for name in ("first_seen", "last_seen", "times_seen")},
     ),
     "normalized": Visibility(_sees_observation("t.seq")),
     "listings": Visibility(_sees_observation("t.seq")),
@@ -187,7 +195,8 @@ VISIBILITY = {
     # A record of a hidden source hides its entity. One with a marking of its own need not, so it is checked too.
     "links": Visibility(
         f"""{_sees_entity("t.from_id")} and {_sees_entity("t.to_id")} and (
-            not some_marking_is_hidden() or {_sees_record("t.from_record")} and {_sees_record("t.to_record")})"""
+            not some_marking_is_hidden() or {_sees_record("t.from_record")} and {_sees_record("t.to_record")})""",
+        _LINK_TEXTS,
     ),
     "events": Visibility(
         f"{_visible_event('t')} and {_has_no_hidden_part('lower_events')}",
@@ -218,13 +227,15 @@ VISIBILITY = {
     "spelling_keys": OWNER_ONLY,
     "audited_writes": OWNER_ONLY,
     "clean_audits": OWNER_ONLY,
-    # Decisions. An action is undone as a whole, so it is shown only when all that it names is.
+    # Decisions. An action is undone as a whole, so it is shown only when all that it names is. Any record of a victim
+    # may have stated the tie that was untied.
     "decisions": Visibility(
         f"""not exists (select from decisions part, unnest(array[part.left_record, part.right_record]) named (record_id)
             where part.action = t.action and (
                 exists (select from hidden_observations h where h.record_id = named.record_id)
                 or part.verdict <> 'corrected' and exists (select from members m where m.record_id = named.record_id
-                    and m.entity_type = part.entity_type and not {_sees_entity("m.entity_id")})))"""
+                    and m.entity_type = case part.verdict when 'untied' then '{VICTIM}' else part.entity_type end
+                    and not {_sees_entity("m.entity_id")})))"""
     ),
     "decisions_in_force": _PAIR_OF_RECORDS,
     "decided_entities": _PAIR_OF_RECORDS,

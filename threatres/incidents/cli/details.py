@@ -76,7 +76,7 @@ def _print_family(family: Sequence[FamilyMember]) -> None:
 def _print_observation(observation: SourcedObservation, payload: object) -> None:
     """An attacker's own text is left out, because it can hold personal data. `--json` has it."""
     print(f"\n  {observation.source} record {observation.record_id}")
-    seen = "withdrawn by a parser fix"
+    seen = "its file was parsed again, and no longer gives this version" if observation.times_seen == 0 else None
     if observation.times_seen:
         seen = f"{observation.first_seen:%Y-%m-%d} to {observation.last_seen:%Y-%m-%d}"
     origin = {

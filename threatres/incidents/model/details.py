@@ -37,7 +37,8 @@ class SourcedObservation:
     payload: Annotated[str, Field(description="The SHA-256 of the bytes that first held it.")]
     first_seen: datetime.datetime | None
     last_seen: datetime.datetime | None
-    times_seen: Internal[int]
+    # None if its source has a hidden record.
+    times_seen: Internal[int | None]
     location: Internal[str | None]
     rule: Annotated[str | None, Field(description="The rule that tied it to the record `matched`.")] = None
     matched: str | None = None
