@@ -11,15 +11,18 @@ from threatres.channels.service.outbox import drain
 from threatres.collect.store.scorecard import scorecard
 from threatres.exports.editions.service import create_edition
 from threatres.exports.formats.markings import TLP_2_IDS
+from threatres.incidents.store.details import show
 from threatres.incidents.store.overview import incident_sources
 from threatres.model.access import Forbidden, owner_at
 from threatres.model.decisions import Decider
 from threatres.model.markings import Tlp
-from threatres.review.service.decide import merge
+from threatres.review.service.decide import merge, unmerge
+from threatres.review.service.ties import untie
+from threatres.review.store.review_queue import history, queue
 from threatres.store.clearance import reading_as
 from threatres.store.database import column
 from threatres_tests.alerts.scenario import NEW, changes, days_ago, filing
-from threatres_tests.builders import claim, load
+from threatres_tests.builders import claim, load, resolve
 from threatres_tests.web.client import text_of
 
 
@@ -256,3 +259,61 @@ def test_no_vendor_is_named_or_inferred_from_a_record_that_is_hidden(scenario, c
     cli("export", "-o", tmp_path / "out.csv")
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
         assert {row["tlp"] for row in csv.DictReader(file) if "zqx" in str(row).lower()} == {"red"}
+
+
+def test_a_hidden_record_bears_out_no_vendor_for_a_public_one(scenario, cli):
+    def vendors(level):
+        return {
+            found["vendor"]: found for found in cli("vendors", "list", "--clearance", level, "--json").json["results"]
+        }
+
+    words = ("Alder", "Brisk", "Corvo", "Dunmow", "Ember", "Fallow", "Garrow", "Hythe", "Inver", "Jessop")
+    scenario.after(
+        "registry",
+        filing("Halden School (Quillonix)", occurred="2023-11-02"),
+        filing("Brindle Weavers", occurred="2024-02-06", vendor="Datevend"),
+        *(filing(f"{word} Dental", occurred="2024-02-06") for word in words),
+    )
+    before = vendors("green")
+    hidden = [
+        filing("Tarn Foundry", occurred="2023-11-02", vendor="Quillonix"),
+        filing("Kestrel Marine", occurred="2024-02-06", vendor="Datevend"),
+    ]
+    load(scenario.workspace, "tipoff", hidden, "notice", tlp=Tlp.AMBER)
+    scenario.run()
+    assert vendors("green") == before and list(before) == ["Datevend"]
+    assert vendors("amber").keys() == {"Datevend", "Quillonix"}
+
+
+def test_a_near_miss_quotes_no_hidden_record_or_decision(scenario):
+    def shown(level):
+        with reading_as(scenario.db, owner_at(Tlp(level))):
+            ids = column(scenario.db, "select id from entities where title ~ 'Corvane'")
+            return repr([*(show(scenario.db, id) for id in ids), queue(scenario.db)])
+
+    domains = {"Corvane Dental": "zqxcorvane.com", "Corvane Dental Partners": "zqxpartners.com"}
+    for source, name in zip(("index", "mirror"), domains, strict=True):
+        scenario.after(source, claim(name, days_ago(20), "greyowl"))
+    hidden = [
+        filing(name, domain=domains[name], occurred="", reported=f"{year}-03-01")
+        for year, name in enumerate(domains, 2015)
+    ]
+    load(scenario.workspace, "tipoff", hidden, "notice", tlp=Tlp.AMBER)
+    resolve(scenario.workspace, accept=True)
+    assert "domains disagree: zqx" in shown("amber")
+    assert "kept apart" in shown("green") and "zqx" not in shown("green")
+
+    victims = column(scenario.db, "select id from entities where type = 'victim' and title ~ 'Corvane'")
+    unmerge(scenario.db, victims, Decider("ada", "zqx told us"))
+    resolve(scenario.workspace, accept=True)
+    assert "zqx told us" in shown("amber") and "zqx" not in shown("green")
+
+
+def test_untying_what_a_hidden_record_may_state_is_hidden(scenario):
+    scenario.after("index", claim("Brantow Logistics", days_ago(20)), claim("Kelmira Foods", days_ago(30)))
+    scenario.after("tipoff", claim("Brantow Logistics, a subsidiary of Kelmira Foods", days_ago(20)), tlp=Tlp.AMBER)
+    victims = column(scenario.db, "select id from entities where type = 'victim' and title ~ '^(Brantow|Kelmira)'")
+    untie(scenario.db, *victims, Decider("ada", "sold"))
+    for level, reasons in ((Tlp.AMBER, ["sold"]), (Tlp.GREEN, [])):
+        with reading_as(scenario.db, owner_at(level)):
+            assert [decision.reason for decision in history(scenario.db)] == reasons

@@ -84,7 +84,7 @@ def _inferred(db: Database) -> Iterator[MemberRow]:
     filings = members.count_unnamed_filings(db, days)
     for tell_tale in (candidate for candidate in agreed if lift(candidate.day, filings) >= MIN_LIFT):
         day, named = tell_tale.day, members.least_marked_member(db, tell_tale)
-        for filing in members.unnamed_filings(db, day, named):
+        for filing in members.unnamed_filings(db, tell_tale, named):
             yield MemberRow(
                 incident_id=named.incident_id,
                 vendor=named.vendor,

@@ -84,6 +84,8 @@ class NamedEvent(NamedTuple):
     name: str
     record_id: str
     event: DatedEvent
+    # As in `PlacedMention`.
+    marking: int
 
 
 class Role(StrEnum):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -82,11 +83,23 @@ def _one_way(breach: _Breach, in_brackets: set[str]) -> _Breach:
 def _breaches(mentions: Sequence[PlacedMention], by_lead: dict[str, list[NamedEvent]]) -> Iterator[_Breach]:
     names = {name for placed in mentions for name in own_names(placed.mention)}
     candidates = {(found.name, found.record_id): found for lead in leads_of(names) for found in by_lead.get(lead, ())}
-    is_known_vendor = any(placed.mention.cue.is_enough for placed in mentions)
+    sure_markings = {placed.marking for placed in mentions if placed.mention.cue.is_enough}
     for period in split_into_periods(mentions):
         own = _own_events(period, {words_of(name) for name in names}, candidates.values())
-        if accepted := _accepted(period, bool(own), is_known_vendor):
+        if accepted := _accepted_at_own_marking(period, own, sure_markings):
             yield _Breach(accepted, own)
+
+
+def _accepted_at_own_marking(period: Period, own: Sequence[NamedEvent], sure_markings: set[int]) -> list[PlacedMention]:
+    """Only what is marked no higher bears a mention out. Otherwise its readers would learn of a hidden record."""
+    accepted: list[PlacedMention] = []
+    for marking in sorted({placed.marking for placed in period.mentions}):
+        visible = replace(period, mentions=[placed for placed in period.mentions if placed.marking <= marking])
+        has_own_incident = any(event.marking <= marking for event in own)
+        is_known_vendor = any(sure <= marking for sure in sure_markings)
+        counting = _accepted(visible, has_own_incident, is_known_vendor)
+        accepted += (placed for placed in counting if placed.marking == marking)
+    return accepted
 
 
 def _accepted(period: Period, has_own_incident: bool, is_known_vendor: bool) -> list[PlacedMention]:
@@ -147,7 +160,7 @@ def _own_events(period: Period, spellings: set[Words], candidates: Iterable[Name
     mentioned = {placed.event.id for placed in period.mentions}
     customers = {placed.event.victim_id for placed in period.mentions if not placed.mention.is_own}
     breach_days, own = period.breach_days, dict[str, NamedEvent]()
-    for candidate in sorted(candidates, key=lambda candidate: (candidate.name, candidate.record_id)):
+    for candidate in sorted(candidates, key=lambda candidate: (candidate.marking, candidate.name, candidate.record_id)):
         event, name = candidate.event, words_of(candidate.name)
         if event.id in mentioned or event.victim_id in customers:
             continue
@@ -214,7 +227,7 @@ def _rows(vendor: VendorName, breach: _Breach) -> Iterator[MemberRow]:
             customer=mention.customer,
             tlp=_own_marking([placed, *visible]) if placed.tlp else shared_tlp,
         )
-    for name, record_id, event in breach.own:
+    for name, record_id, event, _ in breach.own:
         yield row(event, Role.OWN, record_id, "It is filed under the vendor's name, and its dates fit.", [name])
 
 

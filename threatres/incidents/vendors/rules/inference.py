@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
+from operator import attrgetter
 from typing import NamedTuple
 
 # This many organisations must both name the vendor and give the day, and they must be this share of all that name
@@ -23,25 +24,30 @@ class NamedOnDay(NamedTuple):
     day: date
     incident_id: str
     victim_id: str
+    # The rank of its marking. TLP:CLEAR is 0.
+    marking: int
 
 
 class AgreedDay(NamedTuple):
     day: date
     incident_id: str
+    # The lowest marking at which enough of the organisations can be seen.
+    marking: int
 
 
 def agreed_days(named: Iterable[NamedOnDay], upstream: Mapping[str, str]) -> list[AgreedDay]:
     """`upstream` gives, for a vendor that was itself breached through another, the other's vendor incident."""
-    victims: dict[date, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for member in named:
-        victims[member.day][upstream.get(member.incident_id, member.incident_id)].add(member.victim_id)
+    # By day and vendor incident, the lowest marking of each victim.
+    victims: dict[date, dict[str, dict[str, int]]] = defaultdict(lambda: defaultdict(dict))
+    for day, incident_id, victim_id, marking in sorted(named, key=attrgetter("marking")):
+        victims[day][upstream.get(incident_id, incident_id)].setdefault(victim_id, marking)
     agreed = []
     for day, by_incident in sorted(victims.items()):
         ((incident_id, most),) = Counter({key: len(by_incident[key]) for key in sorted(by_incident)}).most_common(1)
         # Filers who know only the year give its first day.
         is_stand_in = (day.month, day.day) == (1, 1)
         if not is_stand_in and most >= MIN_NAMED and most >= MIN_AGREEMENT * len(set().union(*by_incident.values())):
-            agreed.append(AgreedDay(day, incident_id))
+            agreed.append(AgreedDay(day, incident_id, sorted(by_incident[incident_id].values())[MIN_NAMED - 1]))
     return agreed
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from threatres.incidents.vendors.model.mentions import MemberRow, Role
 from threatres.incidents.vendors.rules.inference import AgreedDay, NamedOnDay
-from threatres.incidents.vendors.store.mentions import BREACH_DAY
+from threatres.incidents.vendors.store.mentions import BREACH_DAY, MARKING_RANK
 from threatres.store.database import Database, array, column, copy_rows, fetch_all
 
 _COLUMNS = ", ".join(MemberRow._fields)
@@ -59,8 +59,8 @@ def _shown(rows: Iterable[MemberRow]) -> set[tuple[str, str, str, str | None]]:
 
 def named_on_days(db: Database) -> list[NamedOnDay]:
     """The named members that give a breach day which another gives too."""
-    query = f"""select m.breach_day as day, m.incident_id, e.victim_id from vendor_members m
-        join events e on e.id = m.event_id
+    query = f"""select m.breach_day as day, m.incident_id, e.victim_id, {MARKING_RANK.format(MEMBER_MARKING)} as marking
+        from vendor_members m join events e on e.id = m.event_id
         where m.{_NAMED} and m.breach_day in (
             select breach_day from vendor_members where {_NAMED} group by 1 having count(*) > 1)"""
     return fetch_all(db, NamedOnDay, query)
@@ -82,12 +82,13 @@ def count_unnamed_filings(db: Database, days: Collection[date]) -> dict[date, in
     return dict(db.execute(query, [list(days)]).fetchall())
 
 
-def unnamed_filings(db: Database, day: date, marked_like: MemberRow) -> list[UnnamedFiling]:
-    """Only those marked at least as high as this member, since an inference takes the filing's marking."""
+def unnamed_filings(db: Database, agreed: AgreedDay, marked_like: MemberRow) -> list[UnnamedFiling]:
+    """Only those marked at least as high as the day and this member, since an inference takes the filing's marking."""
     marking = "(select max(tlp) from sources where name = any({}))"
+    least = f"greatest({marking.format('%s')}, %s::tlp, (enum_range(null::tlp))[%s + 1])"
     query = f"""select e.id as event_id, e.sources from events e
-        where {_UNNAMED_FILING} and {marking.format("e.sources")} >= greatest({marking.format("%s")}, %s::tlp)"""
-    return fetch_all(db, UnnamedFiling, query, [[day], marked_like.sources, marked_like.tlp])
+        where {_UNNAMED_FILING} and {marking.format("e.sources")} >= {least}"""
+    return fetch_all(db, UnnamedFiling, query, [[agreed.day], marked_like.sources, marked_like.tlp, agreed.marking])
 
 
 def least_marked_member(db: Database, agreed: AgreedDay) -> MemberRow:

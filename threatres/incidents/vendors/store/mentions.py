@@ -12,6 +12,7 @@ from threatres.store.visibility import own_marking
 BREACH_DAY = "case when e.date_meaning = 'breach' and e.date_precision in ('day', 'second') then e.date end"
 # An incident that is dated only to a year cannot be placed in any period.
 _KNOWN_DAY = "case when e.date_precision <> 'year' then e.date end"
+MARKING_RANK = "array_position(enum_range(null::tlp), {}) - 1"
 _EVENT_COLUMNS = f"e.id, e.victim_id, e.sources, {BREACH_DAY}"
 
 
@@ -68,7 +69,7 @@ def linked_leads(db: Database, leads: Collection[str]) -> set[str]:
 
 def mentions_with(db: Database, leads: Collection[str]) -> list[PlacedMention]:
     query = f"""select {", ".join(f"m.{name}" for name in MentionRow._fields)},
-            own.tlp, array_position(enum_range(null::tlp), greatest(s.tlp, own.tlp)) - 1,
+            own.tlp, {MARKING_RANK.format("greatest(s.tlp, own.tlp)")},
             {_EVENT_COLUMNS}, coalesce(m.reported, {_KNOWN_DAY})
         from vendor_mentions m join events e on e.id = m.event_id join sources s on s.name = m.source,
             lateral (select {own_marking("o")} as tlp from members join observations o on o.seq = observation
@@ -85,16 +86,18 @@ def mentions_with(db: Database, leads: Collection[str]) -> list[PlacedMention]:
 def events_named(db: Database, leads: Collection[str]) -> list[NamedEvent]:
     """The incidents that have a record whose name starts with one of these leads, or whose alias is one."""
     # `offset 0` keeps each step to one index look-up per row, whatever the planner guesses of the range.
-    query = f"""select distinct n.name, n.record_id, {_EVENT_COLUMNS}, {_KNOWN_DAY}
+    query = f"""select distinct n.name, n.record_id, {_EVENT_COLUMNS}, {_KNOWN_DAY}, (
+            select {MARKING_RANK.format(f"greatest(s.tlp, {own_marking('o')})")}
+            from observations o join sources s on s.name = o.source where o.seq = m.observation)
         from (
                 select n.* from unnest(%(leads)s::text[]) lead, lateral (select name, record_id from normalized
                     where name_key collate "C" between lead and lead || chr(1114111) and not masked offset 0) n
                 union select name, record_id from normalized where alias_keys && %(leads)s::text[]
             ) n,
-            lateral (select entity_id from members where record_id = n.record_id and entity_type = 'event' offset 0) m,
+            lateral (select * from members where record_id = n.record_id and entity_type = 'event' offset 0) m,
             lateral (select * from events where id = m.entity_id offset 0) e"""
     found = db.execute(query, {"leads": list(leads)})
-    return [NamedEvent(name, record_id, DatedEvent(*event)) for name, record_id, *event in found]
+    return [NamedEvent(name, record_id, DatedEvent(*event), marking) for name, record_id, *event, marking in found]
 
 
 def products_used(db: Database) -> str | None:
