@@ -13,6 +13,9 @@ from threatres.store.database import snapshot
 from threatres_tests.builders import claim, load, resolve
 
 CATALOGUE = [
+    *map(claim, ["Q Mobile Data Leak Dec-2021", "Brantow Permante"]),
+    *(claim(f"{first} Permanente") for first in ("Aldwick", "Corvane", "Dunmow")),
+    claim("Kelmira Foundation Hospitals and The Zorvane Medical Group"),
     *map(claim, ["Norvale Freight Ltd", "Quillon", "Tessaro Mutual Insurance", "Wexcombe Diagnostics Laboratories"]),
     *map(claim, ["boehm-kaelte.de", "Grünwald Öfen", "Argomentis", "OOO Zvenimash", "RBX Paymorra", "Harris"]),
     *map(claim, ["KVX Financial", "Ostrander Hotels", "Summit Dental", "www.halcyonic...", "Orlop County", "AT&Z"]),
@@ -24,6 +27,9 @@ CATALOGUE = [
     claim("ZQL"),
 ]
 CASES = [
+    ("Q-Mobile", "possible", "Q Mobile Data Leak Dec-2021"),
+    ("Brantow Permanente", "possible", "Brantow Permante"),
+    ("Kelmira Zorvane", "possible", "Kelmira Foundation Hospitals and The Zorvane Medical Group"),
     ("NORVALE FREIGHT #4471 - ACH (DO NOT USE)", "hit", "Norvale Freight Ltd"),
     ("ZZ NORVALE FREIGHT INC 0000418 REMIT TO", "hit", "Norvale Freight Ltd"),
     ("100233 - Norvale Freight", "hit", "Norvale Freight Ltd"),

@@ -12,10 +12,12 @@ from threatres.resolution.store import decisions
 from threatres.review.service.correct import correct
 from threatres.review.service.decide import undo
 from threatres.screening.model import Supplier
+from threatres.screening.rules.matching import MatchRule
 from threatres.screening.rules.ties import Relation, Tie
 from threatres.screening.service import matching
+from threatres.screening.service.matching import SupplierMatcher
 from threatres.screening.service.screen import screen
-from threatres.store.database import value
+from threatres.store.database import snapshot, value
 from threatres.tables.writer import sheet_chunks
 from threatres_tests.builders import claim, load, resolve
 
@@ -195,6 +197,9 @@ def test_an_alias_that_a_source_or_a_person_gave_is_a_hit(workspace, db):
     record = value(db, "select record_id from normalized")
     decisions.record(db, INCIDENTS, [Decision("victim", Verdict.ALIAS, record, value="Quillon Press", author="test")])
     assert statuses(workspace, "Orlop Marine", "Quillon Press") == ["hit", "hit"]
+    supplier = Supplier(("Quillon Press",), ())
+    with snapshot(db):
+        assert [finding.rule for finding in SupplierMatcher(db, [supplier]).findings(supplier)] == [MatchRule.ALIAS]
 
 
 def test_a_corrected_name_is_a_hit_until_it_is_undone(workspace, db):

@@ -4,6 +4,7 @@ Each search gives cores.
 """
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from threatres.normalize import vocabulary
 from threatres.normalize.names import SMALL_WORDS
@@ -30,6 +31,8 @@ _GLUED_LETTERS = 12
 _SHORTEST_COINED_WORD = 8
 _MOST_WORDS, _LONG_NAME_WORDS, _MOST_BRANDS_IN_NAME = 8, 3, 2
 _LOCAL_BODIES = vocabulary.words("local_bodies") | vocabulary.words("public_bodies")
+_HEADLINE_CUES = vocabulary.words("headline_cues")
+_HEADLINE_WORDS = _HEADLINE_CUES | vocabulary.words("headline_words")
 
 
 def shorter_forms(words: Words, index: SpellingIndex) -> Iterator[str]:
@@ -100,10 +103,18 @@ def are_arms(start: Words, ours: Words, theirs: Words, index: SpellingIndex) -> 
     return is_one_trade or any(is_neutral) or (is_plain(theirs) and not is_trade[0] and ours[0] not in SURNAMES)
 
 
+def _can_lead(words: Words, index: SpellingIndex) -> bool:
+    return index.bits(words) >= _LEADING_BITS
+
+
+def _are_own_words(words: Words, index: SpellingIndex) -> bool:
+    return COMMON_WORDS.isdisjoint(words) and _can_lead(words, index)
+
+
 def _may_be_brand(start: Words, rest: Words, index: SpellingIndex) -> bool:
     if len(start) == 1:
         return index.is_brand(start[0])
-    return (index.bits(start) >= _LEADING_BITS and not is_plain(start)) or NEUTRAL_WORDS.issuperset(rest)
+    return (_can_lead(start, index) and not is_plain(start)) or NEUTRAL_WORDS.issuperset(rest)
 
 
 def _may_stand_for(start: Words, rest: Words, index: SpellingIndex) -> bool:
@@ -123,7 +134,8 @@ def _may_be_continued(words: Words, rest: Words, index: SpellingIndex) -> bool:
     """Whether a supplier's whole name may be short for a victim's longer one."""
     if len(words) > 1:
         is_plain_ending = is_plain(rest) and not _is_local_body(rest, words)
-        return is_plain_ending or len(words) >= _LONG_NAME_WORDS or index.bits(words) >= _LEADING_BITS
+        is_headline = _HEADLINE_CUES.intersection(takewhile(_HEADLINE_WORDS.__contains__, rest))
+        return bool(is_plain_ending or is_headline or len(words) >= _LONG_NAME_WORDS or _can_lead(words, index))
     (word,) = words
     if word in PLAIN_WORDS or _is_local_body(rest, words):
         return False
@@ -143,7 +155,8 @@ def _sharing_words(words: Words, rarest: str, index: SpellingIndex) -> Iterator[
         theirs = index.words_of(other)
         if ours.issubset(theirs):
             is_inside = theirs[0] != words[0] and len(rarest) > SHORTEST_WORD
-            if ours == set(theirs) or (is_distinctive and (is_inside or len(words) > 1)):
+            is_parted = len(words) > 1 and theirs[0] == words[0] and _are_own_words(words, index)
+            if ours == set(theirs) or is_parted or (is_distinctive and (is_inside or len(words) > 1)):
                 yield other
         elif len(theirs) > 1 and ours.issuperset(theirs) and index.is_distinctive(theirs):
             yield other

@@ -194,8 +194,9 @@ def _same_name_rule(reading: Reading, part: Part, spelling: Spelling) -> MatchRu
     if part is Part.LABEL:
         is_tied = are_initials(name.key, spelling.tokens.split()) and spelling.domain == f"{name.key}.com"
         return MatchRule.INITIALS if is_tied else MatchRule.DOMAIN_LIKE
+    same_name = MatchRule.ALIAS if spelling.is_given else MatchRule.NAME
     if spelling.key == name.key:
-        return MatchRule.NAME
+        return same_name
     if name.is_address:
         return MatchRule.DOMAIN_LIKE
     if spelling.is_address:
@@ -208,7 +209,7 @@ def _same_name_rule(reading: Reading, part: Part, spelling: Spelling) -> MatchRu
         is_whole = _FAMILY_ENDINGS.isdisjoint(name.tokens) or label_of(spelling.domain or "") == name.key
         return MatchRule.SPELLS_DOMAIN if is_own and is_whole else MatchRule.DOMAIN_LIKE
     is_same = "".join(reading.words) not in COMMON_WORDS and _differ_only_in_form(name.tokens, spelling.tokens.split())
-    return MatchRule.NAME if is_same else MatchRule.FORM
+    return same_name if is_same else MatchRule.FORM
 
 
 def _differ_only_in_form(ours: Sequence[str], theirs: Sequence[str]) -> bool:

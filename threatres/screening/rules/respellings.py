@@ -70,7 +70,7 @@ def _is_same_word(word: str, other: str, index: SpellingIndex) -> bool:
         return True
     if is_shortening(word, other):
         return len(word) < len(other) or (word in PLAIN_WORDS and len(other) >= SHORTEST_WORD)
-    return is_misspelling(word, other) and (word in PLAIN_WORDS or other in PLAIN_WORDS or _is_odd(word, index))
+    return is_misspelling(word, other) and any(text in PLAIN_WORDS or _is_odd(text, index) for text in (word, other))
 
 
 def _is_typo(ours: Words, theirs: Words, index: SpellingIndex) -> bool:

@@ -38,6 +38,8 @@ class Spelling(NamedTuple):
     mask: str | None
     # Their observations, joined by spaces.
     observations: str
+    # Whether a person gave it to the record, as another name.
+    is_given: bool = False
 
 
 class Part(IntEnum):

@@ -58,7 +58,7 @@ def _spellings(db: Database, rows: str, parameters: Parameters = None) -> list[S
         select name_key as key, tokens, domain, alias_keys as aliases, remark_keys as remarks, party_keys as parties,
             is_address, cut, descriptive, case when masked then name end as mask,
             octet_length(name) > length(name) and name ~ '[äöüøÄÖÜØ]' as has_umlaut,
-            string_agg(seq::text, ' ') as observations
+            string_agg(seq::text, ' ') as observations, false as is_given
         from {rows} n group by 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11) spellings"""
     # There can be very many spellings, and `_make` is several times faster than a row factory.
     return list(map(Spelling._make, db.execute(query, parameters).fetchall()))
@@ -66,7 +66,7 @@ def _spellings(db: Database, rows: str, parameters: Parameters = None) -> list[S
 
 def _decided(db: Database) -> Iterator[Spelling]:
     """The names that people have given to records, as further spellings of those records."""
-    return (_plain_spelling(name, observation) for _, observation, name in decided_names(db))
+    return (_plain_spelling(name, observation)._replace(is_given=True) for _, observation, name in decided_names(db))
 
 
 def _filed_for(db: Database) -> Iterator[Spelling]:
