@@ -159,6 +159,14 @@ def _exact_days(corpus: Corpus, node: int) -> list[int]:
     return [date.first for date in dates if date and date.first == date.last]
 
 
+def is_only_timing(corpus: Corpus, evidence: PairEvidence) -> bool:
+    """Whether the two records share no group, breach date or count, and so were only reported at about one time."""
+    left, right = corpus.records[evidence.left], corpus.records[evidence.right]
+    counts = corpus.reports[evidence.left].affected, corpus.reports[evidence.right].affected
+    shares_a_fact = left.actors & right.actors or same_day(left.breach, right.breach) or are_similar_counts(*counts)
+    return evidence.level < STRONG and not shares_a_fact
+
+
 def strongest_evidence(corpus: Corpus, lefts: Sequence[int], rights: Sequence[int]) -> PairEvidence:
     """The strongest evidence between a record of one group and a record of the other."""
     strongest = PairEvidence(NONE, lefts[0], rights[0])

@@ -37,7 +37,7 @@ EXAMPLES = {
     "similar_domain.same_label": [listing("norvale.com", **COUNT), listing("norvale.net", **COUNT)],
     "name_variant.place": [press("Belgian Foreign Ministry"), press("Ministry of Foreign Affairs", 900, country="BE")],
     "headline.names_victim": in_one_week("Norvale", "Hot news straight from Norvale today"),
-    "similar_name.same_brand": [press("Norvale Software"), press("Norvale Global", 1)],
+    "similar_name.same_brand": [press("Norvale Software"), press("Norvale Global")],
     "weak_name.short_name": [notice("NV Corporation"), notice("N.V. Corp", on=900)],
     "repeated_filing.story_with_same_count": [
         press(occurred="2024", source="a", affected=count) for count in (820_000, 800_000)

@@ -167,6 +167,13 @@ def test_namesakes_stay_apart_and_a_bare_record_joins_neither(left, right, reaso
     assert reason in resolved.victim_reasons
 
 
+def test_one_shared_word_and_the_same_weeks_news_are_only_a_near_miss():
+    hospitals = press("Norvale Hospitals", source="a")
+    apart = Resolved(hospitals, press("Norvale Aerospace Components", 2, source="b"))
+    assert apart.victims == [[0], [1]] and "share only one word" in " ".join(apart.victim_reasons)
+    assert one_victim(hospitals | {"affected": 48_213}, press("Norvale Aerospace", 2, source="b", affected=48_213))
+
+
 def test_evidence_picks_the_namesake():
     rows = (
         claim(domain="norvale.com"),

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from threatres.incidents.rules.circumstances import filed_separately, listed_side_by_side
 from threatres.incidents.rules.counts import are_similar_counts
-from threatres.incidents.rules.evidence import FIRM, STRONG, evidence_between, strongest_evidence
+from threatres.incidents.rules.evidence import FIRM, STRONG, evidence_between, is_only_timing, strongest_evidence
 from threatres.incidents.rules.victims import candidates, name_parts
 from threatres.incidents.rules.victims.declaration import VictimBranch, VictimRule
 from threatres.incidents.rules.victims.index import VictimIndex
@@ -14,7 +14,9 @@ from threatres.incidents.rules.victims.name_words import (
     marks_another_body,
 )
 from threatres.incidents.rules.victims.outcomes import (
+    NAME_ONLY_CONFIDENCE,
     Containment,
+    NearMiss,
     SameVictim,
     joined_by,
 )
@@ -44,7 +46,7 @@ def _similar_names(index: VictimIndex, nodes: list[int]) -> Iterator[SameVictim]
             return
 
 
-def _same_brand(index: VictimIndex, candidate: tuple[str, list[str]]) -> Iterator[SameVictim]:
+def _same_brand(index: VictimIndex, candidate: tuple[str, list[str]]) -> Iterator[SameVictim | NearMiss]:
     """The press names a firm loosely. Such a name joins the one other name of its brand in the same incident."""
     key, other_keys = candidate
     corpus, words = index.corpus, set(index.cores.get(key) or [key])
@@ -66,7 +68,14 @@ def _same_brand(index: VictimIndex, candidate: tuple[str, list[str]]) -> Iterato
     is_by_chance = right.kind == "claim" and name_weight(index.rarity, words & other_words) < SPECIFIC
     if (is_by_chance and key in index.names) or listed_side_by_side(corpus, nodes, index.by_key[other]):
         return
-    if not filed_separately(corpus, index.by_key.get(key, ()), index.by_key[other], evidence):
+    if filed_separately(corpus, index.by_key.get(key, ()), index.by_key[other], evidence):
+        return
+    # Unrelated firms often share a first word, and some two of them are in the news in any week.
+    go_on_differently = differing & words and differing & other_words
+    if len(words & other_words) == 1 and go_on_differently and is_only_timing(corpus, evidence):
+        reason = "the names share only one word, and the records only their time"
+        yield NearMiss(evidence.left, evidence.right, f"{key}, {other}; {evidence.text}", reason, NAME_ONLY_CONFIDENCE)
+    else:
         yield joined_by(evidence, f"{key}, {other}", containment=Containment(index.cores[other][0], key))
 
 
