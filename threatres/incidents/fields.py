@@ -168,7 +168,10 @@ class StoredEvent:
         """Such as `at least 1,200 people` or `2,000,000 accounts (disputed)`. Empty when no count is known."""
         if not self.affected:
             return ""
-        count = f"{self.affected:,} {self.affected_unit or ''}".rstrip()
+        unit = self.affected_unit or ""
+        if self.affected == 1:
+            unit = "person" if unit == "people" else unit.removesuffix("s")
+        count = f"{self.affected:,} {unit}".rstrip()
         return {"at_least": f"at least {count}", "disputed": f"{count} (disputed)"}.get(
             self.affected_qualifier or "", count
         )

@@ -25,7 +25,7 @@ _ADVICE = {
     "fields": "If the columns do not matter, list them in `acknowledged` under `[sources.{name}]`.",
     "quarantine": "`threatres status {name}` lists the rows, with the reasons.",
     "periods": "`threatres collect {name} --force` asks for any missing period now.",
-    "import": "Mend the file, and import it again.",
+    "import": "Put that right, and import the file again.",
 }
 # What can be said of a restricted source's problem without quoting it.
 _CAUSES = {

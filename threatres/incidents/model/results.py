@@ -28,7 +28,7 @@ class SearchResults:
     results: list[SearchHit]
     # On the first page: other events whose records have the text in a description or in an aside in the title.
     text_matches: list[SearchHit]
-    # About this selection. They begin with `unjudged`, which says how many incidents a filter could not judge.
+    # About this selection. They begin with `unjudged`: what is unresolved, and what a filter could not judge.
     caveats: list[str]
     unjudged: list[str]
 

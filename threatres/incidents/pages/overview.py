@@ -9,6 +9,7 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.responses import HTMLResponse
 
 from threatres.alerts.service.incidents import latest_supplier_incidents
+from threatres.alerts.service.matches import catch_up
 from threatres.alerts.store import watchlists
 from threatres.collect.service.health import status
 from threatres.incidents.api.overview import Overview, get_overview
@@ -40,6 +41,9 @@ def overview(
     chart = over_time(counts.periods, by == "year", today)
     sources = cached(db, partial(status, workspace), time.time() // 60).sources
     coverage = {name: source.coverage for name, source in sources.items() if source.group == INCIDENTS}
+    if (has_watchlist := bool(watchlists.names(db))) and counts.stats.observations_unresolved:
+        # A new record about a supplier must not wait for the next resolve.
+        catch_up(workspace)
     return render(
         request,
         "overview.html",
@@ -49,7 +53,7 @@ def overview(
         coverage=coverage_rows(chart, coverage),
         new=cached(db, partial(whats_new, today=today), today),
         actor_names=cached(db, event_counts).actor_names,
-        has_watchlist=bool(watchlists.names(db)),
+        has_watchlist=has_watchlist,
         supplier_incidents=latest_supplier_incidents(db, _MOST_SUPPLIERS),
     )
 

@@ -8,6 +8,7 @@ from threatres.incidents.model.results import SearchHit, SearchResults
 from threatres.incidents.store.caveats import count_selection
 from threatres.incidents.store.events import SEARCH_ORDER, Selection, with_fields
 from threatres.incidents.store.filters import select_events
+from threatres.incidents.store.stats import unresolved_caveats, unresolved_records
 from threatres.incidents.store.text_search import events_mentioning
 from threatres.store.cursors import cursor_after, decode_cursor, encode_cursor, offset_of
 from threatres.store.database import Database, fetch_all, snapshot
@@ -34,7 +35,7 @@ def search_events(
         hits = _page(db, _after(cursor, selection) if cursor and by_last_row else selection, limit + 1, offset)
         is_first = not (cursor or skip)
         others = _text_matches(db, wanted, selection) if is_first and not selection.approximate else []
-        counts = count_selection(db, selection)
+        counts, waiting = count_selection(db, selection), unresolved_caveats(unresolved_records(db))
     for hit in hits:
         hit.family_tie = selection.family_ties.get(hit.victim_id)
     next_cursor = cursor_after(offset, limit, hits)
@@ -47,8 +48,8 @@ def search_events(
         next_cursor=next_cursor,
         results=hits[:limit],
         text_matches=others,
-        caveats=counts.caveats,
-        unjudged=counts.unjudged_caveats,
+        caveats=[*waiting, *counts.caveats],
+        unjudged=[*waiting, *counts.unjudged_caveats],
     )
 
 

@@ -43,7 +43,7 @@ class _EventTotals:
 def stats(db: Database) -> Stats:
     with snapshot(db):
         totals = fetch_one(db, _EventTotals, _event_totals(tally(db, BY_DATE)))
-        observations, unresolved = count_current(db, REPORT), value(db, _UNRESOLVED)
+        observations, unresolved = count_current(db, REPORT), unresolved_records(db)
         victims = value(db, f"select events from ({tally(db, VICTIMS)}) t") or 0
         vendors = vendor_totals(db)
         loads = bulk_loads(db)
@@ -74,6 +74,14 @@ def stats(db: Database) -> Stats:
         caveats=[],
     )
     return replace(figures, caveats=_caveats(figures))
+
+
+def unresolved_records(db: Database) -> int:
+    return int(value(db, _UNRESOLVED))
+
+
+def unresolved_caveats(records: int) -> list[str]:
+    return [f"Records not yet resolved, and so in no incident: {records:,}."] if records else []
 
 
 def _event_totals(by_date: str) -> str:
@@ -125,6 +133,5 @@ def _caveats(figures: Stats) -> list[str]:
             f"{sum(load.names for load in figures.bulk_loads):,} claims came in bulk loads, when a catalogue listed "
             "many names by one group on one day. Their dates may be only those of the loads."
         )
-    if figures.observations_unresolved:
-        sentences.append(f"Records not yet resolved, and so in no incident: {figures.observations_unresolved:,}.")
+    sentences += unresolved_caveats(figures.observations_unresolved)
     return [*sentences, "Nothing here verifies that an incident happened."]
