@@ -23,6 +23,9 @@ class Edge(Value, frozen=True, order=True):
     rule: str
     evidence: str = ""
 
+    def other_end(self, node: int) -> int:
+        return self.right if self.left == node else self.left
+
 
 class Declined(NamedTuple):
     """An edge that did not lead to a merge, and why."""
@@ -35,7 +38,7 @@ class Grouping(NamedTuple):
     """Records, by position, grouped into entities. Each cluster lists its oldest record first."""
 
     clusters: list[list[int]]
-    # The edge that first attached a record to another. A record on its own has none.
+    # An edge that attached a record to another. Together they connect each cluster. A record on its own has none.
     placed_by: dict[int, Edge]
     declined: list[Declined]
 

@@ -66,6 +66,7 @@ def test_random_graphs_cluster_as_the_oracle_says_in_any_order(block):
         across = {edge for edge in edges + same if not any({edge.left, edge.right} <= members for members in expected)}
         assert {merge.edge for merge in found.declined} == across
         assert found.placed_by.keys() == {node for members in expected if len(members) > 1 for node in members}
+        assert cluster(range(size), found.placed_by.values()).clusters == found.clusters, seed
 
 
 def test_a_merge_by_hand_does_not_make_the_guard_drop_records():

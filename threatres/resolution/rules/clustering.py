@@ -63,6 +63,9 @@ class _DecidedGroups:
                     return f"judged different by {different.evidence}"
         return None
 
+    def are_one(self, left: int, right: int) -> bool:
+        return self.together[left] is self.together[right]
+
     def join(self, left: int, right: int) -> None:
         fewer, more = sorted((self.together[left], self.together[right]), key=len)
         if fewer is not more:
@@ -120,6 +123,9 @@ def cluster(
         if reason:
             declined.append(Declined(edge, reason))
             continue
+        is_bridge = edge.left in placed_by and edge.right in placed_by
+        if is_bridge and not (both_named and decided_groups.are_one(decided_record_of[left], decided_record_of[right])):
+            _make_room(placed_by, edge)
         placed_by.setdefault(edge.left, edge)
         placed_by.setdefault(edge.right, edge)
         if both_named:
@@ -148,6 +154,17 @@ def cluster(
     still_apart = [merge for merge in declined if root(merge.edge.left) != root(merge.edge.right)]
     # A list that has grown keeps spare room, and its copy does not.
     return Grouping(list(map(list, clusters.values())), placed_by, still_apart)
+
+
+def _make_room(placed_by: dict[int, Edge], bridge: Edge) -> None:
+    """Keep an edge that joins two groups, although each of its records already has one.
+
+    Following the edges from any record leads to a pair that share one. So each edge on the way can move one record on.
+    """
+    node, edge = bridge.right, bridge
+    while placed_by[node] is not edge:
+        placed_by[node], edge = edge, placed_by[node]
+        node = edge.other_end(node)
 
 
 def first_members(clusters: Iterable[Sequence[int]], nodes_total: int) -> list[int]:

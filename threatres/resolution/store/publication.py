@@ -9,7 +9,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from threatres.model.batches import batches
-from threatres.model.entities import Description, Edge, Grouping
+from threatres.model.entities import Description, Grouping
 from threatres.model.records import ObservationHeader
 from threatres.resolution.rules.identity import Identities, Issued, assign_ids, keep_unified_ids, reanchor
 from threatres.resolution.store.entities import among, membership
@@ -153,7 +153,7 @@ class Publication:
         if not (edge := self._grouping.placed_by.get(node)):
             return own
         evidence_hash = crc32(f"{edge.rule} {edge.evidence}".encode())
-        return hash((own, self._observations[_other_end(edge, node)].seq, evidence_hash))
+        return hash((own, self._observations[edge.other_end(node)].seq, evidence_hash))
 
     def _moved_records(self) -> Iterator[str]:
         """The unwritten members that another entity had. Its turn may not have come yet."""
@@ -168,7 +168,7 @@ class Publication:
             for node in self._grouping.clusters[number]:
                 own = observations[node]
                 if edge := placed_by.get(node):
-                    matched = observations[_other_end(edge, node)].record_id
+                    matched = observations[edge.other_end(node)].record_id
                     yield row.id, self._type, own.record_id, own.seq, edge.rule, matched, edge.evidence
                 else:
                     yield row.id, self._type, own.record_id, own.seq, None, None, None
@@ -192,10 +192,6 @@ def publish(
                 publication.add(number, partial(describe, members))
             publication.write()
         return publication.finish()
-
-
-def _other_end(edge: Edge, node: int) -> int:
-    return edge.right if edge.left == node else edge.left
 
 
 def _issued(db: Database, entity_type: str, within: Collection[str] | None) -> tuple[list[Issued], dict[str, int]]:
