@@ -13,7 +13,9 @@ from threatres.store.database import snapshot
 from threatres_tests.builders import claim, load, resolve
 
 CATALOGUE = [
-    *map(claim, ["Q Mobile Data Leak Dec-2021", "Brantow Permante"]),
+    *map(claim, ["Q Mobile Data Leak Dec-2021", "Brantow Permante", "tarnwick.edu", "Gessimar Bloomvale Hospital"]),
+    *map(claim, ["Witchhova State University", "Witchova Lanes", "Witchova Bakery", "Witchova Tiles"]),
+    claim("State Zarm Mutual Automobile Insurance Company"),
     *(claim(f"{first} Permanente") for first in ("Aldwick", "Corvane", "Dunmow")),
     claim("Kelmira Foundation Hospitals and The Zorvane Medical Group"),
     *map(claim, ["Norvale Freight Ltd", "Quillon", "Tessaro Mutual Insurance", "Wexcombe Diagnostics Laboratories"]),
@@ -27,6 +29,10 @@ CATALOGUE = [
     claim("ZQL"),
 ]
 CASES = [
+    ("State Zarm Insurance", "possible", "State Zarm Mutual Automobile Insurance Company"),
+    ("Tarnwick University", "possible", "tarnwick.edu"),
+    ("Gessimar", "possible", "Gessimar Bloomvale Hospital"),
+    ("Witchova State University", "possible", "Witchhova State University"),
     ("Q-Mobile", "possible", "Q Mobile Data Leak Dec-2021"),
     ("Brantow Permanente", "possible", "Brantow Permante"),
     ("Kelmira Zorvane", "possible", "Kelmira Foundation Hospitals and The Zorvane Medical Group"),

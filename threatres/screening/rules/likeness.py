@@ -31,6 +31,7 @@ _GLUED_LETTERS = 12
 _SHORTEST_COINED_WORD = 8
 _MOST_WORDS, _LONG_NAME_WORDS, _MOST_BRANDS_IN_NAME = 8, 3, 2
 _LOCAL_BODIES = vocabulary.words("local_bodies") | vocabulary.words("public_bodies")
+_COLLEGES = frozenset({"university", "college"})
 _HEADLINE_CUES = vocabulary.words("headline_cues")
 _HEADLINE_WORDS = _HEADLINE_CUES | vocabulary.words("headline_words")
 
@@ -107,8 +108,13 @@ def _can_lead(words: Words, index: SpellingIndex) -> bool:
     return index.bits(words) >= _LEADING_BITS
 
 
-def _are_own_words(words: Words, index: SpellingIndex) -> bool:
-    return COMMON_WORDS.isdisjoint(words) and _can_lead(words, index)
+def _is_parted(ours: Words, theirs: Words, index: SpellingIndex) -> bool:
+    """Whether a name that has all of a supplier's words starts as it does, with words that are the supplier's own."""
+    if len(ours) == 1 or theirs[0] != ours[0] or not _can_lead(ours, index):
+        return False
+    if theirs[:2] == ours[:2]:
+        return not is_plain(ours[:2])
+    return PLAIN_WORDS.isdisjoint(ours) and not COMMON_WORDS.issuperset(ours)
 
 
 def _may_be_brand(start: Words, rest: Words, index: SpellingIndex) -> bool:
@@ -122,8 +128,10 @@ def _may_stand_for(start: Words, rest: Words, index: SpellingIndex) -> bool:
     if len(start) > 1:
         return not (is_plain(start) and _is_local_body(rest, start))
     (word,) = start
-    if word in PLAIN_WORDS or _is_local_body(rest, start):
+    if word in PLAIN_WORDS:
         return False
+    if _is_local_body(rest, start):
+        return not _COLLEGES.isdisjoint(rest) and bool(index.with_domain(f"{word}.edu"))
     if len(word) < SHORTEST_WORD or word in SURNAMES:
         # Another name after a surname makes a partnership.
         return rest[0] in PLAIN_WORDS
@@ -137,8 +145,11 @@ def _may_be_continued(words: Words, rest: Words, index: SpellingIndex) -> bool:
         is_headline = _HEADLINE_CUES.intersection(takewhile(_HEADLINE_WORDS.__contains__, rest))
         return bool(is_plain_ending or is_headline or len(words) >= _LONG_NAME_WORDS or _can_lead(words, index))
     (word,) = words
-    if word in PLAIN_WORDS or _is_local_body(rest, words):
+    if word in PLAIN_WORDS:
         return False
+    if _is_local_body(rest, words):
+        # In `Norvale Tarnbury Hospital`, the second word is the place.
+        return not (rest[0] in COMMON_WORDS or rest[0] in _LOCAL_BODIES) and index.is_brand(word)
     if NEUTRAL_WORDS.issuperset(rest):
         return True
     if word in COMMON_WORDS or len(word) <= SHORTEST_WORD:
@@ -155,8 +166,8 @@ def _sharing_words(words: Words, rarest: str, index: SpellingIndex) -> Iterator[
         theirs = index.words_of(other)
         if ours.issubset(theirs):
             is_inside = theirs[0] != words[0] and len(rarest) > SHORTEST_WORD
-            is_parted = len(words) > 1 and theirs[0] == words[0] and _are_own_words(words, index)
-            if ours == set(theirs) or is_parted or (is_distinctive and (is_inside or len(words) > 1)):
+            is_found = ours == set(theirs) or (is_distinctive and (is_inside or len(words) > 1))
+            if is_found or _is_parted(words, theirs, index):
                 yield other
         elif len(theirs) > 1 and ours.issuperset(theirs) and index.is_distinctive(theirs):
             yield other
