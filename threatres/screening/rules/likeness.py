@@ -148,8 +148,9 @@ def _may_be_continued(words: Words, rest: Words, index: SpellingIndex) -> bool:
     if word in PLAIN_WORDS:
         return False
     if _is_local_body(rest, words):
-        # In `Norvale Tarnbury Hospital`, the second word is the place.
-        return not (rest[0] in COMMON_WORDS or rest[0] in _LOCAL_BODIES) and index.is_brand(word)
+        # In `Gessimar Tarnbury Hospital`, the second word is the place.
+        is_place = not (rest[0] in COMMON_WORDS or rest[0] in _LOCAL_BODIES)
+        return is_place and len(word) >= _SHORTEST_COINED_WORD and index.is_brand(word)
     if NEUTRAL_WORDS.issuperset(rest):
         return True
     if word in COMMON_WORDS or len(word) <= SHORTEST_WORD:
