@@ -24,8 +24,8 @@ _SOCKET = ".s.PGSQL.5432"
 _UTF8_LOCALES = ("C.UTF-8", "en_US.UTF-8", "UTF-8")
 _OPTIONS = {
     "listen_addresses": "''",
-    # An eighth of the machine, up to 2 GB. Ids are random, so a large load touches every page of an index.
-    "shared_buffers": f"{min(2048, os.sysconf('SC_PHYS_PAGES') * os.sysconf('SC_PAGE_SIZE') >> 23)}MB",
+    # A quarter of the machine, up to 8 GB. Ids are random, so a large load touches every page of an index.
+    "shared_buffers": f"{min(8192, os.sysconf('SC_PHYS_PAGES') * os.sysconf('SC_PAGE_SIZE') >> 22)}MB",
     "work_mem": "64MB",
     "max_wal_size": "4GB",
     "wal_level": "minimal",
