@@ -6,9 +6,7 @@ from functools import cache, partial
 from operator import attrgetter
 from typing import NamedTuple
 
-from threatres.alerts.rules.standings import (
-    WatchedIncident,
-)
+from threatres.alerts.rules.standings import WatchedIncident
 from threatres.alerts.store import latest, standings
 from threatres.alerts.store.standings import SightedRecord
 from threatres.alerts.wording.standings import group_name
