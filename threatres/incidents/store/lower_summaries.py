@@ -103,6 +103,10 @@ def write(
     for table in ("lower_entities", "lower_events"):
         db.execute(f"delete from {table} where {replaced}", keys)
     _insert(db, changed, shown)
+    # An id moves to another record when its anchor is withdrawn, which need not change what these readers see.
+    query = f"""update lower_entities l set anchor = e.anchor from (select id, anchor from entities {part}) e
+        where e.id = l.id and e.anchor <> l.anchor"""
+    db.execute(query, {"within": array(within or ())})
     if within is None and is_bulk_write(len(changed), len(found)):
         analyze(db, "lower_entities", "lower_events")
 

@@ -13,6 +13,8 @@ from threatres_tests.builders import resolve
 from threatres_tests.incidents.incremental.histories import History
 
 HISTORIES, STEPS = int(os.environ.get("RANDOM_HISTORIES", 2)), 15
+# The history in which an id moves to another record, and nothing changes for a lower clearance.
+WITHDRAWN_ANCHOR = 37
 # Each query's rows must be the same after a rebuild. Only the times of changes may differ.
 PUBLISHED = (
     *(f"select to_jsonb(t) - 'changed_at' from {table} t" for table in ("entities", "lower_entities", "skips")),
@@ -40,7 +42,7 @@ def published(db):
     return [sorted(map(repr, db.execute(query))) for query in PUBLISHED]
 
 
-@pytest.mark.parametrize("seed", range(HISTORIES))
+@pytest.mark.parametrize("seed", sorted({*range(HISTORIES), WITHDRAWN_ANCHOR}))
 def test_any_history_of_records_and_decisions(workspace, db, low_thresholds, seed):
     history, partial_runs = History(workspace, db, seed), 0
     history.start(records_per_source=6 + seed % 3 * 6)
