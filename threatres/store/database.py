@@ -55,7 +55,7 @@ def prepare(db: Database) -> None:
     set_json_loads(orjson.loads, db)
     db.execute(
         f"""set search_path = {OWNER_SEARCH_PATH}; set threatres.clearance = 'red'; set threatres.groups = '';
-        set timezone = 'UTC'; set jit = off"""
+        set timezone = 'UTC'; set datestyle = 'ISO'; set jit = off"""
     )
 
 
