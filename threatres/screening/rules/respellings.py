@@ -75,10 +75,8 @@ def _is_same_word(word: str, other: str, index: SpellingIndex) -> bool:
 
 def _is_typo(ours: Words, theirs: Words, index: SpellingIndex) -> bool:
     """For names a letter or two apart: whether that is a typo, and not other initials, a number or another word."""
-    our_words, their_words = (
-        [word for word in ours if word not in theirs],
-        [word for word in theirs if word not in ours],
-    )
+    our_words = [word for word in ours if word not in theirs]
+    their_words = [word for word in theirs if word not in ours]
     our_text, their_text = "".join(our_words), "".join(their_words)
     if is_plain(theirs) or not (our_text and their_text):
         return False
@@ -94,8 +92,11 @@ def _is_typo(ours: Words, theirs: Words, index: SpellingIndex) -> bool:
     # In four letters, only a swap is more likely a typo than other initials.
     is_swap = len(our_text) > SHORTEST_WORD and sorted(our_text) == sorted(their_text)
     has_own_word = not is_plain(set(ours).intersection(theirs))
-    is_theirs_odd = len(our_text) >= MIN_TYPO_LENGTH and any(_is_odd(word, index) for word in their_words)
-    return is_swap or (is_misspelling(our_text, their_text) and (is_odd or is_theirs_odd or has_own_word))
+    if is_swap or not is_misspelling(our_text, their_text):
+        return is_swap
+    # Counting a word is a look-up in the store, so theirs are counted last.
+    is_long = len(our_text) >= MIN_TYPO_LENGTH
+    return is_odd or has_own_word or (is_long and any(_is_odd(word, index) for word in their_words))
 
 
 def _is_odd(word: str, index: SpellingIndex) -> bool:
