@@ -10,6 +10,8 @@ EVENT = "event"
 
 # The link type of a merge that was considered and declined.
 DECLINED = "declined"
+# How the reason of such a link starts when a decision declined the merge.
+JUDGED_DIFFERENT = "judged different"
 # The link type of any other question for a person. Both kinds are in the review queue until they are decided.
 DISPUTED = "disputed"
 

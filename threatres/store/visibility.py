@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from threatres.model.entities import DECLINED, EVENT, VICTIM
+from threatres.model.entities import DECLINED, EVENT, JUDGED_DIFFERENT, VICTIM
 from threatres.model.groups import LIBRARY
 from threatres.model.records import REPORT
 
@@ -116,7 +116,7 @@ _SEES_BOTH_SIDES = f"""(not some_record_is_hidden() or t.type <> '{DECLINED}' or
     where m.record_id in (t.from_record, t.to_record) and not {_sees_entity("m.entity_id")}))"""
 _LINK_TEXTS = {
     "reason": f"""case when {_SEES_BOTH_SIDES} then t.reason
-        when starts_with(t.reason, 'judged different') then 'judged different' else 'they are kept apart' end""",
+        when starts_with(t.reason, '{JUDGED_DIFFERENT}') then '{JUDGED_DIFFERENT}' else 'they are kept apart' end""",
     "evidence": f"case when {_SEES_BOTH_SIDES} then t.evidence else split_part(t.evidence, ':', 1) end",
 }
 

@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 from msgspec.structs import astuple
 
 from threatres.model.decisions import TIER_RANK, Decision, Verdict
-from threatres.model.entities import Declined, Edge, Grouping
+from threatres.model.entities import JUDGED_DIFFERENT, Declined, Edge, Grouping
 
 Traits = TypeVar("Traits")
 
@@ -60,7 +60,7 @@ class _DecidedGroups:
         for node in fewer if fewer is not more else ():
             for other, different in self._apart.get(node, ()):
                 if different.strength >= edge.strength and self.together[other] is more:
-                    return f"judged different by {different.evidence}"
+                    return f"{JUDGED_DIFFERENT} by {different.evidence}"
         return None
 
     def are_one(self, left: int, right: int) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from threatres.collect.store.versions import storable
+from threatres.model.entities import JUDGED_DIFFERENT
 from threatres.resolution.store.records import known_type
 from threatres.review.model import PastDecisionDetails, QuestionDetails, QuestionSideDetails
 from threatres.store.database import Database, columns_of, fetch_all, fetch_one, value
@@ -10,14 +11,14 @@ from threatres.store.database import Database, columns_of, fetch_all, fetch_one,
 _WATCHED_ENTITIES = "select victim_id from watchlist_matches union select event_id from watchlist_events"
 # The links that still need an answer. A decision on identity answers every link between the two entities. Any other
 # decision, such as one on authorship, answers only the link between the two records that it names.
-OPEN_LINKS = """with decided as materialized (
+OPEN_LINKS = f"""with decided as materialized (
         select entity_type, least(left_entity, right_entity) as low, greatest(left_entity, right_entity) as high
         from decided_entities where verdict in ('same', 'different')
     ), junk as materialized (
         select left_record from decisions_in_force where verdict = 'junk'
     )
     select l.*, d.note as dispute from links l left join disputes d on d.item = l.id
-    where l.type in ('declined', 'disputed') and not starts_with(l.reason, 'judged different')
+    where l.type in ('declined', 'disputed') and not starts_with(l.reason, '{JUDGED_DIFFERENT}')
         and not exists (select from decided x
             where (x.low, x.high) = (least(l.from_id, l.to_id), greatest(l.from_id, l.to_id)))
         and not exists (select from decided x where x.entity_type = l.entity_type
