@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from threatres.model.errors import Refusal
 
 # Raise this when a change to the normaliser or the rules can change a stored result.
-RULES_VERSION = 5
+RULES_VERSION = 6
 
 # The sentence that users read for each rule, by its name. `__getattr__` supplies them.
 VICTIM_RULES: dict[str, str]

@@ -51,6 +51,15 @@ def region_code(text: str) -> str:
     return spellings("states").get(text.lower()) or _COUNTRY_PREFIX.sub("", text).upper()
 
 
+def is_state(text: str) -> bool:
+    """Whether it is the name or the postal code of a state of the United States."""
+    return region_code(text) in spellings("states").values()
+
+
+def is_place(text: str) -> bool:
+    return is_state(text) or bool(country_code(text))
+
+
 def nation_of_domain(domain: str) -> str:
     """The country of a country-code domain; empty for any other."""
     ending = domain.rpartition(".")[2]

@@ -49,9 +49,11 @@ def is_prose(cell: str) -> bool:
     """Whether a cell holds a sentence or a page's heading, and not a name."""
     if cell.startswith(("# ", "## ", "### ")):
         return True
-    spoken = sum(word in _SENTENCE_WORDS for word in cell[:_LONGEST_CELL].lower().split())
-    ends_sentence = cell.rstrip().endswith((".", ":", "!", "?"))
-    return spoken > 0 and spoken + ends_sentence > 1 and len(_LOWER_CASE_WORD.findall(cell[:_LONGEST_CELL])) > 1
+    start = cell[:_LONGEST_CELL]
+    spoken = sum(word in _SENTENCE_WORDS for word in start.lower().split())
+    if not spoken or len(_LOWER_CASE_WORD.findall(start)) <= 1:
+        return False
+    return spoken > 1 or (cell.rstrip().endswith((".", ":", "!", "?")) and not parse_name(start).legal_form)
 
 
 def _cleaned(cells: Iterable[str]) -> Iterator[str]:

@@ -4,7 +4,10 @@ from datetime import UTC, date, datetime
 
 import pytest
 
+from threatres.incidents.model.filters import EventFilter
+from threatres.incidents.store.search import search_events
 from threatres.screening.model import read_supplier
+from threatres.screening.rules.matching import why_unchecked
 from threatres.screening.rules.readings import without_notes
 from threatres.screening.service import spellings
 from threatres.screening.service.matching import SupplierMatcher
@@ -22,6 +25,10 @@ CATALOGUE = [
     *map(claim, ["boehm-kaelte.de", "Grünwald Öfen", "Argomentis", "OOO Zvenimash", "RBX Paymorra", "Harris"]),
     *map(claim, ["KVX Financial", "Ostrander Hotels", "Summit Dental", "www.halcyonic...", "Orlop County", "AT&Z"]),
     *map(claim, ["J.R. Fenwarden Inc", "Ostrander Regal Inns", "Microsoft"]),
+    *map(claim, ["M+A Brokers", "delaware.gov", "Orlop School Board (OH)", "Zivver-on Inc", "summit.co.uk"]),
+    *map(claim, ["Vextol Obstetrics (Vextol)", "Drumlin & Company", "KVZ"]),
+    *map(claim, ["oskeldra.com \\ https://www.yarrowtide.com/", "wrenholt.com & summit.world"]),
+    *map(claim, ["Ulvestad (Bramwick & Ferrolux)", "Ibbotsen Health System/J-K Tollgate Billing"]),
     claim("Pellucom", domain="pellucom.is"),
     claim("Thornquist Valley Dialysis (TVD)", "2020-01-01"),
     claim("Thornquist Valley Dialysis", "2023-01-01", country="NZ", domain="kidneys.nz"),
@@ -49,6 +56,21 @@ CASES = [
     ("QUILLON LLC - PAYROLL TAXES", "hit", "Quillon"),
     ("FENWARDEN J R INC", "hit", "J.R. Fenwarden Inc"),
     ("MSFT *E0400", "hit", "Microsoft"),
+    *(
+        (typed, "hit", "Drumlin & Company")
+        for typed in ("DRUMLIN & COMPANY/MN", "DRUMLIN & CO \\DE\\", "Drumlin & Co/ADR")
+    ),
+    ("Marlowe Kiln Inc/KVZ", "possible", "KVZ"),
+    ("YT Works\tyarrowtide.com", "possible", "oskeldra.com"),
+    ("Yarrowtide Ltd", "possible", "oskeldra.com"),
+    ("SW Works\tsummit.world", "possible", "wrenholt.com & summit.world"),
+    ("FERROLUX INC", "possible", "Ulvestad (Bramwick & Ferrolux)"),
+    ("JK Tollgate Billing", "possible", "Ibbotsen Health System/J-K Tollgate Billing"),
+    ("Zivver-On", "hit", "Zivver-on Inc"),
+    ("Zivver Inc", "possible", "Zivver-on Inc"),
+    ("Vextol AG", "hit", "Vextol Obstetrics (Vextol)"),
+    ("Vextol Holdings", "possible", "Vextol Obstetrics (Vextol)"),
+    ("Summit Companies", "possible", "summit.co.uk"),
     ("Ostrander Regal Inns Leeds", "possible", "Ostrander Regal Inns"),
     ("Quillon Scribeline", "possible", "Quillon"),
     ("Marlowe Quillon", "possible", "Quillon"),
@@ -74,6 +96,7 @@ CASES = [
     ("\x1b[1;31mQuillon\x1b[0m\0\x1b[K", "hit", "Quillon"),
     *((name, None, None) for name in ("Zephyr Quartz Labs", "Summit Materials", "Harris & Quill LLP", "KVX Plumbing")),
     *((name, None, None) for name in ("Orlop", "Marlowe Kiln - Freight", "Marlowe Kiln (Summit)", "Marlowe Freight")),
+    *((f"Marlowe Kiln Inc {place}", None, None) for place in ("/MA/", "/ Delaware", "(OH)", "- OH")),
 ]
 
 
@@ -97,6 +120,20 @@ def test_each_way_of_typing_a_supplier(workspace, db, monkeypatch, few_suppliers
 )
 def test_a_name_is_not_taken_for_a_note(name):
     assert without_notes(name) == name
+
+
+def test_the_dot_of_a_legal_form_does_not_make_a_name_a_sentence():
+    assert why_unchecked(read_supplier(["KVX the marble works Inc."])) is None
+
+
+def test_a_domain_that_a_title_lists_is_found_by_search_and_joins_no_victim(workspace, db):
+    load(workspace, "index", [claim("oskeldra.com \\ yarrowtide.com"), claim("Tarn Works", domain="yarrowtide.com")])
+    resolve(workspace)
+    found = search_events(db, EventFilter("yarrowtide.com"), limit=5)
+    assert [[hit.victim for hit in hits] for hits in (found.results, found.text_matches)] == [
+        ["Tarn Works"],
+        ["oskeldra.com"],
+    ]
 
 
 def test_initials_bring_in_the_name_that_a_record_ties_them_to(workspace):

@@ -14,6 +14,7 @@ from threatres.model.batches import batches
 from threatres.model.records import REPORT, Observation
 from threatres.model.rules import RULES_VERSION
 from threatres.normalize.intervals import DAY_LENGTH, Interval, interval_from
+from threatres.normalize.listed_names import listed_keys
 from threatres.normalize.names import Name
 from threatres.normalize.reports import Normalized
 from threatres.store.database import Database, array, value
@@ -54,6 +55,7 @@ class NormalizedRow(NamedTuple):
     breach_precision: str | None
     reported_date: datetime.date | None
     reported_precision: str | None
+    listed_keys: list[str] | None
 
 
 _BATCH_ROWS = 10_000
@@ -208,4 +210,5 @@ def _row(observation: Observation, report: Normalized) -> NormalizedRow:
         breach_precision=report.breach.precision if report.breach else None,
         reported_date=_first_day(report.reported),
         reported_precision=report.reported.precision if report.reported else None,
+        listed_keys=listed_keys(observation.fields.get("name", ""), name, report.domain) or None,
     )

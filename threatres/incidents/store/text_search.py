@@ -4,6 +4,8 @@ import re
 from typing import NamedTuple
 
 from threatres.incidents.store.events import Selection
+from threatres.normalize.domains import registrable_domain
+from threatres.normalize.names import name_key
 from threatres.store.database import Database, exclusive, value
 
 _SHORTEST_WORD = 3
@@ -37,12 +39,14 @@ def events_mentioning(text: str, among: Selection = _ALL_EVENTS) -> Selection | 
             and {searched.expression} ilike %(fragments)s and {searched.expression} ~* %(phrase)s"""
         for searched in _SEARCHED
     )
+    records += " union all select record_id, seq from normalized where listed_keys @> array[%(listed_key)s]"
     # `offset 0` stops the planner from starting at the events, which it does when it misjudges how rare the text is.
     events = f"""select e.* from ({records} offset 0) o, lateral (
         select e.* from members m join ({among.sql}) e on e.id = m.entity_id
         where m.record_id = o.record_id and m.entity_type = 'event' and (m.observation = o.seq) is true offset 0) e"""
     patterns = {"fragments": f"%{'%'.join(words)}%", "phrase": r"\m" + r"\W+".join(words) + r"\M"}
-    return Selection(events, among.parameters | patterns)
+    listed_key = registrable_domain(text) or name_key(text)
+    return Selection(events, among.parameters | patterns | {"listed_key": listed_key})
 
 
 def create_text_indexes(db: Database) -> None:

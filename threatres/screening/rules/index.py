@@ -13,6 +13,7 @@ from threatres.screening.rules.lookups import Lookups
 from threatres.screening.rules.masks import fitting_masks
 from threatres.screening.rules.spellings import (
     CUT_TITLE,
+    LISTED_DOMAIN,
     PARTY,
     PARTY_FRAGMENT_LENGTH,
     SHORTEST_CUT_KEY,
@@ -60,6 +61,10 @@ class SpellingIndex:
     def with_domain(self, domain: str) -> Sequence[Spelling]:
         self.lookups.keys.add(domain)
         return self._filed.by_domain.get(domain, ())
+
+    def listing_domain(self, domain: str) -> Sequence[Spelling]:
+        """The titles that have this domain beside the record's own."""
+        return self._with_fragment(LISTED_DOMAIN + domain)
 
     def cut_from(self, key: str) -> Iterator[Spelling]:
         """The titles that were cut off, and that this key starts with."""

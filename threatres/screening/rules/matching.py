@@ -36,7 +36,7 @@ class MatchRule(Enum):
     FORM = "a longer or shorter form of the name"
     DOMAIN_LIKE = "the name and the domain are alike"
     TYPO = "a letter or two apart"
-    ON_BEHALF = "named in a filing for or about another"
+    ON_BEHALF = "named in a record for or about another"
     RELATED = "perhaps a related organisation"
     MASK = "fits a masked title"
     TIED = "tied to the supplier"
@@ -114,7 +114,7 @@ def _observations(spelling: Spelling) -> tuple[int, ...]:
 
 def _plainness(spelling: Spelling) -> tuple[int, bool, str, str, str]:
     """Orders spellings whatever the order in which the store gave them."""
-    extras = [*(spelling.aliases or ()), *(spelling.remarks or ()), *(spelling.parties or ())]
+    extras = [*(spelling.aliases or ()), *(spelling.remarks or ()), *(spelling.parties or ()), *(spelling.listed or ())]
     details = f"{extras}{spelling.domain}{spelling.mask}{spelling.cut}"
     # A name that a person gave to one record can equal the title of another.
     return len(spelling.key), bool(extras), spelling.tokens, details, min(spelling.observations.split())
@@ -154,6 +154,7 @@ def _by_domain(supplier: Supplier, found: Sequence[Reading], index: SpellingInde
     for domain in supplier.domains:
         rule = MatchRule.SHARED_DOMAIN if index.is_shared_domain(domain) else MatchRule.DOMAIN
         yield from ((rule, spelling) for spelling in index.with_domain(domain))
+        yield from ((MatchRule.ON_BEHALF, spelling) for spelling in index.listing_domain(domain))
         yield from _cut_off_titles(domain.replace(".", "").replace("-", ""), index)
         label = label_of(domain)
         is_initials = any(are_initials(label, reading.name.tokens) for reading in names)
@@ -190,6 +191,9 @@ def _same_name_rule(reading: Reading, part: Part, spelling: Spelling) -> MatchRu
     if part is Part.MENTION:
         return MatchRule.ON_BEHALF
     if part is Part.ALIAS:
+        is_exact = name.key in (*(spelling.aliases or ()), *(spelling.remarks or ()))
+        if not (is_exact or _differ_only_in_form(reading, reading.words)):
+            return MatchRule.FORM
         return MatchRule.ALIAS if len(name.key) > MIN_KEY_LENGTH else MatchRule.SHARED_NAME
     if part is Part.LABEL:
         is_tied = are_initials(name.key, spelling.tokens.split()) and spelling.domain == f"{name.key}.com"
@@ -200,20 +204,20 @@ def _same_name_rule(reading: Reading, part: Part, spelling: Spelling) -> MatchRu
     if name.is_address:
         return MatchRule.DOMAIN_LIKE
     if spelling.is_address:
-        # Initials count only under .com.
-        is_own = (
-            len(reading.words[0]) >= MIN_KEY_LENGTH
-            or len(reading.words) > 1
-            or spelling.domain == f"{reading.words[0]}.com"
-        )
+        # Initials and common words count only under .com.
+        word = reading.words[0]
+        is_distinct = len(reading.words) > 1 or (len(word) >= MIN_KEY_LENGTH and word not in COMMON_WORDS)
+        is_own = is_distinct or spelling.domain == f"{word}.com"
         is_whole = _FAMILY_ENDINGS.isdisjoint(name.tokens) or label_of(spelling.domain or "") == name.key
         return MatchRule.SPELLS_DOMAIN if is_own and is_whole else MatchRule.DOMAIN_LIKE
-    is_same = "".join(reading.words) not in COMMON_WORDS and _differ_only_in_form(name.tokens, spelling.tokens.split())
-    return same_name if is_same else MatchRule.FORM
+    return same_name if _differ_only_in_form(reading, spelling.tokens.split()) else MatchRule.FORM
 
 
-def _differ_only_in_form(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+def _differ_only_in_form(reading: Reading, theirs: Sequence[str]) -> bool:
     """For names with the same main words: whether one only adds small words or a form such as `AG` to the other."""
+    if "".join(reading.words) in COMMON_WORDS:
+        return False
+    ours = reading.name.tokens
     shorter, longer = sorted((FORMS.intersection(ours), FORMS.intersection(theirs)), key=len)
     is_long = sum(len(word) for word in ours if word not in FORMS) >= MIN_KEY_LENGTH - 1
     return is_long and shorter <= longer and _FAMILY_ENDINGS.isdisjoint(longer - shorter)

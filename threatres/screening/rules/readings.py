@@ -9,6 +9,7 @@ from typing import NamedTuple
 from threatres.normalize import vocabulary
 from threatres.normalize.domains import label_of, own_domain
 from threatres.normalize.names import GENERIC_WORDS, Name, parse_name, split_words
+from threatres.normalize.places import is_state
 from threatres.screening.model import Supplier
 from threatres.screening.rules.words import (
     COMMON_WORDS,
@@ -41,6 +42,8 @@ _OWNER = re.compile(
     re.IGNORECASE,
 )
 _SEVERAL_NAMES = re.compile(r" [/|] |[/|] | [/|]|; |(?<=\w{3})/(?=\w{3})")
+# A register tells namesakes apart like this: `NORVALE CORP /DE/`, `Norvale AG/ADR`.
+_CODE_AFTER_SLASH = re.compile(r"(?P<name>.+?) ?[/\\] ?(?P<code>[A-Z]{0,3})[/\\]?")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]?")
 _PART_BREAK = re.compile(r" [-–—] ?|[-–—] |: | ?\* ?| (?:c/o|via|by) ", re.IGNORECASE)
 _LEGAL_FORM = r"\b(?:inc|llc|llp|ltd|corp|plc|gmbh)\b\.?"
@@ -123,8 +126,12 @@ def _cell_readings(cell: str) -> list[Reading]:
 
 
 def _is_remark(name: Name) -> bool:
-    """Such as `Main account` or `North America`."""
-    return all(word in _REMARK_WORDS or word in NEUTRAL_WORDS for word in name.tokens)
+    """Such as `Main account`, `North America` or `OH`."""
+    return is_state(name.display) or all(word in _REMARK_WORDS or word in NEUTRAL_WORDS for word in name.tokens)
+
+
+def _ends_in_form(name: Name) -> bool:
+    return bool(name.legal_form) or not FORMS.isdisjoint(name.tokens[-1:])
 
 
 def _names_in(cell: str) -> Iterator[tuple[str, Certainty]]:
@@ -137,11 +144,14 @@ def _names_in(cell: str) -> Iterator[tuple[str, Certainty]]:
         yield cell, Certainty.FRAGMENT
     if (owner := _OWNER.search(text)) and owner.start():
         text = text[: owner.start()]
+    if (coded := _CODE_AFTER_SLASH.fullmatch(text)) and _ends_in_form(parse_name(coded["name"])):
+        yield coded["code"], Certainty.FRAGMENT
+        text = coded["name"]
     for named in _OTHER_NAME.split(text):
-        several = _SEVERAL_NAMES.split(named)
-        if len(several) > 1:
+        first, *others = _SEVERAL_NAMES.split(named)
+        if others:
             yield named, Certainty.SURE
-        for part in several:
+        for part in (first, *(other for other in others if not _is_remark(parse_name(other)))):
             yield from _parts_of(without_notes(part.strip(" )]")) if part != text else part)
     if len(cell) >= _SHORTEST_CUT_CELL and len(stub := text.rpartition(" ")[2]) <= _LONGEST_STUB and stub.isalpha():
         yield text.rpartition(" ")[0], Certainty.LIKELY

@@ -11,10 +11,10 @@ from rapidfuzz.distance import LCSseq
 
 from threatres.normalize.domains import label_of
 from threatres.screening.rules.masks import key_of_title
-from threatres.screening.rules.words import Words, main_words
+from threatres.screening.rules.words import COMMON_WORDS, Words, main_words
 
 # Keys that are not cores start with one of these. No core has a space.
-CUT_TITLE, PARTY = " cut ", " party "
+CUT_TITLE, PARTY, LISTED_DOMAIN = " cut ", " party ", " domain "
 # A name must be this long to be searched for inside a list of parties.
 PARTY_FRAGMENT_LENGTH = 9
 SHORTEST_CUT_KEY = 10
@@ -30,6 +30,8 @@ class Spelling(NamedTuple):
     aliases: Sequence[str] | None
     remarks: Sequence[str] | None
     parties: Sequence[str] | None
+    # The other organisations and domains that its title lists.
+    listed: Sequence[str] | None
     is_address: bool
     cut: bool
     descriptive: bool
@@ -50,7 +52,7 @@ class Part(IntEnum):
     ALIAS = 1
     # The label of the domain that a named record gives.
     LABEL = 2
-    # Something in brackets, or a party that the record is filed for.
+    # Something in brackets, one of a list, or a party that the record is filed for.
     MENTION = 3
 
 
@@ -66,7 +68,7 @@ class FiledSpellings:
         self.cores_of_key: dict[str, set[str]] = {}
         self.by_domain: dict[str, list[Spelling]] = {}
         self.by_mask: dict[str, list[Spelling]] = {}
-        # By the start of a cut-off title, and by each fragment of a party's name.
+        # By the start of a cut-off title, by each fragment of a party's name, and by each domain that a title lists.
         self.by_fragment: dict[str, list[Spelling]] = {}
         for spelling in spellings:
             self.add(spelling)
@@ -92,7 +94,7 @@ class FiledSpellings:
             self.add_core(label).append((Part.LABEL, spelling))
         if spelling.cut and len(key) >= SHORTEST_CUT_KEY:
             self.by_fragment.setdefault(CUT_TITLE + key[:SHORTEST_CUT_KEY], []).append(spelling)
-        if spelling.aliases or spelling.remarks or spelling.parties:
+        if spelling.aliases or spelling.remarks or spelling.parties or spelling.listed:
             self._add_other_names(spelling)
 
     def add_core(self, core: str, words: Words = ()) -> list[Entry]:
@@ -117,6 +119,11 @@ class FiledSpellings:
             part = Part.ALIAS if _is_contraction(remark, spelling.key) else Part.MENTION
             self.add_core(remark).append((part, spelling))
         fragments = set()
+        for key in spelling.listed or ():
+            if "." in key:
+                fragments.add(LISTED_DOMAIN + key)
+            elif key not in COMMON_WORDS:
+                self.add_core(key).append((Part.MENTION, spelling))
         for party in spelling.parties or ():
             self.add_core(party).append((Part.MENTION, spelling))
             for start in range(len(party) - PARTY_FRAGMENT_LENGTH + 1):

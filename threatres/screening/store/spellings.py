@@ -6,6 +6,7 @@ from threatres.incidents.model.corpus_state import StoredReport
 from threatres.incidents.store.corrections import decided_names
 from threatres.incidents.vendors.store.customers import customers_filed_for
 from threatres.normalize.domains import registrable_domain
+from threatres.normalize.listed_names import listed_keys
 from threatres.normalize.names import Name, parse_name
 from threatres.screening.rules.spellings import Spelling
 from threatres.store.database import Database, Parameters, array, columns_of
@@ -44,7 +45,11 @@ def spellings_with_keys(db: Database, keys: Iterable[str], without: Iterable[int
 
 def spellings_of_reports(reports: Iterable[StoredReport]) -> set[Spelling]:
     """Without their observations. These need have no row in `normalized`."""
-    return {spelling_of(stored.record.name, stored.record.domain, observation="") for stored in reports}
+    names = {(stored.name, stored.record.name, stored.record.domain) for stored in reports}
+    return {
+        spelling_of(name, domain, observation="")._replace(listed=tuple(listed_keys(title, name, domain)))
+        for title, name, domain in names
+    }
 
 
 def added_spellings(db: Database) -> list[Spelling]:
@@ -56,10 +61,10 @@ def _spellings(db: Database, rows: str, parameters: Parameters = None) -> list[S
     db.execute("set local work_mem = '128MB'")
     query = f"""select {columns_of(Spelling)} from (
         select name_key as key, tokens, domain, alias_keys as aliases, remark_keys as remarks, party_keys as parties,
-            is_address, cut, descriptive, case when masked then name end as mask,
+            listed_keys as listed, is_address, cut, descriptive, case when masked then name end as mask,
             octet_length(name) > length(name) and name ~ '[äöüøÄÖÜØ]' as has_umlaut,
             string_agg(seq::text, ' ') as observations, false as is_given
-        from {rows} n group by 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11) spellings"""
+        from {rows} n group by 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12) spellings"""
     # There can be very many spellings, and `_make` is several times faster than a row factory.
     return list(map(Spelling._make, db.execute(query, parameters).fetchall()))
 
@@ -90,6 +95,7 @@ def spelling_of(name: Name, domain: str, observation: str) -> Spelling:
         aliases=name.aliases,
         remarks=name.remarks,
         parties=name.parties,
+        listed=None,
         is_address=name.is_address,
         cut=name.cut,
         descriptive=name.descriptive,
