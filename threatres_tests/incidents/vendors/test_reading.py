@@ -83,6 +83,11 @@ def test_a_description_names_the_vendor(description):
     assert sure(description=description) == ["Quillon"]
 
 
+def test_a_partnerships_name_goes_on_past_its_commas():
+    firm = "Tarn, Orlop, Brisk & Quill LLP"
+    assert sure(description=f"There was a data breach at its business associate, {firm}.") == [firm]
+
+
 @pytest.mark.parametrize(
     "description",
     [

@@ -27,7 +27,9 @@ _WORD = (
 )
 _JOINT = r" (?:(?:&|and|of|for|in|de) (?:the )?)?"
 _LEGAL_FORM = r"(?:,? (?:Inc|LLC|L\.L\.C|LLP|Ltd|Corp|P\.?C|P\.?A|PLLC|L\.?P)\b\.?)?"
-NAME = rf"(?<![\w-]){_WORD}(?:(?:'s?)?{_JOINT}{_WORD}){{0,{_MOST_WORDS}}}+(?! \w+-based){_LEGAL_FORM}\.?"
+# The start of `Tarn, Orlop, Brisk & Quill LLP`. A single word before a comma more often opens a sentence.
+_PARTNERS = r"(?:(?:[A-Z][a-z]+, ){2,5}(?=[A-Z][a-z]+ & [A-Z][a-z]+,? (?:LLP|PLLC|P\.?[AC])\b))?"
+NAME = rf"(?<![\w-]){_PARTNERS}{_WORD}(?:(?:'s?)?{_JOINT}{_WORD}){{0,{_MOST_WORDS}}}+(?! \w+-based){_LEGAL_FORM}\.?"
 # The same, ending before an apostrophe, for the owner in "Ferrymark's Transfer".
 OWNER = rf"(?<![\w-]){_WORD}(?:{_JOINT}{_WORD}){{0,{_MOST_WORDS}}}+'s"
 # What can follow a name: its initials or short form in brackets, and the name that it trades under.
