@@ -12,7 +12,7 @@ import orjson
 import psycopg
 from psycopg.abc import AdaptContext, Buffer
 from psycopg.adapt import Dumper
-from psycopg.rows import RowFactory, RowMaker, class_row, kwargs_row
+from psycopg.rows import RowFactory, RowMaker, class_row
 from psycopg.types.array import ListDumper
 from psycopg.types.json import set_json_loads
 from psycopg.types.string import TextLoader
@@ -95,17 +95,23 @@ def _enum_fields(row_type: type) -> dict[str, type[Enum]]:
 def _row_factory(row_type: type[TypedRow]) -> RowFactory[TypedRow]:
     enums = _enum_fields(cast(type, row_type))
 
-    def with_enums(**columns: object) -> TypedRow:
-        converted = {name: enum(columns[name]) for name, enum in enums.items() if columns.get(name) is not None}
-        return row_type(**columns | converted)
-
-    def without_enums(cursor: psycopg.Cursor[Any]) -> RowMaker[TypedRow]:
+    def factory(cursor: psycopg.Cursor[Any]) -> RowMaker[TypedRow]:
+        names = tuple(column.name for column in cursor.description or ())
+        enum_at = {position: enums[name] for position, name in enumerate(names) if name in enums}
         # A named tuple whose columns come in its own order is made twice as fast without keywords.
-        if tuple(column.name for column in cursor.description or ()) == getattr(row_type, "_fields", None):
-            return cast(RowMaker[TypedRow], cast(Any, row_type)._make)
-        return class_row(row_type)(cursor)
+        is_in_order = names == getattr(row_type, "_fields", None)
+        make_row: RowMaker[TypedRow] = cast(Any, row_type)._make if is_in_order else class_row(row_type)(cursor)
 
-    return kwargs_row(with_enums) if enums else without_enums
+        def with_enums(values: Sequence[Any]) -> TypedRow:
+            cells = list(values)
+            for position, enum in enum_at.items():
+                if cells[position] is not None:
+                    cells[position] = enum(cells[position])
+            return make_row(cells)
+
+        return with_enums if enum_at else make_row
+
+    return factory
 
 
 def value(db: Database, query: str, parameters: Parameters = None) -> Any:

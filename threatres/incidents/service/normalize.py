@@ -11,6 +11,7 @@ from threatres.model.markings import Tlp
 from threatres.model.memory import gc_paused
 from threatres.model.records import RECORD_FIELDS, Fields, Observation, Report
 from threatres.model.sources import StoredSource
+from threatres.model.wording import plural
 from threatres.normalize.reports import normalize
 from threatres.progress import say
 from threatres.store.database import Database, analyze, estimated_rows, exclusive, is_bulk_write, snapshot
@@ -54,12 +55,7 @@ def stored_reports(
 def normalize_observations(workspace: Workspace, again: bool = False) -> int:
     """Returns how many were normalised. With `again`, the rows that are there are replaced too."""
     with workspace.connect(OWNER) as db:
-        for name, payload in fetches.payloads_to_parse(db):
-            if source := workspace.registry.sources.get(name):
-                from threatres.collect.service.load import Loader
-
-                Loader(workspace, db, source, say).replay([payload])
-                fetches.keep_parse(db, name, payload)
+        _parse_waiting_payloads(workspace, db)
         with exclusive(db, "normalized"), snapshot(db):
             sources = fetches.stored_sources(db)
             if again:
@@ -79,3 +75,14 @@ def normalize_observations(workspace: Workspace, again: bool = False) -> int:
         if is_bulk_write(new, estimated_rows(db, "normalized")):
             analyze(db, "normalized")
         return new
+
+
+def _parse_waiting_payloads(workspace: Workspace, db: Database) -> None:
+    sources = workspace.registry.sources
+    if waiting := [(name, payload) for name, payload in fetches.payloads_to_parse(db) if name in sources]:
+        from threatres.collect.service.load import Loader
+
+        say(f"Reading {plural(len(waiting), 'stored file')} again after an upgrade or an interrupted run.")
+        for name, payload in waiting:
+            Loader(workspace, db, sources[name], say).replay([payload])
+            fetches.keep_parse(db, name, payload)

@@ -64,4 +64,4 @@ def audit(
 def _print_previews(previews: dict[str, GroupPreview]) -> None:
     for preview in previews.values():
         print_preview(preview)
-    print("Nothing was changed. `threatres resolve --accept` applies it.")
+    print("Nothing was changed. `threatres resolve` applies it, or says why it needs --accept.")
