@@ -44,6 +44,10 @@ class Watchlist:
 class ImportedWatchlist(Watchlist):
     added: int
     removed: int
+    respelled: int
+    lost_hits: list[str] = field(
+        metadata={"description": "The hits that edited and respelled suppliers no longer have."}
+    )
     read: list[str] = field(metadata={"description": "How the sheet was read."})
     unchecked: list[str] = field(metadata={"description": "Rows that cannot be matched, with the reason."})
 

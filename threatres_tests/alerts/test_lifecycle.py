@@ -105,7 +105,8 @@ def test_a_flood_of_old_incidents_is_a_digest_that_swallows_no_recent_one(scenar
 
 def test_editing_the_list_sends_no_correction_and_repeats_nothing(scenario):
     scenario.after("index", claim("Quillon Press"), claim("Tessaro Mills"))
-    assert scenario.watch("name\nQuillon Press Company\n").removed == 3
+    imported = scenario.watch("name\nQuillon Press Company\n")
+    assert (imported.removed, imported.respelled) == (2, 1)
     assert scenario.run() == []
 
 

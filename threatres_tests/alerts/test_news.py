@@ -4,7 +4,9 @@ import pytest
 
 from threatres.alerts.service.alerts import raise_alerts
 from threatres.alerts.service.dismissals import restore_match
-from threatres.alerts.service.watchlists import edit_watchlist, import_watchlist, set_channels
+from threatres.alerts.service.standings import watchlist_standing
+from threatres.alerts.service.watchlists import edit_watchlist, import_watchlist, preview_import, set_channels
+from threatres.alerts.wording.standings import relation_label, verdict
 from threatres.channels.service.outbox import drain
 from threatres.store.database import value
 from threatres_tests.alerts.scenario import DIGEST, NEW, SHEET, changes, days_ago, filing, others
@@ -181,3 +183,40 @@ def test_messages_link_to_the_incident_when_a_base_address_is_set(scenario, conf
     scenario.workspace = configure('[alerts]\nbase_url = "https://intel.example.org/threatres/"')
     [alert] = scenario.after("index", claim("Quillon Press"))
     assert alert.link == f"https://intel.example.org/threatres/id/{alert.data['event_ids'][0]}"
+
+
+@pytest.mark.parametrize("is_held", [False, True])
+def test_dismissing_a_name_with_a_remark_does_not_cover_the_name_alone(scenario, holding, is_held):
+    branch = "Quillon Press (Tarn Bindery)"
+    scenario.after("index", claim(branch, "2021-01-01"))
+    scenario.dismiss(branch)
+    assert scenario.after("index", claim(branch, "2022-01-01", "shrike")) == []
+    holding(is_held)
+    assert changes(scenario.after("registry", filing("Quillon Press")))[0] == NEW
+
+
+def test_a_supplier_that_is_clear_by_a_dismissal_says_so(scenario):
+    scenario.after("index", claim("Quillon Press", TODAY))
+    scenario.dismiss("Quillon Press")
+    [supplier] = watchlist_standing(scenario.workspace, scenario.db, "suppliers", "quillonpress").suppliers
+    assert supplier.reason.startswith('a dismissed match ("Quillon Press"); otherwise no match')
+    assert verdict(supplier) == 'It is clear only because of a dismissed match ("Quillon Press").'
+
+
+def test_a_name_like_that_of_a_relative_is_not_stated_as_family(scenario):
+    scenario.after("index", claim("Quillon Press", "2020-01-01"), claim("Harbinol Tools Europe", TODAY))
+    scenario.watch("Supplier,Parent company\nQuillon Press,Harbinol Tools\n")
+    [digest] = scenario.alert()
+    assert digest.lines[0].endswith("only a possible match for its relative")
+    [supplier] = watchlist_standing(scenario.workspace, scenario.db, "suppliers").suppliers
+    assert supplier.headline.incident.victim == "Quillon Press"
+    assert list(map(relation_label, supplier.incidents)) == ["Perhaps in its family", "Its own"]
+
+
+def test_an_import_and_its_preview_name_the_hits_that_it_loses(scenario):
+    scenario.after("index", claim("NF Holdings", domain="norvale.io"), claim("Tessaro Mills"), claim("Quillon Press"))
+    sheet = "name,domain\nNorvale Freight,\nQuillon Press,quillon.io\nTessaro Mill,\n"
+    lost = ["Norvale Freight: NF Holdings", "Tessaro Mill: Tessaro Mills"]
+    assert preview_import(scenario.workspace, "suppliers", sheet.encode()).lost_hits == lost
+    imported = scenario.watch(sheet)
+    assert (imported.lost_hits, imported.added, imported.removed, imported.respelled) == (lost, 0, 0, 1)

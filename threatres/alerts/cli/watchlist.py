@@ -48,12 +48,13 @@ def import_sheet(
     with reading(file) as data:
         columns = chosen_columns(name_column, domain_column)
         if dry_run:
-            report(preview_import(open_workspace(), name, data, columns).changes, as_json)
+            preview = preview_import(open_workspace(), name, data, columns)
+            report(vars(preview.changes) | {"lost_hits": preview.lost_hits}, as_json)
             return
         summary = import_watchlist(open_workspace(), name, data, columns, channel, group)
     report(summary, as_json, _print_import)
-    if summary.removed:
-        say(f"To bring back those that were removed: threatres watchlist undo {shlex.quote(name)}")
+    if summary.removed or summary.lost_hits:
+        say(f"To bring back the list as it was: threatres watchlist undo {shlex.quote(name)}")
     say("Next: threatres alert" + ("" if summary.channels else " (with no channel, alerts are recorded and not sent)"))
 
 

@@ -44,7 +44,8 @@ class DismissedMatch(NamedTuple):
             return True
         # While a result is held, a new record has no victim yet, so only its name shows whose it is.
         is_waiting = not (record.resolved or record.skipped or record.masked)
-        return is_waiting and any(content.startswith(f"{record.name_key}|") for content in self.contents)
+        has_name = any(content.startswith(f"{record.name_key}|") for content in self.contents)
+        return is_waiting and has_name and _has_remarks_of(self.victim, record)
 
 
 def without_dismissed(
@@ -65,11 +66,21 @@ def without_dismissed(
         # When a dismissed record itself has come to match more strongly, the dismissal was mistaken.
         return finding if finding.matched.record_id in listed else finding._replace(records=rest)
     # Nor does it cover the supplier's very name, unless that name was dismissed.
-    own_names = set(supplier.keys) - {record.name_key for records in listed_by.values() for record in records}
+    names = {record.name for records in listed_by.values() for record in records}
     for record in rest:
-        if record.record_id in standing or record.name_key in own_names:
+        is_own_name = record.name_key in supplier.keys and not any(_covers(name, record) for name in names)
+        if record.record_id in standing or is_own_name:
             return finding._replace(matched=record, records=rest)
     return finding._replace(records=[])
+
+
+def _covers(dismissed_name: str, record: ScreenedRecord) -> bool:
+    return parse_name(dismissed_name).key == record.name_key and _has_remarks_of(dismissed_name, record)
+
+
+def _has_remarks_of(dismissed_name: str, record: ScreenedRecord) -> bool:
+    """To dismiss `Norvale (Tarn Hospital)` is not to dismiss `Norvale`, although both have one key."""
+    return set(parse_name(dismissed_name).remarks) <= set(parse_name(record.name).remarks)
 
 
 def _is_stronger(finding: Finding, dismissal: DismissedMatch, listed: Sequence[ScreenedRecord]) -> bool:

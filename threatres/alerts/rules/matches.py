@@ -45,6 +45,7 @@ def _row(key: str, label: str, finding: Finding, kept: Finding) -> StoredMatch:
         status=kept.status,
         relation=kept.relation,
         reason=kept.reason,
+        is_doubtful_tie=bool(kept.tie and kept.caveat),
         tlp=strictest([*markings, finding.tie.tlp if finding.tie else Tlp.CLEAR]),
         sources=sorted({record.source for record in basis}),
         records=records,

@@ -21,6 +21,8 @@ class StoredMatch(NamedTuple):
     status: str
     relation: Relation
     reason: str
+    # The victim is only like a relative of the supplier.
+    is_doubtful_tie: bool
     # The highest marking, and the sources, of all that the match rests on.
     tlp: Tlp
     sources: list[str]

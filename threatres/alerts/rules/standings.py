@@ -74,8 +74,13 @@ class SupplierIncident(NamedTuple):
     incident: WatchedIncident
     relation: Relation
     reason: str
+    is_doubtful_tie: bool
     # The day on which its first record was collected. None if that was before the supplier was listed.
     first_seen: date | None
+
+    @property
+    def is_sure(self) -> bool:
+        return self.relation is not Relation.POSSIBLE and not self.is_doubtful_tie
 
     @property
     def last_day(self) -> date:
@@ -111,6 +116,8 @@ class SupplierStanding:
     reason: str
     # Closest first.
     matches: Sequence[MatchedVictim]
+    # The names of those that would match if nobody had dismissed them.
+    dismissed: Sequence[str]
     today: date
 
     @property
@@ -146,7 +153,7 @@ class SupplierStanding:
 
         Its own come before those of its family and customers. A possible match counts only if there is nothing else.
         """
-        sure = [found for found in self.incidents if found.relation is not Relation.POSSIBLE] or self.incidents
+        sure = [found for found in self.incidents if found.is_sure] or self.incidents
         return max(sure, key=self._weight, default=None)
 
     def notable(self, relation: str, most: int) -> list[SupplierIncident]:

@@ -65,9 +65,21 @@ def headings_of(rows: Iterable[SupplierRow]) -> list[str]:
     return list(dict.fromkeys(heading for row in rows for heading in row.own_columns))
 
 
+def altered_suppliers(
+    before: Mapping[str, SupplierRow], after: Mapping[str, SupplierRow]
+) -> list[tuple[Supplier, Supplier]]:
+    """Those that stay on the list with other names, domains or parents, as they were and as they will be."""
+    new_keys = respellings(_only_in(before, after), _only_in(after, before))
+    pairs = ((row, after.get(new_keys.get(key, key), row)) for key, row in before.items())
+    return [(old.supplier, new.supplier) for old, new in pairs if old.supplier != new.supplier]
+
+
+def _only_in(rows: Mapping[str, SupplierRow], others: Mapping[str, SupplierRow]) -> dict[str, Supplier]:
+    return {key: row.supplier for key, row in rows.items() if key not in others}
+
+
 def list_changes(before: Mapping[str, SupplierRow], after: Mapping[str, SupplierRow]) -> ListChanges:
-    gone = {key: row.supplier for key, row in before.items() if key not in after}
-    added = {key: row.supplier for key, row in after.items() if key not in before}
+    gone, added = _only_in(before, after), _only_in(after, before)
     new_keys = respellings(gone, added)
     successors = set(new_keys.values())
     edited = [row.supplier.label for key, row in after.items() if before.get(key, row) != row]

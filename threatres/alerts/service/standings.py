@@ -16,6 +16,7 @@ from threatres.alerts.service.incidents import watched_incidents
 from threatres.alerts.service.matches import catch_up
 from threatres.alerts.store import standings, suppliers, watchlists
 from threatres.alerts.store.standings import SightedRecord, VisibleMatch
+from threatres.alerts.wording.standings import dismissed_matches
 from threatres.screening.rules.coverage import UNCHECKED
 from threatres.screening.rules.matching import why_unchecked
 from threatres.screening.service.coverage import coverage
@@ -32,16 +33,20 @@ def watchlist_standing(workspace: Workspace, db: Database, name: str, key: str |
         watchlist = watchlists.find(db, name)
         listed = suppliers.listed(db, watchlist.name, None if key is None else [key])
         matched = _matched_victims(db, standings.visible_matches(db, watchlist.name, key), listed)
+        dismissed_by_key = standings.dismissed_victims(db, watchlist.name)
     no_match = covered.no_match(None, None)
     if no_match.status == UNCHECKED:
         no_match = no_match._replace(reason="no source is current")
 
     def standing(supplier_key: str, entry: ListedSupplier) -> SupplierStanding:
-        if matches := matched.get(supplier_key):
-            return SupplierStanding(supplier_key, entry.row, matches[0].status, matches[0].reason, matches, today)
-        why = why_unchecked(entry.supplier)
-        status, reason = (UNCHECKED, why) if why else no_match
-        return SupplierStanding(supplier_key, entry.row, status, reason, [], today)
+        matches, dismissed = matched.get(supplier_key, []), dismissed_by_key.get(supplier_key, [])
+        if matches:
+            status, reason = matches[0].status, matches[0].reason
+        else:
+            why = why_unchecked(entry.supplier)
+            status, reason = (UNCHECKED, why) if why else no_match
+            reason = f"{dismissed_matches(dismissed)}; otherwise {reason}" if dismissed else reason
+        return SupplierStanding(supplier_key, entry.row, status, reason, matches, dismissed, today)
 
     found = [standing(*item) for item in listed.items()]
     return WatchlistStanding(watchlist, sorted(found, key=attrgetter("urgency"), reverse=True), covered, today)
@@ -65,6 +70,7 @@ def _matched_victims(
                 incidents[first.record_id],
                 match.relation,
                 match.reason,
+                match.is_doubtful_tie,
                 first.first_seen if first.first_seq > history_ends else None,
             )
             for first in firsts.values()

@@ -1,20 +1,23 @@
 """Importing, editing and removing watchlists. Each acts as the workspace's reader."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from threatres.alerts.model import ImportedWatchlist, SupplierRow, Watchlist
-from threatres.alerts.rules.supplier_lists import ListChanges, list_changes, rows_of_sheet
+from threatres.alerts.rules.supplier_lists import ListChanges, altered_suppliers, list_changes, rows_of_sheet
 from threatres.alerts.service.matches import editing, watchlist_transaction
 from threatres.alerts.service.supplier_lists import save_suppliers
-from threatres.alerts.store import audiences, matches, suppliers, watchlists
+from threatres.alerts.store import audiences, matches, standings, suppliers, watchlists
+from threatres.alerts.store.standings import VisibleMatch
 from threatres.channels.service.channels import find_channel
 from threatres.collect.store.observations import last_observation
 from threatres.incidents.service.normalize import normalize_observations
 from threatres.model.access import EVERYONE, Forbidden, User
 from threatres.model.errors import Refusal
 from threatres.screening.results import unwatchable_rows
+from threatres.screening.rules.matching import HIT
+from threatres.screening.service.matching import SupplierMatcher
 from threatres.screening.service.screen import ADDED_COLUMNS, NONE_CHOSEN
 from threatres.screening.sheets import ChosenColumns, SupplierSheet, read_supplier_sheet
 from threatres.store.clearance import reading_as
@@ -29,6 +32,7 @@ NOT_YET_MADE = 0
 @dataclass(frozen=True)
 class ImportPreview:
     changes: ListChanges
+    lost_hits: list[str]
     # The revision of the watchlist that these are changes to.
     revision: int
     # How the sheet was read, and its rows that cannot be matched.
@@ -40,8 +44,9 @@ def preview_import(workspace: Workspace, name: str, data: bytes, columns: Chosen
     """What importing the sheet would change."""
     sheet, wanted = _read_sheet(data, columns)
     with workspace.connect() as db, snapshot(db):
-        changes = list_changes(suppliers.rows(db, name), wanted)
-        return ImportPreview(changes, _revision(db, name), list(sheet.table.notes), unwatchable_rows(sheet))
+        before = suppliers.rows(db, name)
+        changes, lost = list_changes(before, wanted), _lost_hits(db, name, before, wanted)
+        return ImportPreview(changes, lost, _revision(db, name), list(sheet.table.notes), unwatchable_rows(sheet))
 
 
 def import_watchlist(
@@ -73,7 +78,9 @@ def import_watchlist(
             raise Refusal(f"the watchlist {name!r} exists; replace its sheet on its own page, or choose another name")
         if revision not in (None, current):
             raise Refusal("the list has changed since that preview, so nothing was done; choose the sheet again")
-        before = suppliers.listed(db, name).keys()
+        with reading_as(db, reader):
+            before = suppliers.rows(db, name)
+            changes, lost = list_changes(before, wanted), _lost_hits(db, name, before, wanted)
         save_suppliers(db, name, wanted)
         watchlist = watchlists.find(db, name)
         if group := group or (next(iter(reader.groups or ()), None) if is_new else None):
@@ -83,8 +90,10 @@ def import_watchlist(
             summary = watchlists.summary(db, name)
     return ImportedWatchlist(
         **vars(summary),
-        added=len(wanted.keys() - before),
-        removed=len(before - wanted.keys()),
+        added=len(changes.added),
+        removed=len(changes.removed),
+        respelled=len(changes.respelled),
+        lost_hits=lost,
         read=list(sheet.table.notes),
         unchecked=unwatchable_rows(sheet),
     )
@@ -127,6 +136,23 @@ def _read_sheet(data: bytes, columns: ChosenColumns) -> tuple[SupplierSheet, dic
     if not (rows := rows_of_sheet(sheet)):
         raise Refusal("no row has a name or a domain, so there is nothing to watch")
     return sheet, rows
+
+
+def _lost_hits(
+    db: Database, name: str, before: Mapping[str, SupplierRow], after: Mapping[str, SupplierRow]
+) -> list[str]:
+    """Each hit of a supplier that stays listed, but whose new names and domains no longer give that hit."""
+    if not (altered := altered_suppliers(before, after)):
+        return []
+    hits: dict[str, list[VisibleMatch]] = {}
+    for match in standings.visible_matches(db, name):
+        if match.status == HIT:
+            hits.setdefault(match.supplier_key, []).append(match)
+    matcher, lost = SupplierMatcher(db, [new for old, new in altered if old.keys[0] in hits]), []
+    for old, new in altered:
+        kept = {record.record_id for found in matcher.findings(new) if found.status == HIT for record in found.records}
+        lost += [f"{new.label}: {hit.victim}" for hit in hits.get(old.keys[0], ()) if kept.isdisjoint(hit.records)]
+    return lost
 
 
 def _revision(db: Database, name: str) -> int:

@@ -17,7 +17,7 @@ from threatres.store.database import (
     value,
 )
 
-_COLUMNS = """supplier_key, supplier, record_id, victim, status, relation, reason, tlp, sources,
+_COLUMNS = """supplier_key, supplier, record_id, victim, status, relation, reason, is_doubtful_tie, tlp, sources,
     records::text[], dismissed::text[], readers::text[]"""
 
 

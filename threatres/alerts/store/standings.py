@@ -22,6 +22,7 @@ class VisibleMatch(NamedTuple):
     status: str
     relation: Relation
     reason: str
+    is_doubtful_tie: bool
     records: list[str]
 
 
@@ -51,9 +52,16 @@ def visible_matches(db: Database, name: str, key: str | None = None) -> list[Vis
     """With `key`, only those of that supplier."""
     query = """select supplier_key, coalesce(victim_id, record_id) as id,
             coalesce((select id from entities where id = victim_id), record_id) as shown_id,
-            victim, status, relation, reason, records::text[]
+            victim, status, relation, reason, is_doubtful_tie, records::text[]
         from watchlist_matches where watchlist = %s and supplier_key = coalesce(%s, supplier_key) order by record_id"""
     return fetch_all(db, VisibleMatch, query, [name, key])
+
+
+def dismissed_victims(db: Database, name: str) -> dict[str, list[str]]:
+    """By supplier key, the names of those that would match if nobody had dismissed them."""
+    query = """select supplier_key, array_agg(distinct victim) from supplier_matches
+        where watchlist = %s and records = '{}' and is_for_reader(readers) group by 1"""
+    return {key: sorted(victims) for key, victims in db.execute(query, [name])}
 
 
 def sighted_records(db: Database, records: Iterable[str]) -> dict[str, SightedRecord]:
@@ -61,9 +69,9 @@ def sighted_records(db: Database, records: Iterable[str]) -> dict[str, SightedRe
     # `offset 0` forces one index look-up for each record.
     query = f"""select n.record_id, o.source, {own_marking("o")} as tlp, n.name, n.actor, n.date, n.date_precision,
             n.date_meaning, o.fields ->> 'reported' as reported, n.incident_type, n.data_types,
-            (o.fields ->> 'affected')::bigint as affected, n.affected_unit, first.*,
+            (o.fields ->> 'affected')::bigint as affected, n.affected_unit,
             (select entity_id from members m
-                where (m.record_id, m.entity_type, m.observation) = (wanted.id, 'event', n.seq)) as event_id
+                where (m.record_id, m.entity_type, m.observation) = (wanted.id, 'event', n.seq)) as event_id, first.*
         from unnest(%s::uuid[]) wanted (id),
             lateral (select * from observations where record_id = wanted.id offset 0) o,
             lateral (select * from normalized where seq = o.seq offset 0) n,

@@ -146,6 +146,8 @@ class MessageWriter:
         change = shared[0]
         label = _WORDS[_relation(shared)].line if change.records else "Correction"
         note = CHANGE_NOTES.get(change.kind)
+        if change.records and all(matched.match.is_doubtful_tie for its in shared for matched in its.records):
+            note = note or "only a possible match for its relative"
         if names := self._bulk_names(change):
             note = note or f"one of {names:,} names loaded at once"
         return f"{label} - {self._names(shared)}: {change.thread.summary}{f'; {note}' if note else ''}"

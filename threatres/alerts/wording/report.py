@@ -73,9 +73,7 @@ def monthly_message(report: SupplierReport, html: str | None) -> Message:
     for found, suppliers in summary.new[:_NEW_LINES]:
         incident = found.incident
         facts = [standings.what_happened(incident), standings.size(incident), incident.stated_date or "undated"]
-        whose = (
-            f"{one_line(suppliers[0].label, _LONGEST_SUPPLIER)} ({standings.RELATION_LABELS[found.relation].lower()})"
-        )
+        whose = f"{one_line(suppliers[0].label, _LONGEST_SUPPLIER)} ({standings.relation_label(found).lower()})"
         lines.append(f"{whose}: {'; '.join(filter(None, [*facts, standings.evidence(incident).lower()]))}")
     if len(summary.new) > _NEW_LINES:
         lines.append(f"The report lists {len(summary.new) - _NEW_LINES:,} more.")

@@ -1,8 +1,10 @@
 """Suppliers and their incidents in words, for the pages, the supplier report and its monthly message."""
 
+from collections.abc import Sequence
+
 from threatres.alerts.rules.repeats import CLAIM
 from threatres.alerts.rules.report import SharedVendor
-from threatres.alerts.rules.standings import SupplierStanding, WatchedIncident
+from threatres.alerts.rules.standings import SupplierIncident, SupplierStanding, WatchedIncident
 from threatres.normalize.actor_names import display_name
 from threatres.normalize.incident_types import EXPOSURE, HACKING, INSIDER, LOST_OR_STOLEN, RANSOMWARE
 from threatres.screening.rules.coverage import UNCHECKED
@@ -36,6 +38,10 @@ RELATION_HEADINGS = {
     Relation.THROUGH: "Customers breached through it",
     Relation.POSSIBLE: "Incidents of possible matches",
 }
+
+
+def relation_label(found: SupplierIncident) -> str:
+    return "Perhaps in its family" if found.is_doubtful_tie else RELATION_LABELS[found.relation]
 
 
 def what_happened(incident: WatchedIncident) -> str:
@@ -103,7 +109,19 @@ def verdict(supplier: SupplierStanding) -> str:
         return f"No source names it for certain. They report {_incident_counts(supplier)}."
     if supplier.status == UNCHECKED:
         return f"It could not be checked: {supplier.reason}."
+    if supplier.dismissed:
+        return f"It is clear only because of {dismissed_matches(supplier.dismissed)}."
     return "No source names it. That does not mean that it is safe."
+
+
+def dismissed_matches(victims: Sequence[str]) -> str:
+    """Such as `a dismissed match ("Norvale Inc")`."""
+    others = len(victims) - 1
+    return (
+        f'{others + 1:,} dismissed matches ("{victims[0]}" and {others:,} more)'
+        if others
+        else f'a dismissed match ("{victims[0]}")'
+    )
 
 
 def _incident_counts(supplier: SupplierStanding) -> str:
