@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Self
 from threatres.model.access import OWNER, User
 from threatres.settings import Settings
 from threatres.store.clearance import read_as
-from threatres.store.database import Database, StoreUnavailable, connect
+from threatres.store.connection import connect
+from threatres.store.database import Database, StoreUnavailable
 from threatres.store.migrations import migrate
 from threatres.store.server import EmbeddedServer
 from threatres.store.settings import StorageSettings

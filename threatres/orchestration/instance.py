@@ -1,14 +1,14 @@
 """Dagster's own home and storage, on the same PostgreSQL as the store."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import dagster as dg
 from dagster._core.instance import InstanceRef
 from dagster_postgres.utils import DagsterPostgresException
-from sqlalchemy import Engine
+from psycopg.conninfo import conninfo_to_dict
+from sqlalchemy import URL, Engine
 from sqlalchemy.exc import OperationalError
 
 from threatres.model.errors import Refusal
@@ -37,10 +37,13 @@ def dagster_environment(workspace: Workspace) -> dict[str, str]:
 
 
 def _storage_url(url: str) -> str:
+    given = {name: str(text) for name, text in conninfo_to_dict(url).items()}
+    # For a role named threatres, the default search path would put Dagster's tables among the store's. A search path
+    # among the user's own options comes later, and so wins.
+    given["options"] = f"-csearch_path=public {given.get('options', '')}".strip()
+    user, password = given.pop("user", ""), given.pop("password", None)
     # dagster-postgres needs psycopg2, which SQLAlchemy 2.1 no longer picks for a plain URL.
-    url = re.sub(r"^postgres(ql)?://", "postgresql+psycopg2://", url)
-    # For a role named threatres, the default search path would put Dagster's tables among the store's.
-    return url if "options=" in url else f"{url}{'&' if '?' in url else '?'}options=-csearch_path=public"
+    return URL.create("postgresql+psycopg2", user, password, query=given).render_as_string(hide_password=False)
 
 
 @contextmanager

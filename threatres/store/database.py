@@ -1,4 +1,4 @@
-"""Connections, queries, transactions, locks and bulk writes."""
+"""Queries, transactions, locks and bulk writes."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,10 +14,6 @@ from psycopg.abc import AdaptContext, Buffer
 from psycopg.adapt import Dumper
 from psycopg.rows import RowFactory, RowMaker, class_row
 from psycopg.types.array import ListDumper
-from psycopg.types.json import set_json_loads
-from psycopg.types.string import TextLoader
-
-from threatres.model.errors import Refusal
 
 Database = psycopg.Connection[tuple[Any, ...]]
 # A dataclass or a named tuple.
@@ -26,7 +22,6 @@ Parameters = Sequence[object] | Mapping[str, object] | None
 # The server went away or ran out of something. Front ends report this in one line.
 StoreUnavailable = psycopg.OperationalError
 
-MIN_SERVER_VERSION = 15
 _BULK_SHARE, _BULK_ROWS = 0.2, 10_000
 _MOST_CACHED_LISTS = 4096
 # Holds a filtering view of each table, under the table's own name. See `clearance.py`.
@@ -35,28 +30,6 @@ READER_SCHEMA = "threatres_reader"
 EDITION_SCHEMA, EDITION_READER_SCHEMA = "threatres_edition", "threatres_edition_reader"
 OWNER_SEARCH_PATH = f"threatres, {READER_SCHEMA}, public"
 READER_SEARCH_PATH = f"{READER_SCHEMA}, threatres, public"
-
-
-def connect(url: str) -> Database:
-    """A connection in autocommit, on which ids are text. It reads as the store's owner, who sees everything."""
-    try:
-        db = psycopg.connect(url, autocommit=True, connect_timeout=10)
-    except psycopg.ProgrammingError:
-        # The driver's own message would quote the URL, password included.
-        raise Refusal("THREATRES_DATABASE_URL is not a postgresql:// URL") from None
-    prepare(db)
-    return db
-
-
-def prepare(db: Database) -> None:
-    if db.info.server_version < MIN_SERVER_VERSION * 10_000:
-        raise Refusal(f"PostgreSQL {MIN_SERVER_VERSION} or later is needed")
-    db.adapters.register_loader("uuid", TextLoader)
-    set_json_loads(orjson.loads, db)
-    db.execute(
-        f"""set search_path = {OWNER_SEARCH_PATH}; set threatres.clearance = 'red'; set threatres.groups = '';
-        set timezone = 'UTC'; set datestyle = 'ISO'; set jit = off"""
-    )
 
 
 def fetch_all(db: Database, row_type: type[TypedRow], query: str, parameters: Parameters = None) -> list[TypedRow]:

@@ -12,7 +12,19 @@ from threatres.store.reader_views import create_reader_views, drop_reader_views,
 def migrate(db: Database) -> None:
     if applied_migrations(db) != _files().keys() or not reader_views_are_current(db):
         with exclusive(db, "migrations"), db.transaction():
+            if not applied_migrations(db):
+                _refuse_unsuitable_database(db)
             apply_migrations(db)
+
+
+def _refuse_unsuitable_database(db: Database) -> None:
+    if not value(db, "select has_database_privilege(current_database(), 'create')"):
+        raise Refusal(f"the role {db.info.user} may not create schemas in {db.info.dbname}; make it the owner")
+    if not value(db, "select to_regnamespace('public')"):
+        raise Refusal("Dagster keeps its tables in the schema public, which is missing; run `create schema public`")
+    schema = value(db, "select extnamespace::regnamespace::text from pg_extension where extname = 'pg_trgm'")
+    if schema not in (None, "public", "threatres"):
+        raise Refusal(f"pg_trgm is in the schema {schema}; run `alter extension pg_trgm set schema public`")
 
 
 def apply_migrations(db: Database, only: Collection[str] | None = None) -> None:

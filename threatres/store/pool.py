@@ -5,7 +5,8 @@ from psycopg_pool import ConnectionPool
 
 from threatres.model.access import ANONYMOUS
 from threatres.store.clearance import read_as
-from threatres.store.database import Database, prepare
+from threatres.store.connection import prepare
+from threatres.store.database import Database
 
 Pool = ConnectionPool[Database]
 # A value that PostgreSQL cannot hold, such as text with a NUL or a number out of range.

@@ -44,7 +44,7 @@ ALLOWED = {
     "screening/store/records.py:sources_with_data": "dates a partly hidden source by its polls and visible records",
     "screening/service/spellings.py:StoredSpellings": "all spellings count towards rarity; records are the reader's",
     "screening/store/records.py:screened_records": "groups visible records by an event that is hidden",
-    "store/database.py:prepare": "makes a new connection the owner's",
+    "store/connection.py:prepare": "makes a new connection the owner's",
     "threats/service/unification.py:run_on_existing": "its routes first check `sees_whole_group`",
     "web/store.py:store_version": "it is only compared, and readers who share a figure must get the same one",
 }

@@ -4,7 +4,7 @@ from typing import NamedTuple
 import pytest
 
 from threatres.model.markings import Tlp
-from threatres.store.database import columns_of, fetch_all, fetch_first, fetch_one, prepare, value
+from threatres.store.database import columns_of, fetch_all, fetch_first, fetch_one
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,3 @@ def test_no_row_is_none_or_an_error_as_the_caller_chooses(db):
 def test_a_column_without_a_field_is_an_error(db):
     with pytest.raises(TypeError, match="surplus"):
         fetch_all(db, Marked, "select 'a' as name, 'red' as tlp, 1 as surplus")
-
-
-def test_dates_are_iso_text_whatever_the_servers_style(db):
-    db.execute("set datestyle = 'German'")
-    prepare(db)
-    assert value(db, "select date '2024-03-01'::text") == "2024-03-01"

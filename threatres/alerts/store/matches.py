@@ -56,7 +56,8 @@ def mark_all_changed(db: Database, name: str) -> None:
 
 def changed_suppliers(db: Database, name: str, generation: int) -> list[str]:
     """The keys of the suppliers whose matches have changed since that generation."""
-    return column(db, "select key from suppliers where watchlist = %s and generation > %s", [name, generation])
+    query = 'select key from suppliers where watchlist = %s and generation > %s order by key collate "C"'
+    return column(db, query, [name, generation])
 
 
 def of_suppliers(db: Database, name: str, keys: Collection[str]) -> list[StoredMatch]:

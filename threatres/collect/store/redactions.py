@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from threatres.collect.store.versions import RecordVersion, canonical, mark, redacted, storable
 from threatres.model.decisions import Decider
-from threatres.store.database import Database, column, digest, value
+from threatres.store.database import Database, column, digest
 
 
 def tombstones(db: Database, source: str) -> dict[str, list[str]]:
@@ -52,8 +52,11 @@ def payloads_holding(db: Database, record: str) -> list[str]:
 
 def forget_previews(db: Database) -> None:
     """Delete the output of the preview job, which is the one place where Dagster's log names records."""
-    if value(db, "select to_regclass('public.event_logs')"):
-        db.execute("delete from public.event_logs where step_key = 'preview' and dagster_event_type = 'STEP_OUTPUT'")
+    # The user's own search path can have put it in any schema.
+    query = """select c.oid::regclass::text from pg_class c join pg_attribute a on a.attrelid = c.oid
+        where (relname, attname) = ('event_logs', 'dagster_event_type') and pg_has_role(relowner, 'usage')"""
+    for table in column(db, query):
+        db.execute(f"delete from {table} where step_key = 'preview' and dagster_event_type = 'STEP_OUTPUT'")
 
 
 def records_quoting(db: Database, texts: Sequence[str], limit: int = 100) -> list[str]:

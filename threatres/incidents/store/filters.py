@@ -19,7 +19,7 @@ _ORDERS = {
     Sort.OLDEST: "e.date, e.id",
     Sort.AFFECTED: f"e.affected desc nulls last, {NEWEST_FIRST}",
     Sort.RECORDS: f"e.records desc, {NEWEST_FIRST}",
-    Sort.VICTIM: f"(select lower(title) from entities where id = e.victim_id), {NEWEST_FIRST}",
+    Sort.VICTIM: f'(select lower(title) from entities where id = e.victim_id) collate "C", {NEWEST_FIRST}',
 }
 _LAST_DAY = """e.date + case e.date_precision when 'year' then interval '1 year -1 day'
     when 'month' then interval '1 month -1 day' else interval '0' end"""

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 
 import typer
 
-from threatres.cli.output import AsJson, fail_if, open_workspace, report
+from threatres.cli.output import AsJson, fail_if, open_workspace, print_values, report
 from threatres.progress import say
 from threatres.review.cli.deciding import Author, decider
 
@@ -30,7 +30,8 @@ def connect(
         print(url)
         return
     example = f"psql {shlex.quote(url)} -c 'select victim, date from {SCHEMA}.incidents limit 5'"
-    report({"url": url, **server._asdict(), "user": ROLE, "schema": SCHEMA, "example": example}, as_json)
+    values = {"url": url, **server._asdict(), "user": ROLE, "schema": SCHEMA, "example": example}
+    report(values, as_json, lambda _: print_values(values | {"port": str(server.port)}))
     if workspace.settings.database_url:
         say(f"If the server asks for a password, an administrator sets one in psql with: \\password {ROLE}")
 

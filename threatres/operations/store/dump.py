@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from graphlib import TopologicalSorter
 from typing import IO
 
+from threatres.model.errors import Refusal
 from threatres.store.database import Database, column, value
 from threatres.store.migrations import apply_migrations
 
@@ -41,7 +42,10 @@ def dump_table(db: Database, table: str, file: IO[bytes]) -> None:
 def load_tables(db: Database, migrations: Collection[str], open_table: Callable[[str], IO[bytes]]) -> None:
     """Replace the whole store, or nothing: rebuild the schema as it was, load it, and migrate it to the present."""
     with db.transaction():
+        views = _views_of_others(db)
         db.execute("drop schema threatres cascade")
+        if dropped := ", ".join(sorted(views - _views_of_others(db))):
+            raise Refusal(f"a restore would drop {dropped}, built on the store's views; save and drop them first")
         apply_migrations(db, only=migrations)
         names = tables(db)
         # The triggers guard changes to a live store. These rows passed them when they were first written.
@@ -62,3 +66,9 @@ def load_tables(db: Database, migrations: Collection[str], open_table: Callable[
             db.execute(statement)
         apply_migrations(db)
         db.execute(f"analyze {', '.join(tables(db))}")
+
+
+def _views_of_others(db: Database) -> set[str]:
+    query = """select oid::regclass::text from pg_class
+        where relkind in ('v', 'm') and relnamespace::regnamespace::text !~ '^threatres(_|$)'"""
+    return set(column(db, query))
