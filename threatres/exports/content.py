@@ -76,10 +76,9 @@ class WatchedBy(NamedTuple):
 
 
 class RecordName(Struct, gc=False):
-    """Whom a record names, and its source. A row of a sheet needs no more of its records."""
+    """Whom a record names. A row of a sheet needs no more of its records."""
 
     record_id: str
-    source: str
     name: str
     masked: bool
     domain: str | None
@@ -88,6 +87,7 @@ class RecordName(Struct, gc=False):
 class ExportedRecord(RecordName):
     """The part of an exported record that the formats read by name. Dates are ISO text at their own precision."""
 
+    source: str
     actor: str | None
     country: str | None
     sector: str | None
@@ -134,12 +134,11 @@ class EventWithRecords(ExportedEvent):
         """The marking of something that is made from its victim's records, given that of their sources."""
         return of_sources if self.records_marking == Tlp.CLEAR else strictest([of_sources, Tlp(self.records_marking)])
 
-    def summarise_records(self, terms: TermsBySource) -> None:
+    def summarise_records(self, combined: CombinedTerms) -> None:
         """Set the fields that describe the records, after those have been scrubbed and some perhaps left out."""
         self.other_names = other_names(self.victim, self.observations)
         self.domains = domains(self.observations)
         self.records = len(self.observations)
-        combined = terms.of([record.source for record in self.observations])
         self.sources, self.kinds, self.redistributable = combined.sources, combined.kinds, combined.redistributable
 
     @property

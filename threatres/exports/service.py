@@ -258,7 +258,7 @@ class _Exporter:
                 if not self._options.shareable:
                     # A row's title and repeat flags depend on all its victim's records, so it takes their marking.
                     event.tlp = event.marked(terms.of(event.victim_sources).tlp)
-                    event.summarise_records(terms)
+                    event.summarise_records(terms.of(event.sources))
                 elif not restrict_event(event, self._permitted, self.notes):
                     continue
                 self.notes.events += 1

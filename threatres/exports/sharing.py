@@ -91,9 +91,9 @@ def restrict_event(event: EventWithRecords, permitted: set[str], notes: ExportNo
     if len(kept) < len(event.observations):
         left_out = [record for record in event.observations if record.source not in permitted]
         notes.left_out.values += _count_values_left_out(left_out, kept)
-    of_sources = notes.terms.of([record.source for record in kept]).tlp
-    event.tlp = event.marked(of_sources)
-    if lower := (event.lower_rows or {}).get(of_sources):
+    terms = notes.terms.of([record.source for record in kept])
+    event.tlp = event.marked(terms.tlp)
+    if lower := (event.lower_rows or {}).get(terms.tlp):
         _take_lower_values(event, lower)
     # The title can come from the victim's other events, so it is checked even when every record is permitted.
     event.victim = _title(event, kept)
@@ -110,7 +110,7 @@ def restrict_event(event: EventWithRecords, permitted: set[str], notes: ExportNo
     # A vendor's one name can come from any source, so each is given as a permitted record spells it.
     event.vendors = sorted({record.vendor for record in kept if record.vendor})
     event.inferred, event.observations = [], kept
-    event.summarise_records(notes.terms)
+    event.summarise_records(terms)
     return True
 
 

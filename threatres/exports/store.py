@@ -49,9 +49,10 @@ _RECORD_EXPRESSIONS = {
     name: f"n.{name}" if declared.normalized else f"o.fields -> '{name}'"
     for name, declared in EXPORTED_RECORD_FIELDS.items()
 } | {
-    "record_id": "o.record_id",
+    "record_id": "m.record_id",
     "source": "o.source",
-    "name": "coalesce(nullif(n.name, ''), n.domain, o.fields ->> 'name', 'Unnamed')",
+    "name": """coalesce(nullif(n.name, ''), n.domain,
+        (select fields ->> 'name' from observations where seq = m.observation), 'Unnamed')""",
     "masked": "coalesce(n.masked, false)",
     "date": AT_PRECISION.format("n"),
     "date_precision": "n.date_precision",
@@ -61,7 +62,7 @@ _RECORD_EXPRESSIONS = {
 }
 
 _REQUIRED = {field.name for field in fields(ExportedEvent) if field.default is field.default_factory is MISSING}
-# Every export computes the first three from the records that it holds, and none has the last.
+# An export works out the first three from the sources that it holds, and none has the last.
 _UNREAD = ("sources", "kinds", "tlp", "changed_at")
 _PLAIN_FIELDS = [field for field in ALL_FIELDS if field.name in _REQUIRED - {*_UNREAD, *VENDOR_FIELDS}]
 # Columns are expressions over the event `e` and its victim `v`, as `with_fields` names them.
@@ -74,6 +75,7 @@ _RECORDS_MARKING = f"coalesce({marking_of_records('e.victim_id')}, 'clear')"
 _OF_LOWEST_VICTIM = (
     "coalesce((select {0} from lower_entities where id = e.victim_id order by clearance limit 1), v.{0})"
 )
+_SOURCE_COLUMNS = {"sources": "e.sources", "victim_sources": "coalesce(v.sources, e.sources)"}
 # What sharing needs to give an event as its permitted records do, when others are marked higher.
 _SHARING_COLUMNS = {
     "lower_rows": "(select json_object_agg(clearance, l) from lower_events l where l.id = e.id)",
@@ -123,7 +125,7 @@ def stream_events(
     db: Database, selection: Selection, record_type: type[RecordName], for_sharing: bool
 ) -> Iterator[EventWithRecords]:
     """Sorted as a search is."""
-    columns = _SHARING_COLUMNS if for_sharing else {"victim_sources": "coalesce(v.sources, e.sources)"}
+    columns = _SHARING_COLUMNS if for_sharing else _SOURCE_COLUMNS
     query = _event_rows(f"select * from ({selection.sql}) e order by {selection.order}", record_type, columns)
     rows = _stream(db, "events", _by_name(EventWithRecords), query, selection.parameters)
     return (_with_records(event, record_type) for event in rows)
@@ -231,8 +233,9 @@ def _victim(rows: list[_EventAndVictim]) -> ExportedVictim:
 def _records_of(entity_id: str, record_type: type[RecordName]) -> str:
     """Each record is a JSON array of the arguments of `record_type`, which is much faster to build than an object."""
     arguments = ", ".join(_RECORD_EXPRESSIONS[name] for name in record_fields(record_type))
+    # The planner leaves out a left join of which no column is used.
     return f"""(select json_agg(json_build_array({arguments}))
-        from members m join observations o on o.seq = m.observation left join normalized n on n.seq = m.observation
+        from members m left join observations o on o.seq = m.observation left join normalized n on n.seq = m.observation
         where m.entity_id = {entity_id})"""
 
 
