@@ -32,7 +32,7 @@ def marking_of_records(victim_id: str) -> str:
 # The fields that are not a column of `events e`. `own` is the event's row of `entities`, and `v` is its victim's.
 _EXPRESSIONS = {
     # After a source's marking is raised, a victim with a record of it is hidden until the next resolve.
-    "victim": "coalesce(v.title, own.title)",
+    "victim": "coalesce(v.title, (select title from entities where id = e.id))",
     "tlp": f"greatest(own.tlp, {marking_of_records('e.victim_id')})",
     "changed_at": "own.changed_at",
     **{name: vendors_of_event(name) for name in VENDOR_FIELDS},
@@ -64,8 +64,9 @@ def field_sql(field: EventField) -> str:
 def with_fields(events: str, fields: Iterable[EventField] = EVENT_FIELDS, also: Iterable[str] = ()) -> str:
     """An unordered query for these fields of the rows that `events` selects, and for the expressions in `also`."""
     columns = [*(f"{field_sql(field)} as {field.name}" for field in fields), *also]
+    # The planner leaves out a left join of which no column is used.
     return f"""select {", ".join(columns)}
-        from ({events}) e join entities own on own.id = e.id left join entities v on v.id = e.victim_id"""
+        from ({events}) e left join entities own on own.id = e.id left join entities v on v.id = e.victim_id"""
 
 
 def synced_events(queue: WriteQueue, within: Collection[str] | None) -> SyncedRows:
