@@ -133,12 +133,14 @@ def stream_events(
 
 def stream_victims(db: Database, selection: Selection, namesake_sources: Iterable[str]) -> Iterator[ExportedVictim]:
     """The victims of the selected events. Only records of `namesake_sources` can make two victims namesakes."""
-    namesakes = """select unnest(ids) from (
-            select array_agg(m.entity_id) as ids
+    # Few names have two victims, so the sources are looked up only for those.
+    namesakes = """select unnest(permitted) from (
+            select array_agg(m.entity_id) as ids, array_agg(n.seq) as seqs
             from normalized n join members m on m.observation = n.seq and m.entity_type = 'victim'
-            join observations o on o.seq = n.seq where o.source = any(%(namesake_sources)s::text[])
-            group by n.name_key) by_name
-        where ids[1] <> any(ids)"""
+            group by n.name_key having count(*) > 1) by_name,
+        lateral (select array_agg(id) as permitted from unnest(ids, seqs) named (id, seq) join observations using (seq)
+            where source = any(%(namesake_sources)s::text[])) of_sources
+        where ids[1] <> any(ids) and permitted[1] <> any(permitted)"""
     # The array makes the planner hash the ids. If it expected too many, it would scan them all for each event.
     in_order = f"""select e.*, e.victim_id in (select unnest(array({namesakes}))) as has_namesake,
             row_number() over (partition by e.victim_id order by e.id) = 1 as is_first
