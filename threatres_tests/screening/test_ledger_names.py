@@ -13,6 +13,7 @@ from threatres.screening.service import spellings
 from threatres.screening.service.matching import SupplierMatcher
 from threatres.screening.service.screen import screen
 from threatres.store.database import snapshot
+from threatres_tests.alerts.scenario import others
 from threatres_tests.builders import claim, load, resolve
 
 CATALOGUE = [
@@ -90,6 +91,7 @@ CASES = [
     ("Zvenimash", "hit", "OOO Zvenimash"),
     ("GRI", "hit", "Gallowglass Radio Instruments"),
     ("Zephyr Quartz Labs\tzql.com", "hit", "ZQL"),
+    ("Zephyr Quartz Labs\tzql.edu", "possible", "ZQL"),
     ("Pellucom\tpellucom.com", "hit", "Pellucom"),
     ("Pellucom\tpellucomgroup.co.uk", "hit", "Pellucom"),
     ("Halcyonic", "possible", "www.halcyonic..."),
@@ -134,6 +136,13 @@ def test_a_domain_that_a_title_lists_is_found_by_search_and_joins_no_victim(work
         ["Tarn Works"],
         ["oskeldra.com"],
     ]
+
+
+def test_a_platform_that_many_titles_mention_is_still_a_brand(workspace):
+    accounts = [claim(f"{other['name']} Chirrup account") for other in others(45, "2024-03-01")]
+    load(workspace, "index", [*accounts, claim("Chirrup", domain="chirrup.com")])
+    [result] = screen(workspace, b"Chirrup Payments Ltd\n").results
+    assert (result.status, result.matched_names) == ("possible", ["Chirrup"])
 
 
 def test_initials_bring_in_the_name_that_a_record_ties_them_to(workspace):

@@ -135,7 +135,10 @@ def _may_stand_for(start: Words, rest: Words, index: SpellingIndex) -> bool:
     if len(word) < SHORTEST_WORD or word in SURNAMES:
         # Another name after a surname makes a partnership.
         return rest[0] in PLAIN_WORDS
-    return index.names_with(word) <= _MOST_NAMES_WITH_BRAND or NEUTRAL_WORDS.issuperset(rest)
+    if index.names_with(word) <= _MOST_NAMES_WITH_BRAND or NEUTRAL_WORDS.issuperset(rest):
+        return True
+    # A platform's name is frequent because other victims' titles mention it. Its domain shows that it is a brand.
+    return word not in COMMON_WORDS and bool(index.with_domain(f"{word}.com"))
 
 
 def _may_be_continued(words: Words, rest: Words, index: SpellingIndex) -> bool:

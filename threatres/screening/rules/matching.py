@@ -161,7 +161,8 @@ def _by_domain(supplier: Supplier, found: Sequence[Reading], index: SpellingInde
         for part, spelling in index.named(label):
             if part is Part.NAME and spelling.key == label and not is_generic(spelling.tokens.split()):
                 if is_initials:
-                    yield MatchRule.INITIALS, spelling
+                    # Many organisations have the same initials. The one that is known by them has the .com.
+                    yield MatchRule.INITIALS if domain == f"{label}.com" else MatchRule.DOMAIN_LIKE, spelling
                 elif not names and len(label) > MIN_KEY_LENGTH:
                     yield MatchRule.SPELLS_DOMAIN, spelling
 
