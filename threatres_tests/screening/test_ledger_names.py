@@ -27,7 +27,7 @@ CATALOGUE = [
     *map(claim, ["KVX Financial", "Ostrander Hotels", "Summit Dental", "www.halcyonic...", "Orlop County", "AT&Z"]),
     *map(claim, ["J.R. Fenwarden Inc", "Ostrander Regal Inns", "Microsoft"]),
     *map(claim, ["M+A Brokers", "delaware.gov", "Orlop School Board (OH)", "Zivver-on Inc", "summit.co.uk"]),
-    *map(claim, ["Vextol Obstetrics (Vextol)", "Drumlin & Company", "KVZ"]),
+    *map(claim, ["Vextol Obstetrics (Vextol)", "Drumlin & Company", "KVZ", "Harris International", "Tarn & Mill Bank"]),
     *map(claim, ["oskeldra.com \\ https://www.yarrowtide.com/", "wrenholt.com & summit.world"]),
     *map(claim, ["Ulvestad (Bramwick & Ferrolux)", "Ibbotsen Health System/J-K Tollgate Billing"]),
     claim("Pellucom", domain="pellucom.is"),
@@ -67,6 +67,10 @@ CASES = [
     ("SW Works\tsummit.world", "possible", "wrenholt.com & summit.world"),
     ("FERROLUX INC", "possible", "Ulvestad (Bramwick & Ferrolux)"),
     ("JK Tollgate Billing", "possible", "Ibbotsen Health System/J-K Tollgate Billing"),
+    *((f"{address} KVX Financial", "hit", "KVX Financial") for address in ("M/s", "Messrs.", "Fa.")),
+    *((f"Marlowe Kiln{joint}KVX Financial", "possible", "KVX Financial") for joint in (":", " FBO ", " on behalf of ")),
+    ("Marlowe Kiln c/o Harris International", "possible", "Harris International"),
+    ("Tarn u. Mill Bank", "hit", "Tarn & Mill Bank"),
     ("Zivver-On", "hit", "Zivver-on Inc"),
     ("Zivver Inc", "possible", "Zivver-on Inc"),
     ("Vextol AG", "hit", "Vextol Obstetrics (Vextol)"),
@@ -143,6 +147,10 @@ def test_a_platform_that_many_titles_mention_is_still_a_brand(workspace):
     load(workspace, "index", [*accounts, claim("Chirrup", domain="chirrup.com")])
     [result] = screen(workspace, b"Chirrup Payments Ltd\n").results
     assert (result.status, result.matched_names) == ("possible", ["Chirrup"])
+
+
+def test_a_name_that_has_lost_a_letter_is_not_called_clear():
+    assert "lost a letter" in why_unchecked(read_supplier(["Gr?nwald ?fen"]))
 
 
 def test_initials_bring_in_the_name_that_a_record_ties_them_to(workspace):

@@ -1,5 +1,6 @@
 """Which spellings in the catalogues may be a supplier. Here a missed match costs more than a false one."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
@@ -171,6 +172,8 @@ def _same_name(reading: Reading, index: SpellingIndex) -> RuleMatches:
     name, core = reading.name, "".join(reading.words)
     entries = index.named(name.key) + (index.named(core) if core != name.key else [])
     if reading.certainty is Certainty.FRAGMENT and len(reading.words) == 1 and not index.is_brand(core):
+        # `Summit` in brackets says too little, but `Summit Group` may be that very victim.
+        yield from ((MatchRule.RELATED, spelling) for _, spelling in entries if spelling.key == name.key != core)
         return
     if entries:
         # Initials are ambiguous once the catalogues give them two domains.
@@ -250,7 +253,9 @@ def _is_just(word: str, part: Part, spelling: Spelling, supplier: Words) -> bool
     if spelling.is_address or part is Part.LABEL:
         # Anyone may hold such a domain, except under .com.
         return spelling.domain == f"{word}.com"
-    return word not in COMMON_WORDS or spelling.key == word or NEUTRAL_WORDS.issuperset(supplier[1:])
+    return (
+        word not in COMMON_WORDS or "".join(supplier).startswith(spelling.key) or NEUTRAL_WORDS.issuperset(supplier[1:])
+    )
 
 
 def _other_keys(matches: Iterable[tuple[MatchRule, Spelling]], found: Sequence[Reading]) -> dict[str, set[int]]:
@@ -289,10 +294,13 @@ def _fitting_masked_titles(
 
 # Where Japanese and Chinese characters start in Unicode. Two of them can be a whole name.
 _FIRST_IDEOGRAPH = "\u3040"
+_LOST_LETTER = re.compile(r"\w\?|\?\w|\ufffd")
 
 
 def why_unchecked(supplier: Supplier) -> str | None:
     """Why a supplier with no match cannot be called clear, or None when it can."""
+    if not supplier.domains and any(map(_LOST_LETTER.search, supplier.names)):
+        return "its name seems to have lost a letter, as when a sheet is not saved as UTF-8"
     if supplier.domains or any(map(_is_specific, _searched_names(supplier))):
         return None
     if not supplier.names:

@@ -26,6 +26,8 @@ _NOTE_IN_BRACKETS = re.compile(rf"[(\[]\W*(?:{_NOTE})\W*[)\]]", re.IGNORECASE)
 _NOTE_AT_END = re.compile(rf"(?:[\s,;:*_/|-]+|(?=#)|(?<=\.))(?:{_NOTE})[\s.*!]*$", re.IGNORECASE)
 # A ledger sorts its retired entries last with a run of Z or X.
 _NOTE_AT_START = re.compile(rf"^[\W_]*(?:(?:{_NOTE}|z{{2,}}|x{{3,}})[\s:*_/|-]+|zzz+|xxx+|[zx]_)", re.IGNORECASE)
+# As a firm is addressed in Indian, British and German ledgers.
+_FORM_OF_ADDRESS = re.compile(r"^(?:m/s\.?|messrs\.?|fa\.|firma) +(?=\w)", re.IGNORECASE)
 _REMARK_WORDS = vocabulary.words("ledger_remarks")
 _ABBREVIATIONS = vocabulary.spellings("ledger_abbreviations")
 _OTHER_NAME = re.compile(
@@ -45,7 +47,8 @@ _SEVERAL_NAMES = re.compile(r" [/|] |[/|] | [/|]|; |(?<=\w{3})/(?=\w{3})")
 # A register tells namesakes apart like this: `NORVALE CORP /DE/`, `Norvale AG/ADR`.
 _CODE_AFTER_SLASH = re.compile(r"(?P<name>.+?) ?[/\\] ?(?P<code>[A-Z]{0,3})[/\\]?")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]?")
-_PART_BREAK = re.compile(r" [-–—] ?|[-–—] |: | ?\* ?| (?:c/o|via|by) ", re.IGNORECASE)
+_BETWEEN_PARTIES = "c/o|via|by|fbo|f/b/o|obo|o/b/o|on behalf of|for the benefit of|as agent for"
+_PART_BREAK = re.compile(rf" [-–—] ?|[-–—] |:(?!//) ?| ?\* ?| (?:{_BETWEEN_PARTIES}) ", re.IGNORECASE)
 _LEGAL_FORM = r"\b(?:inc|llc|llp|ltd|corp|plc|gmbh)\b\.?"
 _AFTER_LEGAL_FORM = re.compile(rf"{_LEGAL_FORM}(?=,? \w)", re.IGNORECASE)
 _ENDS_IN_LEGAL_FORM = re.compile(rf"\w,? {_LEGAL_FORM}$", re.IGNORECASE)
@@ -103,7 +106,7 @@ def owners(supplier: Supplier) -> list[str]:
 def without_notes(cell: str) -> str:
     """`ZZ NORVALE #4471 - ACH (DO NOT USE)` gives `NORVALE`."""
     text = _NOTE_IN_BRACKETS.sub(" ", cell).strip() if "(" in cell or "[" in cell else cell
-    for pattern in (_NOTE_AT_END, _NOTE_AT_START):
+    for pattern in (_NOTE_AT_END, _NOTE_AT_START, _FORM_OF_ADDRESS):
         while (shorter := pattern.sub("", text, 1)) != text and not FORMS.issuperset(split_words(shorter)):
             text = shorter
     return text or cell
@@ -165,7 +168,7 @@ def _parts_of(text: str) -> Iterator[tuple[str, Certainty]]:
         yield undotted, Certainty.LIKELY if parse_name(undotted).key in COMMON_WORDS else Certainty.SURE
     if (filed := _INITIALS_AFTER_SURNAME.match(text)) and parse_name(filed[2]).key not in NEUTRAL_WORDS:
         yield f"{filed[2]} {filed[1]}{filed[3]}", Certainty.SURE
-    if _IS_BARE(text) and " by " not in text and " via " not in text:
+    if _IS_BARE(text) and not _PART_BREAK.search(text):
         return
     aliases = parse_name(text).aliases
     for remark in _BRACKETS.findall(text):
