@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from threatres.normalize.domains import label_of, own_domain
+from threatres.normalize.domains import label_of, own_domain, registrable_domain
 from threatres.normalize.names import MIN_KEY_LENGTH, SMALL_WORDS, Name, is_generic, parse_name
 from threatres.normalize.patterns import lazy_pattern
 from threatres.normalize.places import is_place
@@ -18,7 +18,7 @@ _BETWEEN_WORDS_OR_NAMES = lazy_pattern(r",| [&+] | and ")
 
 
 def listed_keys(title: str, name: Name, domain: str) -> list[str]:
-    """The keys of the title's parts, its domains and their labels, as far as `name` and `domain` do not give.
+    """The keys of the title's parts, and its domains and their labels, without those of `name` and `domain`.
 
     They are used only to find the record. They never join it to a victim.
     """
@@ -28,7 +28,7 @@ def listed_keys(title: str, name: Name, domain: str) -> list[str]:
     hosts = _HOST.findall(repair(title)) if "." in title and not is_one_host else ()
     domains = {own_domain(host, "") for host in hosts} - {domain}
     keys = {*domains, *map(label_of, domains)}
-    if " " in name.display and _MAY_LIST.search(name.display):
+    if " " in name.display and (hosts or _MAY_LIST.search(name.display)):
         keys.update(part.key for part in _parts(name.display) if _may_be_organisation(part))
     given = "", name.key, label_of(domain), *name.aliases, *name.remarks, *name.parties
     return sorted(keys.difference(given))
@@ -36,6 +36,8 @@ def listed_keys(title: str, name: Name, domain: str) -> list[str]:
 
 def _parts(text: str) -> Iterator[Name]:
     """A single word counts only in brackets, or if nothing but a clear separator divides it from the rest."""
+    # An address also divides the names around it.
+    text = _HOST.sub(lambda host: " | " if registrable_domain(host[0]) else host[0], text)
     for position, section in enumerate(_BRACKETED.split(text)):
         is_bracketed = position % 2 == 1
         for between in _BETWEEN_NAMES.split(section):

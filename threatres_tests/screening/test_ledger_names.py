@@ -30,6 +30,7 @@ CATALOGUE = [
     *map(claim, ["Vextol Obstetrics (Vextol)", "Drumlin & Company", "KVZ", "Harris International", "Tarn & Mill Bank"]),
     *map(claim, ["oskeldra.com \\ https://www.yarrowtide.com/", "wrenholt.com & summit.world"]),
     *map(claim, ["Ulvestad (Bramwick & Ferrolux)", "Ibbotsen Health System/J-K Tollgate Billing"]),
+    claim("https://gofma.com/ First Marble Alliance Corp"),
     claim("Pellucom", domain="pellucom.is"),
     claim("Thornquist Valley Dialysis (TVD)", "2020-01-01"),
     claim("Thornquist Valley Dialysis", "2023-01-01", country="NZ", domain="kidneys.nz"),
@@ -71,6 +72,7 @@ CASES = [
     *((f"Marlowe Kiln{joint}KVX Financial", "possible", "KVX Financial") for joint in (":", " FBO ", " on behalf of ")),
     ("Marlowe Kiln c/o Harris International", "possible", "Harris International"),
     ("Tarn u. Mill Bank", "hit", "Tarn & Mill Bank"),
+    ("FIRST MARBLE ALLIANCE", "possible", "https://gofma.com First Marble Alliance Corp"),
     ("Zivver-On", "hit", "Zivver-on Inc"),
     ("Zivver Inc", "possible", "Zivver-on Inc"),
     ("Vextol AG", "hit", "Vextol Obstetrics (Vextol)"),
@@ -151,6 +153,12 @@ def test_a_platform_that_many_titles_mention_is_still_a_brand(workspace):
 
 def test_a_name_that_has_lost_a_letter_is_not_called_clear():
     assert "lost a letter" in why_unchecked(read_supplier(["Gr?nwald ?fen"]))
+
+
+def test_the_reason_for_a_listed_domain_does_not_hold_the_records_own_against_it(workspace):
+    load(workspace, "index", [claim("oskeldra.com \\ yarrowtide.com")])
+    [result] = screen(workspace, b"Name,Website\nYT Works,yarrowtide.com\n").results
+    assert result.reason == 'its domain is one of several in a record\'s title: "oskeldra.com"'
 
 
 def test_initials_bring_in_the_name_that_a_record_ties_them_to(workspace):

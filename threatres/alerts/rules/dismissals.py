@@ -24,7 +24,7 @@ class Strength(IntEnum):
 def strength_of(finding: Finding) -> Strength:
     if finding.status == HIT:
         return Strength.HIT_BY_DOMAIN if finding.rule is MatchRule.DOMAIN else Strength.HIT
-    if finding.rule.is_same_name or finding.rule is MatchRule.SHARED_DOMAIN:
+    if finding.rule.is_same_name or finding.rule in (MatchRule.SHARED_DOMAIN, MatchRule.LISTED_DOMAIN):
         return Strength.DOUBTFUL_SAME_NAME
     return Strength.INDIRECT if finding.tie or finding.rule is MatchRule.MASK else Strength.SIMILAR_NAME
 

@@ -188,7 +188,7 @@ def _caveat(
     """Why a match that would be a hit is only possible."""
     if closest.skipped:
         return f"the record is set aside ({closest.skipped})"
-    if supplier.domains and rule is not MatchRule.DOMAIN:
+    if supplier.domains and rule is not MatchRule.DOMAIN and not rule.is_mention:
         theirs = sorted({record.domain for record in records if record.domain})
         names = [*supplier.names, closest.name]
         if theirs and not any(are_sister_domains(own, other, names) for own in supplier.domains for other in theirs):

@@ -33,6 +33,7 @@ class MatchRule(Enum):
     INITIALS = "its initials, which the domain confirms"
     SHARED_NAME = "same name, which others may have too"
     SHARED_DOMAIN = "same domain, which others have too"
+    LISTED_DOMAIN = "its domain is one of several in a record's title"
     KNOWN_AS = "a record gives this as another name of the supplier"
     FORM = "a longer or shorter form of the name"
     DOMAIN_LIKE = "the name and the domain are alike"
@@ -49,6 +50,11 @@ class MatchRule(Enum):
     @property
     def is_same_name(self) -> bool:
         return _RANK[self] <= _RANK[MatchRule.SHARED_NAME]
+
+    @property
+    def is_mention(self) -> bool:
+        """Whether the record names the supplier, but belongs to another victim."""
+        return self in (MatchRule.LISTED_DOMAIN, MatchRule.ON_BEHALF)
 
 
 _RANK = {rule: rank for rank, rule in enumerate(MatchRule)}
@@ -102,7 +108,7 @@ def _strongest(
     strongest, settled = [], set[str]()
     for rule, spelling, given_by in ruled:
         if spelling.observations not in settled:
-            is_for_another = rule is MatchRule.ON_BEHALF or _is_filed_for_another(spelling)
+            is_for_another = rule.is_mention or _is_filed_for_another(spelling)
             strongest.append(SpellingMatch(rule, _observations(spelling), is_for_another, given_by))
             if not given_by:
                 settled.add(spelling.observations)
@@ -155,7 +161,7 @@ def _by_domain(supplier: Supplier, found: Sequence[Reading], index: SpellingInde
     for domain in supplier.domains:
         rule = MatchRule.SHARED_DOMAIN if index.is_shared_domain(domain) else MatchRule.DOMAIN
         yield from ((rule, spelling) for spelling in index.with_domain(domain))
-        yield from ((MatchRule.ON_BEHALF, spelling) for spelling in index.listing_domain(domain))
+        yield from ((MatchRule.LISTED_DOMAIN, spelling) for spelling in index.listing_domain(domain))
         yield from _cut_off_titles(domain.replace(".", "").replace("-", ""), index)
         label = label_of(domain)
         is_initials = any(are_initials(label, reading.name.tokens) for reading in names)
