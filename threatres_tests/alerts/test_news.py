@@ -4,10 +4,13 @@ import pytest
 
 from threatres.alerts.service.alerts import raise_alerts
 from threatres.alerts.service.dismissals import restore_match
+from threatres.alerts.service.report import supplier_report
 from threatres.alerts.service.standings import watchlist_standing
 from threatres.alerts.service.watchlists import edit_watchlist, import_watchlist, preview_import, set_channels
 from threatres.alerts.wording.standings import relation_label, verdict
 from threatres.channels.service.outbox import drain
+from threatres.model.access import owner_at
+from threatres.model.markings import Tlp
 from threatres.store.database import value
 from threatres_tests.alerts.scenario import DIGEST, NEW, SHEET, changes, days_ago, filing, others
 from threatres_tests.builders import claim, load, resolve
@@ -201,6 +204,14 @@ def test_a_supplier_that_is_clear_by_a_dismissal_says_so(scenario):
     [supplier] = watchlist_standing(scenario.workspace, scenario.db, "suppliers", "quillonpress").suppliers
     assert supplier.reason.startswith('a dismissed match ("Quillon Press"); otherwise no match')
     assert verdict(supplier) == 'It is clear only because of a dismissed match ("Quillon Press").'
+
+
+def test_a_dismissed_record_with_a_marking_marks_the_report_and_is_named_to_no_lower_reader(scenario):
+    scenario.after("index", claim("Quillon Press", TODAY, tlp="amber"))
+    scenario.dismiss("Quillon Press")
+    assert supplier_report(scenario.workspace, "suppliers").marking is Tlp.AMBER
+    lower = supplier_report(scenario.workspace.for_reader(owner_at(Tlp.GREEN)), "suppliers")
+    assert lower.marking is Tlp.CLEAR and not any(supplier.dismissed for supplier in lower.standing.suppliers)
 
 
 def test_a_name_like_that_of_a_relative_is_not_stated_as_family(scenario):

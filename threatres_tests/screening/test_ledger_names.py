@@ -157,6 +157,7 @@ def test_a_name_that_has_lost_a_letter_is_not_called_clear():
 
 def test_the_reason_for_a_listed_domain_does_not_hold_the_records_own_against_it(workspace):
     load(workspace, "index", [claim("oskeldra.com \\ yarrowtide.com")])
+    resolve(workspace)
     [result] = screen(workspace, b"Name,Website\nYT Works,yarrowtide.com\n").results
     assert result.reason == 'its domain is one of several in a record\'s title: "oskeldra.com"'
 

@@ -107,6 +107,13 @@ class MatchedVictim(NamedTuple):
     incidents: list[SupplierIncident]
 
 
+class DismissedVictim(NamedTuple):
+    """One that would match if nobody had dismissed it."""
+
+    name: str
+    tlp: Tlp
+
+
 @dataclass(frozen=True)
 class SupplierStanding:
     key: str
@@ -116,8 +123,7 @@ class SupplierStanding:
     reason: str
     # Closest first.
     matches: Sequence[MatchedVictim]
-    # The names of those that would match if nobody had dismissed them.
-    dismissed: Sequence[str]
+    dismissed: Sequence[DismissedVictim]
     today: date
 
     @property

@@ -40,7 +40,8 @@ def supplier_report(workspace: Workspace, name: str, since: date | None = None) 
     since, base_url = since or start_of_last_month(now.date()), workspace.settings.section(AlertSettings).base_url
     with workspace.connect() as db:
         standing = watchlist_standing(workspace, db, name)
-        markings = (found.incident.tlp for supplier in standing.suppliers for found in supplier.incidents)
+        markings = [found.incident.tlp for supplier in standing.suppliers for found in supplier.incidents]
+        markings += [victim.tlp for supplier in standing.suppliers for victim in supplier.dismissed]
         return SupplierReport(
             standing=standing,
             summary=board_summary(standing.suppliers, since, standing.today),

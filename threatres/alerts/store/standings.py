@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from threatres.alerts.rules.standings import DismissedVictim
 from threatres.incidents.fields import Event
 from threatres.incidents.store.events import with_fields
 from threatres.model.markings import Tlp
@@ -57,11 +58,14 @@ def visible_matches(db: Database, name: str, key: str | None = None) -> list[Vis
     return fetch_all(db, VisibleMatch, query, [name, key])
 
 
-def dismissed_victims(db: Database, name: str) -> dict[str, list[str]]:
-    """By supplier key, the names of those that would match if nobody had dismissed them."""
-    query = """select supplier_key, array_agg(distinct victim) from supplier_matches
-        where watchlist = %s and records = '{}' and is_for_reader(readers) group by 1"""
-    return {key: sorted(victims) for key, victims in db.execute(query, [name])}
+def dismissed_victims(db: Database, name: str) -> dict[str, list[DismissedVictim]]:
+    """By supplier key."""
+    query = """select supplier_key, victim, tlp from supplier_matches
+        where watchlist = %s and records = '{}' and is_for_reader(readers) order by record_id"""
+    found: dict[str, list[DismissedVictim]] = {}
+    for key, victim, tlp in db.execute(query, [name]):
+        found.setdefault(key, []).append(DismissedVictim(victim, Tlp(tlp)))
+    return found
 
 
 def sighted_records(db: Database, records: Iterable[str]) -> dict[str, SightedRecord]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from threatres.alerts.rules.repeats import CLAIM
 from threatres.alerts.rules.report import SharedVendor
-from threatres.alerts.rules.standings import SupplierIncident, SupplierStanding, WatchedIncident
+from threatres.alerts.rules.standings import DismissedVictim, SupplierIncident, SupplierStanding, WatchedIncident
 from threatres.normalize.actor_names import display_name
 from threatres.normalize.incident_types import EXPOSURE, HACKING, INSIDER, LOST_OR_STOLEN, RANSOMWARE
 from threatres.screening.rules.coverage import UNCHECKED
@@ -114,14 +114,12 @@ def verdict(supplier: SupplierStanding) -> str:
     return "No source names it. That does not mean that it is safe."
 
 
-def dismissed_matches(victims: Sequence[str]) -> str:
+def dismissed_matches(victims: Sequence[DismissedVictim]) -> str:
     """Such as `a dismissed match ("Norvale Inc")`."""
-    others = len(victims) - 1
-    return (
-        f'{others + 1:,} dismissed matches ("{victims[0]}" and {others:,} more)'
-        if others
-        else f'a dismissed match ("{victims[0]}")'
-    )
+    first, *others = victims
+    if others:
+        return f'{len(victims):,} dismissed matches ("{first.name}" and {len(others):,} more)'
+    return f'a dismissed match ("{first.name}")'
 
 
 def _incident_counts(supplier: SupplierStanding) -> str:
