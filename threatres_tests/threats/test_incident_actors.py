@@ -29,3 +29,11 @@ def test_a_state_actor_reaches_what_reports_attribute_to_it_and_no_claim(workspa
         found = client.api("/events", **wanted)["results"]
         assert sorted(event["victim"] for event in found) == ["Norvale Freight", "Quillon Clinic"]
     assert client.api(f"/events/{found[0]['id']}")["threat_entities"][0]["id"] == spy.id
+
+
+def test_a_known_group_does_not_get_the_victims_of_its_successor(workspace, client):
+    feed(workspace, "galaxy", stix("DarkSide", "BlackMatter", "Dusk Moth", type="malware", description="Ransomware."))
+    load(workspace, "index", [claim("Norvale Freight", actor="blackmatter")])
+    resolve(workspace)
+    totals = [client.api("/events", actor=name)["total"] for name in ("DarkSide", "BlackMatter", "Dusk Moth")]
+    assert totals == [0, 1, 1]

@@ -144,3 +144,17 @@ def test_the_sample_starts_with_the_merges_on_the_fewest_names():
     strong = [stated(source, f"{source}{n}", f"a{n}", f"b{n}") for n in range(40) for source in ("x", "y")]
     found = unified(*strong, stated("x", "Moth", "Owl"), stated("y", "Wren", "Owl"))
     assert compare(found.observations, found.groupings["threat-actor"], []).sample[0].evidence == "owl"
+
+
+@pytest.mark.parametrize("names", [("Gorgon",), ("Wren", "Gorgon")])
+@pytest.mark.parametrize(
+    ("description", "entities"), [("A Linux rootkit.", 2), ("It drops a ransom note.", 1), ("", 1)]
+)
+def test_ransomware_does_not_merge_with_other_malware_of_its_name(names, description, entities):
+    ransomware = stated("a", "Gorgon", type="malware", tags=["ransomware"])
+    assert count(ransomware, stated("b", *names, type="malware", description=description)) == entities
+
+
+def test_a_loader_stays_whole_though_only_one_feed_says_that_it_delivers_ransomware():
+    texts = {"a": "A banking trojan.", "b": "It delivers ransomware."}
+    assert count(*(stated(feed, "Wren", type="malware", description=text) for feed, text in texts.items())) == 1

@@ -11,6 +11,7 @@ from threatres.incidents.vendors.store.lookup import incidents_named, named_memb
 from threatres.normalize.actors import canonical_actor
 from threatres.normalize.domains import label_of, registrable_domain
 from threatres.normalize.names import Name, core_tokens, parse_name
+from threatres.normalize.vocabulary import spellings
 from threatres.store.database import Database, array, column
 from threatres.threats.store.threats import actors_named
 
@@ -31,7 +32,9 @@ _EVENTS = f"""select e.*, 0 as relevance from events e where e.actor = any(%(nam
 
 def actor_names(db: Database, text: str) -> list[str]:
     """The values of `events.actor` for this name, and for any threat entity that has it as an alias."""
-    return [canonical_actor(text), *actors_named(db, text)]
+    own, known_groups = canonical_actor(text), spellings("actor_names")
+    # Feeds list a group's successor among its aliases, but each has its own victims.
+    return [own, *(actor for actor in actors_named(db, text) if not (own in known_groups and actor in known_groups))]
 
 
 def named_events(db: Database, text: str, with_family: bool = False) -> Selection:

@@ -11,6 +11,7 @@ from threatres.normalize.vocabulary import any_pattern
 from threatres.threats.model.entity_types import INTRUSION_SET, MALWARE, THREAT_ACTOR
 from threatres.threats.model.names import threat_key
 from threatres.threats.rules.descriptions import PublishedThreat
+from threatres.threats.rules.ransomware import RANSOM
 
 # Unrelated threats share names with extortion groups: Snake is also a spy group, and Hive a router implant.
 # So an entity can be a claiming group only if its own text speaks of extortion.
@@ -18,7 +19,7 @@ _ACTOR_EXTORTION = re.compile(any_pattern("extortion_terms"), re.IGNORECASE)
 _EXTORTION = {
     THREAT_ACTOR: _ACTOR_EXTORTION,
     INTRUSION_SET: _ACTOR_EXTORTION,
-    MALWARE: re.compile("ransom", re.IGNORECASE),
+    MALWARE: RANSOM,
 }
 _MIN_ALIAS_LENGTH = 3
 

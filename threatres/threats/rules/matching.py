@@ -15,6 +15,8 @@ _MAX_ALIAS_STRENGTH, _MAX_AMBIGUOUS_STRENGTH = 0.98, 0.6
 # When more groups than this share an ambiguous name, only neighbouring pairs go to review, instead of all pairs.
 _MAX_GROUPS_PAIRED = 8
 
+_Kind = tuple[bool, bool]
+
 
 class MatchKeys(NamedTuple):
     """What matching compares of one record. The title and aliases are keys, and the aliases include the title."""
@@ -23,6 +25,12 @@ class MatchKeys(NamedTuple):
     title: str
     aliases: frozenset[str]
     is_family: bool
+    is_ransomware: bool = False
+
+    @property
+    def kind(self) -> _Kind:
+        """Rules merge only records of one kind."""
+        return self.is_family, self.is_ransomware
 
 
 class _TitleGroup(NamedTuple):
@@ -34,9 +42,9 @@ class _TitleGroup(NamedTuple):
 
 def match(nodes: Sequence[int], keys: Mapping[int, MatchKeys], decided: DecidedEdges) -> Grouping:
     """`keys` has the nodes that rules may merge. Any other node merges only by decision."""
-    by_title: dict[tuple[str, bool], list[int]] = {}
+    by_title: dict[tuple[str, _Kind], list[int]] = {}
     for node, record in sorted(keys.items()):
-        by_title.setdefault((record.title, record.is_family), []).append(node)
+        by_title.setdefault((record.title, record.kind), []).append(node)
     groups = [_TitleGroup(members, frozenset(keys[node].source for node in members)) for members in by_title.values()]
     title_edges = [
         Edge(_SAME_TITLE_STRENGTH, group.nodes[0], node, SAME_TITLE, keys[node].title)
@@ -69,9 +77,9 @@ def _alias_edges(groups: Sequence[_TitleGroup], keys: Mapping[int, MatchKeys]) -
 
     A name is ambiguous for a group if one of the group's sources also gives it to another group.
     """
-    groups_by_name: dict[tuple[str, bool], list[int]] = {}
+    groups_by_name: dict[tuple[str, _Kind], list[int]] = {}
     for index, group in enumerate(groups):
-        for key in {(name, keys[node].is_family) for node in group.nodes for name in keys[node].aliases}:
+        for key in {(name, keys[node].kind) for node in group.nodes for name in keys[node].aliases}:
             groups_by_name.setdefault(key, []).append(index)
     shared_names: dict[tuple[int, int], list[str]] = {}
     ambiguous_names: dict[tuple[int, int], list[str]] = {}

@@ -11,10 +11,11 @@ from threatres.threats.model.entity_types import ALIASED_TYPES, EDIT, MALWARE, O
 from threatres.threats.model.names import threat_key
 from threatres.threats.model.unification import RuleVersion, governing_version
 from threatres.threats.rules.matching import MatchKeys, match
+from threatres.threats.rules.ransomware import with_ransomware_marked
 from threatres.threats.rules.versions import without_version
 
 # Raise this when a change to matching or consolidation can change a stored result.
-UNIFICATION_VERSION = 2
+UNIFICATION_VERSION = 3
 # A record without a creation date sorts after those that have one.
 _UNDATED = "9999"
 
@@ -89,6 +90,8 @@ def unify(
             [*of_type, *pinned_merges], entity_type, {ordered[node].record_id: node for node in nodes}
         )
         all_keys = {node: _match_keys(ordered[node], fields, pins) for node, fields in matchable.items()}
+        if entity_type == MALWARE:
+            all_keys = with_ransomware_marked(all_keys, matchable)
         grouping = match(nodes, {node: keys for node, keys in all_keys.items() if keys.title}, decided)
         groupings[entity_type] = _with_edits(grouping, edits, ordered)
     return Unification(ordered, groupings, skipped, edits)
