@@ -12,6 +12,7 @@ from threatres.store.database import Database, StoreUnavailable
 from threatres.store.migrations import migrate
 from threatres.store.server import EmbeddedServer
 from threatres.store.settings import StorageSettings
+from threatres.store.source_terms import restrict_sources
 
 if TYPE_CHECKING:
     from threatres.collect.archive import Archive
@@ -30,6 +31,7 @@ class Workspace:
             self.settings.database_url = None
         self.server = EmbeddedServer(self.settings)
         self.reader = OWNER
+        self._has_restricted_sources = False
         # Copies made by `for_reader` share these, so each part still loads only once.
         self._registry, self._archive = cache(self._load_registry), cache(self._open_archive)
 
@@ -63,6 +65,10 @@ class Workspace:
             db = connect(self.database_url)
         try:
             migrate(db)
+            # Only once, since a long-running process must not undo a later change to the settings.
+            if not self._has_restricted_sources:
+                restrict_sources(db, self.settings)
+                self._has_restricted_sources = True
             if not reader.sees_everything:
                 read_as(db, reader)
         except BaseException:

@@ -63,7 +63,7 @@ def _print_related(title: str, others: list["RelatedEntity"]) -> None:
 
 def _print_lookup(found: "Lookup") -> None:
     if not found.history:
-        print(f"No registry, list or sensor in the store covers {found.key}. Import their files, or ask with --rdap.")
+        print(f"No registry, list or sensor in the store covers all of {found.key}. Import more, or ask with --rdap.")
         _print_related("Known victims", found.victims)
         return
     print(f"{found.key} ({found.type})\n")

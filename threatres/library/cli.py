@@ -69,7 +69,7 @@ def _print_works(works: list["Work"]) -> None:
     if works:
         print_table(works, ("title", "authors", "document_type", "mentions", "id", "files"))
     else:
-        say("No work found. Add some with `threatres library add PATH`.")
+        say("No work found. The text of a work is not searched. Add more with `threatres library add PATH`.")
 
 
 def _print_work(work: "WorkDetails") -> None:

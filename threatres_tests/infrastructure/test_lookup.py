@@ -145,7 +145,8 @@ def test_a_listing_is_not_a_sighting_and_sightings_need_clearance(workspace, db)
     assert (found.sightings.count, found.warning_lists) == (1, ["Scanners"])
     assert look_up(db, "https://a.short.example/x").known_benign == ["Scanners"]
     with reading_as(db, User("reader", clearance=Tlp.GREEN)):
-        assert "ssh" not in repr(look_up(db, "192.0.2.1"))
+        hidden = look_up(db, "192.0.2.1")
+    assert "ssh" not in repr(hidden) and found.address.entity_id not in repr(hidden) and not hidden.notes
 
 
 def test_command_api_and_page_agree(registered, workspace, cli):

@@ -99,6 +99,11 @@ def test_a_file_name_is_a_title_only_if_its_words_are_in_the_text():
         ("**TLP:** RED", "red"),
         ("TLP – Amber Strict", "amber+strict"),
         ("TLP: redacted", None),
+        *(
+            (f"TLP:CLEAR\n{label}AMBER", "amber")
+            for label in ("Traffic Light Protocol: ", "TLP level: ", "TLP (", "TLP：")
+        ),
+        ("TLP:GREEN/AMBER", "amber"),
     ],
 )
 def test_a_document_has_the_strictest_marking_that_it_names(text, level):

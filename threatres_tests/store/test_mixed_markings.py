@@ -113,3 +113,23 @@ def test_the_lower_tables_have_every_column(db):
     columns = stored_columns(db)
     for table in ("entities", "events"):
         assert set(columns[table]) <= set(columns[f"lower_{table}"]), "add the column to both tables"
+
+
+@pytest.mark.parametrize(
+    ("setting", "option"),
+    [
+        ('tlp = "amber"', "--clearance=green"),
+        ('tlp = "TLP:AMBER"\ntypo = 1', "--clearance=green"),
+        ("redistributable = false", "--shareable"),
+    ],
+)
+def test_a_sources_terms_in_the_settings_count_before_any_resolve(workspace, configure, cli, tmp_path, setting, option):
+    (posts := tmp_path / "posts.json").write_text(
+        '[{"post_title": "Norvale Freight", "group_name": "nightjar", "discovered": "2024-03-01 10:00:00"}]'
+    )
+    assert cli("import", "ransomwatch", str(posts)).code == 0
+    resolve(workspace)
+    export = "export", option, "-o", str(tmp_path / "out.csv"), "--json"
+    assert cli(*export).json["events"] == 1
+    configure(f"[sources.ransomwatch]\n{setting}")
+    assert cli(*export).json["events"] == 0

@@ -20,8 +20,9 @@ class LookupRecord(NamedTuple):
     source_title: str
     type: str
     fields: Fields
-    # None until the record is resolved.
+    # None until the record is resolved, and for a reader who may not see its entity.
     entity_id: str | None
+    is_resolved: bool
     # False once the record is revised or judged junk.
     is_current: bool
     reliability: str

@@ -126,7 +126,7 @@ class _LookupBuilder:
         records = {record.seq: record for records in self._records.values() for record in records}.values()
         lookup.history = answers.history(records)
         lookup.credits = sorted({record.credit for record in records})
-        if any(record.is_current and not record.entity_id for record in records):
+        if any(record.is_current and not record.is_resolved for record in records):
             lookup.notes.append("Some of these records are not resolved yet. Links and conflicts follow a resolve.")
 
 

@@ -16,10 +16,11 @@ from threatres.model.entities import VICTIM
 from threatres.model.groups import INFRASTRUCTURE
 from threatres.store.database import Database, column, fetch_all, fetch_first, value
 
+_ENTITY_OF = "select entity_id from members m where (m.record_id, m.entity_type) = (o.record_id, o.type)"
 # These are scalar subqueries because the planner would answer `exists` by hashing the whole table.
-_RECORDS_WHERE = """select o.seq, o.record_id, o.source, s.title as source_title, o.type, o.fields,
+_RECORDS_WHERE = f"""select o.seq, o.record_id, o.source, s.title as source_title, o.type, o.fields,
         s.reliability, s.credit,
-        (select entity_id from members m where (m.record_id, m.entity_type) = (o.record_id, o.type)) as entity_id,
+        (select id from entities where id = ({_ENTITY_OF})) as entity_id, ({_ENTITY_OF}) is not null as is_resolved,
         (select seq from superseded x where x.seq = o.seq) is null
             and (select id from skips k where k.id = o.record_id) is null as is_current,
         coalesce(sighted, seen.first_seen) as first_seen, coalesce(sighted, seen.last_seen) as last_seen

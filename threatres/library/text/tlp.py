@@ -6,7 +6,10 @@ from threatres.library.text.work_keys import text_words
 from threatres.model.markings import TLP_RANK, Tlp
 from threatres.normalize.vocabulary import words
 
-_MARKING = re.compile(r"TLP[\s:_*=–—-]{1,6}(red|amber|green|clear|white)([\s+_-]{1,3}strict)?(?![a-z])", re.IGNORECASE)
+_LEVEL = re.compile(r"(red|amber|green|clear|white)([\s+_-]{1,3}strict)?(?![a-z])", re.IGNORECASE)
+_GAP = r"[\s:：_*=–—()\[-]{1,6}"
+_LABEL = rf"(?:TLP|Traffic[ -]Light[ -]Protocol)(?:{_GAP}(?:TLP|level|marking|classification|label|[12]\.0)){{0,2}}"
+_MARKING = re.compile(rf"{_LABEL}{_GAP}{_LEVEL.pattern}(?: ?/ ?{_LEVEL.pattern})*", re.IGNORECASE)
 # How many markings are examined for a line of their own, and how far to each side of one.
 _MARKINGS_EXAMINED = 50
 _CONTEXT_CHARACTERS = 80
@@ -18,7 +21,8 @@ def stated_tlp(text: str) -> Tlp | None:
     CLEAR and GREEN count only on a line of their own, so that `This is not TLP:CLEAR` releases nothing.
     """
     markings = list(_MARKING.finditer(text))
-    level = max(map(_level, markings), key=TLP_RANK.__getitem__, default=None)
+    levels = (_level(found) for marking in markings for found in _LEVEL.finditer(marking[0]))
+    level = max(levels, key=TLP_RANK.__getitem__, default=None)
     if level in (Tlp.CLEAR, Tlp.GREEN) and not any(map(_has_own_line, markings[:_MARKINGS_EXAMINED])):
         return None
     return level
