@@ -7,12 +7,12 @@ from contextlib import contextmanager
 import dagster as dg
 from dagster._core.instance import InstanceRef
 from dagster_postgres.utils import DagsterPostgresException
-from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import URL, Engine
 from sqlalchemy.exc import OperationalError
 
 from threatres.model.errors import Refusal
 from threatres.packaged import packaged
+from threatres.store.connection import connection_parameters
 from threatres.store.database import exclusive
 from threatres.workspace import Workspace
 
@@ -37,7 +37,7 @@ def dagster_environment(workspace: Workspace) -> dict[str, str]:
 
 
 def _storage_url(url: str) -> str:
-    given = {name: str(text) for name, text in conninfo_to_dict(url).items()}
+    given = connection_parameters(url)
     # For a role named threatres, the default search path would put Dagster's tables among the store's. A search path
     # among the user's own options comes later, and so wins.
     given["options"] = f"-csearch_path=public {given.get('options', '')}".strip()

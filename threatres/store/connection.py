@@ -4,6 +4,7 @@ import re
 
 import orjson
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.json import set_json_loads
 from psycopg.types.string import TextLoader
 
@@ -16,6 +17,11 @@ _TIMEOUTS = {"statement": 15, "lock": 15, "idle_in_transaction_session": 15, "id
 # The driver would take the rest of a password with `@` or `/` for the host or the port, and quote it in an error.
 _AMBIGUOUS_PASSWORD = re.compile(r"\w+://(?:[^/]*@[^/?]*@|[^@/]*:[^@/]*/[^?]*@)")
 _NOT_A_URL = "THREATRES_DATABASE_URL is not a postgresql:// URL; in a password, write @ as %40, / as %2F and % as %25"
+
+
+def connection_parameters(url: str) -> dict[str, str]:
+    """Such as `host` and `user`, from a URL or from `host=... user=...`."""
+    return {name: str(text) for name, text in conninfo_to_dict(url).items()}
 
 
 def connect(url: str) -> Database:
