@@ -1,6 +1,8 @@
 """Prints the outcome of the commands that run the pipeline."""
 
 from collections.abc import Mapping
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from threatres.cli.output import fail_if, open_workspace, print_table, print_values, report
@@ -43,10 +45,11 @@ def print_summary(outcome: "RunOutcome") -> None:
         rows = ({"source": name, **values} for name, values in sources.items())
         print_table(rows, ("source", "payloads", "records", "added", "quarantined"))
     print_values(_figures(outcome))
-    for asset, figures in _other_assets(outcome).items():
+    # The assets of one step can share their figures.
+    for figures, assets in groupby(_other_assets(outcome).items(), itemgetter(1)):
         # Skip the assets of features that are not in use, whose figures are all zero.
         if any(figure for name, figure in figures.items() if name != "milliseconds"):
-            print(asset.replace("_", " "))
+            print(", ".join(name for name, _ in assets).replace("_", " "))
             print_values(figures, "  ")
     failed = {name: check.description for name, check in outcome.checks.items() if not check.passed}
     if outcome.checks:
