@@ -1,4 +1,4 @@
--- Set for a match that is only like one of the supplier's relatives. The first matching after an upgrade fills it.
+-- Set for a match that is only like one of the supplier's relatives. A new release matches every supplier again.
 alter table supplier_matches add column is_doubtful_tie boolean not null default false;
 
 drop view watchlist_matches;

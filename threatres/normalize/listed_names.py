@@ -51,5 +51,5 @@ def _parts(text: str) -> Iterator[Name]:
 def _may_be_organisation(part: Name) -> bool:
     if len(part.key) < MIN_KEY_LENGTH or part.is_address or part.placeholder or part.descriptive:
         return False
-    is_remark = not part.display[0].isalpha() or part.display.islower()
-    return not (is_remark or is_generic(part.tokens) or is_place(part.display))
+    is_prose = not part.display[0].isalpha() or part.display.islower()
+    return not (is_prose or is_generic(part.tokens) or is_place(part.display))

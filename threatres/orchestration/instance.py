@@ -38,9 +38,9 @@ def dagster_environment(workspace: Workspace) -> dict[str, str]:
 
 def _storage_url(url: str) -> str:
     given = connection_parameters(url)
-    # For a role named threatres, the default search path would put Dagster's tables among the store's. A search path
-    # among the user's own options comes later, and so wins.
-    given["options"] = f"-csearch_path=public {given.get('options', '')}".strip()
+    # For a role named threatres, the default search path would put Dagster's tables among the store's.
+    # With options of their own, users also choose where those go.
+    given.setdefault("options", "-csearch_path=public")
     user, password = given.pop("user", ""), given.pop("password", None)
     # dagster-postgres needs psycopg2, which SQLAlchemy 2.1 no longer picks for a plain URL.
     return URL.create("postgresql+psycopg2", user, password, query=given).render_as_string(hide_password=False)

@@ -45,8 +45,6 @@ def prepare(db: Database) -> None:
     """For a connection that has just been opened."""
     if db.info.server_version < MIN_SERVER_VERSION * 10_000:
         raise Refusal(f"PostgreSQL {MIN_SERVER_VERSION} or later is needed")
-    if (encoding := db.info.parameter_status("server_encoding")) != "UTF8":
-        raise Refusal(f"the database {db.info.dbname} is encoded in {encoding}; create one with the encoding UTF8")
     if value(db, "select current_setting('threatres.clearance', true)"):
         raise Refusal(
             "this connection shares its session with another, as behind a transaction pooler, so that locks and "

@@ -18,6 +18,8 @@ def migrate(db: Database) -> None:
 
 
 def _refuse_unsuitable_database(db: Database) -> None:
+    if (encoding := db.info.parameter_status("server_encoding")) != "UTF8":
+        raise Refusal(f"the database {db.info.dbname} is encoded in {encoding}; create one with the encoding UTF8")
     if not value(db, "select has_database_privilege(current_database(), 'create')"):
         raise Refusal(f"the role {db.info.user} may not create schemas in {db.info.dbname}; make it the owner")
     if not value(db, "select to_regnamespace('public')"):

@@ -225,7 +225,8 @@ def test_a_name_like_that_of_a_relative_is_not_stated_as_family(scenario):
 
 
 def test_an_import_and_its_preview_name_the_hits_that_it_loses(scenario):
-    scenario.after("index", claim("NF Holdings", domain="norvale.io"), claim("Tessaro Mills"), claim("Quillon Press"))
+    scenario.after("index", claim("Tessaro Mills"), claim("Quillon Press"))
+    load(scenario.workspace, "mirror", [claim("NF Holdings", domain="norvale.io")])
     sheet = "name,domain\nNorvale Freight,\nQuillon Press,quillon.io\nTessaro Mill,\n"
     lost = ["Norvale Freight: NF Holdings", "Tessaro Mill: Tessaro Mills"]
     assert preview_import(scenario.workspace, "suppliers", sheet.encode()).lost_hits == lost

@@ -123,7 +123,9 @@ def test_the_lower_tables_have_every_column(db):
         ("redistributable = false", "--shareable"),
     ],
 )
-def test_a_sources_terms_in_the_settings_count_before_any_resolve(workspace, configure, cli, tmp_path, setting, option):
+def test_a_sources_terms_in_the_settings_count_before_any_resolve(
+    workspace, db, configure, cli, tmp_path, setting, option
+):
     (posts := tmp_path / "posts.json").write_text(
         '[{"post_title": "Norvale Freight", "group_name": "nightjar", "discovered": "2024-03-01 10:00:00"}]'
     )
@@ -133,3 +135,7 @@ def test_a_sources_terms_in_the_settings_count_before_any_resolve(workspace, con
     assert cli(*export).json["events"] == 1
     configure(f"[sources.ransomwatch]\n{setting}")
     assert cli(*export).json["events"] == 0
+    # This workspace read the settings before they changed.
+    resolve(workspace)
+    query = "select (tlp, redistributable) <> ('clear', true) from sources where name = 'ransomwatch'"
+    assert column(db, query) == [True]

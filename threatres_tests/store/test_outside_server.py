@@ -1,6 +1,7 @@
 """Databases, roles and URLs as companies have them."""
 
 from urllib.parse import urlsplit
+from zipfile import ZipFile
 
 import psycopg
 import pytest
@@ -9,7 +10,6 @@ from threatres.collect.store.redactions import forget_previews
 from threatres.model.errors import Refusal
 from threatres.operations.service.backup import backup, restore
 from threatres.orchestration.instance import open_instance
-from threatres.packaged import packaged
 from threatres.settings import Settings
 from threatres.store.connection import connect, prepare
 from threatres.store.database import column, value
@@ -54,7 +54,7 @@ def test_a_database_in_another_encoding_is_refused(server_admin):
     admin, url = server_admin
     admin.execute("create database ascii template template0 encoding 'SQL_ASCII' locale 'C'")
     with pytest.raises(Refusal, match="encoded in SQL_ASCII"):
-        connect(url.replace("@/postgres", "@/ascii"))
+        outside(url.replace("@/postgres", "@/ascii")).connect()
 
 
 def test_a_session_that_another_client_has_used_is_refused(db):
@@ -75,11 +75,10 @@ def test_a_databases_timeouts_do_not_end_a_wait(new_database):
 @pytest.mark.parametrize(
     "spelling",
     [
-        "{url}&options=-cstatement_timeout%3D0",
         "host={host} user=postgres dbname={database}",
         "{url},{host}&port=5432,5432",
     ],
-    ids=["options", "keywords", "two hosts"],
+    ids=["keywords", "two hosts"],
 )
 def test_dagster_keeps_its_tables_apart_however_the_server_is_named(new_database, spelling):
     url = new_database(empty=True)
@@ -90,11 +89,13 @@ def test_dagster_keeps_its_tables_apart_however_the_server_is_named(new_database
         assert column(db, SCHEMAS_OF_RUNS) == ["public"]
 
 
-def test_dagsters_tables_are_moved_out_of_the_store(db):
-    for table in column(db, "select tablename from pg_tables where schemaname = 'public'"):
-        db.execute(f"alter table public.{table} set schema threatres")
-    db.execute(packaged("sql").joinpath("045_dagster_tables.sql").read_text())
-    assert value(db, "select count(*) from pg_tables where schemaname = 'public'") == 22
+def test_a_backup_leaves_out_dagsters_tables_in_the_stores_schema(new_database, tmp_path):
+    workspace = outside(new_database(empty=True) + "&options=-csearch_path%3Dthreatres")
+    with open_instance(workspace), workspace.connect() as db:
+        assert column(db, SCHEMAS_OF_RUNS) == ["threatres"]
+    backup(workspace, tmp_path / "saved.zip")
+    saved = ZipFile(tmp_path / "saved.zip").namelist()
+    assert "tables/observations" in saved and "tables/event_logs" not in saved
 
 
 def test_a_preview_is_forgotten_in_a_schema_of_the_users_choice(db):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from threatres.alerts.model import ImportedWatchlist, SupplierRow, Watchlist
 from threatres.alerts.rules.supplier_lists import ListChanges, altered_suppliers, list_changes, rows_of_sheet
-from threatres.alerts.service.matches import editing, watchlist_transaction
+from threatres.alerts.service.matches import catch_up, editing, refresh_matches, watchlist_transaction
 from threatres.alerts.service.supplier_lists import save_suppliers
 from threatres.alerts.store import audiences, matches, standings, suppliers, watchlists
 from threatres.alerts.store.standings import VisibleMatch
@@ -43,6 +43,7 @@ class ImportPreview:
 def preview_import(workspace: Workspace, name: str, data: bytes, columns: ChosenColumns = NONE_CHOSEN) -> ImportPreview:
     """What importing the sheet would change."""
     sheet, wanted = _read_sheet(data, columns)
+    catch_up(workspace)
     with workspace.connect() as db, snapshot(db):
         before = suppliers.rows(db, name)
         changes, lost = list_changes(before, wanted), _lost_hits(db, name, before, wanted)
@@ -78,6 +79,7 @@ def import_watchlist(
             raise Refusal(f"the watchlist {name!r} exists; replace its sheet on its own page, or choose another name")
         if revision not in (None, current):
             raise Refusal("the list has changed since that preview, so nothing was done; choose the sheet again")
+        refresh_matches(db)
         with reading_as(db, reader):
             before = suppliers.rows(db, name)
             changes, lost = list_changes(before, wanted), _lost_hits(db, name, before, wanted)

@@ -63,7 +63,7 @@ class Loader:
     def __init__(self, workspace: Workspace, db: Database, source: Source, notify: Notify) -> None:
         self._archive, self._db, self._source, self._notify = workspace.archive, db, source, notify
         self.loaded = Loaded()
-        fetches.register_sources(db, [source])
+        fetches.register_sources(db, [source], workspace.settings)
 
     def receive(self, data: bytes, fetch: Fetch, label: str, parsed: Parsed | None = None) -> bool:
         """Archive and log the bytes, and only then parse them. Returns whether data arrived."""

@@ -11,8 +11,10 @@ from threatres.collect.rules.periods import INDEX, Progress
 from threatres.collect.rules.periods import LATEST as LATEST
 from threatres.collect.store.versions import storable
 from threatres.model.sources import StoredSource
+from threatres.settings import Settings
 from threatres.sources.declaration import ListedPeriod, Listing, Source
 from threatres.store.database import Database, column, columns_of, fetch_all, fetch_first, fetch_one, json_text, value
+from threatres.store.source_terms import restrict_sources
 
 # A fetch that failed has no parse, and so no counts.
 ARRIVAL_COLUMNS = """source, period, location, fetched_at, completes_period, error, severity,
@@ -50,13 +52,15 @@ class EarlierReply(NamedTuple):
         return Validators(self.etag, self.last_modified)
 
 
-def register_sources(db: Database, sources: Iterable[Source]) -> None:
-    """Store each source's present terms."""
+def register_sources(db: Database, sources: Iterable[Source], settings: Settings) -> None:
+    """Store each source's terms, or the stricter ones that the settings file has gained since it was read."""
     columns = [field.name for field in fields(StoredSource)]
     query = f"""insert into sources ({", ".join(columns)}) values ({", ".join(f"%({name})s" for name in columns)})
         on conflict (name) do update set {", ".join(f"{name} = excluded.{name}" for name in columns)}
         where sources.* is distinct from excluded.*"""
-    db.cursor().executemany(query, [vars(_as_stored(source)) | {"tlp": source.tlp.value} for source in sources])
+    with db.transaction():
+        db.cursor().executemany(query, [vars(_as_stored(source)) | {"tlp": source.tlp.value} for source in sources])
+        restrict_sources(db, Settings(home=settings.home))
 
 
 def _as_stored(source: Source) -> StoredSource:

@@ -52,7 +52,7 @@ def payloads_holding(db: Database, record: str) -> list[str]:
 
 def forget_previews(db: Database) -> None:
     """Delete the output of the preview job, which is the one place where Dagster's log names records."""
-    # The user's own search path can have put it in any schema.
+    # With `options=` in the URL, it can be in any schema.
     query = """select c.oid::regclass::text from pg_class c join pg_attribute a on a.attrelid = c.oid
         where (relname, attname) = ('event_logs', 'dagster_event_type') and pg_has_role(relowner, 'usage')"""
     for table in column(db, query):

@@ -9,7 +9,7 @@ from threatres.normalize.vocabulary import words
 _LEVEL = re.compile(r"(red|amber|green|clear|white)([\s+_-]{1,3}strict)?(?![a-z])", re.IGNORECASE)
 _GAP = r"[\s:：_*=–—()\[-]{1,6}"
 _LABEL = rf"(?:TLP|Traffic[ -]Light[ -]Protocol)(?:{_GAP}(?:TLP|level|marking|classification|label|[12]\.0)){{0,2}}"
-_MARKING = re.compile(rf"{_LABEL}{_GAP}{_LEVEL.pattern}(?: ?/ ?{_LEVEL.pattern})*", re.IGNORECASE)
+_MARKING = re.compile(rf"{_LABEL}{_GAP}{_LEVEL.pattern}(?:/{_LEVEL.pattern})*", re.IGNORECASE)
 # How many markings are examined for a line of their own, and how far to each side of one.
 _MARKINGS_EXAMINED = 50
 _CONTEXT_CHARACTERS = 80

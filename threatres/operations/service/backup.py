@@ -36,7 +36,7 @@ def backup(workspace: Workspace, path: Path) -> BackupSummary:
             snapshot(db),
             ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as bundle,
         ):
-            tables, payloads = dump.tables(db), fetches.all_payloads(db)
+            tables, payloads = dump.own_tables(db), fetches.all_payloads(db)
             with steps("Backing up", 2) as done:
                 for table in tables:
                     with bundle.open(f"tables/{table}", "w", force_zip64=True) as file:

@@ -7,6 +7,7 @@ from typing import IO
 from threatres.model.errors import Refusal
 from threatres.store.database import Database, column, value
 from threatres.store.migrations import apply_migrations
+from threatres.store.visibility import OPEN_TO_ALL, VISIBILITY
 
 _CHUNK_BYTES = 1 << 20
 # Any command may write to these tables, so a store with rows only in them still counts as empty.
@@ -24,8 +25,15 @@ def tables(db: Database) -> list[str]:
     return list(TopologicalSorter(dict(db.execute(query).fetchall())).static_order())
 
 
+def own_tables(db: Database) -> list[str]:
+    """Without those that others have put in the store's schema, as Dagster does if the URL has `options=`."""
+    return [name for name in tables(db) if name in VISIBILITY or name in OPEN_TO_ALL]
+
+
 def filled_tables(db: Database) -> list[str]:
-    return [name for name in tables(db) if name not in _BOOKKEEPING and value(db, f"select true from {name} limit 1")]
+    return [
+        name for name in own_tables(db) if name not in _BOOKKEEPING and value(db, f"select true from {name} limit 1")
+    ]
 
 
 def dump_table(db: Database, table: str, file: IO[bytes]) -> None:

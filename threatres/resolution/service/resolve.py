@@ -73,7 +73,7 @@ def _resolve(workspace: Workspace, group: str, accept: bool, rebuild: bool) -> R
         return run._replace(figures=run.figures | {"milliseconds": round(1000 * (time.perf_counter() - started))})
 
     with workspace.connect(OWNER) as db, exclusive(db, f"resolve {group}"), gc_paused():
-        fetches.register_sources(db, workspace.registry.sources.values())
+        fetches.register_sources(db, workspace.registry.sources.values(), workspace.settings)
         with snapshot(db):
             lineage.writing_as(db, group)
             if rebuild:
@@ -128,7 +128,7 @@ def preview_group(
 ) -> GroupPreview:
     """What resolving would change. `suppose` may write to the store first; that is rolled back with the rest."""
     with workspace.connect(OWNER) as db, gc_paused(), _rolled_back(db):
-        fetches.register_sources(db, workspace.registry.sources.values())
+        fetches.register_sources(db, workspace.registry.sources.values(), workspace.settings)
         suppose(db)
         result = resolver_of(group).compute(_inputs(workspace, db, group, whole=True))
         return GroupPreview(_comparisons(db, result), result.figures, result.suspicion)

@@ -300,7 +300,7 @@ def _fitting_masked_titles(
 
 # Where Japanese and Chinese characters start in Unicode. Two of them can be a whole name.
 _FIRST_IDEOGRAPH = "\u3040"
-_LOST_LETTER = re.compile(r"\w\?|\?\w|\ufffd")
+_LOST_LETTER = re.compile(r"\?\w|\w\? \w|\ufffd")
 
 
 def why_unchecked(supplier: Supplier) -> str | None:

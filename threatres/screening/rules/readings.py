@@ -27,7 +27,8 @@ _NOTE_AT_END = re.compile(rf"(?:[\s,;:*_/|-]+|(?=#)|(?<=\.))(?:{_NOTE})[\s.*!]*$
 # A ledger sorts its retired entries last with a run of Z or X.
 _NOTE_AT_START = re.compile(rf"^[\W_]*(?:(?:{_NOTE}|z{{2,}}|x{{3,}})[\s:*_/|-]+|zzz+|xxx+|[zx]_)", re.IGNORECASE)
 # As a firm is addressed in Indian, British and German ledgers.
-_FORM_OF_ADDRESS = re.compile(r"^(?:m/s\.?|messrs\.?|fa\.|firma) +(?=\w)", re.IGNORECASE)
+_FORM_OF_ADDRESS = re.compile(r"(?:(?:m/s\.?|messrs\.?|fa\.|firma) +)+(?=\w)", re.IGNORECASE)
+_GERMAN_AND = re.compile(r"(?<=\w) u\. (?=\w)")
 _REMARK_WORDS = vocabulary.words("ledger_remarks")
 _ABBREVIATIONS = vocabulary.spellings("ledger_abbreviations")
 _OTHER_NAME = re.compile(
@@ -45,7 +46,7 @@ _OWNER = re.compile(
 )
 _SEVERAL_NAMES = re.compile(r" [/|] |[/|] | [/|]|; |(?<=\w{3})/(?=\w{3})")
 # A register tells namesakes apart like this: `NORVALE CORP /DE/`, `Norvale AG/ADR`.
-_CODE_AFTER_SLASH = re.compile(r"(?P<name>.+?) ?[/\\] ?(?P<code>[A-Z]{0,3})[/\\]?")
+_CODE_AFTER_SLASH = re.compile(r"(?P<name>.*?\S)(?: ?[/\\]|/ )(?P<code>[A-Z]{0,3})[/\\]?")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]?")
 _BETWEEN_PARTIES = "c/o|via|by|fbo|f/b/o|obo|o/b/o|on behalf of|for the benefit of|as agent for"
 _PART_BREAK = re.compile(rf" [-–—] ?|[-–—] |:(?!//) ?| ?\* ?| (?:{_BETWEEN_PARTIES}) ", re.IGNORECASE)
@@ -106,7 +107,7 @@ def owners(supplier: Supplier) -> list[str]:
 def without_notes(cell: str) -> str:
     """`ZZ NORVALE #4471 - ACH (DO NOT USE)` gives `NORVALE`."""
     text = _NOTE_IN_BRACKETS.sub(" ", cell).strip() if "(" in cell or "[" in cell else cell
-    for pattern in (_NOTE_AT_END, _NOTE_AT_START, _FORM_OF_ADDRESS):
+    for pattern in (_NOTE_AT_END, _NOTE_AT_START):
         while (shorter := pattern.sub("", text, 1)) != text and not FORMS.issuperset(split_words(shorter)):
             text = shorter
     return text or cell
@@ -148,7 +149,7 @@ def _names_in(cell: str) -> Iterator[tuple[str, Certainty]]:
     if (owner := _OWNER.search(text)) and owner.start():
         text = text[: owner.start()]
     if (coded := _CODE_AFTER_SLASH.fullmatch(text)) and _ends_in_form(parse_name(coded["name"])):
-        yield coded["code"], Certainty.FRAGMENT
+        yield from ((text, Certainty.SURE), (coded["code"], Certainty.FRAGMENT))
         text = coded["name"]
     for named in _OTHER_NAME.split(text):
         first, *others = _SEVERAL_NAMES.split(named)
@@ -162,6 +163,10 @@ def _names_in(cell: str) -> Iterator[tuple[str, Certainty]]:
 
 def _parts_of(text: str) -> Iterator[tuple[str, Certainty]]:
     yield text, Certainty.SURE
+    if addressed := _FORM_OF_ADDRESS.match(text):
+        yield from _parts_of(text[addressed.end() :])
+    if (joined := _GERMAN_AND.sub(" & ", text)) != text:
+        yield joined, Certainty.SURE
     if form := _AFTER_LEGAL_FORM.search(text):
         yield text[: form.end()], Certainty.LIKELY
     if (undotted := _DOT_ENDING.sub("", text, 1)) != text:

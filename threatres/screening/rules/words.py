@@ -17,8 +17,8 @@ Words = tuple[str, ...]
 _FORMS_BEFORE, _FORMS_AFTER = map(frozenset, vocabulary.spelling_lists("outer_legal_forms").values())
 _OUTER_FORMS = _FORMS_BEFORE | _FORMS_AFTER
 FORMS = LEGAL_FORMS | SOFT_FORMS | SMALL_WORDS | _OUTER_FORMS
-# The small words that can end a brand, as in `Clip-on`.
-_BRAND_ENDINGS = ("on", "in")
+# The small words that can end a brand, as in `Clip-on`. After several words, they more often mean Ontario and Indiana.
+_BRAND_ENDINGS = (("on",), ("in",))
 _TRADE_OF = vocabulary.spellings("trades")
 # Words that any arm of a company may add to its brand.
 NEUTRAL_WORDS = FORMS.union(vocabulary.words("branch_words"), (word for word in _TRADE_OF if _TRADE_OF[word] == "any"))
@@ -42,7 +42,7 @@ def main_words(tokens: Sequence[str]) -> Words:
     if tokens and tokens[0] in SMALL_WORDS and words[0] != tokens[0] and (len(words[0]) == 1 or is_plain(words)):
         # Here the small word is the brand, as in `AT&T` or `On Technologies`.
         words.insert(0, tokens[0])
-    if len(tokens) > 1 and tokens[-1] in _BRAND_ENDINGS and words[-1] != tokens[-1]:
+    if len(words) == 1 and tuple(tokens[1:]) in _BRAND_ENDINGS and words[0] != tokens[-1]:
         words.append(tokens[-1])
     if len(words) > 1 and not _OUTER_FORMS.isdisjoint(words):
         words = words[words[0] in _FORMS_BEFORE and not PLAIN_WORDS.issuperset(words[1:]) :]

@@ -46,10 +46,7 @@ def spellings_with_keys(db: Database, keys: Iterable[str], without: Iterable[int
 def spellings_of_reports(reports: Iterable[StoredReport]) -> set[Spelling]:
     """Without their observations. These need have no row in `normalized`."""
     names = {(stored.name, stored.record.name, stored.record.domain) for stored in reports}
-    return {
-        spelling_of(name, domain, observation="")._replace(listed=tuple(listed_keys(title, name, domain)))
-        for title, name, domain in names
-    }
+    return {spelling_of(name, domain, "", listed_keys(title, name, domain)) for title, name, domain in names}
 
 
 def added_spellings(db: Database) -> list[Spelling]:
@@ -86,7 +83,7 @@ def _plain_spelling(name: Name, observation: int) -> Spelling:
     return spelling_of(plain, registrable_domain(name.host), str(observation))
 
 
-def spelling_of(name: Name, domain: str, observation: str) -> Spelling:
+def spelling_of(name: Name, domain: str, observation: str, listed: Iterable[str] = ()) -> Spelling:
     """For a name that has no row in `normalized`."""
     return Spelling(
         key=name.key,
@@ -95,7 +92,7 @@ def spelling_of(name: Name, domain: str, observation: str) -> Spelling:
         aliases=name.aliases,
         remarks=name.remarks,
         parties=name.parties,
-        listed=None,
+        listed=tuple(listed),
         is_address=name.is_address,
         cut=name.cut,
         descriptive=name.descriptive,

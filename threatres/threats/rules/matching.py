@@ -15,6 +15,7 @@ _MAX_ALIAS_STRENGTH, _MAX_AMBIGUOUS_STRENGTH = 0.98, 0.6
 # When more groups than this share an ambiguous name, only neighbouring pairs go to review, instead of all pairs.
 _MAX_GROUPS_PAIRED = 8
 
+# Whether a record is of a family, and whether it is of ransomware.
 _Kind = tuple[bool, bool]
 
 
