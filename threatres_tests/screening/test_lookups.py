@@ -27,7 +27,9 @@ def invent_name(random):
     brand, other = random.sample(BRANDS, 2)
     title = invent_title(random, brand, trade := random.choice(TRADES), other)
     respaced, cut = title.replace(brand, f"{brand[:-4]} {brand[-4:]}"), f"{brand} {trade}"[:13] + "..."
-    return random.choice((*[title] * 6, respaced, cut, f"Wexbury on behalf of {other} {brand} {trade} Plan"))
+    for_another, town = f"Wexbury on behalf of {other} {brand} {trade} Plan", f"City of {brand}"
+    addresses = f"{brand}{trade[:3]}.com".lower(), f"{brand}pa.gov".lower()
+    return random.choice((*[title] * 8, respaced, cut, for_another, town, *addresses))
 
 
 def invent_spelling(random, number):

@@ -136,6 +136,11 @@ class SpellingIndex:
             self.lookups.listed_words.add(word)
         return self._cores_by_word.get(word, ())
 
+    def starting_with(self, letters: str) -> list[str]:
+        """The cores that start with these letters."""
+        self.lookups.starts.add(letters)
+        return self._cores_by_initial[letters[0]].starting_with(letters, MOST_EXTENSIONS)
+
     def continuations(self, start: Words) -> Iterator[tuple[str, Words | None]]:
         """The cores that start with these words, however spaced, each with the words that follow.
 
@@ -147,7 +152,7 @@ class SpellingIndex:
             yield from ((core, words[1:]) for core, words in named if words[0] == letters)
             return
         is_common = letters in COMMON_WORDS
-        for core in self._starting_with(letters):
+        for core in self.starting_with(letters):
             length, words, position = 0, self.words_of(core), 0
             while length < len(letters):
                 length, position = length + len(words[position]), position + 1
@@ -157,7 +162,7 @@ class SpellingIndex:
 
     def led_by(self, word: str, next_letter: str) -> Iterator[tuple[str, Words]]:
         """The names that have this first word and then one that starts with this letter, as cores and as words."""
-        for core in self._starting_with(word + next_letter):
+        for core in self.starting_with(word + next_letter):
             if len(words := self.words_of(core)) > 1 and words[0] == word:
                 yield core, words
 
@@ -173,10 +178,6 @@ class SpellingIndex:
 
     def _bits(self, word: str) -> float:
         return Rarity({word: self.names_with(word) or 1}).bits(word)
-
-    def _starting_with(self, letters: str) -> list[str]:
-        self.lookups.starts.add(letters)
-        return self._cores_by_initial[letters[0]].starting_with(letters, MOST_EXTENSIONS)
 
     @cached_property
     def _first_words_by_initial(self) -> Mapping[str, KeyIndex]:

@@ -12,6 +12,7 @@ from threatres.normalize.domains import label_of
 from threatres.normalize.names import MIN_KEY_LENGTH, Name, is_generic, parse_name
 from threatres.screening.model import Supplier, is_prose
 from threatres.screening.rules import likeness, respellings
+from threatres.screening.rules.domain_titles import domain_titles
 from threatres.screening.rules.index import SpellingIndex
 from threatres.screening.rules.lookups import Lookups
 from threatres.screening.rules.masks import maskable_texts
@@ -154,6 +155,8 @@ def _matches(supplier: Supplier, found: Sequence[Reading], index: SpellingIndex)
         if reading.words and reading.words not in searched:
             searched.add(reading.words)
             yield from _look_alikes(reading, index)
+        if reading.certainty is Certainty.SURE and not reading.name.is_address:
+            yield from ((MatchRule.DOMAIN_LIKE, title) for title in domain_titles(reading.name.tokens, index))
 
 
 def _by_domain(supplier: Supplier, found: Sequence[Reading], index: SpellingIndex) -> RuleMatches:
