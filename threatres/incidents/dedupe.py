@@ -12,13 +12,13 @@ from unicodedata import normalize
 
 from threatres.incidents.columns import FIELD_OF_HEADER, choose_columns
 from threatres.incidents.rules.corpus import sort_key
-from threatres.incidents.rules.mapper import Mapper
 from threatres.incidents.rules.resolve import Resolution, resolve_ordered
 from threatres.incidents.second_core import can_fork, map_on_two_cores
 from threatres.incidents.summaries.corpus import summarise_events
 from threatres.model.entities import EVENT, VICTIM, Grouping
 from threatres.model.errors import BadPayload, Refusal
 from threatres.model.ids import make_id
+from threatres.model.mapper import Mapper
 from threatres.model.memory import gc_paused
 from threatres.model.records import COUNT_FIELDS, DATE_FIELDS, IncidentKind, Report
 from threatres.model.rules import Rules
@@ -27,7 +27,7 @@ from threatres.resolution.rules.clustering import first_members
 from threatres.sources.cells import count
 from threatres.tables.footers import footer_rows
 from threatres.tables.reader import Table, cell_text, read_table
-from threatres.tables.writer import WrittenBack, sheet_format, write_sheet
+from threatres.tables.writer import WrittenBack, sheet_format, write_columns
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -101,7 +101,7 @@ def dedupe_file(path: Path, output: Path, options: DedupeOptions) -> DedupeSumma
             header[position] = _earlier_name(name, header)
         header.append(name)
         columns.append(values)
-    write_sheet(output, header, zip(*columns, strict=True), original=WrittenBack(table.separator, len(cells)))
+    write_columns(output, header, columns, WrittenBack(table.separator, len(cells)), mapper)
     deduped.summary.output, deduped.summary.not_read = str(output), list(table.notes)
     return deduped.summary
 

@@ -10,7 +10,7 @@ from mmap import mmap
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
 
-from threatres.incidents.rules.mapper import Item, Result
+from threatres.model.mapper import Item, Result
 
 # With this many, the process that finishes first does not wait long for the other.
 _CHUNKS = 100

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 
-_BATCH_SIZE = 500
+BATCH_SIZE = 500
 
 
-def batches(items: Iterable[Item], size: int = _BATCH_SIZE) -> Iterator[list[Item]]:
+def batches(items: Iterable[Item], size: int = BATCH_SIZE) -> Iterator[list[Item]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch

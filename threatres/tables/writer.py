@@ -4,12 +4,13 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from threatres.model.batches import batches
+from threatres.model.batches import BATCH_SIZE, batches
 from threatres.model.errors import Refusal
+from threatres.model.mapper import Mapper
 from threatres.tables.cells import typed_column
 from threatres.tables.streams import write_file
 from threatres.tables.workbook_writer import workbook, written_texts
@@ -54,10 +55,25 @@ def sheet_format(path: Path) -> SheetFormat:
 def write_sheet(
     path: Path, header: Sequence[str], rows: Rows, notes: Sequence[str] = (), original: WrittenBack | None = None
 ) -> None:
-    if path.suffix.lower() == ".tsv":
-        write_file(path, _csv(header, rows, notes, "\t"))
+    if sheet_format(path) == "csv":
+        write_file(path, _csv(header, rows, notes, _separator(original, path)))
     else:
-        write_file(path, sheet_chunks(sheet_format(path), header, rows, notes, original))
+        write_file(path, sheet_chunks("xlsx", header, rows, notes, original))
+
+
+def write_columns(
+    path: Path, header: Sequence[str], columns: Sequence[Sequence[object]], original: WrittenBack, mapper: Mapper
+) -> None:
+    """As `write_sheet`, for a table that is held as columns of one length."""
+    if sheet_format(path) != "csv":
+        write_sheet(path, header, zip(*columns, strict=True), original=original)
+        return
+    separator = _separator(original, path)
+
+    def lines_from(start: int) -> bytes:
+        return _lines([column[start : start + BATCH_SIZE] for column in columns], separator)
+
+    write_file(path, chain([_first_line(header, separator)], mapper(lines_from, range(0, len(columns[0]), BATCH_SIZE))))
 
 
 def sheet_chunks(
@@ -67,11 +83,9 @@ def sheet_chunks(
 
     `notes` become a second worksheet or, since CSV has no comments, a last column that only the first row fills.
     """
-    separator = original.separator if original else None
     if form == "csv":
-        # A spreadsheet does not split a .csv file at tabs.
-        return _csv(header, rows, notes, separator if separator in (";", "|") else ",")
-    if original and separator:
+        return _csv(header, rows, notes, _separator(original))
+    if original and (separator := original.separator):
         columns = list(zip(*rows, strict=True))
         typed = (typed_column(cells, "," if separator == ";" else ".") for cells in columns[: original.columns])
         rows = zip(*typed, *columns[original.columns :], strict=True)
@@ -79,19 +93,30 @@ def sheet_chunks(
     return workbook([("Data", header, rows), *about])
 
 
+def _separator(original: WrittenBack | None, path: Path | None = None) -> str:
+    if path and path.suffix.lower() == ".tsv":
+        return "\t"
+    # A spreadsheet does not split a .csv file at tabs.
+    return original.separator if original and original.separator in (";", "|") else ","
+
+
 def _csv(header: Sequence[str], rows: Rows, notes: Sequence[str], separator: str) -> Iterator[bytes]:
     if notes:
         header = [*header, NOTES_COLUMN]
         rows = ([*row, "" if position else " | ".join(notes)] for position, row in enumerate(rows))
+    yield _first_line(header, separator)
+    yield from (_lines(zip_longest(*batch, fillvalue=""), separator) for batch in batches(rows))
+
+
+def _first_line(header: Sequence[str], separator: str) -> bytes:
     # Without the byte-order mark, Excel reads UTF-8 as a legacy code page.
-    yield b"\xef\xbb\xbf" + _lines([header], separator)
-    yield from (_lines(batch, separator) for batch in batches(rows))
+    return b"\xef\xbb\xbf" + _lines(zip(header), separator)
 
 
-def _lines(rows: Sequence[Sequence[object]], separator: str) -> bytes:
-    columns = [_cells(column, separator) for column in zip_longest(*rows, fillvalue="")]
+def _lines(columns: Iterable[Sequence[object]], separator: str) -> bytes:
+    texts = [_cells(column, separator) for column in columns]
     lines = StringIO()
-    csv.writer(lines, delimiter=separator).writerows(zip(*columns, strict=True))
+    csv.writer(lines, delimiter=separator).writerows(zip(*texts, strict=True))
     return lines.getvalue().encode(errors="replace")
 
 

@@ -8,7 +8,7 @@ from python_calamine import CalamineWorkbook
 
 from threatres.model.errors import Refusal
 from threatres.tables import workbook_writer
-from threatres.tables.writer import sheet_chunks, write_sheet
+from threatres.tables.writer import WrittenBack, sheet_chunks, write_columns, write_sheet
 
 FORMULAS = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\t=1", " =1", "＝1", "\r=1"]
 
@@ -100,3 +100,12 @@ def test_a_bad_path_is_refused_by_name(tmp_path, name, cause):
 def test_a_short_row_is_filled_up():
     written = b"".join(sheet_chunks("csv", ["a", "b"], [["1", "2"], ["3"]]))
     assert written.decode("utf-8-sig") == "a,b\r\n1,2\r\n3,\r\n"
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv"])
+def test_columns_are_written_as_their_rows_are(tmp_path, name):
+    rows, original = [[f"=Tarn, {number}", number or None] for number in range(1201)], WrittenBack(";", 1)
+    write_sheet(tmp_path / name, ["name", "n"], rows, original=original)
+    by_rows = (tmp_path / name).read_bytes()
+    write_columns(tmp_path / name, ["name", "n"], list(zip(*rows, strict=True)), original, map)
+    assert (tmp_path / name).read_bytes() == by_rows

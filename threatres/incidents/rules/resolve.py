@@ -6,12 +6,12 @@ from typing import NamedTuple
 from threatres.incidents.rules.actor_aliases import NO_FEEDS, FeedActors
 from threatres.incidents.rules.corpus import Corpus, build_corpus, oldest_first
 from threatres.incidents.rules.events.grouping import group_events
-from threatres.incidents.rules.mapper import Mapper
 from threatres.incidents.rules.statistics import CorpusStatistics, measure_corpus
 from threatres.incidents.rules.victims.grouping import VictimProposals, group_victims, propose_victims
 from threatres.incidents.rules.victims.index import VictimIndex
 from threatres.model.decisions import Decision, Verdict
 from threatres.model.entities import EVENT, VICTIM, Declined, Edge, Grouping
+from threatres.model.mapper import Mapper
 from threatres.model.memory import gc_paused
 from threatres.model.records import Report
 from threatres.model.rules import Rules

@@ -18,8 +18,8 @@ from threatres.incidents.rules.events.declaration import CERTAIN
 from threatres.incidents.rules.events.matching import NEAR_MISS_CONFIDENCE, EventMatch, find_match, near_miss
 from threatres.incidents.rules.events.pairs import DatedRecord, RecordPair, dated_records, undated_entries
 from threatres.incidents.rules.events.vetoes import EventVetoes, different_actors_reason
-from threatres.incidents.rules.mapper import Mapper
 from threatres.model.entities import Declined, Edge, Grouping
+from threatres.model.mapper import Mapper
 from threatres.model.rules import Rules
 from threatres.normalize.actors import are_related_actors
 from threatres.normalize.intervals import gap

@@ -5,7 +5,6 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from threatres.incidents.rules.corpus import Corpus
-from threatres.incidents.rules.mapper import Mapper
 from threatres.incidents.rules.rulebook import VICTIM_PASS
 from threatres.incidents.rules.victims.declaration import VictimBranch
 from threatres.incidents.rules.victims.index import VictimIndex
@@ -23,6 +22,7 @@ from threatres.incidents.rules.victims.outcomes import (
     weigh,
 )
 from threatres.model.entities import Declined, Edge, Grouping
+from threatres.model.mapper import Mapper
 from threatres.model.rules import Rules
 from threatres.normalize.domains import registrable_domain
 from threatres.normalize.names import name_key

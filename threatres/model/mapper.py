@@ -1,4 +1,4 @@
-"""How the rules go through pieces of work that do not depend on one another."""
+"""How to go through pieces of work that do not depend on one another."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol, TypeVar
