@@ -9,7 +9,8 @@ from threatres.normalize.patterns import lazy_pattern
 from threatres.normalize.places import is_place
 from threatres.normalize.titles import repair
 
-_MAY_LIST = re.compile(r"[/|;,(\[]| [-&+] | and ")
+# A comma before the last word, as in `Norvale, Inc.`, divides nothing.
+_MAY_LIST = re.compile(r"[/|;(\[]|,(?! ?[\w.]*$)| [-&+] | and ")
 _HOST = lazy_pattern(r"(?:[\w-]+\.)+[^\W\d_]{2,}")
 _BRACKETED = lazy_pattern(r"[(\[]([^()\[\]]*)[)\]]?")
 _BETWEEN_NAMES = lazy_pattern(r"[|;]| / ?|(?<=\w\w)/(?=\w\w)| - ")
@@ -27,8 +28,11 @@ def listed_keys(title: str, name: Name, domain: str) -> list[str]:
     is_one_host = name.is_address and title.lower() == name.host
     hosts = _HOST.findall(repair(title)) if "." in title and not is_one_host else ()
     domains = {own_domain(host, "") for host in hosts} - {domain}
+    has_parts = " " in name.display and (hosts or _MAY_LIST.search(name.display))
+    if not (domains or has_parts):
+        return []
     keys = {*domains, *map(label_of, domains)}
-    if " " in name.display and (hosts or _MAY_LIST.search(name.display)):
+    if has_parts:
         keys.update(part.key for part in _parts(name.display) if _may_be_organisation(part))
     given = "", name.key, label_of(domain), *name.aliases, *name.remarks, *name.parties
     return sorted(keys.difference(given))
