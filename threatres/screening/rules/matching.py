@@ -188,7 +188,8 @@ def _same_name(reading: Reading, index: SpellingIndex) -> RuleMatches:
         # Initials are ambiguous once the catalogues give them two domains.
         domains = {spelling.domain for part, spelling in entries if part is not Part.MENTION} - {None}
         is_ambiguous = name.cut or name.descriptive or (len(name.key) < MIN_KEY_LENGTH and len(domains) > 1)
-        is_sure = not (is_ambiguous or is_generic(name.tokens) or index.is_kind_of_organisation(reading.words))
+        is_shared = is_generic(name.tokens) or _is_common_county(reading.words)
+        is_sure = not (is_ambiguous or is_shared or index.is_kind_of_organisation(reading.words))
         for part, spelling in entries:
             rule = _same_name_rule(reading, part, spelling)
             if reading.certainty in (Certainty.LIKELY, Certainty.FRAGMENT) and rule.is_same_name:
@@ -197,6 +198,11 @@ def _same_name(reading: Reading, index: SpellingIndex) -> RuleMatches:
     yield from _cut_off_titles(name.key, index)
     if not is_plain(name.tokens):
         yield from ((MatchRule.ON_BEHALF, spelling) for spelling in index.filed_for(name.key))
+
+
+def _is_common_county(words: Words) -> bool:
+    """Many states have a `Jackson County`."""
+    return len(words) == 2 and words[0] in COMMON_WORDS and words[1] in ("county", "township")
 
 
 def _same_name_rule(reading: Reading, part: Part, spelling: Spelling) -> MatchRule:
