@@ -53,8 +53,12 @@ def open_instance(workspace: Workspace, for_command: bool = False) -> Iterator[d
     reference = InstanceRef.from_dir(environment["DAGSTER_HOME"], overrides=_NO_CAPTURE if for_command else None)
     # The first process creates Dagster's tables; the lock keeps a second from doing so at the same time.
     with workspace.connect() as db, exclusive(db, "dagster tables"):
-        instance = dg.DagsterInstance.from_ref(reference)
-        instance.get_runs_count()
+        try:
+            instance = dg.DagsterInstance.from_ref(reference)
+            instance.get_runs_count()
+        except DagsterPostgresException as error:
+            cause = str(getattr(error.__cause__, "orig", error)).partition("\n")[0]
+            raise Refusal(f"Dagster cannot connect to PostgreSQL, which it must reach directly: {cause}") from None
     if for_command:
         # This keeps connections open. By default Dagster makes a new one for each event, which is most of a short run.
         instance.optimize_for_webserver(statement_timeout=0, pool_recycle=-1, max_overflow=_MAX_EXTRA_CONNECTIONS)

@@ -89,6 +89,17 @@ def test_dagster_keeps_its_tables_apart_however_the_server_is_named(new_database
         assert column(db, SCHEMAS_OF_RUNS) == ["public"]
 
 
+def test_a_server_that_refuses_only_dagsters_connection_is_named_with_its_reason(new_database, monkeypatch):
+    # Dagster waits between its tries.
+    monkeypatch.setattr("time.sleep", lambda _: None)
+    url = new_database()
+    role = f"one_at_a_time_{urlsplit(url).path[1:]}"
+    outside(url, f"create role {role} login connection limit 1 in role pg_read_all_data")
+    workspace = outside(url.replace("//postgres@", f"//{role}@"))
+    with pytest.raises(Refusal, match=r"Dagster cannot connect.*too many connections"), open_instance(workspace):
+        pass
+
+
 def test_a_backup_leaves_out_dagsters_tables_in_the_stores_schema(new_database, tmp_path):
     workspace = outside(new_database(empty=True) + "&options=-csearch_path%3Dthreatres")
     with open_instance(workspace), workspace.connect() as db:
