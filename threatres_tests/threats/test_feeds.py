@@ -10,7 +10,7 @@ from threatres.resolution.service.audit import audit_lineage
 from threatres.sources.registry import built_in
 from threatres.store.database import column
 from threatres.threats.sources.own import own_source
-from threatres_tests.threats.helpers import CLEAR, RED, bundle, stix
+from threatres_tests.threats.helpers import CLEAR, RED, bundle, entity_of, stix
 
 read = own_source("mine").parse
 GALAXY = {"type": "threat-actor", "values": [{"value": "Moth", "uuid": "1", "meta": {"synonyms": ["Owl"]}}]}
@@ -147,4 +147,6 @@ def test_the_real_files_unify_without_fusing_groups(workspace, shared, cli, db):
     for name in ("APT28", "APT29", "Sandworm", "Mustang Panda"):
         best = cli("entities", "show", name, "--type", "threat-actor", "--json").json["matches"][0]
         assert sorted(contributor["source"] for contributor in best["contributors"]) == sorted(list(files)[:3])
+    malware = entity_of(db, "malware")
+    assert malware["NotPetya"] not in (malware["Petya"], malware["PetrWrap Ransomware"])
     assert audit_lineage(workspace).violations == 0

@@ -68,6 +68,14 @@ def test_an_alias_shared_within_a_source_identifies_neither():
     assert all("identifies neither" in reason for reason in reasons(found))
 
 
+def test_an_alias_that_its_source_also_lists_as_ransomware_identifies_neither():
+    records = stated("a", "Moth", "Dusk", type="malware"), stated("b", "Wren", "Dusk", type="malware")
+    assert count(*records) == 1
+    found = unified(*records, stated("a", "Dusk Ransomware", type="malware"))
+    assert len(groups(found)) == 3
+    assert ["identifies neither" in pair.reason for pair in found.groupings["malware"].declined] == [True]
+
+
 def test_equal_titles_go_before_any_number_of_aliases():
     found = unified(stated("a", "Moth"), stated("a", "Wren", "W1", "W2"), stated("b", "Moth", "W1", "W2"))
     assert groups(found) == [["a:Moth", "b:Moth"], ["a:Wren"]]

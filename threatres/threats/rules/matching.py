@@ -76,16 +76,21 @@ def match(nodes: Sequence[int], keys: Mapping[int, MatchKeys], decided: DecidedE
 def _alias_edges(groups: Sequence[_TitleGroup], keys: Mapping[int, MatchKeys]) -> tuple[list[Edge], list[Declined]]:
     """The edges between groups that share a name, and those that are declined because the name is ambiguous.
 
-    A name is ambiguous for a group if one of the group's sources also gives it to another group.
+    A name is ambiguous for a group if one of the group's sources also gives it to another group. The title
+    `Moth Ransomware` gives the name `Moth` in this sense, but does not match by it.
     """
     groups_by_name: dict[tuple[str, _Kind], list[int]] = {}
+    groups_by_short_title: dict[tuple[str, _Kind], list[int]] = {}
     for index, group in enumerate(groups):
+        first = keys[group.nodes[0]]
+        groups_by_short_title.setdefault((first.title.removesuffix("ransomware"), first.kind), []).append(index)
         for key in {(name, keys[node].kind) for node in group.nodes for name in keys[node].aliases}:
             groups_by_name.setdefault(key, []).append(index)
     shared_names: dict[tuple[int, int], list[str]] = {}
     ambiguous_names: dict[tuple[int, int], list[str]] = {}
-    for (name, _), named in sorted(groups_by_name.items()):
-        uses = Counter(source for index in named for source in groups[index].sources)
+    for (name, kind), named in sorted(groups_by_name.items()):
+        namesakes = {*named, *groups_by_short_title.get((name, kind), ())}
+        uses = Counter(source for index in namesakes for source in groups[index].sources)
         identified = [index for index in named if all(uses[source] == 1 for source in groups[index].sources)]
         for pair in combinations(identified, 2):
             shared_names.setdefault(pair, []).append(name)

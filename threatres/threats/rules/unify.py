@@ -15,7 +15,7 @@ from threatres.threats.rules.ransomware import with_ransomware_marked
 from threatres.threats.rules.versions import without_version
 
 # Raise this when a change to matching or consolidation can change a stored result.
-UNIFICATION_VERSION = 3
+UNIFICATION_VERSION = 4
 # A record without a creation date sorts after those that have one.
 _UNDATED = "9999"
 
